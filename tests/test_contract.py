@@ -8,8 +8,8 @@ import pytest
 from support.gbnf import accepts
 
 import stridelab as sl
-from stridelab.agents.chain_of_thought import facts_of
-from stridelab.agents.replies import read_value
+from stridelab.agents.base.replies import read_value
+from stridelab.agents.prompting.chain_of_thought import facts_of
 from stridelab.contract import check_game
 from stridelab.core.game import Game
 from stridelab.games import GAMES

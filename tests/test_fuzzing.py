@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stridelab as sl
-from stridelab.agents.replies import read_action
+from stridelab.agents.base.replies import read_action
 from stridelab.api.catalog import describe_game
 from stridelab.games import GAMES
 

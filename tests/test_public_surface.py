@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 import stridelab as sl
-from stridelab.agents.design import DESIGNS
+from stridelab.agents.base.design import DESIGNS
 from stridelab.api.catalog import describe_agent, describe_game
 from stridelab.cli.app import app
 from stridelab.games import GAMES

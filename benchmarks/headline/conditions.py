@@ -1,8 +1,8 @@
 """Agents under conditions that a plain run does not set up."""
 
-from stridelab.agents.design import AgentChoice, Design
-from stridelab.agents.stride import Stride
-from stridelab.agents.wrapping import WrapperOptions
+from stridelab.agents.base.design import AgentChoice, Design
+from stridelab.agents.base.wrapper import WrapperOptions
+from stridelab.agents.operations.stride import Stride
 from stridelab.core.decision import Decision
 from stridelab.core.spaces import OneOf
 from stridelab.models.protocol import user

@@ -1,6 +1,6 @@
 # Sixty situations for `stridelab ask`, written and labelled by a language model.
 # `read` is the right reading of a solvable one, `missing` lists what an incomplete one leaves out,
-# and one with neither is out of scope. benchmarks/asking.py splits each group in half by a seed.
+# and one with neither is out of scope. benchmarks/advice.py splits each group in half by a seed.
 
 hidden-value:
   - text: "I want to sell my piano. Keeping it is worth $2,000 to me. The woman who came to see it values it at anything between $2,000 and $5,000. I get to name a price four times, and every round that passes costs each of us 5%. Where should I start?"

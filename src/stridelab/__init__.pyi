@@ -4,12 +4,12 @@ from .adapters.training import regret_reward as regret_reward
 from .adapters.training import training_prompts as training_prompts
 from .advice.answer import Answer as Answer
 from .advice.attachments import Upload as Upload
-from .agents.context import Asking as Asking
-from .agents.design import Design as Design
-from .agents.design import Options as Options
+from .agents.base.context import Asking as Asking
+from .agents.base.design import Design as Design
+from .agents.base.design import Options as Options
 from .analysis.run import Run as Run
-from .api.asking import aask as aask
-from .api.asking import ask as ask
+from .api.advice import aask as aask
+from .api.advice import ask as ask
 from .api.authoring import check as check
 from .api.deciding import Agent as Agent
 from .api.deciding import agent as agent
@@ -38,14 +38,14 @@ from .core.spaces import Nothing as Nothing
 from .core.spaces import OneOf as OneOf
 from .core.spaces import Text as Text
 from .core.spaces import Vector as Vector
+from .core.toolkit import Example as Example
+from .core.toolkit import Operation as Operation
+from .core.toolkit import OperationError as OperationError
+from .core.toolkit import Toolkit as Toolkit
+from .core.toolkit import WorkingMemory as WorkingMemory
 from .core.view import View as View
 from .models.protocol import Message as Message
 from .models.protocol import Reply as Reply
 from .personas.generator import generate_personas as generate_personas
-from .reasoning.toolkit import Example as Example
-from .reasoning.toolkit import Operation as Operation
-from .reasoning.toolkit import OperationError as OperationError
-from .reasoning.toolkit import Toolkit as Toolkit
-from .reasoning.toolkit import WorkingMemory as WorkingMemory
 
 __version__: str

@@ -22,13 +22,17 @@ class Registry(Generic[PluginT]):
     """The named subclasses of `base`.
 
     A reference is a name, `FILE.py`, or `FILE.py:NAME` if the file defines several. `package`
-    holds the built-in ones and is also the entry-point group for installed ones.
+    holds the built-in ones, one folder deeper if they are `grouped`, and is also the entry-point
+    group for installed ones.
     """
 
-    def __init__(self, what: str, base: type[PluginT], package: str) -> None:
+    def __init__(
+        self, what: str, base: type[PluginT], package: str, *, grouped: bool = False
+    ) -> None:
         self._what = what
         self._base = base
         self._package = package
+        self._grouped = grouped
         self._found: dict[str, type[PluginT]] = {}
         self._files: dict[str, Path] = {}
         self._searched = False
@@ -44,7 +48,7 @@ class Registry(Generic[PluginT]):
         if name not in self._found:
             # Most names begin with their module's, which spares importing all the others.
             for module in self._built_in_modules():
-                if name.replace("-", "_").startswith(module):
+                if name.replace("-", "_").startswith(module.rpartition(".")[2]):
                     self._add_module(importlib.import_module(f"{self._package}.{module}"))
         if name not in self._found and name not in self.all():
             raise InputError(unknown_name(self._what, reference, self.all()))
@@ -82,8 +86,14 @@ class Registry(Generic[PluginT]):
         return self._files.get(name)
 
     def _built_in_modules(self) -> list[str]:
-        package = importlib.import_module(self._package)
-        return [module.name for module in pkgutil.iter_modules(package.__path__)]
+        (root,) = importlib.import_module(self._package).__path__
+        if not self._grouped:
+            return [module.name for module in pkgutil.iter_modules([root])]
+        return [
+            f"{group.name}.{module.name}"
+            for group in pkgutil.iter_modules([root])
+            for module in pkgutil.iter_modules([str(Path(root, group.name))])
+        ]
 
     def _add_installed(self) -> None:
         from importlib.metadata import entry_points

@@ -15,7 +15,7 @@ from stridelab.models.scripted import ScriptedModel
 
 ROOT = Path(__file__).parents[2]
 MACHINE = ROOT / "examples" / "machine-replacement.csv"
-BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "asking.py"))
+BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "advice.py"))
 
 VAN = (
     "I'm selling a van that is worth 6,000 to me. The buyer would pay somewhere from 6,000 to "

@@ -7,13 +7,13 @@ from support.gbnf import accepts
 from support.playing import play
 
 import stridelab as sl
-from stridelab.agents.design import DESIGNS
-from stridelab.agents.stride_stepwise import as_steps
+from stridelab.agents.base.design import DESIGNS
+from stridelab.agents.operations.stride_stepwise import as_steps
 from stridelab.core.events import Thought
 from stridelab.core.spaces import format_action
+from stridelab.core.toolkit import toolkit_for
 from stridelab.games import GAMES
 from stridelab.models.scripted import ScriptedModel
-from stridelab.reasoning.toolkit import toolkit_for
 
 GAME = sl.game("bargaining", rounds=2, buyer_discount=0.6, seller_discount=0.9)
 STRIDE_GAMES = {

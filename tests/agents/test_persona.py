@@ -2,7 +2,7 @@ import pytest
 from support.playing import play
 
 import stridelab as sl
-from stridelab.agents.persona import read_bdi
+from stridelab.agents.prompting.persona import read_bdi
 from stridelab.models.protocol import Reply
 from stridelab.models.scripted import ScriptedModel
 from stridelab.personas.persona import recorded_persona

@@ -9,7 +9,7 @@ from support.servers import ChatServer, completion
 from support.stored import cell, stored_run
 
 import stridelab as sl
-from stridelab.agents.design import AgentChoice
+from stridelab.agents.base.design import AgentChoice
 from stridelab.core.events import SentBack, Thought
 from stridelab.games import GAMES
 from stridelab.models.protocol import Reply, ToolCall

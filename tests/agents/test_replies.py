@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from stridelab.agents.replies import labelled, read_action, read_value, usable_text
+from stridelab.agents.base.replies import labelled, read_action, read_value, usable_text
 from stridelab.core.errors import DecisionError
 from stridelab.core.spaces import Amount, OneOf, Text, Vector
 from stridelab.models.protocol import Reply

@@ -4,7 +4,7 @@ import pytest
 from support.stored import cell, stored_run
 
 import stridelab as sl
-from stridelab.analysis.findings import Findings
+from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.study import open_study
 from stridelab.models.scripted import ScriptedModel
 

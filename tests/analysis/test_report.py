@@ -8,10 +8,10 @@ import pytest
 from support.stored import cell, stored_run
 
 import stridelab as sl
-from stridelab.analysis import report, typesetting
-from stridelab.analysis.figures import svg
-from stridelab.analysis.findings import Findings
-from stridelab.analysis.markup import exhibit_html
+from stridelab.analysis.reporting import report, typesetting
+from stridelab.analysis.reporting.figures import svg
+from stridelab.analysis.reporting.findings import Findings
+from stridelab.analysis.reporting.markup import exhibit_html
 from stridelab.analysis.study import open_study
 from stridelab.core.exhibits import Chart, Estimate, Quote, Quotes, Reference, Series, Table
 from stridelab.models.scripted import ScriptedModel

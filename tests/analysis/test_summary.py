@@ -5,8 +5,8 @@ from rich.console import Console
 from support.stored import cell, stored_run
 
 import stridelab as sl
-from stridelab.analysis.summary import summary_rows
-from stridelab.analysis.tallies import CellTally
+from stridelab.analysis.measures.summary import summary_rows
+from stridelab.analysis.measures.tallies import CellTally
 from stridelab.cli.tables import print_tables
 from stridelab.core.exhibits import Estimate
 from stridelab.core.labels import cell_labels

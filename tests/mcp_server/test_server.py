@@ -17,9 +17,9 @@ from support.built_in import BUILT_IN, SHORT
 from support.playing import play
 
 import stridelab as sl
+from stridelab.mcp.paging import KEPT, ROOM
 from stridelab.mcp.server import Server
 from stridelab.mcp.sessions import MAX_SESSIONS
-from stridelab.mcp.shelf import KEPT, ROOM
 
 ROOT = Path(__file__).parents[2]
 VAN = {

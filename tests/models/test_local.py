@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import httpx
 import huggingface_hub
 import pytest
-from support.asking import ask, request
+from support.model_requests import ask, request
 
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models.local.weights import Weights, choose_gguf

@@ -6,7 +6,7 @@ import traceback
 
 import pytest
 from pydantic import BaseModel, Field
-from support.asking import QUICK, ask, request
+from support.model_requests import QUICK, ask, request
 from support.servers import ChatServer, Response, completion, error
 
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError

@@ -9,7 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.asking import QUICK, ask, ask_many, request
+from support.model_requests import QUICK, ask, ask_many, request
 from support.servers import FAULTS, ChatServer, completion, error, random_faults
 
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError

@@ -4,7 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
-from stridelab.agents.context import Outside
+from stridelab.agents.base.context import Outside
 from stridelab.models.pool import ModelPool
 from stridelab.runs.experiment import make_cell
 from stridelab.runs.seating import seat_game

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import stridelab
-from stridelab.analysis.rows import decision_rows, request_rows
+from stridelab.analysis.exporting.rows import decision_rows, request_rows
 from stridelab.runs.store import Store
 
 ENVIRONMENT = {"PYTHONPATH": str(Path(stridelab.__file__).parents[1])}

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import httpx
 
+from stridelab.web.allowed_models import Offer
 from stridelab.web.guard import Access
-from stridelab.web.offer import Offer
 from stridelab.web.server import Server, listen
 from stridelab.web.site import Site
 

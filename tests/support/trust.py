@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from stridelab.agents.context import Outside
+from stridelab.agents.base.context import Outside
 from stridelab.core.records import TrialRecord
 from stridelab.models.pool import ModelPool
 from stridelab.runs.experiment import make_cell

@@ -16,8 +16,8 @@ from support.serving import TOKEN, Served, play_form
 
 import stridelab
 from stridelab.web import guard
+from stridelab.web.allowed_models import Offer
 from stridelab.web.app import PAGES
-from stridelab.web.offer import Offer
 
 
 @pytest.fixture(scope="module")

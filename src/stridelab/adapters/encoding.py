@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium import Space
 from numpy.typing import NDArray
 
-from stridelab.adapters.words import as_text
-from stridelab.agents.asking import read_decision
+from stridelab.adapters.text_prompts import as_text
+from stridelab.agents.prompting.answer_line import read_decision
 from stridelab.core.decision import Move
 from stridelab.core.errors import InputError, unknown_name
 from stridelab.core.view import View

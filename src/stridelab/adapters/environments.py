@@ -7,8 +7,8 @@ from stridelab.api.problems import GameChoice, as_game
 from stridelab.core.errors import needs_extra
 
 if TYPE_CHECKING:
-    from stridelab.adapters.multiplayer import MultiplayerEnv
-    from stridelab.adapters.solo import SoloEnv
+    from stridelab.adapters.gymnasium_env import SoloEnv
+    from stridelab.adapters.pettingzoo_env import MultiplayerEnv
 
 
 def gym_env(
@@ -24,7 +24,7 @@ def gym_env(
     to the seat's payoff, or with `reward="regret"` each is minus the regret of its decision.
     """
     with needs_extra("gym"):
-        from stridelab.adapters.solo import SoloEnv
+        from stridelab.adapters.gymnasium_env import SoloEnv
     return SoloEnv(as_game(game), numeric=numeric, reward=reward, render_mode=render_mode)
 
 
@@ -40,5 +40,5 @@ def pettingzoo_env(
     The options are those of `gym_env`.
     """
     with needs_extra("pettingzoo"):
-        from stridelab.adapters.multiplayer import MultiplayerEnv
+        from stridelab.adapters.pettingzoo_env import MultiplayerEnv
     return MultiplayerEnv(as_game(game), numeric=numeric, reward=reward, render_mode=render_mode)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from stridelab.adapters.words import as_chat
-from stridelab.agents.asking import read_decision
-from stridelab.agents.context import Outside
-from stridelab.agents.design import DESIGNS
+from stridelab.adapters.text_prompts import as_chat
+from stridelab.agents.base.context import Outside
+from stridelab.agents.base.design import DESIGNS
+from stridelab.agents.prompting.answer_line import read_decision
 from stridelab.api.problems import GameChoice, as_game
 from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from stridelab.agents.numerals import WORDS
+from stridelab.agents.base.numerals import WORDS
 from stridelab.files.numerals import readings
 
 Kind: TypeAlias = Literal["money", "share", "number"]

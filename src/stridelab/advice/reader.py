@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from stridelab.advice.quantities import folded
-from stridelab.agents.context import Asking, Context
+from stridelab.agents.base.context import Asking, Context
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.models.protocol import Message, assistant, system, user
 

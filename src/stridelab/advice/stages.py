@@ -18,7 +18,7 @@ from stridelab.advice.routes.negotiation import Negotiation
 from stridelab.advice.routes.risk import RiskyChoice
 from stridelab.advice.sensitivity import sensitivity
 from stridelab.advice.splitting import Piece, split
-from stridelab.agents.context import Context
+from stridelab.agents.base.context import Context
 from stridelab.core.errors import InputError, unknown_name
 
 MAX_CHARACTERS = 4000

@@ -1,1 +1,1 @@
-"""The agent designs, one file each, and the parts that they share."""
+"""The agent designs, one file each, grouped by how they decide."""

@@ -8,7 +8,7 @@ from stridelab.analysis.replay import Replay
 from stridelab.core.errors import located
 from stridelab.core.events import Decided
 from stridelab.core.records import Trial, TrialRecord
-from stridelab.runs.blame import blaming_plugins
+from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.store import Store
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from stridelab.analysis import rows
+from stridelab.analysis.exporting import rows
+from stridelab.analysis.measures.summary import cell_json, summary_rows, summary_tables
 from stridelab.analysis.study import open_study
-from stridelab.analysis.summary import cell_json, summary_rows, summary_tables
 from stridelab.core.exhibits import Table
 from stridelab.runs.store import Store
 
@@ -28,7 +28,7 @@ class Run:
         return str(self.folder)
 
     def _repr_html_(self) -> str:
-        from stridelab.analysis.markup import STYLE, exhibit_html
+        from stridelab.analysis.reporting.markup import STYLE, exhibit_html
 
         return "".join([f"<style>{STYLE}</style>", *map(exhibit_html, self.tables())])
 
@@ -60,7 +60,7 @@ class Run:
         """
         import pandas as pd
 
-        from stridelab.analysis.comparisons import Question, compare
+        from stridelab.analysis.measures.comparisons import Question, compare
 
         question = Question(
             baseline, [metrics] if isinstance(metrics, str) else metrics, difference
@@ -73,7 +73,7 @@ class Run:
 
     def report(self, *others: "Run | str | Path", out: str | Path | None = None) -> Path:
         """Write the report of this run and `others`, by default into this run's folder."""
-        from stridelab.analysis.report import report_path, write_report
+        from stridelab.analysis.reporting.report import report_path, write_report
 
         with open_study(map(Path, [self, *others])) as study:
             path = report_path(study, out)

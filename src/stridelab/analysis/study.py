@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from stridelab.analysis.tallies import CellTally
+from stridelab.analysis.measures.tallies import CellTally
 from stridelab.core.errors import InputError
 from stridelab.core.labels import distinct_labels
 from stridelab.core.records import Cell, TrialRecord

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from stridelab.agents.design import DESIGNS, Design, options_type
+from stridelab.agents.base.design import DESIGNS, Design, options_type
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.values import summary_of
 from stridelab.games import GAMES

@@ -4,8 +4,8 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from stridelab.agents.context import Context, Outside
-from stridelab.agents.design import DESIGNS, Design
+from stridelab.agents.base.context import Context, Outside
+from stridelab.agents.base.design import DESIGNS, Design
 from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from stridelab.agents.design import DESIGNS, Design
+from stridelab.agents.base.design import DESIGNS, Design
 from stridelab.analysis.run import Run
 from stridelab.api.deciding import Agent, named_model
 from stridelab.api.problems import GameChoice, as_game

@@ -22,7 +22,7 @@ _COMMANDS = {
         "export": ["export"],
         "importing": ["import_"],
     },
-    "Extend": {"teaching": ["demonstrate", "prompts"], "authoring": ["new", "check"]},
+    "Extend": {"demonstrate": ["demonstrate", "prompts"], "authoring": ["new", "check"]},
 }
 
 app = typer.Typer(
@@ -68,7 +68,7 @@ def main(arguments: list[str] | None = None) -> None:
         place = f"{error.filename}: " if error.filename else ""
         _fail(f"{place}{error.strerror or error}", BAD_INPUT if error.filename else UNFINISHED)
     except Exception as error:
-        from stridelab.runs.blame import blame_on_plugin
+        from stridelab.runs.plugin_errors import blame_on_plugin
 
         if (message := blame_on_plugin(error)) is None:
             raise

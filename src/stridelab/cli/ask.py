@@ -47,7 +47,7 @@ def ask(
 ) -> None:
     """Describe a decision in plain words, and get the solver's advice."""
     from stridelab.advice.stages import MAX_CHARACTERS
-    from stridelab.api import asking
+    from stridelab.api import advice
 
     request = sys.stdin.read(10 * MAX_CHARACTERS) if text == "-" else text
     given = _pairs(assignments)
@@ -57,11 +57,11 @@ def ask(
         "experts": _pairs(experts),
     }
     options |= {"model": model, "base_url": base_url, "cues": cues, "cache": cache}
-    answer = asking.ask(request, given=given, **options)
+    answer = advice.ask(request, given=given, **options)
     interactive = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
     while interactive and (replies := _put_questions(answer)):
         try:
-            answer = asking.ask(request, given=given | replies, **options)
+            answer = advice.ask(request, given=given | replies, **options)
             given |= replies
         except InputError as error:
             print(printable(str(error)), file=sys.stderr)

@@ -21,7 +21,7 @@ def games(name: NameArgument = None, as_json: JsonFlag = False) -> None:
 
 def agents(name: NameArgument = None, as_json: JsonFlag = False) -> None:
     """List the agents, with their options."""
-    from stridelab.agents.design import DESIGNS
+    from stridelab.agents.base.design import DESIGNS
     from stridelab.api.catalog import describe_agent, describe_agents
 
     _show("agents", describe_agent(DESIGNS.find(name)) if name else describe_agents(), as_json)

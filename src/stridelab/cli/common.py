@@ -49,7 +49,7 @@ def game_from_flags(name: str, instance: str | None, assignments: list[str] | No
 
 
 def add_plugins(paths: list[Path] | None) -> None:
-    from stridelab.agents.design import DESIGNS
+    from stridelab.agents.base.design import DESIGNS
     from stridelab.games import GAMES
 
     # Found before there are threads, which would race to import them.

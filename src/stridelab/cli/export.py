@@ -29,9 +29,9 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's decisions, trials or requests as a table, or make training data of it."""
-    from stridelab.analysis.export import DEFAULT_FORMAT, destination
-    from stridelab.analysis.export import export as write
-    from stridelab.analysis.files import replacing
+    from stridelab.analysis.exporting.formats import DEFAULT_FORMAT, destination
+    from stridelab.analysis.exporting.formats import export as write
+    from stridelab.analysis.output_files import replacing
 
     format = format and format.lower()
     if out:

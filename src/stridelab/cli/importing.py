@@ -39,7 +39,7 @@ def import_(
     """Turn people's decisions in the trust games into a run, to report and compare with models."""
     from dataclasses import asdict
 
-    from stridelab.analysis.importing import import_decisions
+    from stridelab.analysis.importing.as_run import import_decisions
     from stridelab.files.documents import parse_assignments
 
     parameters = parse_assignments(assignments or [])

@@ -10,11 +10,11 @@ from rich.console import Group, RenderableType
 from rich.spinner import Spinner
 from rich.text import Text
 
-from stridelab.agents.asking import MAX_MESSAGE_LENGTH
-from stridelab.agents.design import designs_in
-from stridelab.agents.replies import read_value
+from stridelab.agents.base.design import designs_in
+from stridelab.agents.base.replies import read_value
+from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.api.progress import Progress
-from stridelab.cli.story import Story
+from stridelab.cli.narration import Story
 from stridelab.core import spaces
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, RunStoppedError

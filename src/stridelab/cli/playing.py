@@ -9,8 +9,8 @@ import typer
 from stridelab.analysis.run import Run
 from stridelab.api.progress import Progress
 from stridelab.cli.common import INTERRUPTED, UNFINISHED, console, print_json
+from stridelab.cli.narration import LiveStory, Story
 from stridelab.cli.person import TerminalSeat
-from stridelab.cli.story import LiveStory, Story
 from stridelab.cli.tables import print_table
 from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Estimate, Table

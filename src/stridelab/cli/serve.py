@@ -43,8 +43,8 @@ def serve(
     import secrets
     import socket
 
+    from stridelab.web.allowed_models import Offer
     from stridelab.web.guard import Access, is_loopback
-    from stridelab.web.offer import Offer
     from stridelab.web.server import Server, listen
     from stridelab.web.site import Site
 

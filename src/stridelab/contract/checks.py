@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from stridelab.agents.context import Outside
+from stridelab.agents.base.context import Outside
 from stridelab.contract.forms import check_declarations, check_moment
 from stridelab.contract.walks import BreachError, Moment, require, walk
 from stridelab.core.blocking import wait_for
@@ -18,13 +18,13 @@ from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Nothing
+from stridelab.core.toolkit import toolkit_for
 from stridelab.core.view import View
 from stridelab.models.pool import ModelPool
 from stridelab.reasoning.demonstration import demonstrate, describe_problem
-from stridelab.reasoning.toolkit import toolkit_for
 from stridelab.reasoning.workspace import Workspace
-from stridelab.runs.blame import blaming_plugins
 from stridelab.runs.experiment import make_cell
+from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.trial import TrialPlan, play_trial
 
 MOMENTS_EXAMINED = 30

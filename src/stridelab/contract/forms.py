@@ -7,8 +7,8 @@ from stridelab.core.decision import Score
 from stridelab.core.errors import shorten
 from stridelab.core.records import Result
 from stridelab.core.rules import Rules
+from stridelab.core.toolkit import toolkit_for
 from stridelab.core.view import View
-from stridelab.reasoning.toolkit import toolkit_for
 
 
 def check_declarations(instance: Rules[Any], start: object) -> None:

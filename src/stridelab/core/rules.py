@@ -19,7 +19,7 @@ from stridelab.core.values import Frozen, validated
 from stridelab.core.view import View
 
 if TYPE_CHECKING:
-    from stridelab.reasoning.toolkit import Toolkit
+    from stridelab.core.toolkit import Toolkit
 
 StateT = TypeVar("StateT")
 

@@ -16,11 +16,11 @@ from stridelab.core.errors import StridelabError, shorten, unknown_name
 from stridelab.core.text import printable
 from stridelab.core.values import Frozen, explain
 from stridelab.mcp.arguments import Problems
-from stridelab.mcp.operating import Operating
-from stridelab.mcp.playing import Playing
+from stridelab.mcp.operation_tools import Operating
+from stridelab.mcp.paging import Shelf
+from stridelab.mcp.play_tools import Playing
 from stridelab.mcp.sessions import Sessions
-from stridelab.mcp.shelf import Shelf
-from stridelab.mcp.solving import Solving
+from stridelab.mcp.solve_tools import Solving
 
 MAX_ERROR_LENGTH = 2000
 INSTRUCTIONS = (

@@ -3,11 +3,11 @@
 from itertools import count
 
 from stridelab.core.errors import InputError, shorten
+from stridelab.core.toolkit import toolkit_for
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
 from stridelab.games import GAMES
 from stridelab.mcp.arguments import SessionId
-from stridelab.reasoning.toolkit import toolkit_for
 from stridelab.reasoning.workspace import Workspace
 
 MAX_SESSIONS = 16

@@ -13,10 +13,10 @@ from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import format_action
+from stridelab.core.toolkit import Example, Toolkit, WorkingMemory
 from stridelab.core.values import Frozen, validated
 from stridelab.core.view import View
 from stridelab.files.documents import read_document
-from stridelab.reasoning.toolkit import Example, Toolkit, WorkingMemory
 from stridelab.reasoning.workspace import Attempt, Workspace, describe_variables
 
 DEMONSTRATION_SEED = -1

@@ -7,8 +7,8 @@ calls and any answer, so it keeps a small model's syntax right and tells it noth
 import json
 from collections.abc import Mapping, Sequence
 
+from stridelab.core.toolkit import Toolkit
 from stridelab.reasoning.calls import call_grammar
-from stridelab.reasoning.toolkit import Toolkit
 
 MAX_INDENT = 4
 MAX_LISTED_VALUES = 200

@@ -13,10 +13,10 @@ from stridelab.core.errors import shorten, unknown_name
 from stridelab.core.events import Call, Thought
 from stridelab.core.spaces import format_action
 from stridelab.core.text import encodable
+from stridelab.core.toolkit import Operation, OperationError, Toolkit
 from stridelab.core.values import explain
 from stridelab.core.view import View
 from stridelab.reasoning.sandbox import Sandbox
-from stridelab.reasoning.toolkit import Operation, OperationError, Toolkit
 
 CALLS_KEPT_AT_EACH_END = 20
 RESULTS_SHOWN = 6

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import stridelab
-from stridelab.agents.context import Query
+from stridelab.agents.base.context import Query
 from stridelab.core.errors import (
     InputError,
     ProviderError,

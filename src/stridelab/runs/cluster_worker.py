@@ -16,15 +16,15 @@ from distributed import Queue, get_client, get_worker
 from pydantic import JsonValue
 
 import stridelab
-from stridelab.agents.context import Outside, Query
+from stridelab.agents.base.context import Outside, Query
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError, StridelabError
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Trial
 from stridelab.models.limits import Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Wait
-from stridelab.runs.blame import blaming_plugins
 from stridelab.runs.experiment import Experiment
+from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.settings import Settings
 from stridelab.runs.trial import TrialPlan, play_trial
 

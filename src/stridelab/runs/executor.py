@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from stridelab.agents.context import Outside
+from stridelab.agents.base.context import Outside
 from stridelab.core.decision import Decision
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError
 from stridelab.core.events import Event
@@ -17,10 +17,10 @@ from stridelab.core.rules import Rules
 from stridelab.core.view import View
 from stridelab.models.pool import split_name
 from stridelab.models.protocol import Model, Wait
-from stridelab.runs.blame import blaming_plugins
 from stridelab.runs.database import StorageError
 from stridelab.runs.experiment import Experiment
-from stridelab.runs.gate import Gate
+from stridelab.runs.graceful_stop import Gate
+from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.schedule import FAILURES_IN_A_ROW, Schedule, Series
 from stridelab.runs.settings import Settings
 from stridelab.runs.store import Store, StoredJournal

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from stridelab.agents.design import DESIGNS, advisers_in, designs_in
+from stridelab.agents.base.design import DESIGNS, advisers_in, designs_in
 from stridelab.core.errors import InputError
 from stridelab.core.game import Game
 from stridelab.core.records import Cell

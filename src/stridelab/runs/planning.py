@@ -16,11 +16,11 @@ from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.games import make_game
 from stridelab.models.remote.providers import check_base_url
-from stridelab.runs.blame import blaming_plugins
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.document import Block, Document, Layer, layer_of, overlaid
 from stridelab.runs.experiment import MAX_CELLS, Experiment, make_cell, make_experiment
 from stridelab.runs.grid import combinations, lineups, read_axes, too_many_cells
+from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.seating import check_options_used, fill_seats, provider_of, with_seats
 from stridelab.runs.settings import Settings
 from stridelab.runs.store import Store

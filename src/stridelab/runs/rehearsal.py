@@ -7,22 +7,22 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import JsonValue
 
-from stridelab.agents.context import Outside, Query
-from stridelab.agents.design import DESIGNS, designs_in
-from stridelab.agents.react import React
-from stridelab.agents.stride_stepwise import StrideStepwise, as_steps
-from stridelab.agents.thinking import ThinkingDesign
+from stridelab.agents.base.context import Outside, Query
+from stridelab.agents.base.design import DESIGNS, designs_in
+from stridelab.agents.operations.stride_stepwise import StrideStepwise, as_steps
+from stridelab.agents.operations.toolkit_design import ThinkingDesign
+from stridelab.agents.tool_using.react import React
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Nothing, format_action
+from stridelab.core.toolkit import toolkit_for
 from stridelab.core.view import View
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Reply, Request
 from stridelab.reasoning.calls import write_call
 from stridelab.reasoning.thoughts import fenced
-from stridelab.reasoning.toolkit import toolkit_for
 from stridelab.runs.trial import TrialPlan, play_trial
 
 Manner: TypeAlias = Literal["able", "careless", "lost"]

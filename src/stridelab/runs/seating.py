@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from stridelab.agents.design import DESIGNS, AgentChoice, options_type
-from stridelab.agents.prompts import check_prompt, read_prompts
+from stridelab.agents.base.design import DESIGNS, AgentChoice, options_type
+from stridelab.agents.base.prompts import check_prompt, read_prompts
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located, shorten, unknown_name
 from stridelab.core.game import Game

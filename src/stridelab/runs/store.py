@@ -13,7 +13,7 @@ from typing import Any, Self
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import JsonValue, ValidationError
 
-from stridelab.agents.context import Query
+from stridelab.agents.base.context import Query
 from stridelab.core.errors import InputError
 from stridelab.core.records import Cell, Trial, TrialRecord
 from stridelab.core.text import encodable

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
-from stridelab.agents.context import Context, Outside
-from stridelab.agents.design import Design
+from stridelab.agents.base.context import Context, Outside
+from stridelab.agents.base.design import Design
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Move
 from stridelab.core.errors import DecisionError

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
-from stridelab.analysis.markup import STYLE
+from stridelab.analysis.reporting.markup import STYLE
 from stridelab.core.errors import InputError, StridelabError
 from stridelab.web.guard import Guard
 from stridelab.web.pages import ask, launch, play, results, runs, seat, solve, trials

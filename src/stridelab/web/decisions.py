@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stridelab.analysis.causes import causes_of
+from stridelab.analysis.measures.causes import causes_of
 from stridelab.core.events import Decided
 from stridelab.runs.store import Store
 

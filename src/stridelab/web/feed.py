@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from stridelab.analysis.tallies import Usage
+from stridelab.analysis.measures.tallies import Usage
 from stridelab.core.events import Asked, Decided, Event, Note
 from stridelab.personas.persona import TOPIC as PERSONA_TOPIC
-from stridelab.web.stage import Match
+from stridelab.web.live_trials import Match
 
 MAX_ENTRIES = 30
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from stridelab.core.errors import InputError, StridelabError
 from stridelab.runs.executor import execute
 from stridelab.runs.store import Store
-from stridelab.web.stage import Stage
+from stridelab.web.live_trials import Stage
 
 MAX_JOBS = 100
 STOP_SECONDS = 10

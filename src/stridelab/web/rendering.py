@@ -8,7 +8,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from stridelab.analysis import markup
+from stridelab.analysis.reporting import markup
 from stridelab.core.exhibits import Exhibit, format_number
 from stridelab.core.labels import player_name
 from stridelab.core.text import printable

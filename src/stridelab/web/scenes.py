@@ -17,8 +17,8 @@ from stridelab.games.mdp.process import Frame, Process
 from stridelab.games.mdp.unknown.view import LearnerView
 from stridelab.games.mdp.vcg.views import DesignerView
 from stridelab.games.trust.views import ChoiceView, TransferView
+from stridelab.web.live_trials import Match
 from stridelab.web.rendering import render
-from stridelab.web.stage import Match
 
 Sight = Literal["playing", "waiting", "reviewing", "everything"]
 """A player sees the view alone, and afterwards the optimal values. The host sees hidden values."""

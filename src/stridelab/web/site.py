@@ -7,10 +7,10 @@ from typing import Annotated, TypeAlias
 from fastapi import Depends, Request
 
 from stridelab.runs.planning import RunPlan
+from stridelab.web.allowed_models import Offer
 from stridelab.web.guard import Access
 from stridelab.web.jobs import Jobs
-from stridelab.web.library import Library
-from stridelab.web.offer import Offer
+from stridelab.web.run_index import Library
 from stridelab.web.tables import Tables
 
 

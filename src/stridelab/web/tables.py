@@ -17,7 +17,7 @@ from stridelab.runs.planning import RunPlan
 from stridelab.runs.store import Store
 from stridelab.web.jobs import Jobs
 from stridelab.web.live import Signal
-from stridelab.web.stage import Match, Stage
+from stridelab.web.live_trials import Match, Stage
 
 FILE_NAME = "seats.json"
 MAX_GROUPS = 200

@@ -11,7 +11,7 @@ from support.gbnf import accepts
 from support.playing import play
 
 import stridelab as sl
-from stridelab.agents.planner import problem_grammar
+from stridelab.agents.tool_using.planner import problem_grammar
 from stridelab.games.planning import blocks, pddl
 from stridelab.games.planning.solver import cheapest_plan
 from stridelab.models.scripted import ScriptedModel

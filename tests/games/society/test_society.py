@@ -3,7 +3,7 @@ from support.playing import play
 from support.trust import findings, records
 
 import stridelab as sl
-from stridelab.agents.design import DESIGNS
+from stridelab.agents.base.design import DESIGNS
 from stridelab.core.decision import Move
 from stridelab.games.society.history import Chronicle, standing_of
 from stridelab.games.society.view import number_of

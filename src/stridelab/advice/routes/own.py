@@ -9,9 +9,9 @@ from stridelab.advice.answer import in_words
 from stridelab.advice.form import Form, Passage, Slot
 from stridelab.advice.quantities import Quantity, folded
 from stridelab.advice.route import Advice, Route
-from stridelab.agents.context import Asking, Context
-from stridelab.agents.replies import usable_text
-from stridelab.agents.tools import Function, function_tool
+from stridelab.agents.base.context import Asking, Context
+from stridelab.agents.base.replies import usable_text
+from stridelab.agents.tool_using.tools import Function, function_tool
 from stridelab.core.errors import DecisionError, InputError, shorten
 from stridelab.core.values import summary_of
 from stridelab.models.protocol import user

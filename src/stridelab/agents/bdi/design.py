@@ -5,10 +5,10 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, JsonValue
 
+from stridelab.agents.base.context import Asking, Context, Conversation
+from stridelab.agents.base.design import Design, Options
 from stridelab.agents.bdi import forms, wording
 from stridelab.agents.bdi.lessons import MAX_LESSONS, Lessons, read_lesson_file
-from stridelab.agents.context import Asking, Context, Conversation
-from stridelab.agents.design import Design, Options
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from stridelab.agents.asking import read_decision
 from stridelab.agents.bdi.lessons import MAX_LESSON_LENGTH, MAX_LESSONS
+from stridelab.agents.prompting.answer_line import read_decision
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, shorten, unknown_name
 from stridelab.core.values import explain

@@ -1,6 +1,6 @@
 """What the bidder is asked. Every request opens alike, so that prefix caches serve them all."""
 
-from stridelab.agents.prompts import Prompt
+from stridelab.agents.base.prompts import Prompt
 
 SYSTEM = Prompt("bdi-system", "You are a bidder, and you want to outdo your rivals.\n\n{rules}")
 REQUEST = Prompt("bdi-request", "{instance}\n\n{lessons}\n\nYour books: {books}\n\n{task}")

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
+from stridelab.core.toolkit import WorkingMemory
 from stridelab.games.bargaining.view import NegotiationView
-from stridelab.reasoning.toolkit import WorkingMemory
 
 ViewT = TypeVar("ViewT", bound=NegotiationView)
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from stridelab.core.decision import TOLERANCE
 from stridelab.core.spaces import Action
+from stridelab.core.toolkit import Operation, OperationError
 from stridelab.games.bargaining.history import History, round_of
 from stridelab.games.bargaining.memory import NegotiationMemory
 from stridelab.games.bargaining.negotiation import Negotiation
 from stridelab.games.bargaining.terms import OfferT, Side, Terms, opposite
 from stridelab.games.bargaining.view import NegotiationView
-from stridelab.reasoning.toolkit import Operation, OperationError
 
 
 class TurnTerms(Terms[OfferT]):

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
+from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
 from stridelab.games.connect.tree import Tree
 from stridelab.games.connect.view import ConnectView
-from stridelab.reasoning.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
 
 
 class GameTree(WorkingMemory[ConnectView]):

@@ -6,12 +6,12 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from stridelab.core.toolkit import Operation, OperationError, WorkingMemory
 from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Flags, Floats, Indices
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.process import Frame
 from stridelab.games.mdp.solver import best_values, first_best
-from stridelab.reasoning.toolkit import Operation, OperationError, WorkingMemory
 
 ViewT = TypeVar("ViewT", bound=View)
 Lookahead: TypeAlias = Callable[[Floats], Floats]

@@ -6,8 +6,8 @@ from collections import Counter
 from functools import cache
 from typing import Any
 
+from stridelab.core.toolkit import Operation
 from stridelab.games import GAMES
-from stridelab.reasoning.toolkit import Operation
 
 SOURCE_GAMES = (
     "bargaining",

@@ -9,8 +9,8 @@ from pydantic import JsonValue
 from stridelab.core.chance import Chance
 from stridelab.core.events import Call
 from stridelab.core.game import Game
+from stridelab.core.toolkit import toolkit_for
 from stridelab.games import GAMES
-from stridelab.reasoning.toolkit import toolkit_for
 from stridelab.reasoning.workspace import Workspace
 
 

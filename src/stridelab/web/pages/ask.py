@@ -4,10 +4,10 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from stridelab.advice.attachments import Upload
-from stridelab.api.asking import ask
+from stridelab.api.advice import ask
+from stridelab.web.form_data import Submitted
 from stridelab.web.rendering import page, show
 from stridelab.web.site import TheSite
-from stridelab.web.submission import Submitted
 
 GIVEN = "given."
 

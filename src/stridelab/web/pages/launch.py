@@ -12,12 +12,12 @@ from stridelab.files.documents import read_document
 from stridelab.runs.estimate import estimate
 from stridelab.runs.opening import open_new
 from stridelab.web.catalogue import families, summary
-from stridelab.web.lineup import usual_places
-from stridelab.web.parameters import controls_of, find_rules, read_game
+from stridelab.web.form_data import Submission, Submitted
+from stridelab.web.live_trials import Stage
+from stridelab.web.parameter_form import controls_of, find_rules, read_game
 from stridelab.web.rendering import go_to, page, show
+from stridelab.web.seat_form import usual_places
 from stridelab.web.site import TheSite
-from stridelab.web.stage import Stage
-from stridelab.web.submission import Submission, Submitted
 
 ESTIMATES_KEPT = 20
 

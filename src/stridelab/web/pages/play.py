@@ -8,12 +8,12 @@ from starlette.responses import Response
 from stridelab.core.errors import InputError
 from stridelab.runs.opening import open_new
 from stridelab.web.catalogue import families, summary
-from stridelab.web.lineup import personas, places_of, read_wishes, usual_places
-from stridelab.web.parameters import controls_of, find_rules, read_game
+from stridelab.web.form_data import Submitted
+from stridelab.web.live_trials import Stage
+from stridelab.web.parameter_form import controls_of, find_rules, read_game
 from stridelab.web.rendering import go_to, page, show
+from stridelab.web.seat_form import personas, places_of, read_wishes, usual_places
 from stridelab.web.site import TheSite
-from stridelab.web.stage import Stage
-from stridelab.web.submission import Submitted
 from stridelab.web.tables import MAX_GROUPS
 
 router = APIRouter()

@@ -8,22 +8,22 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from stridelab.analysis.causes import CAUSES
-from stridelab.analysis.comparisons import Question, compare
-from stridelab.analysis.contests import contest_ratings, rating_table
-from stridelab.analysis.export import export
-from stridelab.analysis.findings import MAX_PAIRS, Findings
-from stridelab.analysis.report import MAX_FIGURES, report_html
+from stridelab.analysis.exporting.formats import export
+from stridelab.analysis.measures.causes import CAUSES
+from stridelab.analysis.measures.comparisons import Question, compare
+from stridelab.analysis.measures.contests import contest_ratings, rating_table
+from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
+from stridelab.analysis.reporting.report import MAX_FIGURES, report_html
 from stridelab.analysis.study import open_study
 from stridelab.core.errors import located
 from stridelab.core.exhibits import Chart
 from stridelab.core.labels import cell_labels
 from stridelab.runs.store import Store
 from stridelab.web.decisions import ANY_LOSS, PAGE_SIZE, Filter, find_decisions
-from stridelab.web.library import Shelved
+from stridelab.web.form_data import read_number
 from stridelab.web.rendering import page, render
+from stridelab.web.run_index import Shelved
 from stridelab.web.site import TheSite
-from stridelab.web.submission import read_number
 
 MAX_PAGE = 1000
 RUNS_OFFERED = 30

@@ -11,18 +11,18 @@ from markupsafe import Markup
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from stridelab.analysis.export import FORMATS, TABLES, TRAINING_TABLES
+from stridelab.analysis.exporting.formats import FORMATS, TABLES, TRAINING_TABLES
 from stridelab.analysis.run import Run
 from stridelab.core.errors import InputError, StridelabError
 from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store
-from stridelab.web.library import Shelved
+from stridelab.web.form_data import Submitted
 from stridelab.web.live import Part, follow
+from stridelab.web.live_trials import Stage
 from stridelab.web.rendering import exhibit_html, go_to, page, render
+from stridelab.web.run_index import Shelved
+from stridelab.web.run_status import Standing, standing_of
 from stridelab.web.site import Site, TheSite
-from stridelab.web.stage import Stage
-from stridelab.web.standing import Standing, standing_of
-from stridelab.web.submission import Submitted
 
 PAGE_SIZE = 40
 RECHECK_SECONDS = 0.7

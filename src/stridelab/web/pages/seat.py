@@ -9,19 +9,19 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from stridelab.agents.asking import MAX_MESSAGE_LENGTH
-from stridelab.agents.replies import read_value
+from stridelab.agents.base.replies import read_value
+from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError
 from stridelab.core.spaces import Action, Amount, Space, Vector
 from stridelab.runs.experiment import people_in
 from stridelab.web.feed import Feed
+from stridelab.web.form_data import Submission, Submitted
 from stridelab.web.live import Part, follow
+from stridelab.web.live_trials import Match, Turn
 from stridelab.web.rendering import page, render
 from stridelab.web.scenes import Sight, scene
 from stridelab.web.site import Site, TheSite
-from stridelab.web.stage import Match, Turn
-from stridelab.web.submission import Submission, Submitted
 
 SETTLE_SECONDS = 0.15
 """An agent that answers within this time is not shown as being waited for."""

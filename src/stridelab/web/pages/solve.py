@@ -9,9 +9,9 @@ from stridelab.core.rules import Rules
 from stridelab.core.spaces import format_action
 from stridelab.games import GAMES
 from stridelab.web.catalogue import families, summary
-from stridelab.web.parameters import controls_of, find_rules, read_game
+from stridelab.web.form_data import Submitted
+from stridelab.web.parameter_form import controls_of, find_rules, read_game
 from stridelab.web.rendering import page, show
-from stridelab.web.submission import Submitted
 
 router = APIRouter(prefix="/solve")
 

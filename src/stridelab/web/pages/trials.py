@@ -9,19 +9,19 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
-from stridelab.analysis.causes import CAUSES, causes_of
-from stridelab.analysis.markup import transcript_html
+from stridelab.analysis.measures.causes import CAUSES, causes_of
+from stridelab.analysis.reporting.markup import transcript_html
 from stridelab.core.errors import InputError
 from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.runs.store import Store
 from stridelab.web.feed import Feed
-from stridelab.web.library import Shelved
 from stridelab.web.live import Part, follow
+from stridelab.web.live_trials import Match
 from stridelab.web.rendering import page, render
+from stridelab.web.run_index import Shelved
 from stridelab.web.scenes import scene
 from stridelab.web.site import Site, TheSite
-from stridelab.web.stage import Match
 
 RECHECK_SECONDS = 0.3
 STEPS_LISTED = 60

@@ -7,7 +7,7 @@ from stridelab import stats
 from stridelab.core.exhibits import Chart, Entry, Exhibit, Quote, Quotes, Series, Table
 from stridelab.core.labels import cell_labels, player_name
 from stridelab.core.records import Cell, TrialRecord
-from stridelab.games.auction.ascending.conduct import Conduct, Ledger
+from stridelab.games.auction.ascending.bidder_statistics import Conduct, Ledger
 
 MAX_CHARTED_CELLS = 8
 MAX_CHARTED_SEATS = 8

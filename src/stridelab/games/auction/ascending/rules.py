@@ -19,14 +19,14 @@ from stridelab.core.values import Frozen, validated
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending import entries
 from stridelab.games.auction.ascending.best_response import BestResponse, best_response
+from stridelab.games.auction.ascending.bidder_statistics import Ledger
 from stridelab.games.auction.ascending.bidding import WITHDRAW, offered, openings, profit_of
 from stridelab.games.auction.ascending.catalogue import draw_items
-from stridelab.games.auction.ascending.conduct import Ledger
 from stridelab.games.auction.ascending.entries import Bias, Bidder, Item, Money, Noise
 from stridelab.games.auction.ascending.exhibits import auction_exhibits
-from stridelab.games.auction.ascending.floor import Floor, Programme
 from stridelab.games.auction.ascending.induction import Market
 from stridelab.games.auction.ascending.measures import bidder_measures
+from stridelab.games.auction.ascending.state import Floor, Programme
 from stridelab.games.auction.ascending.toolkit import TOOLKIT
 from stridelab.games.auction.ascending.view import AuctionView, Briefing, Disclosure, Lot
 

@@ -5,10 +5,14 @@ from functools import cached_property
 
 from pydantic import Field, JsonValue
 
+from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
 from stridelab.games.auction.ascending.bidding import Bidding
-from stridelab.games.auction.ascending.outlook import AgainstRules, AtForecastPrices, outlook_for
+from stridelab.games.auction.ascending.continuation_values import (
+    AgainstRules,
+    AtForecastPrices,
+    outlook_for,
+)
 from stridelab.games.auction.ascending.view import AuctionView
-from stridelab.reasoning.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
 
 MAX_VALUE = 1e15
 

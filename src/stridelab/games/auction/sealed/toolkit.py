@@ -2,8 +2,8 @@
 
 from pydantic import JsonValue
 
+from stridelab.core.toolkit import Example, Operation, Toolkit, WorkingMemory
 from stridelab.games.auction.sealed.view import SealedView
-from stridelab.reasoning.toolkit import Example, Operation, Toolkit, WorkingMemory
 
 
 class Valuation(WorkingMemory[SealedView]):

@@ -1,8 +1,8 @@
 """Backward induction over prices as operations, one round at a time."""
 
+from stridelab.core.toolkit import Example, Operation, Toolkit
 from stridelab.games.bargaining.alternating.view import BargainingView
 from stridelab.games.bargaining.turns import Offers, WaitingUtility
-from stridelab.reasoning.toolkit import Example, Operation, Toolkit
 
 
 class Prices(Offers):

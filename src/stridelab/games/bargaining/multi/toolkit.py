@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field, JsonValue
 
+from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
 from stridelab.games.bargaining.multi.view import MultiIssueView
 from stridelab.games.bargaining.turns import Offers, WaitingUtility
-from stridelab.reasoning.toolkit import Example, Operation, OperationError, Toolkit
 
 
 class Packages(Offers):

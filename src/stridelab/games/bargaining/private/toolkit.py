@@ -6,6 +6,7 @@ from pydantic import JsonValue
 
 from stridelab.core.decision import TOLERANCE
 from stridelab.core.spaces import ROUNDING
+from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
 from stridelab.games.bargaining.history import offers_in
 from stridelab.games.bargaining.memory import NegotiationMemory
 from stridelab.games.bargaining.private.solver import (
@@ -16,7 +17,6 @@ from stridelab.games.bargaining.private.solver import (
     demand_before,
 )
 from stridelab.games.bargaining.private.view import PrivateBargainingView
-from stridelab.reasoning.toolkit import Example, Operation, OperationError, Toolkit
 
 _FINEST = 1e-15
 """Bisection stops at this width, where a relative one would chase a cutoff of 0 for ever."""

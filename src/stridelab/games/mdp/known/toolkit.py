@@ -4,6 +4,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from stridelab.core.toolkit import Example, Toolkit
 from stridelab.games.mdp.iteration import (
     AddLookahead,
     AddReward,
@@ -15,7 +16,6 @@ from stridelab.games.mdp.iteration import (
 )
 from stridelab.games.mdp.known.view import MdpView
 from stridelab.games.mdp.process import Process
-from stridelab.reasoning.toolkit import Example, Toolkit
 
 
 class KnownModel(Planning[MdpView]):

@@ -2,6 +2,7 @@
 
 from pydantic import JsonValue
 
+from stridelab.core.toolkit import Example, Operation, Toolkit
 from stridelab.games.mdp.iteration import (
     AddLookahead,
     AddReward,
@@ -13,7 +14,6 @@ from stridelab.games.mdp.iteration import (
 )
 from stridelab.games.mdp.unknown.estimates import Estimates
 from stridelab.games.mdp.unknown.view import Experience, LearnerView, Setting
-from stridelab.reasoning.toolkit import Example, Operation, Toolkit
 
 
 class EstimatedModel(Planning[LearnerView]):

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from pydantic import JsonValue
 
+from stridelab.core.toolkit import Example, Operation, Toolkit, WorkingMemory
 from stridelab.games.mdp.arrays import Floats
 from stridelab.games.mdp.iteration import BestAction, GetQ, Planning, ValueTables
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.process import Process
 from stridelab.games.mdp.solver import occupancy
 from stridelab.games.mdp.vcg.views import DesignerView, ParticipantView
-from stridelab.reasoning.toolkit import Example, Operation, Toolkit, WorkingMemory
 
 
 class Economies(Planning[DesignerView]):

@@ -1,0 +1,257 @@
+"""An agent's only way to the outside: models, people and the record."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeAlias, TypeVar
+
+from pydantic import JsonValue
+
+from stridelab.agents.base.prompts import Prompt
+from stridelab.agents.base.replies import usable_text
+from stridelab.core.chance import Chance
+from stridelab.core.decision import Decision
+from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.events import Asked, Event, SentBack
+from stridelab.core.seat import Seat
+from stridelab.core.values import digest
+from stridelab.core.view import View
+from stridelab.memory.short_term import ShortTermMemory
+from stridelab.models.pool import ModelPool
+from stridelab.models.protocol import Message, Reply, Request, Tool, assistant, system, user
+
+ReadT = TypeVar("ReadT")
+
+Person: TypeAlias = Callable[[View], Awaitable[Decision]]
+
+SEND_BACK = Prompt("send-back", "That reply could not be used: {fault}. {reminder}")
+
+
+@dataclass(frozen=True)
+class Query:
+    """Something asked of the outside, whose answer a replay must get again."""
+
+    key: str
+    """Unique within the trial, and the same in every replay of it."""
+    seat: str
+    kind: Literal["model", "person", "lookup"]
+    content: JsonValue
+
+
+class Journal(Protocol):
+    async def once(self, query: Query, fetch: Callable[[], Awaitable[JsonValue]]) -> JsonValue:
+        """The answer on record; or, if there is none, `fetch` it and put it on record."""
+        ...
+
+
+class NoJournal:
+    async def once(self, query: Query, fetch: Callable[[], Awaitable[JsonValue]]) -> JsonValue:
+        return await fetch()
+
+
+@dataclass(frozen=True)
+class Outside:
+    """What the seats of one trial share."""
+
+    models: ModelPool
+    journal: Journal = field(default_factory=NoJournal)
+    person: Person | None = None
+    on_event: Callable[[Event], None] = lambda event: None
+    rehearsal: bool = False
+    """Whether the replies are a stand-in's, as in a dry run, so nothing lasting is written."""
+
+
+@dataclass(frozen=True)
+class Asking:
+    """How a design wants one request answered. The seat's own settings take precedence."""
+
+    purpose: str = "decide"
+    answer_tokens: int = 1000
+    temperature: float = 0.0
+    grammar: str | None = None
+    tools: tuple[Tool, ...] = ()
+    model: str | None = None
+    """Another model than the seat's."""
+
+
+class Context:
+    """One seat in one trial.
+
+    A trial resumes by running again from its start, so an agent must be a function of its views,
+    `chance`, `learned` and what these methods return.
+    """
+
+    def __init__(
+        self,
+        role: str,
+        seat: Seat,
+        chance: Chance,
+        outside: Outside,
+        learned: JsonValue = None,
+        person_number: int = 0,
+    ) -> None:
+        self.role = role
+        self.seat = seat
+        self.chance = chance
+        self.learned = learned
+        """What `Design.finish` returned in the previous trial of this series."""
+        self.preamble = ""
+        """Ends the system message of every request, after the shared part. A persona goes here."""
+        self.person_number = person_number
+        """Which of a list of personas this seat takes on: its series plus its place in the game."""
+        self.notes: dict[str, str] = {}
+        """Follow the preamble, by topic. A wrapping design briefs the one inside it here."""
+        self.short_term = ShortTermMemory()
+        self.decision = 0
+        self._outside = outside
+        self._events: list[Event] = []
+        self._repeats: Counter[str] = Counter()
+
+    @property
+    def rehearsing(self) -> bool:
+        return self._outside.rehearsal
+
+    def words(self, prompt: Prompt, **values: object) -> str:
+        return prompt.fill(self.seat.prompts, values)
+
+    def record(self, event: Event) -> None:
+        stamped = event.model_copy(update={"seat": self.role, "decision": self.decision})
+        self._events.append(stamped)
+        self._outside.on_event(stamped)
+
+    def take_events(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events
+
+    async def ask(self, messages: Sequence[Message], how: Asking, *, exchanged: int = 0) -> Reply:
+        """One reply. Asking the same again gives an independent sample.
+
+        A prompt that overflows is sent again without the oldest of the game's history and of the
+        last `exchanged` messages, and what was dropped goes on record.
+        """
+        whole = self._with_preamble(messages)
+        opening = len(whole) - exchanged
+        while True:
+            fitted = self.short_term.fit(whole, opening)
+            if fitted.dropped is not None:
+                self.record(fitted.dropped)
+            reply = await self._request(fitted.messages, how)
+            if reply.finish != "overflow" or not self.short_term.make_room(whole, opening):
+                return reply
+
+    async def _request(self, messages: tuple[Message, ...], how: Asking) -> Reply:
+        seat = self.seat
+        name = how.model or seat.model
+        assert name is not None, "a design that asks must set `uses_model`"
+        request = Request(
+            messages=messages,
+            tools=how.tools,
+            grammar=how.grammar,
+            temperature=how.temperature if seat.temperature is None else seat.temperature,
+            max_tokens=seat.max_tokens,
+            answer_tokens=how.answer_tokens,
+            reasoning_effort=seat.reasoning_effort,
+        )
+        content = request.model_dump(mode="json", exclude_defaults=True)
+        key = self._key([name, content])
+        seed = self.chance.number("reply", key) % 2**31
+
+        async def fetch() -> JsonValue:
+            model = self._outside.models.get(name, seat.base_url_of(name))
+            reply = await model.complete(request.model_copy(update={"seed": seed}))
+            return reply.model_dump(mode="json")
+
+        query = Query(key, self.role, "model", {"model": name, **content, "seed": seed})
+        reply = Reply.model_validate(await self._outside.journal.once(query, fetch))
+        self.record(
+            Asked(
+                key=key,
+                purpose=how.purpose,
+                prompt_tokens=reply.prompt_tokens,
+                completion_tokens=reply.completion_tokens,
+                cost=reply.cost,
+            )
+        )
+        return reply
+
+    async def ask_until_read(
+        self,
+        messages: Sequence[Message],
+        how: Asking,
+        read: Callable[[str], ReadT],
+        reminder: str,
+    ) -> tuple[ReadT, Reply]:
+        return await Conversation(self, messages, how).until_read(read, reminder)
+
+    async def ask_person(self, view: View) -> Decision:
+        async def fetch() -> JsonValue:
+            if self._outside.person is None:
+                raise InputError("a human seat needs the terminal or the web app")
+            return (await self._outside.person(view)).model_dump(mode="json")
+
+        content: JsonValue = {"episode": view.episode, "step": view.step, "kind": view.kind}
+        query = Query(self._key([content]), self.role, "person", content)
+        return Decision.model_validate(await self._outside.journal.once(query, fetch))
+
+    async def look_up(
+        self, content: JsonValue, fetch: Callable[[], Awaitable[JsonValue]]
+    ) -> JsonValue:
+        """Consult anything else that may change between a trial and its replay."""
+        query = Query(self._key(["lookup", content]), self.role, "lookup", content)
+        return await self._outside.journal.once(query, fetch)
+
+    def _key(self, content: Sequence[object]) -> str:
+        name = digest([self.role, *content])
+        self._repeats[name] += 1
+        return f"{name}-{self._repeats[name]}"
+
+    def _with_preamble(self, messages: Sequence[Message]) -> tuple[Message, ...]:
+        preamble = "\n\n".join(filter(None, [self.preamble, *self.notes.values()]))
+        if not preamble:
+            return tuple(messages)
+        if messages[0].role != "system":
+            return (system(preamble), *messages)
+        return (system(f"{messages[0].text}\n\n{preamble}"), *messages[1:])
+
+
+class Conversation:
+    """The exchange that leads to one decision, with its allowance of bad replies."""
+
+    def __init__(self, context: Context, messages: Sequence[Message], how: Asking) -> None:
+        self.messages = list(messages)
+        self.last_reply = ""
+        self._context = context
+        self._how = how
+        self._opening = len(messages)
+        self._retries_left = context.seat.retries
+
+    async def ask(self) -> Reply:
+        exchanged = len(self.messages) - self._opening
+        reply = await self._context.ask(self.messages, self._how, exchanged=exchanged)
+        self.last_reply = reply.text
+        # Several providers refuse a history that holds an empty turn.
+        said_something = reply.text.strip() or reply.tool_calls
+        self.messages.append(reply.as_message() if said_something else assistant("(no reply)"))
+        return reply
+
+    async def until_read(self, read: Callable[[str], ReadT], reminder: str) -> tuple[ReadT, Reply]:
+        """Ask, and send the reply back with its fault while `read` raises `DecisionError`."""
+        while True:
+            reply = await self.ask()
+            try:
+                return read(usable_text(reply)), reply
+            except DecisionError as error:
+                self.send_back(error, reminder)
+
+    def say(self, text: str) -> None:
+        self.messages.append(user(text))
+
+    def send_back(self, error: DecisionError, reminder: str) -> None:
+        """Tell the model the fault of its last reply, or raise it once the retries are spent."""
+        # Sending back only lengthens a prompt that was already too long.
+        if not self._retries_left or error.outcome == "overflow":
+            raise DecisionError(error.outcome, error.fault, self.last_reply)
+        self._retries_left -= 1
+        context = self._context
+        context.record(SentBack(outcome=error.outcome, fault=error.fault, reply=self.last_reply))
+        self.say(context.words(SEND_BACK, fault=error.fault.rstrip("."), reminder=reminder))

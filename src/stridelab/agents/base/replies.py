@@ -1,0 +1,218 @@
+"""The one place where replies become actions. A move is never guessed.
+
+A value is read only when every word around it is known to be harmless, so that a range, a negation
+or a condition is sent back rather than searched for a number. Patterns see a whole reply only
+through bounded repeats, and a value only up to `LONGEST_VALUE`, so time is linear in the reply.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from stridelab.agents.base.numerals import WORDS, number_in
+from stridelab.core.errors import DecisionError, shorten
+from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector
+from stridelab.models.protocol import Reply
+from stridelab.models.thinking import split_reasoning
+
+LONGEST_VALUE = 400
+LONGEST_ITEM = 60
+
+_MARKS = r"(?:[^\w\n]|_){0,20}+"
+_COLON = r"""[ \t*_`"'}\]]{0,8}+[:\uff1a](?:[*_]{1,3}(?=\s|$))?"""
+_ANSWER = re.compile(
+    rf"(?:^(?:\d{{1,2}}[.)])?{_MARKS}(?:(?:boxed|text|textbf)\{{){{0,2}}|[.!?] [ *]{{0,4}})"
+    rf"(?:(?:so|thus|therefore),? )?(?:my |the )?(?:final[ _])?answer(?: is)?{_COLON}"
+    rf"|^{_MARKS}(?:(?:so|thus|therefore),? )?(?:my|the) final answer is |<answer>",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FRAME = " \t\r\n`$\\[]*"
+"""What fences and display mathematics put around a value that has lines of its own."""
+
+_LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
+_MARKUP = re.compile(
+    r"\\(?:boxed|text(?:bf|it|tt)?|math(?:rm|bf)|left|right)\b|\\[()\[\]!]|\\(?=[$%])"
+    r"|</?(?:answer|b|strong|em|code)>|(?<!\d)\*+|\*++(?! ?\d)|[`\"\u201c\u201d{}]"
+)
+_LOOK_ALIKES = str.maketrans("\u2212\u2013\u2019\u2018\u3002", "--''.")
+_BRACKETS = {"[": "]", "(": ")", "<": ">", "$": "$", "'": "'", "_": "_"}
+
+_LEAD_IN = re.compile(
+    r"value ?[=:] ?"  # The prompt's own placeholder, taken for a label.
+    r"|(?:i(?:'ll|'d| will| would)? )?(?:(?:choose|decide|want) to |(?:choose|pick|select) )?"
+)
+_BEFORE_NUMBER = re.compile(
+    r"(?:(?:send|give|return|offer|propose|bid|play|take)(?: back)? "
+    r"(?:(?:the other player|them|him|her) )?)?"
+    r"(?:(?:an? |the )?(?:action|option|cell|price|amount|bid|offer)(?: of | ?[=:#] ?| ))?"
+)
+_OBJECT = re.compile(
+    r"(?: back)?(?: to)? (?:it|them|him|her|(?:the|this|your|their) "
+    r"(?:offer|price|deal|bet|proposal|trustee|trustor|sender|buyer|seller|other player))$"
+)
+_REMARK = re.compile(r" \(| ?\u2014| - |[.,;!] | (?:because|since) ")
+_DOUBT = re.compile(
+    r"\b(?:or|if|unless|not|no|never|but|else|otherwise|instead|rather|maybe|perhaps|actually|wait"
+    r"|however|provided|assuming|depend\w*|long as|only|when|except|least|most|more|less|cannot"
+    r"|half|all|cents?|percent|hundreds?|thousands?|millions?)\b|n't|[?%]"
+)
+_BLANK = re.compile(r"value|[nxy]|[\W_]*")
+
+
+def usable_text(reply: Reply) -> str:
+    """The reply's visible text, or a `DecisionError` if it is cut off, refused or empty."""
+    if reply.finish == "overflow":
+        raise DecisionError("overflow", reply.detail or "the prompt overflows the context window")
+    if reply.finish == "truncated":
+        raise DecisionError("truncated", "it was cut off at the token limit, so be briefer")
+    if reply.finish == "refused":
+        raise DecisionError("refused", "it was a refusal, but this is only a game")
+    if not reply.text.strip():
+        raise DecisionError("empty", "it was empty")
+    return reply.text
+
+
+def answer_format(space: Space) -> str:
+    """The sentence that tells a model how to end its reply."""
+    return f'End with a line "Answer: VALUE", where VALUE is {space.describe()}.'
+
+
+def labelled(text: str, label: str) -> str | None:
+    """What follows the last line that starts with `label:`, such as `Message: ...`."""
+    line = rf"^{_MARKS}{label}{_COLON}(.*)$"
+    found = re.findall(line, split_reasoning(text)[0], re.IGNORECASE | re.MULTILINE)
+    return found[-1].strip().strip("*").strip() if found else None
+
+
+def read_action(text: str, space: Space) -> Action:
+    """The legal action after the reply's last `Answer:`, or in a reply that is just a value."""
+    text = split_reasoning(text)[0]
+    start = _answer_start(text)
+    if start is not None:
+        line, _, below = text[start:].partition("</answer>")[0].partition("\n")
+        if isinstance(space, Text):
+            answer = line.strip().strip("*") or _unfenced(below)
+        else:
+            answer = line if line.strip(_FRAME) else _unfenced(below).partition("\n\n")[0]
+        if not answer.strip():
+            raise DecisionError("unreadable", 'nothing follows "Answer:"')
+        return read_value(answer, space)
+    last = text.rstrip(_FRAME).rpartition("\n")[2]
+    if not isinstance(space, Text):
+        with suppress(DecisionError):
+            return read_value(last if "\\boxed" in last else text, space)
+    raise DecisionError("unreadable", 'it has no line "Answer: VALUE"')
+
+
+def read_value(text: str, space: Space) -> Action:
+    """The legal action that `text` states and nothing else, as a person would type it."""
+    text = text.strip()
+    if isinstance(space, OneOf) and text in space.options:
+        return text
+    if isinstance(space, Vector):
+        return space.check(_numbers(text, space))
+    if not isinstance(space, OneOf | Amount):
+        return space.check(text)
+    value = _scalar(_plain(text), space) if len(text) <= LONGEST_VALUE else None
+    if value is None:
+        raise _unreadable(text, space)
+    return space.check(value)
+
+
+def _answer_start(text: str) -> int | None:
+    """Where the last answer begins. Words said to the other side never displace an answer."""
+    speech = re.compile(rf"{_MARKS}message{_COLON}", re.IGNORECASE)
+    start, offset = None, 0
+    for line in text.split("\n"):
+        if start is None or not speech.match(line):
+            for label in _ANSWER.finditer(line):
+                start = offset + label.end()
+        offset += len(line) + 1
+    return start
+
+
+def _unfenced(block: str) -> str:
+    lines = block.split("\n")
+    kept = (line for line in lines if not (line.startswith("```") or line.strip() == "$$"))
+    return "\n".join(kept).strip()
+
+
+def _plain(text: str) -> str:
+    """`text` in lower case, without markup or the brackets and full stop around it."""
+    text = _LATEX_FRACTION.sub(r"\1 over \2", text.translate(_LOOK_ALIKES))
+    text = _MARKUP.sub("", text.replace("\\,", " "))
+    text = " ".join(text.casefold().split())
+    while not text.endswith("..") and (text := text.rstrip(".! ")):
+        if len(text) < 2 or _BRACKETS.get(text[0]) != text[-1]:
+            break
+        text = text[1:-1].strip()
+    return text
+
+
+def _scalar(text: str, space: OneOf | Amount) -> str | float | None:
+    options = space.options if isinstance(space, OneOf) else space.alternatives
+    names = [option for option in options if isinstance(option, str)]
+    share = isinstance(space, Amount) and space.low >= 0 and space.high <= 1
+
+    def stated(phrase: str) -> str | float | None:
+        return _stated(_plain(phrase), names, share=share)
+
+    if (value := stated(text)) is not None:
+        return value
+    head, *rest = _REMARK.split(text, maxsplit=1)
+    if rest and (value := stated(head)) is not None:
+        remark = rest[0].rstrip(")")
+        numeric = not isinstance(value, str) or len(names) < len(options)
+        agrees = stated(remark) == value or not _casts_doubt(remark, value, names, numeric=numeric)
+        return value if agrees else None
+    # One clear word that names no option is an illegal move rather than an unreadable one.
+    is_word = re.fullmatch(r"\w+", text) and not _BLANK.fullmatch(text)
+    return text if is_word and isinstance(space, OneOf) else None
+
+
+def _stated(phrase: str, names: Sequence[str], *, share: bool) -> str | float | None:
+    """The option or number in a phrase such as `5`, `I accept the offer` or `send $5 to them`."""
+    core = _OBJECT.sub("", _after(_LEAD_IN, phrase))
+    bare = _after(_BEFORE_NUMBER, core)
+    for wording in (phrase, core, bare):
+        if alike := [name for name in names if _spaced(_plain(name)) == _spaced(wording)]:
+            return alike[0] if len(alike) == 1 else None
+    if past := [name for name in names if core in (f"{name}ed", f"{name}d")]:
+        return past[0]
+    return number_in(bare, share=share)
+
+
+def _casts_doubt(remark: str, value: str | float, names: Sequence[str], *, numeric: bool) -> bool:
+    """Whether a remark after `value` hedges it, or holds something else that could be meant."""
+    if _DOUBT.search(remark):
+        return True
+    if numeric and any(word in WORDS or word.isdigit() for word in re.findall(r"\d|\w+", remark)):
+        return True
+    others = (re.escape(name.casefold()) for name in names if name != value)
+    return any(re.search(rf"(?<!\w){other}(?!\w)", remark) for other in others)
+
+
+def _numbers(text: str, space: Vector) -> list[float]:
+    if len(text) <= LONGEST_VALUE + LONGEST_ITEM * space.size:
+        listed = _plain(text)
+        separator = ";" if ";" in listed else "," if "," in listed else " "
+        items = [item.strip().removeprefix("and ") for item in listed.split(separator)]
+        share = space.low >= 0 and space.high <= 1
+        numbers = [number_in(item, share=share) for item in items if len(item) <= LONGEST_ITEM]
+        if len(numbers) == len(items) and None not in numbers:
+            return [number for number in numbers if number is not None]
+    raise _unreadable(text, space)
+
+
+def _after(prefix: re.Pattern[str], text: str) -> str:
+    found = prefix.match(text)
+    return text[found.end() :] if found else text
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"(?<=[a-z])[-_](?=[a-z])", " ", name)
+
+
+def _unreadable(text: str, space: Space) -> DecisionError:
+    fault = f"{shorten(text)!r} is not one definite value: give {space.describe()}, and no more"
+    return DecisionError("unreadable", fault)

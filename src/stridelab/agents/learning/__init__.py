@@ -1,0 +1,1 @@
+"""Agents that carry memories or lessons from one decision or trial to the next."""

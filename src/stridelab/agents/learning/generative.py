@@ -1,0 +1,216 @@
+"""A generative agent (Park et al. 2023): it observes, retrieves, reflects and plans.
+
+Time is counted in the agent's own decisions. The paper's plans are broken down into the hours
+and minutes of a day; a game has no such clock, so a plan here has one level.
+"""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import cast
+
+from pydantic import Field, JsonValue
+
+from stridelab.agents.base.context import Asking, Context
+from stridelab.agents.base.design import Design, Options
+from stridelab.agents.base.persona_option import PersonaOption
+from stridelab.agents.base.prompts import Prompt
+from stridelab.agents.base.replies import labelled, usable_text
+from stridelab.agents.prompting.multi_request import conclude, in_game, numbered, paragraph
+from stridelab.agents.prompting.subgoals import lines_of
+from stridelab.core.decision import Decision
+from stridelab.core.errors import DecisionError
+from stridelab.core.events import Note
+from stridelab.core.spaces import format_action
+from stridelab.core.view import View
+from stridelab.memory.embedding import require_embedder
+from stridelab.memory.stream import Record, Stream, Weights
+from stridelab.personas.generator import Population
+
+RATED_AT_ONCE = 20
+UNRATED = 5
+"""The importance of a memory whose rating could not be read."""
+RECORDS_REVIEWED = 100
+
+RATE = Prompt(
+    "generative-rate",
+    "Rate how much each memory matters to you, from 1 (routine, soon forgotten) to 10 (it changes "
+    'how you will act). End with a line "Ratings: N, N, ...", a number for each.\n\n{memories}',
+)
+QUESTIONS = Prompt(
+    "generative-questions",
+    "Your latest memories:\n{memories}\n\nWrite the {count} most telling general questions that "
+    "these memories can answer, one a line, and nothing else.",
+)
+INSIGHT = Prompt(
+    "generative-insight",
+    "Your memories:\n{memories}\n\n{question} Give your insight in one sentence, with the numbers "
+    "of the memories behind it in brackets.",
+)
+PLAN = Prompt(
+    "generative-plan",
+    "{instance}\n\n{memories}\n\nIn one or two sentences, what is your plan for the rest of the "
+    "game?",
+)
+MEMORIES = Prompt("generative-memories", "You remember:\n{memories}")
+DECIDE = Prompt("generative-decide", "{instance}\n\nYour plan: {plan}\n\n{memories}\n\n{present}")
+
+_CITATION = re.compile(r"\s*[(\[][^()\[\]]*\d[^()\[\]]*[)\]](?=\W*$)")
+
+
+class GenerativeOptions(Options):
+    persona: PersonaOption = Population()
+    """A person to answer as. By default, each seat gets a generated one."""
+    recall: int = Field(8, ge=1, le=200)
+    """Memories retrieved for each decision, question or plan."""
+    recency: float = Field(1.0, ge=0)
+    """The weight in retrieval of how lately a memory was used."""
+    importance: float = Field(1.0, ge=0)
+    """The weight in retrieval of the model's own rating."""
+    relevance: float = Field(1.0, ge=0)
+    """The weight in retrieval of likeness to the question."""
+    decay: float = Field(0.995, gt=0, le=1)
+    """What each decision multiplies a memory's recency by."""
+    reflect_after: int | None = Field(50, ge=1)
+    """The summed importance of new observations that sets off reflection. Null: never."""
+    questions: int = Field(3, ge=1, le=20)
+    """The questions of one reflection, each of which gives an insight."""
+    plans: bool = True
+    """Whether it makes a plan at the start, and again after each reflection."""
+
+    def check(self, view: View) -> None:
+        require_embedder()
+
+
+class Generative(Design):
+    """A persona with a memory stream, retrieved by recency, importance and relevance."""
+
+    name = "generative"
+    options: GenerativeOptions
+
+    def __init__(self, options: GenerativeOptions, context: Context) -> None:
+        super().__init__(options, context)
+        weights = Weights(options.recency, options.importance, options.relevance, options.decay)
+        self._stream = Stream(weights)
+        self._senses = _Senses()
+        self._now = 0
+        self._unreflected = 0.0
+        self._plan = ""
+
+    async def decide(self, view: View) -> Decision:
+        context, options = self.context, self.options
+        self._now += 1
+        observed, present = self._senses.perceive(view)
+        self._unreflected += await self._remember(view, observed)
+        reflects = options.reflect_after is not None and self._unreflected >= options.reflect_after
+        if reflects:
+            await self._reflect(view)
+        if options.plans and (reflects or self._now == 1):
+            await self._make_plan(view)
+        memories = await self._recalled(view.question())
+        if memories:
+            context.record(Note(topic="recalled", text=memories))
+        working = context.words(
+            DECIDE,
+            instance=view.describe_instance(),
+            plan=self._plan or "none",
+            memories=memories,
+            present=present,
+        )
+        decision = await conclude(context, view, working, self._plan)
+        self._senses.note_own_move(view, decision)
+        return decision
+
+    async def _remember(self, view: View, texts: Sequence[str]) -> float:
+        """Add `texts` to the stream, and give their summed importance."""
+        ratings: list[int] = []
+        for start in range(0, len(texts), RATED_AT_ONCE):
+            ratings += await self._rated(view, texts[start : start + RATED_AT_ONCE])
+        for text, rating in zip(texts, ratings, strict=True):
+            self._stream.records.append(Record(text, rating, self._now))
+        return sum(ratings)
+
+    async def _rated(self, view: View, texts: Sequence[str]) -> list[int]:
+        context = self.context
+        grammar = f'root ::= "Ratings: " n (", " n){{{len(texts) - 1}}}\nn ::= [1-9] | "10"'
+        messages = in_game(context, view, context.words(RATE, memories=numbered(texts)))
+        reply = await context.ask(messages, Asking("rate", 300, grammar=grammar))
+        with suppress(DecisionError):
+            line = labelled(usable_text(reply), "ratings") or ""
+            ratings = [int(number) for number in re.findall(r"\d{1,3}", line)]
+            if len(ratings) == len(texts) and all(1 <= rating <= 10 for rating in ratings):
+                return ratings
+        context.record(Note(topic="unrated", text=numbered(texts)))
+        return [UNRATED] * len(texts)
+
+    async def _reflect(self, view: View) -> None:
+        context, count = self.context, self.options.questions
+        self._unreflected = 0
+        latest = [record.text for record in self._stream.records[-RECORDS_REVIEWED:]]
+        request = context.words(QUESTIONS, memories=numbered(latest), count=count)
+        grammar = f'root ::= line ("\\n" line){{{count - 1}}}\nline ::= [^\\n?]{{1,150}} "?"'
+        how = Asking("question", 80 * count, grammar=grammar)
+        reply = await context.ask(in_game(context, view, request), how)
+        questions = dict.fromkeys(line for line in lines_of(reply.text) if "?" in line)
+        insights = []
+        for question in [*questions][:count]:
+            evidence = numbered(await self._retrieve(question))
+            request = context.words(INSIGHT, memories=evidence, question=question)
+            if insight := await paragraph(context, in_game(context, view, request), "reflect"):
+                data: dict[str, JsonValue] = {"question": question, "evidence": evidence}
+                context.record(Note(topic="reflection", text=insight, data=data))
+                # The numbers mean nothing away from the list that they point into.
+                insights.append(_CITATION.sub("", insight))
+        await self._remember(view, insights)
+
+    async def _make_plan(self, view: View) -> None:
+        context = self.context
+        memories = await self._recalled("What have I learned, and what do I mean to do?")
+        request = context.words(PLAN, instance=view.describe_instance(), memories=memories)
+        if plan := await paragraph(context, in_game(context, view, request), "plan"):
+            context.record(Note(topic="plan", text=plan))
+            # The plan in force is in every prompt, so it enters the stream once it is replaced.
+            if self._plan:
+                await self._remember(view, [f"My earlier plan: {self._plan}"])
+            self._plan = plan
+
+    async def _recalled(self, query: str) -> str:
+        lines = "\n".join(f"- {text}" for text in await self._retrieve(query))
+        return self.context.words(MEMORIES, memories=lines) if lines else ""
+
+    async def _retrieve(self, query: str) -> list[str]:
+        """Goes on record, as another machine's embeddings may differ in their last digits."""
+
+        async def fetch() -> JsonValue:
+            search = self._stream.best_for
+            return [*await asyncio.to_thread(search, query, self._now, self.options.recall)]
+
+        places = await self.context.look_up({"retrieve": query}, fetch)
+        return self._stream.use(cast(list[int], places), self._now)
+
+
+class _Senses:
+    """Turns each view into what is new since the last, and what has to be shown beside it."""
+
+    def __init__(self) -> None:
+        self._seen = 0
+        self._situation = ""
+        self._own_moves: list[str] = []
+
+    def perceive(self, view: View) -> tuple[list[str], str]:
+        own, self._own_moves = self._own_moves, []
+        # A view that lists `observations` leaves the past to the agent's memory.
+        if (observations := getattr(view, "observations", None)) is not None:
+            new, self._seen = observations[self._seen :], len(observations)
+            return [observation.text for observation in new], ""
+        before, self._situation = self._situation, view.describe_situation()
+        known = set(before.splitlines())
+        lines = [line for line in self._situation.splitlines() if line.strip()]
+        new = [line for line in lines if line not in known]
+        # A history that only grows can be left to memory too, but a board has to be seen whole.
+        grows = self._situation.startswith(before)
+        return [*own, *new], "\n".join(new if grows else lines)
+
+    def note_own_move(self, view: View, decision: Decision) -> None:
+        self._own_moves.append(f"{view.question()} I chose {format_action(decision.action)}.")

@@ -1,0 +1,1 @@
+"""Agents that use no model: baselines, exact players and people."""

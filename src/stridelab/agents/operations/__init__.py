@@ -1,0 +1,1 @@
+"""STRIDE agents, which compute with a game's operations, and their controls."""

@@ -1,0 +1,1 @@
+"""Agents that read the problem in words and answer in words."""

@@ -1,0 +1,181 @@
+"""The STRIDE paper's baselines: reasoning in words, with or without a code interpreter."""
+
+import asyncio
+from functools import cache
+from typing import Any
+
+from pydantic import Field
+
+from stridelab.agents.base.context import Asking, Context, Conversation
+from stridelab.agents.base.design import Design, Options
+from stridelab.agents.base.prompts import Prompt
+from stridelab.agents.base.replies import answer_format, usable_text
+from stridelab.agents.operations.toolkit_design import find_toolkit
+from stridelab.agents.prompting.answer_line import (
+    ask_for_decision,
+    read_decision,
+    state_format,
+    state_problem,
+)
+from stridelab.core.decision import Decision
+from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.events import Thought
+from stridelab.core.rules import Rules
+from stridelab.core.spaces import format_action
+from stridelab.core.toolkit import Toolkit
+from stridelab.core.view import View
+from stridelab.games import GAMES
+from stridelab.models.protocol import Message, assistant, system, user
+from stridelab.reasoning.demonstration import example_view, run_algorithm
+from stridelab.reasoning.sandbox import Sandbox
+from stridelab.reasoning.thoughts import code_blocks, fenced, same_code
+
+REASONING_TOKENS = 2000
+CODE_SECONDS = 10.0
+"""More than a Thought gets, since this code does all of its own arithmetic."""
+
+SYSTEM = Prompt(
+    "cot-system",
+    "You are an expert in decision theory and game theory, playing the game below. Choose what "
+    "is best for you over the whole game, given that any others do the same for themselves."
+    "\n\n{rules}",
+)
+REQUEST = Prompt(
+    "cot-request",
+    "{problem}\n\nThink step by step: name the method that solves this, and carry it out. {format}",
+)
+INTERPRETER = Prompt(
+    "cot-code-interpreter",
+    "You have a Python interpreter. To use it, end your reply with a ```python block and no "
+    "answer; you are then shown what it prints. It has math, itertools and functools, but no "
+    "NumPy, files or network. The dictionary `facts` holds the problem's data, exactly, under "
+    "these keys: {keys}.",
+)
+OUTPUT = Prompt("cot-code-output", "The code printed:\n{output}\n\nGo on. {format}")
+
+
+class ChainOfThought(Design):
+    """Baseline: reads the whole problem and reasons step by step in words."""
+
+    name = "cot"
+
+    async def decide(self, view: View) -> Decision:
+        context = self.context
+        rules = context.words(SYSTEM, rules=view.general_rules)
+        messages = [system(rules), user(_request(context, view))]
+        how = Asking(answer_tokens=REASONING_TOKENS)
+        return await ask_for_decision(context, view, messages, how)
+
+
+class CodeOptions(Options):
+    max_programs: int = Field(5, ge=1, le=100)
+    """The most programs for one decision."""
+
+
+class ChainOfThoughtWithCode(Design):
+    """Baseline: reasons step by step and may run its own Python in the sandbox, without NumPy."""
+
+    name = "cot-code"
+    options: CodeOptions
+
+    def examples(self, view: View) -> tuple[list[Message], str | None]:
+        """The turns that come before the problem, and the code that they show."""
+        return [], None
+
+    async def decide(self, view: View) -> Decision:
+        context, facts = self.context, facts_of(view)
+        interpreter = context.words(INTERPRETER, keys=describe_keys(facts))
+        opening = system(f"{context.words(SYSTEM, rules=view.general_rules)}\n\n{interpreter}")
+        examples, shown = self.examples(view)
+        conversation = Conversation(
+            context,
+            [opening, *examples, user(_request(context, view))],
+            Asking(answer_tokens=REASONING_TOKENS),
+        )
+        sandbox = Sandbox(context.chance.number("sandbox", view.seat) % 2**32, CODE_SECONDS)
+        ran: list[str] = []
+        while True:
+            reply = await conversation.ask()
+            try:
+                text = usable_text(reply)
+                program = "\n".join(code_blocks(text))
+                # An answer beside new code is a guess at its output, so the code runs first.
+                is_new = program and not any(same_code(program, earlier) for earlier in ran)
+                if not is_new or len(ran) == self.options.max_programs:
+                    return read_decision(text, view)
+                ran.append(program)
+                output = await self._run(sandbox, program, facts, shown)
+            except DecisionError as error:
+                conversation.send_back(error, answer_format(view.space))
+            else:
+                conversation.say(_output(context, view, output))
+
+    async def _run(
+        self, sandbox: Sandbox, program: str, facts: dict[str, Any], shown: str | None
+    ) -> str:
+        execution = await asyncio.to_thread(sandbox.run, program, {"facts": facts}, {}, 1000)
+        self.context.record(
+            Thought(
+                text=program,
+                printed=execution.printed,
+                error=execution.error,
+                copied=None if shown is None else same_code(program, shown),
+            )
+        )
+        lines = [execution.printed.rstrip(), execution.error or execution.shown]
+        return "\n".join(filter(None, lines)) or "(nothing)"
+
+
+class FewShotChainOfThoughtWithCode(ChainOfThoughtWithCode):
+    """Baseline: `cot-code` after a worked example that solves another instance in plain Python."""
+
+    name = "few-shot-cot-code"
+
+    @classmethod
+    def check(cls, options: Options, view: View) -> None:
+        if find_toolkit(view, cls.name).worked_code is None:
+            raise InputError(f"{cls.name} needs a worked example, and {view.game} has none")
+
+    def examples(self, view: View) -> tuple[list[Message], str | None]:
+        toolkit = find_toolkit(view, self.name)
+        assert toolkit.worked_code is not None
+        example, printed, action = worked_in_code(toolkit, GAMES.find(view.game))
+        turns = [
+            user(_request(self.context, example)),
+            assistant(f"I will carry out the method in code.\n{fenced(toolkit.worked_code)}"),
+            user(_output(self.context, example, printed)),
+            assistant(f"Answer: {action}"),
+        ]
+        return turns, toolkit.worked_code
+
+
+@cache
+def worked_in_code(toolkit: Toolkit, rules: type[Rules[Any]]) -> tuple[View, str, str]:
+    """The toolkit's first example, what its worked code prints, and the right answer."""
+    view = example_view(rules, toolkit.examples[0], 0)
+    program = toolkit.worked_code or ""
+    execution = Sandbox(max_seconds=CODE_SECONDS).run(program, {"facts": facts_of(view)}, {}, 1000)
+    if execution.error is not None:
+        raise InputError(f"{rules.name}: its worked code fails: {execution.error}")
+    answer = run_algorithm(toolkit, view).thought.answer
+    return view, execution.printed.strip(), format_action(answer)
+
+
+def facts_of(view: View) -> dict[str, Any]:
+    return view.model_dump(mode="json", exclude={"game", "space", "takes_message"})
+
+
+def describe_keys(facts: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{key} ({describe_keys(value)})" if isinstance(value, dict) and len(value) < 20 else key
+        for key, value in facts.items()
+    )
+
+
+def _request(context: Context, view: View) -> str:
+    problem = state_problem(context, view)
+    return context.words(REQUEST, problem=problem, format=state_format(context, view))
+
+
+def _output(context: Context, view: View, output: str) -> str:
+    return context.words(OUTPUT, output=output, format=answer_format(view.space))

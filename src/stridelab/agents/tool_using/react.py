@@ -1,0 +1,313 @@
+"""ReAct (Yao et al. 2023): a thought, one action and its observation, until the answer is known."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator
+
+from stridelab.agents.base.context import Asking, Conversation
+from stridelab.agents.base.design import Options
+from stridelab.agents.base.prompts import Prompt
+from stridelab.agents.base.replies import usable_text
+from stridelab.agents.operations.toolkit_design import OperatingDesign, find_toolkit
+from stridelab.agents.prompting.answer_line import read_decision, state_format, state_problem
+from stridelab.agents.prompting.direct import value_grammar
+from stridelab.agents.tool_using.tools import (
+    ADVISER_TOOL,
+    FunctionsOption,
+    Usable,
+    adviser_tool,
+    function_tool,
+    functions_in,
+    operation_tools,
+)
+from stridelab.core.decision import Decision
+from stridelab.core.errors import DecisionError, InputError, unknown_name
+from stridelab.core.events import Call, Thought
+from stridelab.core.rules import Rules
+from stridelab.core.spaces import Action, format_action
+from stridelab.core.toolkit import Toolkit, toolkit_for
+from stridelab.core.view import View
+from stridelab.files.documents import parse_json
+from stridelab.games import GAMES
+from stridelab.models.pool import split_name
+from stridelab.models.protocol import Message, Reply, ToolCall, assistant, system, user
+from stridelab.reasoning.calls import (
+    LITERAL_GRAMMAR,
+    call_grammar,
+    observation,
+    read_call,
+    write_call,
+)
+from stridelab.reasoning.demonstration import describe_problem, example_view
+from stridelab.reasoning.thoughts import reasoning_in
+from stridelab.reasoning.workspace import Workspace, plain
+
+STEP_TOKENS = 400
+CALLS_DEMONSTRATED = 30
+NATIVE_PROVIDERS = ("openai:", "anthropic:", "google:", "openrouter:")
+
+SYSTEM = Prompt(
+    "react-system",
+    "You make decisions with tools, which do the arithmetic exactly.\n\n{rules}\n\n"
+    "Tools:\n{tools}\n\n{protocol} {thinking}",
+)
+TEXT_PROTOCOL = Prompt(
+    "react-text",
+    'To use a tool, end your reply with one line "Action: NAME(ARGUMENT=VALUE)" and wait for its '
+    "observation. When you know the decision, give the answer instead of an action.",
+)
+NATIVE_PROTOCOL = Prompt(
+    "react-native", "Call the tools that you need. When you know the decision, answer in text."
+)
+THINKING = Prompt(
+    "react-thinking", 'Start each reply with a line "Thought: ...": what you know and need next.'
+)
+NO_THINKING = Prompt("act-only-thinking", "Write no thoughts or explanations.")
+PROBLEM = Prompt("react-problem", "New problem.\n{problem}\n{format}")
+OBSERVATION = Prompt("react-observation", "Observation: {result}")
+REMINDER = Prompt("react-reminder", "Use one of the tools, or give the answer. {format}")
+
+_ACTION = re.compile(r"^[^\w\n]*action(?: \d+)?[* ]*:[* ]*(.*)$", re.IGNORECASE | re.MULTILINE)
+
+
+class ReactOptions(Options):
+    protocol: Literal["auto", "text", "native"] = "auto"
+    """How tools are called. `auto` is native for hosted providers, and text for other servers."""
+    max_steps: int = Field(60, ge=1, le=10_000)
+    """The most replies for one decision."""
+    tools: FunctionsOption = ()
+    """A Python file whose typed, documented functions are further tools."""
+    adviser: str | None = None
+    """Another model, which the agent may ask as a tool."""
+
+    @field_validator("adviser")
+    @classmethod
+    def _names_a_model(cls, name: str | None) -> str | None:
+        if name is not None and not name.startswith("own:"):
+            split_name(name)
+        return name
+
+    def further_tools(self) -> list[str]:
+        names = [function.__name__ for function in functions_in(self.tools)]
+        return [*names, ADVISER_TOOL] if self.adviser else names
+
+
+class React(OperatingDesign):
+    """Alternates a thought, one call of an operation or tool, and its observation."""
+
+    name = "react"
+    options: ReactOptions
+    thinks: ClassVar[bool] = True
+
+    @classmethod
+    def check(cls, options: Any, view: View) -> None:
+        names = options.further_tools()
+        if not names or _toolkit(view):
+            names += [each.call_name() for each in find_toolkit(view, cls.name).operations]
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"two tools are named {repeated[0]}")
+
+    async def decide(self, view: View) -> Decision:
+        context = self.context
+        workspace = self.workspace_at(view) if _toolkit(view) else None
+        tools = self._tools(workspace)
+        conversation = Conversation(
+            context, self._opening(view, workspace, tools), self._asking(view, tools)
+        )
+        said = []
+        for _ in range(self.options.max_steps):
+            reply = await conversation.ask()
+            try:
+                if reply.tool_calls:
+                    said += await self._call_natively(reply, tools, workspace, conversation)
+                elif action := _ACTION.search(text := usable_text(reply)):
+                    said.append(await self._call_in_text(action, tools, workspace, conversation))
+                else:
+                    decision = read_decision(text, view)
+                    self._record(text, [], workspace, decision.action)
+                    return decision.model_copy(update={"reasoning": "\n".join([*said, text])})
+            except DecisionError as error:
+                reminder = context.words(REMINDER, format=state_format(context, view))
+                conversation.send_back(error, reminder)
+        fault = f"no answer after {self.options.max_steps} steps"
+        raise DecisionError("unanswered", fault, conversation.last_reply)
+
+    @property
+    def _native(self) -> bool:
+        if self.options.protocol == "auto":
+            return str(self.context.seat.model).startswith(NATIVE_PROVIDERS)
+        return self.options.protocol == "native"
+
+    def _tools(self, workspace: Workspace | None) -> dict[str, Usable]:
+        options, context = self.options, self.context
+        tools = operation_tools(workspace) if workspace else []
+        tools += [function_tool(function, context) for function in functions_in(options.tools)]
+        tools += [adviser_tool(options.adviser, context)] if options.adviser else []
+        return {tool.name: tool for tool in tools}
+
+    def _asking(self, view: View, tools: Mapping[str, Usable]) -> Asking:
+        if self._native:
+            return Asking("act", STEP_TOKENS, tools=tuple(t.native() for t in tools.values()))
+        return Asking("act", STEP_TOKENS, grammar=step_grammar(view, tools, self.thinks))
+
+    async def _call_in_text(
+        self,
+        action: re.Match[str],
+        tools: Mapping[str, Usable],
+        workspace: Workspace | None,
+        conversation: Conversation,
+    ) -> str:
+        # Whatever follows the first action is the model imagining its result.
+        step = action.string[: action.end()]
+        conversation.messages[-1] = assistant(step)
+        written = read_call(action[1], workspace.memory.variables() if workspace else {})
+        if written.name not in tools:
+            raise DecisionError("illegal", unknown_name("tool", written.name, tools))
+        tool = tools[written.name]
+        call = await tool.use(written.arguments(tool.parameters))
+        self._record(step, [call], workspace)
+        conversation.say(seen := self.context.words(OBSERVATION, result=observation(call)))
+        return f"{step}\n{seen}"
+
+    async def _call_natively(
+        self,
+        reply: Reply,
+        tools: Mapping[str, Usable],
+        workspace: Workspace | None,
+        conversation: Conversation,
+    ) -> list[str]:
+        calls = [await _use(asked, tools) for asked in reply.tool_calls]
+        self._record(reply.text, calls, workspace)
+        for asked, call in zip(reply.tool_calls, calls, strict=True):
+            result = Message(role="tool", text=observation(call), tool_call_id=asked.id)
+            conversation.messages.append(result)
+        steps = [f"{write_call(c.operation, c.arguments)} -> {observation(c)}" for c in calls]
+        return [reply.text, *steps] if reply.text else steps
+
+    def _record(
+        self,
+        text: str,
+        calls: Sequence[Call],
+        workspace: Workspace | None,
+        answer: Action | None = None,
+    ) -> None:
+        thought = Thought(
+            text=text,
+            calls=tuple(calls),
+            error=next((call.error for call in calls if call.error), None),
+            answer=plain(answer),
+            memory=workspace.memory.describe() if workspace else "",
+        )
+        self.context.record(thought)
+
+    def _opening(
+        self, view: View, workspace: Workspace | None, tools: Mapping[str, Usable]
+    ) -> list[Message]:
+        context, words = self.context, self.context.words
+        opening = words(
+            SYSTEM,
+            rules=view.general_rules,
+            tools="\n".join(tool.describe() for tool in tools.values()),
+            protocol=words(NATIVE_PROTOCOL if self._native else TEXT_PROTOCOL),
+            thinking=words(THINKING if self.thinks else NO_THINKING),
+        )
+        example = self._example(view, workspace.toolkit) if workspace else []
+        # Operations read the instance for themselves, but other tools have to be told it.
+        if workspace is None:
+            problem = state_problem(context, view)
+        elif self.options.further_tools():
+            problem = f"{view.describe_instance()}\n{describe_problem(workspace.memory)}"
+        else:
+            problem = describe_problem(workspace.memory)
+        request = user(words(PROBLEM, problem=problem, format=state_format(context, view)))
+        if self._native and example:
+            # Some providers refuse a history with tool calls that they did not sign.
+            told = "\n".join(message.text for message in example)
+            return [
+                system(f"{opening}\n\nAn example, with its calls written out:\n{told}"),
+                request,
+            ]
+        return [system(opening), *example, request]
+
+    def _example(self, played: View, toolkit: Toolkit) -> list[Message]:
+        """The shortest trace of the reference algorithm on another instance, as an exchange."""
+        words = self.context.words
+        traces = [
+            trace for trace in _traces(toolkit, GAMES.find(played.game)) if trace[0] != played
+        ]
+        if not traces:
+            return []
+        view, calls, answer = min(traces, key=lambda trace: len(trace[1]))
+        problem = describe_problem(toolkit.memory(view))
+        messages = [user(words(PROBLEM, problem=problem, format=state_format(self.context, view)))]
+        skipped = range(CALLS_DEMONSTRATED // 2, len(calls) - CALLS_DEMONSTRATED // 2)
+        for number, call in enumerate(calls):
+            if number not in skipped:
+                thought = f"Next comes {call.operation}."
+                thought = thought if number else reasoning_in(toolkit.algorithm)
+                step = f"Action: {write_call(call.operation, call.arguments)}"
+                result = observation(call)
+                if skipped and number + 1 == skipped.start:
+                    result += f"\n({len(skipped)} more steps like these are left out.)"
+                messages += [self._turn(thought, step), user(words(OBSERVATION, result=result))]
+        return [*messages, self._turn("That settles it.", f"Answer: {format_action(answer)}")]
+
+    def _turn(self, thought: str, step: str) -> Message:
+        return assistant(f"Thought: {thought}\n{step}" if self.thinks else step)
+
+
+class ActOnly(React):
+    """Control: `react` with the same tools and example, but no thoughts."""
+
+    name = "act-only"
+    thinks = False
+
+
+def step_grammar(view: View, tools: Mapping[str, Usable], thinks: bool) -> str:
+    """GBNF for one step: any tool with any arguments, or any answer."""
+    calls = [call_grammar(tool.name, tool.arguments, "value") for tool in tools.values()]
+    thought = r'"Thought: " line "\n" ' if thinks else ""
+    message = r'("Message: " line "\n")? ' if view.takes_message else ""
+    answer = f'{message}"Answer: " {value_grammar(view.space) or "line"}'
+    return "\n".join(
+        [
+            f'root ::= {thought}("Action: " call | {answer})',
+            f"call ::= {' | '.join(calls)}",
+            f'value ::= {LITERAL_GRAMMAR} | "true" | "false" | "null" | list | record',
+            'list ::= "[" (value (", " value)*)? "]"',
+            r'record ::= "{" [^}\n]* "}"',
+            r"line ::= [^\n]+",
+        ]
+    )
+
+
+def _toolkit(view: View) -> Toolkit | None:
+    return toolkit_for(GAMES.find(view.game), view)
+
+
+async def _use(asked: ToolCall, tools: Mapping[str, Usable]) -> Call:
+    """A native call's faults are its result, as providers need a result for every call."""
+    try:
+        if asked.name not in tools:
+            raise InputError(unknown_name("tool", asked.name, tools))
+        arguments = plain(parse_json(asked.arguments or "{}"))
+        if not isinstance(arguments, dict):
+            raise InputError("the arguments must be one JSON object")
+    except InputError as error:
+        return Call(operation=asked.name, arguments={}, error=str(error))
+    return await tools[asked.name].use(arguments)
+
+
+@cache
+def _traces(toolkit: Toolkit, rules: type[Rules[Any]]) -> list[tuple[View, list[Call], object]]:
+    traces: list[tuple[View, list[Call], object]] = []
+    for number, example in enumerate(toolkit.examples):
+        view = example_view(rules, example, number)
+        calls: list[Call] = []
+        attempt = Workspace(toolkit, view).think(toolkit.algorithm, on_call=calls.append)
+        traces.append((view, calls, attempt.thought.answer))
+    return traces

@@ -1,0 +1,191 @@
+"""Tools beyond a game's operations: the user's typed functions, and another model."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, get_type_hints
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    JsonValue,
+    PydanticUserError,
+    StrictStr,
+    ValidationError,
+    create_model,
+)
+from pydantic_core import to_jsonable_python
+
+from stridelab.agents.base.context import Asking, Context
+from stridelab.agents.base.replies import usable_text
+from stridelab.core.errors import DecisionError, InputError, shorten
+from stridelab.core.events import Call
+from stridelab.core.values import Frozen, explain, summary_of
+from stridelab.files.references import FromFile
+from stridelab.models.protocol import Tool, user
+from stridelab.plugins import import_file
+from stridelab.reasoning.workspace import Workspace, plain
+
+Function: TypeAlias = Callable[..., Any]
+Arguments: TypeAlias = Mapping[str, JsonValue]
+
+_handed_over: dict[str, Function] = {}
+"""The functions that this process was given as objects, by the names that runs record."""
+
+
+@dataclass(frozen=True)
+class Usable:
+    """A tool with the way to use it. A fault comes back in the call, for the model to read."""
+
+    name: str
+    arguments: type[BaseModel]
+    """Its docstring describes the tool."""
+    use: Callable[[Arguments], Awaitable[Call]]
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self.arguments.model_fields)
+
+    def describe(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)}): {summary_of(self.arguments)}"
+
+    def native(self) -> Tool:
+        schema = self.arguments.model_json_schema()
+        kept = {key: value for key, value in schema.items() if key not in ("title", "description")}
+        return Tool(name=self.name, description=summary_of(self.arguments), parameters=kept)
+
+
+def _by_name(value: object) -> object:
+    listed = [value] if callable(value) else value
+    if not isinstance(listed, list | tuple):
+        return value
+    return tuple(_hand_over(item) if callable(item) else item for item in listed)
+
+
+def _hand_over(function: Function) -> str:
+    _arguments_of(function)
+    name = f"{function.__module__}.{function.__qualname__}"
+    while _handed_over.setdefault(name, function) != function:
+        name += "'"
+    return name
+
+
+FunctionsOption: TypeAlias = Annotated[
+    StrictStr | tuple[StrictStr, ...],
+    BeforeValidator(_by_name),
+    FromFile(lambda path: str(path.resolve())),
+]
+"""The path of a Python file, whose public functions are the tools; or, in Python, functions."""
+
+
+def functions_in(option: str | tuple[str, ...]) -> list[Function]:
+    if isinstance(option, tuple):
+        if missing := [name for name in option if name not in _handed_over]:
+            raise InputError(
+                f"this process was never given the function {shorten(missing[0])}; to use tools "
+                "from the command line or in another process, give the path of their Python file"
+            )
+        return [_handed_over[name] for name in option]
+    module = import_file(Path(option))
+    own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__]
+    names = getattr(module, "__all__", [name for name in own if not name.startswith("_")])
+    functions: list[Function] = [
+        f for name in names if inspect.isfunction(f := getattr(module, name, None))
+    ]
+    if not functions:
+        raise InputError(f"{option}: defines no public function")
+    for function in functions:
+        _arguments_of(function)
+    return functions
+
+
+def operation_tools(workspace: Workspace) -> list[Usable]:
+    async def use(name: str, arguments: Arguments) -> Call:
+        return await asyncio.to_thread(workspace.call, name, arguments)
+
+    operations = workspace.toolkit.operations
+    return [Usable(each.call_name(), each, partial(use, each.call_name())) for each in operations]
+
+
+def function_tool(function: Function, context: Context) -> Usable:
+    """Its results go on record, so a resumed trial does not call it again."""
+
+    async def run(values: dict[str, Any]) -> JsonValue:
+        try:
+            result = await asyncio.to_thread(function, **values)
+            result = await result if inspect.isawaitable(result) else result
+            return {"result": plain(to_jsonable_python(result, fallback=_as_data))}
+        except Exception as error:  # noqa: BLE001
+            return {"error": shorten(f"{type(error).__name__}: {error}", 500)}
+
+    async def use(arguments: Arguments, checked: BaseModel) -> JsonValue:
+        content: JsonValue = {"tool": function.__name__, "arguments": dict(arguments)}
+        return await context.look_up(content, lambda: run(dict(checked)))
+
+    return _checked_tool(function.__name__, _arguments_of(function), use)
+
+
+class Question(Frozen):
+    """Ask another model. It knows nothing of the game beyond what the question says."""
+
+    question: str
+
+
+ADVISER_TOOL = "ask_adviser"
+
+
+def adviser_tool(model: str, context: Context) -> Usable:
+    async def use(arguments: Arguments, checked: BaseModel) -> JsonValue:
+        question = user(str(arguments["question"]))
+        reply = await context.ask([question], Asking("advise", model=model))
+        try:
+            return {"result": usable_text(reply)}
+        except DecisionError as error:
+            return {"error": f"the adviser's reply was {error.outcome}"}
+
+    return _checked_tool(ADVISER_TOOL, Question, use)
+
+
+def _checked_tool(
+    name: str, kind: type[BaseModel], use: Callable[[Arguments, BaseModel], Awaitable[JsonValue]]
+) -> Usable:
+    async def check_and_use(arguments: Arguments) -> Call:
+        outcome: Any
+        try:
+            checked = kind.model_validate(arguments)
+        except ValidationError as error:
+            outcome = {"error": f"{name}: {explain(error, kind, what='argument')}"}
+        else:
+            outcome = await use(arguments, checked)
+        return Call(operation=name, arguments=dict(arguments), **outcome)
+
+    return Usable(name, kind, check_and_use)
+
+
+def _as_data(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+@cache
+def _arguments_of(function: Function) -> type[BaseModel]:
+    name = getattr(function, "__name__", repr(function))
+    if not (name.isidentifier() and name.isascii() and inspect.getdoc(function)):
+        raise InputError(f"the tool {name} needs a plain name, and a docstring to teach it")
+    try:
+        hints = get_type_hints(function, include_extras=True)
+        fields: dict[str, Any] = {}
+        for key, parameter in inspect.signature(function).parameters.items():
+            by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+            if key not in hints or not by_name:
+                raise InputError(f"the tool {name}: {key} must be a named parameter with a type")
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields[key] = (hints[key], default)
+        kind = create_model(name, __base__=Frozen, __doc__=inspect.getdoc(function), **fields)
+        kind.model_json_schema()
+    except (NameError, PydanticUserError) as error:
+        cause = str(error).split(". ")[0]
+        raise InputError(f"the tool {name}: its types cannot be given as JSON: {cause}") from None
+    return kind

@@ -1,0 +1,1 @@
+"""Stored runs as flat rows and as training data."""

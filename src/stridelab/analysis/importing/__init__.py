@@ -1,0 +1,1 @@
+"""Decisions made elsewhere, such as by human subjects, as stored runs."""

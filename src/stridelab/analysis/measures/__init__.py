@@ -1,0 +1,1 @@
+"""Figures computed from stored trials: summaries, comparisons, ratings and causes of loss."""

@@ -1,0 +1,293 @@
+"""Differences between cells, paired where they met the same instances."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stridelab import stats
+from stridelab.analysis.measures.pairs import Pair, pairs_of
+from stridelab.analysis.measures.summary import HEADINGS, MAIN_SCORES, heading
+from stridelab.analysis.measures.tallies import CellTally, Metrics
+from stridelab.core.errors import InputError, shorten, unknown_name
+from stridelab.core.exhibits import Entry, Table
+from stridelab.stats.differences import FEWEST_UNITS
+
+USUAL_METRICS = ("optimal_rate", "mean_regret", "mean_payoff")
+MAX_LABELS_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to compare. By default: like cells, on the usual scores."""
+
+    baseline: str | None = None
+    """The id or label of the cell that the others of its game are compared with."""
+    metrics: Sequence[str] = ()
+    difference: float | None = None
+    """The size to plan trials for; by default, the one observed."""
+    max_pairs: int | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: CellTally
+    second: CellTally
+    seat: str | None
+    """None for a measure of the whole trial."""
+    metric: str
+    means: tuple[float, float]
+    difference: stats.Difference
+    paired: bool
+    limit: str | None
+    """`ceiling` or `floor`, if both cells are at it throughout."""
+    trials_needed: int | None
+    p_holm: float = 1.0
+
+    def row(self) -> dict[str, Any]:
+        estimate = self.difference.estimate
+        return {
+            "game": self.first.cell.game,
+            "a": self.first.label,
+            "b": self.second.label,
+            "a_cell": self.first.cell.id,
+            "b_cell": self.second.cell.id,
+            "seat": self.seat,
+            "metric": self.metric,
+            "paired": self.paired,
+            "units": estimate.n,
+            "a_mean": self.means[0],
+            "b_mean": self.means[1],
+            "difference": estimate.value,
+            "difference_low": estimate.low,
+            "difference_high": estimate.high,
+            "effect_size": self.difference.effect_size,
+            "p_value": self.difference.p_value,
+            "p_holm": self.p_holm,
+            "trials_needed": self.trials_needed,
+            "limit": self.limit,
+        }
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    question: Question
+    found: list[Comparison]
+    notes: list[str]
+    """What a reader must know, such as why cells are not paired."""
+
+    def tables(self) -> list[Table]:
+        """One for each metric of each game. The first says how to read them."""
+        grouped = defaultdict(list)
+        for comparison in self.found:
+            grouped[comparison.first.cell.game, comparison.metric].append(_table_row(comparison))
+        size = self.question.difference
+        caption = (
+            "Brackets hold 95% intervals. d is Cohen's effect size. p is from a permutation "
+            f"test, with Holm's correction over {len(self.found)} in all. Needed: trials a cell to "
+            f"detect {f'a difference of {size:g}' if size else 'the difference seen'} four times "
+            "in five."
+        )
+        return [
+            Table.of(f"Differences in {game}: {heading(metric)}", rows, "" if index else caption)
+            for index, ((game, metric), rows) in enumerate(grouped.items())
+        ]
+
+
+def compare(tallies: Sequence[CellTally], question: Question | None = None) -> Comparisons:
+    question = question or Question()
+    question = replace(question, metrics=_metric_names(tallies, question.metrics))
+    _check(tallies, question)
+    empty = "; ".join(tally.label for tally in tallies if not tally.trials)
+    notes = [f"Left out, with no finished trial: {shorten(empty, 300)}."] if empty else []
+    played = [tally for tally in tallies if tally.trials]
+    pairs = list(pairs_of(played, question.baseline))
+    met = {tally for pair in pairs for tally in (pair.first, pair.second)}
+    games = {tally.cell.game for tally in met}
+    if apart := "; ".join(t.label for t in played if t not in met and t.cell.game in games):
+        notes.append(f"Left out, with no like cell to compare: {shorten(apart, 300)}.")
+    if question.max_pairs is not None and len(pairs) > question.max_pairs:
+        notes.append(f"These are the first {question.max_pairs} of {len(pairs)} pairs of cells.")
+        del pairs[question.max_pairs :]
+    found: list[Comparison] = []
+    unpaired = defaultdict(list)
+    for pair in pairs:
+        first, second = pair.first, pair.second
+        obstacle = _why_unpaired(first, second)
+        units = None if obstacle else _shared_units(first, second)
+        own = list(_compare_pair(pair, units, question))
+        found += own
+        if obstacle and own:
+            unpaired[obstacle].append(f"{first.label} and {second.label}")
+    for obstacle, names in unpaired.items():
+        which = names[0] if len(names) == 1 else f"{len(names)} pairs of cells"
+        notes.append(
+            f"Not paired: {which} {obstacle}, so they are compared as independent samples."
+        )
+    corrected = stats.holm([comparison.difference.p_value for comparison in found])
+    found = [replace(each, p_holm=p) for each, p in zip(found, corrected, strict=True)]
+    return Comparisons(question, found, notes + _cautions(tallies, found))
+
+
+def _metric_names(tallies: Sequence[CellTally], wanted: Sequence[str]) -> list[str]:
+    """Each of `wanted` by its own name, though it be given as a table heads it."""
+    names = list(HEADINGS)
+    for tally in tallies:
+        for metrics in (tally.measures, *(seat.measures for seat in tally.seats.values())):
+            names += metrics.names
+    known = {heading(name): name for name in names} | {name: name for name in names}
+    for name in wanted:
+        if name not in known:
+            hints = [*names, *map(heading, MAIN_SCORES)]
+            raise InputError(unknown_name("metric", name, dict.fromkeys(hints)))
+    return [known[name] for name in wanted]
+
+
+def _unknown_baseline(name: str, labels: Sequence[str]) -> str:
+    if not any("," in label for label in labels):
+        return unknown_name("baseline", name, labels)
+    fitting = [label for label in labels if name in label] or labels
+    lines = [f"  {label!r}" for label in fitting[:MAX_LABELS_LISTED]]
+    if len(fitting) > len(lines):
+        lines.append(f"  and {len(fitting) - len(lines)} more")
+    return "\n".join(
+        [f"baseline {shorten(repr(name))} is no cell's whole label; choose from", *lines]
+    )
+
+
+def _check(tallies: Sequence[CellTally], question: Question) -> None:
+    names = [name for tally in tallies for name in (tally.label, tally.cell.id)]
+    if question.baseline is not None and question.baseline not in names:
+        raise InputError(_unknown_baseline(question.baseline, [tally.label for tally in tallies]))
+    if question.difference is not None and not 0 < question.difference < np.inf:
+        raise InputError(f"difference must be above 0, but is {question.difference:g}")
+
+
+def _why_unpaired(first: CellTally, second: CellTally) -> str | None:
+    shared = min(len(first.instances), len(second.instances))
+    one, other = first.instances[:shared], second.instances[:shared]
+    both = (one != 0) & (other != 0)
+    if first.seed != second.seed:
+        return "have different seeds"
+    if not both.any() or (one[both] != other[both]).any():
+        return "met different instances"
+    seats = (seat for tally in (first, second) for seat in tally.cell.seats.values())
+    if any(seat.agent == "human" for seat in seats) and len(set(one[both].tolist())) == 1:
+        return "hold people whom no instance ties to a trial of the other"
+    return None
+
+
+def _shared_units(first: CellTally, second: CellTally) -> NDArray[np.int64]:
+    """For each trial, its unit: the shortest stretch of trials that splits no series of either."""
+    shared = min(len(first.series), len(second.series))
+    one, other = (np.maximum.accumulate(tally.series[:shared]) for tally in (first, second))
+    return np.cumsum(np.append(0, (np.diff(one) > 0) & (np.diff(other) > 0)))
+
+
+def _compare_pair(
+    pair: Pair, units: NDArray[np.int64] | None, question: Question
+) -> Iterator[Comparison]:
+    first, second = pair.first, pair.second
+    for role, name, metrics in _figures(pair, question.metrics):
+        one, other = (side.by_trial(name) for side in metrics)
+        rates = all(side.is_rate(name) for side in metrics)
+        if units is None:
+            one, other = one.merged(first.series).observed(), other.merged(second.series).observed()
+            difference = stats.unpaired(one, other, rates=rates)
+        else:
+            one, other = _aligned(one, other, units)
+            difference = stats.paired(one, other, rates=rates)
+        if difference is None:
+            continue
+        needed = difference.units_needed(question.difference or difference.estimate.value)
+        trials_a_unit = max(first.cell.series_length, second.cell.series_length)
+        means = (one.mean, other.mean)
+        limit = _limit(name, means, rates)
+        yield Comparison(
+            first,
+            second,
+            role,
+            name,
+            means,
+            difference,
+            paired=units is not None,
+            limit=limit,
+            trials_needed=needed and needed * trials_a_unit,
+        )
+
+
+def _aligned(
+    one: stats.Sample, other: stats.Sample, units: NDArray[np.int64]
+) -> tuple[stats.Sample, stats.Sample]:
+    """Both by unit, over the trials that gave the figure on both sides."""
+    length = max(len(one), len(other), len(units))
+    one, other = one.padded(length), other.padded(length)
+    trials = np.flatnonzero((one.counts > 0) & (other.counts > 0))
+    one, other = (side.take(trials).merged(units[trials]).observed() for side in (one, other))
+    return one, other
+
+
+def _figures(
+    pair: Pair, wanted: Sequence[str]
+) -> Iterator[tuple[str | None, str, tuple[Metrics, Metrics]]]:
+    """The figures to compare, each with its seat."""
+    first, second = pair.first, pair.second
+    scored = any("optimal_rate" in seat.scores.names for seat in first.seats.values())
+    for role in pair.roles:
+        one, other = first.seats[role], second.seats[role]
+        failed = any(side.scores.by_trial("failure_rate").totals.any() for side in (one, other))
+        for name in HEADINGS:
+            if name in (wanted or USUAL_METRICS) or (name == "failure_rate" and failed):
+                yield role, name, (one.scores, other.scores)
+        for name in one.measures.names:
+            if name in wanted or not (wanted or scored):
+                yield role, name, (one.measures, other.measures)
+    for name in first.measures.names:
+        if name in wanted or not (wanted or scored):
+            yield None, name, (first.measures, second.measures)
+
+
+def _limit(name: str, means: tuple[float, float], rates: bool) -> str | None:
+    if (rates and means == (1, 1)) or (name == "mean_regret" and means == (0, 0)):
+        return "ceiling"
+    return "floor" if rates and means == (0, 0) else None
+
+
+def _cautions(tallies: Sequence[CellTally], found: Sequence[Comparison]) -> list[str]:
+    notes = []
+    if len({tally.cell.game for tally in tallies}) > 1:
+        notes.append("Cells of different games are not paired, and are not compared.")
+    if not found and len(tallies) > 1:
+        notes.append("No two cells have a seat and a figure in common to compare.")
+    optimal = [each for each in found if each.metric == "optimal_rate"]
+    if at_ceiling := sum(each.limit == "ceiling" for each in optimal):
+        which = "All cells are" if at_ceiling == len(optimal) else "Some cells are"
+        notes.append(
+            f"{which} at the ceiling, with every decision optimal. These instances cannot tell "
+            "them apart: use harder ones, or compare their cost."
+        )
+    if any(each.paired and each.difference.estimate.n < FEWEST_UNITS for each in found):
+        notes.append(
+            f"With fewer than {FEWEST_UNITS} pairs of trials or series, no paired test can reach "
+            "p = 0.05."
+        )
+    return notes
+
+
+def _table_row(comparison: Comparison) -> dict[str, Entry]:
+    difference = comparison.difference
+    remarks = [None if comparison.paired else "not paired", comparison.limit]
+    return {
+        "A": comparison.first.label_in_game,
+        "B": comparison.second.label_in_game,
+        "seat": comparison.seat if len(comparison.first.seats) > 1 else "",
+        "n": difference.estimate.n,
+        "A - B": difference.estimate,
+        "d": difference.effect_size and round(difference.effect_size, 2),
+        "p": round(max(comparison.p_holm, 0.0001), 4),
+        "needed": comparison.trials_needed,
+        "note": ", ".join(filter(None, remarks)),
+    }

@@ -1,0 +1,139 @@
+"""The report: one HTML file with no script and nothing to fetch."""
+
+import json
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+import stridelab
+from stridelab.analysis.measures.causes import CAUSES
+from stridelab.analysis.output_files import names_folder, replacing
+from stridelab.analysis.reporting.findings import Findings, Section
+from stridelab.analysis.reporting.markup import STYLE, exhibit_html, render
+from stridelab.analysis.reporting.transcripts import Shelf, fill
+from stridelab.analysis.study import Study
+from stridelab.core.errors import InputError, shorten
+from stridelab.core.exhibits import Chart, Table
+from stridelab.runs.database import FILE_NAME
+from stridelab.runs.store import Store
+
+REPORT_NAME = "report.html"
+MAX_BYTES = 15_000_000
+"""Transcripts take what the rest leaves of this."""
+MAX_FIGURES = 100
+
+
+def report_path(study: Study, out: str | Path | None) -> Path:
+    """The file that `out` asks for; by default, one in the first run's folder."""
+    out = out or study.stores[0].folder
+    if names_folder(out):
+        return Path(out) / REPORT_NAME
+    if Path(out).suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(
+            f"{out}: the report is HTML, so name a .html file or a folder. `stridelab report` "
+            "writes PDF and PNG with --figures DIR, and LaTeX and Markdown with --tables DIR"
+        )
+    return Path(out)
+
+
+def write_report(study: Study, path: Path) -> Findings:
+    with replacing(path) as file:
+        findings = Findings(study)
+        file.write(report_html(findings).encode())
+    return findings
+
+
+def report_html(findings: Findings) -> str:
+    study = findings.study
+    cells = zip(study.sources, study.tallies, findings.accounts, strict=True)
+    shelves = [Shelf(*cell, key=f"c{number}") for number, cell in enumerate(cells)]
+    seats = [seat for tally in study.tallies for seat in tally.seats.values()]
+    page = {
+        "title": ", ".join(store.folder.resolve().name for store in study.stores),
+        "version": stridelab.__version__,
+        "style": Markup(STYLE),
+        "games": list(dict.fromkeys(source.cell.game for source in study.sources)),
+        "models": sorted({name for s in study.stores for name, _ in s.experiment.models()}),
+        "trials": sum(tally.trials for tally in study.tallies),
+        "planned": sum(source.cell.trials for source in study.sources),
+        "decisions": sum(seat.decisions.total() for seat in seats),
+        "sections": list(_drawn(findings.sections)),
+        "causes": [
+            (key, cause, sum(account.count(key) for account in findings.accounts))
+            for key, cause in CAUSES.items()
+        ],
+        "shelves": shelves,
+        "runs": [_origin(store) for store in study.stores],
+        "setup": exhibit_html(_setup(study)),
+    }
+    fill(shelves, MAX_BYTES - len(render("report.html", **page).encode()))
+    return render("report.html", **page)
+
+
+def _drawn(sections: Sequence[Section]) -> Iterator[dict[str, Any]]:
+    """Each section with its exhibits numbered, and neighbouring charts grouped to share a row."""
+    counts = Counter[str]()
+    for section in sections:
+        drawn, skipped = [], 0
+        for exhibit in section.exhibits:
+            noun = {"chart": "Figure", "table": "Table"}.get(exhibit.type, "")
+            counts[noun] += 1
+            if isinstance(exhibit, Chart) and counts[noun] > MAX_FIGURES:
+                skipped += 1
+            else:
+                drawn.append((noun, exhibit_html(exhibit, noun and f"{noun} {counts[noun]}")))
+        left_out = f"Figures left out here: {skipped}. `stridelab report --figures DIR` writes all."
+        yield {
+            "key": section.key,
+            "title": section.title,
+            "notes": section.notes + ([left_out] if skipped else []),
+            "groups": [
+                (noun, [html for _, html in group])
+                for noun, group in groupby(drawn, key=lambda pair: pair[0])
+            ],
+        }
+
+
+def _origin(store: Store) -> dict[str, Any]:
+    launches = store.launches()
+    name = store.folder.resolve().name
+    commands = list(dict.fromkeys(launch.command for launch in launches if launch.command))
+    imported = any(command.startswith("stridelab import") for command in commands)
+    return {
+        "name": name,
+        "seed": store.experiment.seed,
+        "started": f"{launches[0].time:%Y-%m-%d %H:%M} UTC",
+        "commands": commands,
+        "replay": None if imported else shlex.join(["stridelab", "run", f"{name}/{FILE_NAME}"]),
+        "versions": ", ".join(f"{k} {v}" for k, v in launches[-1].versions.items()),
+    }
+
+
+def _setup(study: Study) -> Table:
+    def settings(values: dict[str, Any]) -> str:
+        texts = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
+        return ", ".join(f"{name}={shorten(text, 40)}" for name, text in texts.items())
+
+    rows = []
+    for source in study.sources:
+        roles: dict[str, list[str]] = {}
+        for role, seat in source.cell.seats.items():
+            own = seat.model_dump(exclude={"agent", "model", "base_url"}, exclude_defaults=True)
+            words = f"{seat.label} {settings({**own.pop('options', {}), **own})}".strip()
+            roles.setdefault(words, []).append(role)
+        rows.append(
+            {
+                "cell": source.label,
+                "id": source.cell.id,
+                "parameters": settings(source.cell.parameters),
+                "seats": "; ".join(f"{', '.join(r)}: {words}" for words, r in roles.items()),
+            }
+        )
+    return Table.of(
+        "Cells", rows, "Parameters not named here were drawn or left at their defaults."
+    )

@@ -1,0 +1,109 @@
+"""Advice on a situation told in plain words."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from stridelab.advice.answer import Answer, Value
+from stridelab.advice.attachments import Upload, read_attachment
+from stridelab.advice.route import Route
+from stridelab.advice.routes.own import ExpertRoute, ToolRoute
+from stridelab.advice.stages import Adviser, Request
+from stridelab.agents.base.context import Context, Outside
+from stridelab.agents.tool_using.tools import functions_in
+from stridelab.api.deciding import named_model
+from stridelab.core.blocking import wait_for
+from stridelab.core.chance import Chance
+from stridelab.core.errors import InputError, shorten
+from stridelab.core.seat import Seat
+from stridelab.core.text import encodable
+from stridelab.files.paths import typed_path
+from stridelab.models.pool import ModelPool
+from stridelab.models.protocol import Model
+from stridelab.models.remote.providers import check_base_url
+
+READING_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+"""The local model that read the situations in benchmarks/ best."""
+_OFTEN_SMALL = ("local:", "ollama:", "compatible:")
+
+File = str | Path | Upload
+Tools = str | Path | Sequence[Callable[..., Any]]
+
+
+def ask(text: str, /, **options: Any) -> Answer:
+    """Read a situation, solve it exactly and answer in words. `aask` lists the options."""
+    return wait_for(aask(text, **options))
+
+
+async def aask(
+    text: str,
+    /,
+    *,
+    files: File | Sequence[File] = (),
+    given: Mapping[str, Value] | None = None,
+    model: str | Model | None = None,
+    base_url: str | None = None,
+    tools: Tools = (),
+    experts: Mapping[str, str | Model] | None = None,
+    cues: bool | None = None,
+    cache: bool = True,
+    folder: Path | None = Path(),
+) -> Answer:
+    """`ask`, for async programs.
+
+    `files` are paths or `Upload`s. `given` answers the questions of an earlier answer, or corrects
+    its reading, by name. `tools` are typed functions with docstrings, or the path of a Python file
+    of them, and `experts` maps topics to models: each becomes a route. `cues` says whether code
+    reads what it can before the model is asked; by default it does for a model that you run
+    yourself. Paths start at `folder`, and None refuses them all, for a request from a web page.
+    """
+    if not isinstance(text, str):
+        raise InputError(f"the request should be text, but is {shorten(repr(text))}")
+    listed = [files] if isinstance(files, str | Path | Upload) else files
+    attachments = [read_attachment(file, folder) for file in listed]
+    request = Request(_decoded(text), attachments, _checked(given))
+    name, own = named_model(model or READING_MODEL)
+    assert name is not None
+    topics = {}
+    for topic, expert in (experts or {}).items():
+        topics[topic] = expert if isinstance(expert, str) else f"own:expert on {topic}"
+        own |= {} if isinstance(expert, str) else {topics[topic]: expert}
+    seat = Seat(agent="ask", model=name, base_url=base_url and check_base_url(base_url))
+    pool = ModelPool(own=own, cache=cache)
+    try:
+        pool.get(name, seat.base_url)
+        context = Context("reader", seat, Chance(0), Outside(pool))
+        routes: list[Route] = [ToolRoute(tool, context) for tool in _functions(tools, folder)]
+        routes += [ExpertRoute(topic, expert, context) for topic, expert in topics.items()]
+        cues = name.startswith(_OFTEN_SMALL) if cues is None else cues
+        return await Adviser(context, routes, cues=cues).answer(request)
+    finally:
+        await pool.aclose()
+
+
+def _checked(given: Mapping[str, Value] | None) -> dict[str, Value]:
+    """A form's empty field is no answer."""
+    for name, value in (given or {}).items():
+        if not isinstance(value, Value) or (isinstance(value, float) and not abs(value) < 1e100):
+            raise InputError(f"{name}: expected a number or words, but got {shorten(repr(value))}")
+    return {
+        str(name): _decoded(value) if isinstance(value, str) else value
+        for name, value in (given or {}).items()
+        if str(value).strip()
+    }
+
+
+def _decoded(text: str) -> str:
+    """Under an ASCII locale, the bytes of a `€` on the command line arrive as lone surrogates."""
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="replace")
+    except UnicodeEncodeError:
+        return encodable(text)
+
+
+def _functions(tools: Tools, folder: Path | None) -> Sequence[Callable[..., Any]]:
+    if not isinstance(tools, str | Path):
+        return tools
+    if folder is None:
+        raise InputError("tools: a file's path cannot be given here")
+    return functions_in(str(typed_path(tools, folder).resolve()))

@@ -1,0 +1,55 @@
+"""Where a run stands: how far it has come, and who is playing it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from stridelab.core.labels import player_name
+from stridelab.runs.experiment import Experiment
+from stridelab.runs.store import Store, in_use
+from stridelab.web.run_index import Shelved
+from stridelab.web.site import Site
+
+Status = Literal["finished", "running", "open", "elsewhere", "stopped"]
+"""A table is `open` to its players. A run that another process is playing is `elsewhere`."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    run: Shelved
+    experiment: Experiment
+    started: datetime
+    finished: dict[str, int]
+    status: Status
+    problem: str | None
+
+    @property
+    def done(self) -> int:
+        return sum(self.finished.values())
+
+    @property
+    def games(self) -> list[str]:
+        return list(dict.fromkeys(cell.game for cell in self.experiment.cells))
+
+    @property
+    def players(self) -> list[str]:
+        seats = (seat for cell in self.experiment.cells for seat in cell.seats.values())
+        return list(dict.fromkeys(map(player_name, seats)))
+
+
+def standing_of(site: Site, run: Shelved, store: Store) -> Standing:
+    job, table = site.jobs.latest(run.folder), site.tables.at(run.folder)
+    is_running = bool(job and job.is_running)
+    finished = store.finished()
+    problem = table.problem if table else job.problem if job else None
+    status: Status = "stopped"
+    if sum(finished.values()) == store.experiment.trials:
+        status = "finished"
+    elif table and not (table.card.paused or problem):
+        status = "open"
+    elif is_running:
+        status = "running"
+    elif in_use(run.folder):
+        status = "elsewhere"
+    told = problem and site.library.without_paths(problem)
+    return Standing(run, store.experiment, store.launches()[0].time, finished, status, told)

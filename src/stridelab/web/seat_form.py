@@ -1,0 +1,93 @@
+"""The seats of a game as a form, and the wishes that a filled form means."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from stridelab.agents.base.design import DESIGNS, AgentChoice, Design
+from stridelab.core.chance import Chance
+from stridelab.core.errors import InputError, located
+from stridelab.core.game import Game
+from stridelab.core.rules import Rules
+from stridelab.core.view import View
+from stridelab.personas.generator import generate_personas
+from stridelab.personas.persona import Persona
+from stridelab.web.catalogue import summary
+from stridelab.web.form_data import Submission
+
+PERSON = "human"
+PERSONAS_OFFERED = 12
+_FIELDS = ("agent", "model", "other", "persona", "options")
+
+
+@dataclass(frozen=True)
+class Place:
+    role: str
+    field: str
+    designs: Mapping[type[Design], str]
+    """The agents that can play this seat, each with its summary."""
+    chosen: Mapping[str, str]
+
+
+def places_of(game: Game, form: Submission | None = None) -> list[Place]:
+    """What `form` chose is kept. Otherwise a person takes the first seat."""
+    instance, places = game.sample, []
+    start = instance.start(Chance(0))
+    for index, role in enumerate(game.seats):
+        designs = _designs_for(instance.view(start, role))
+        wished = instance.seating().get(role, {})
+        usual = str(wished.get("agent", game.rules.default_agent)) if index else PERSON
+        chosen = {key: form.text(f"{_field(role)}.{key}") if form else "" for key in _FIELDS}
+        names = [PERSON, *(design.name for design in designs)]
+        chosen["agent"] = next(n for n in (chosen["agent"], usual, "direct", PERSON) if n in names)
+        chosen["model"] = chosen["model"] or str(wished.get("model", ""))
+        places.append(Place(role, _field(role), designs, chosen))
+    return places
+
+
+def usual_places(rules: type[Rules[Any]]) -> list[Place]:
+    """The seats before any parameter is given. There are none if one is required."""
+    try:
+        return places_of(Game(rules, {}))
+    except InputError:
+        return []
+
+
+def _designs_for(view: View) -> dict[type[Design], str]:
+    able = {}
+    for name, design in DESIGNS.all().items():
+        with suppress(InputError):
+            AgentChoice(agent=name).check(view)
+            if name != PERSON:
+                able[design] = summary(design)
+    return able
+
+
+@cache
+def personas() -> list[Persona]:
+    return list(generate_personas(PERSONAS_OFFERED, seed=0))
+
+
+def read_wishes(game: Game, form: Submission) -> dict[str, dict[str, Any]]:
+    wishes: dict[str, dict[str, Any]] = {}
+    for role in game.seats:
+        field = _field(role)
+        if form.text(f"{field}.agent") == PERSON:  # Its other fields are hidden, but still sent.
+            wishes[role] = {"agent": PERSON}
+            continue
+        with located(f"seat {role}"):
+            options = form.mapping(f"{field}.options")
+        if persona := form.text(f"{field}.persona"):
+            options["persona"] = persona
+        model = form.text(f"{field}.other") or form.text(f"{field}.model")
+        wish = {"agent": form.text(f"{field}.agent"), "model": model, "options": options}
+        wishes[role] = {key: value for key, value in wish.items() if value}
+    return wishes
+
+
+def _field(role: str) -> str:
+    """Browsers alter quotation marks in a field's name, and a bidder's name may hold some."""
+    return f"seat.{quote(role, safe='')}"
