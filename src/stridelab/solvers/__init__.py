@@ -1,0 +1,1 @@
+"""Exact methods over any finite game. They know no particular game."""

@@ -1,0 +1,284 @@
+"""A game in extensive form, held in arrays.
+
+A game is one or more *stages*, each a tree. Play starts at the root of stage 0. An ending pays
+each player, and may lead on to the root of another stage, with all later payoffs multiplied by
+its discount. Every player knows which stage is being played, so no information set spans two.
+
+A *move* is one action at one information set. Moves are numbered through the whole game, set by
+set, so that a policy or a table of action values is one flat array.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stridelab.core.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+Policy: TypeAlias = Floats
+"""The probability of every move, for all players at once. Each set's moves add up to 1."""
+
+NONE = -1
+"""In an array of indices: no parent, no information set, no further stage."""
+
+
+class InformationSet(NamedTuple):
+    """The decision nodes that a player cannot tell apart."""
+
+    player: int
+    actions: tuple[str, ...]
+    name: str = ""
+    """What is being chosen, such as "price"."""
+    seen: tuple[str, ...] = ()
+    """What the player has seen in this stage, in order and in words, such as "card: 3"."""
+
+
+class Draw(NamedTuple):
+    """A move of chance. Many nodes may share one."""
+
+    outcomes: tuple[str, ...]
+    probabilities: tuple[float, ...]
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """All stages of a game. A node comes after its parent, and siblings are in action order."""
+
+    players: tuple[str, ...]
+    sets: Sequence[InformationSet]
+    draws: Sequence[Draw]
+    stages: Sequence[str]
+    """The name of each stage, such as its state. It may be empty in a game of one stage."""
+    parent: Indices
+    """[node]. `NONE` at a root. The roots are in the order of the stages."""
+    set_at: Indices
+    """[node]: the information set, or `NONE` where no player moves."""
+    draw_at: Indices
+    """[node]: the draw, or `NONE` where chance does not move."""
+    payoffs: Floats
+    """[node, player]. Zero except at endings."""
+    next_stage: Indices
+    """[node]: where an ending leads, or `NONE`."""
+    discount: Floats
+    """[node]: the weight of `next_stage`. Zero where there is none."""
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    def children(self, node: int) -> Indices:
+        """One for each action or outcome, in order. An ending has none."""
+        return self._by_parent[self._first_child[node] : self._first_child[node + 1]]
+
+    def moves(self, information_set: int) -> slice:
+        """Where a set's actions stand in a policy, or in any other array over moves."""
+        return slice(*self.first_move[information_set : information_set + 2].tolist())
+
+    def uniform_policy(self) -> Policy:
+        return 1.0 / np.diff(self.first_move)[self.set_of_move]
+
+    # Arrays over stages
+
+    @cached_property
+    def roots(self) -> Indices:
+        return np.flatnonzero(self.parent == NONE)
+
+    # Arrays over information sets and moves
+
+    @cached_property
+    def player_of_set(self) -> Indices:
+        return np.array([found.player for found in self.sets], dtype=np.intp)
+
+    @cached_property
+    def node_of_set(self) -> Indices:
+        """The first node of each information set."""
+        first = np.full(len(self.sets), len(self))
+        np.minimum.at(first, self.set_at[self.decisions], self.decisions)
+        return first
+
+    @cached_property
+    def first_move(self) -> Indices:
+        """[set], and then the number of moves."""
+        return np.cumsum([0, *(len(found.actions) for found in self.sets)], dtype=np.intp)
+
+    @cached_property
+    def set_of_move(self) -> Indices:
+        return np.repeat(np.arange(len(self.sets)), np.diff(self.first_move))
+
+    @cached_property
+    def player_of_move(self) -> Indices:
+        return self.player_of_set[self.set_of_move]
+
+    # Arrays over nodes
+
+    @cached_property
+    def decisions(self) -> Indices:
+        """The nodes at which a player moves."""
+        return np.flatnonzero(self.set_at != NONE)
+
+    @cached_property
+    def endings(self) -> Indices:
+        return np.flatnonzero((self.set_at == NONE) & (self.draw_at == NONE))
+
+    @cached_property
+    def branch(self) -> Indices:
+        """[node]: which of its parent's children it is. Zero at a root."""
+        branch = np.zeros(len(self), dtype=np.intp)
+        children = self._by_parent
+        branch[children] = np.arange(len(children)) - self._first_child[self.parent[children]]
+        return branch
+
+    @cached_property
+    def move_into(self) -> Indices:
+        """[node]: the move that leads to it, or `NONE` at a root and after a draw."""
+        above = np.where(self.parent == NONE, NONE, self.set_at[self.parent])
+        return np.where(above == NONE, NONE, self.first_move[above] + self.branch)
+
+    @cached_property
+    def chance_into(self) -> Floats:
+        """[node]: the probability of the outcome that leads to it, or 1 if no draw does."""
+        first = np.cumsum([0, *(len(draw.outcomes) for draw in self.draws)])
+        listed = np.array([p for draw in self.draws for p in draw.probabilities])
+        drawn = np.flatnonzero((self.parent != NONE) & (self.draw_at[self.parent] != NONE))
+        chance = np.ones(len(self))
+        chance[drawn] = listed[first[self.draw_at[self.parent[drawn]]] + self.branch[drawn]]
+        return chance
+
+    @cached_property
+    def levels(self) -> Sequence[Indices]:
+        """The nodes at each depth, from the roots down, with siblings side by side."""
+        levels = [self.roots]
+        while len(below := self.children_of_all(levels[-1])):
+            levels.append(below)
+        return levels
+
+    @cached_property
+    def stage_of(self) -> Indices:
+        stage = np.zeros(len(self), dtype=np.intp)
+        stage[self.roots] = np.arange(len(self.roots))
+        for level in self.levels[1:]:
+            stage[level] = stage[self.parent[level]]
+        return stage
+
+    def children_of_all(self, nodes: Indices) -> Indices:
+        return self._by_parent[ranges(self._first_child[nodes], self._first_child[nodes + 1])]
+
+    @cached_property
+    def _by_parent(self) -> Indices:
+        return np.argsort(self.parent, kind="stable")[len(self.roots) :]
+
+    @cached_property
+    def _first_child(self) -> Indices:
+        return np.searchsorted(self.parent[self._by_parent], np.arange(len(self) + 1))
+
+
+def ranges(starts: Indices, stops: Indices) -> Indices:
+    """`range(start, stop)` for each pair, joined end to end."""
+    lengths = stops - starts
+    return np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths)
+
+
+class TreeBuilder:
+    """Builds a `Tree` from its nodes in depth-first order: a node, then each of its subtrees.
+
+    Once a stage is whole, the next node is the root of the next stage. Each method returns the
+    number that its node will have in the tree.
+    """
+
+    def __init__(self, players: Sequence[str] = ()) -> None:
+        self._players = {name: index for index, name in enumerate(players)}
+        self._sets: list[InformationSet] = []
+        self._set_by_key: dict[tuple[str, Hashable], int] = {}
+        self._draws: dict[Draw, int] = {}
+        self._nodes: list[tuple[int, int, int]] = []
+        self._unfilled: list[int] = []
+        """A node, once for each child that it still lacks."""
+        self._paid: list[tuple[int, int, float]] = []
+        self._continued: list[tuple[int, int, float]] = []
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every node so far has all its children."""
+        return not self._unfilled
+
+    def decision(
+        self,
+        player: str,
+        actions: Sequence[str],
+        key: Hashable,
+        name: str = "",
+        seen: Sequence[str] = (),
+    ) -> int:
+        """A player's choice. Their nodes in one stage with equal `key` are an information set."""
+        if self.is_whole:
+            self._set_by_key.clear()
+        number = self._set_by_key.setdefault((player, key), len(self._sets))
+        if number == len(self._sets):
+            self._sets.append(
+                InformationSet(self._player(player), tuple(actions), name, tuple(seen))
+            )
+        elif self._sets[number].actions != tuple(actions):
+            raise InputError(f"{player} has different options in places that look alike to them")
+        return self._add(number, NONE, len(actions))
+
+    def chance(
+        self, outcomes: Sequence[str], probabilities: Sequence[float], name: str = ""
+    ) -> int:
+        draw = Draw(tuple(outcomes), tuple(probabilities), name)
+        return self._add(NONE, self._draws.setdefault(draw, len(self._draws)), len(outcomes))
+
+    def ending(
+        self, payoffs: Mapping[str, float], next_stage: int = NONE, discount: float = 1.0
+    ) -> int:
+        """The end of a stage. A player who is not named gets nothing."""
+        node = self._add(NONE, NONE, 0)
+        self._paid += [(node, self._player(name), paid) for name, paid in payoffs.items()]
+        if next_stage != NONE:
+            self._continued.append((node, next_stage, discount))
+        return node
+
+    def build(self, stages: Sequence[str] = ("",)) -> Tree:
+        """The game, given each stage's name. Players not named at first are in the order met."""
+        parent, set_at, draw_at = np.array(self._nodes, dtype=np.intp).T.copy()
+        if not self.is_whole or np.count_nonzero(parent == NONE) != len(stages):
+            raise ValueError("the nodes do not make one whole tree for each stage")
+        payoffs = np.zeros((len(self), len(self._players)))
+        next_stage, discount = np.full(len(self), NONE), np.zeros(len(self))
+        if self._paid:
+            nodes, players, amounts = zip(*self._paid, strict=True)
+            payoffs[nodes, players] = amounts
+        if self._continued:
+            nodes, targets, weights = zip(*self._continued, strict=True)
+            next_stage[list(nodes)], discount[list(nodes)] = targets, weights
+        return Tree(
+            players=tuple(self._players),
+            sets=self._sets,
+            draws=tuple(self._draws),
+            stages=tuple(stages),
+            parent=parent,
+            set_at=set_at,
+            draw_at=draw_at,
+            payoffs=payoffs,
+            next_stage=next_stage,
+            discount=discount,
+        )
+
+    def _player(self, name: str) -> int:
+        return self._players.setdefault(name, len(self._players))
+
+    def _add(self, information_set: int, draw: int, branches: int) -> int:
+        node = len(self._nodes)
+        parent = self._unfilled.pop() if self._unfilled else NONE
+        self._nodes.append((parent, information_set, draw))
+        self._unfilled += [node] * branches
+        return node
