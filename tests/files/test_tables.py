@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stridelab.core.errors import InputError
+from stridelab.core.numerals import readings
 from stridelab.files import grids
-from stridelab.files.numerals import readings
 from stridelab.files.tables import read_table
 
 CLEAN = [("café", 1200.5, True), ("b", -0.25, False)]

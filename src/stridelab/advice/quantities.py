@@ -7,23 +7,22 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from stridelab.agents.base.numerals import WORDS
-from stridelab.files.numerals import readings
+from stridelab.core.numerals import (
+    CURRENCY_CODES,
+    CURRENCY_NAMES,
+    CURRENCY_SIGNS,
+    DECIMAL_COMMA_CURRENCY,
+    NUMBER_WORDS,
+    SCALES,
+    readings,
+)
 
 Kind: TypeAlias = Literal["money", "share", "number"]
 
 WORDS_QUOTED = 7
 """On each side of a number."""
 
-_SCALES = {
-    **dict.fromkeys(("k", "grand", "thousand"), 1e3),
-    **dict.fromkeys(("lakh", "lakhs"), 1e5),
-    **dict.fromkeys(("m", "mn", "mm", "mil", "million"), 1e6),
-    **dict.fromkeys(("crore", "crores"), 1e7),
-    **dict.fromkeys(("b", "bn", "billion"), 1e9),
-    "hundred": 1e2,
-    "dozen": 12.0,
-}
+_SCALES = SCALES | dict.fromkeys(("m", "mm", "mil"), 10**6) | {"b": 10**9}
 _PARTS = {
     "half": 2,
     "third": 3,
@@ -43,12 +42,6 @@ _NAMED: dict[str, tuple[float, Kind]] = {
     "a single": (1, "number"),
     "twice": (2, "number"),
 }
-_CODES = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|brl|mxn|zar|kr|rs"
-_SIGN = r"[$€£¥₹₩₽₺₪₦]"
-_CURRENCY_NAMES = (
-    r"(?:dollar|buck|euro|pound|franc|rupee|peso|rouble|ruble|dirham|shekel|crown|zloty|cent)s?"
-    r"|quid|yen|yuan|rand|lira|reais|kron(?:a|e|er|or)|pence"
-)
 _SAME_CURRENCY = {
     "$": r"\$|dollar|buck|usd|[cn][az]d|aud|peso|mxn|brl|reais",
     "€": "€|eur",
@@ -58,7 +51,7 @@ _SAME_CURRENCY = {
     "kr": "kr|crown|sek|nok|dkk",
     "chf": "chf|franc",
 }
-_SMALL = "|".join(sorted(WORDS, key=len, reverse=True))
+_SMALL = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _LARGE = "hundred|thousand|million|billion|dozen"
 _SPELLED = (
     rf"(?:{_SMALL}|(?:half )?a(?= (?:{_LARGE})\b))"
@@ -75,11 +68,13 @@ _QUANTITY = re.compile(
     rf"|(?P<parts>a|an|{_SMALL})[ -](?P<part>{'|'.join(_PARTS)})s?\b"
     r"(?! (?:offer|round|party|bidder|time|of a million))"
     rf"|(?P<named>{'|'.join(_NAMED)})\b(?! a (?:{_LARGE}))"
-    rf"|(?P<sign>(?:[a-z]{{1,2}}(?=\$))?{_SIGN} ?|(?:{_CODES})\.? ?)?"
+    rf"|(?P<sign>(?:[a-z]{{1,2}}(?=\$))?{CURRENCY_SIGNS} ?|(?:{CURRENCY_CODES})\.? ?)?"
     rf"(?:(?P<digits>{_DIGITS})|(?P<spelled>{_SPELLED}))"
     rf"(?:(?: (?![mb]\b))?(?P<scale>{'|'.join(_SCALES)})\b)?"
     r"(?:(?P<percent> ?%| ?per ?cent\b| pct\b)"
-    rf"|(?P<unit> ?{_SIGN}(?! ?\d)| ?(?:{_CURRENCY_NAMES}|{_CODES})\b))?(?![a-wyz\d]))"
+    rf"|(?P<unit> ?{CURRENCY_SIGNS}(?! ?\d)"
+    rf"| ?(?:{CURRENCY_NAMES}|cents?|pence|{CURRENCY_CODES})\b))?"
+    r"(?![a-wyz\d]))"
 )
 _REFERENCE = re.compile(
     r"\b(?:(?:that|this) (?:result|amount|price|figure|sum|total|bid|number|much)"
@@ -112,7 +107,6 @@ _RANGE = re.compile(
     rf"|(?:{_FLOOR}|{_CEILING}) \0{_JOINT} (?:{_FLOOR}|{_CEILING}) "
     rf"|\0 at (?:least|most|best|worst){_JOINT} )\0$"
 )
-_POINT_GROUPS = re.compile(r"€|\beur|\bkr\b|kron|r\$|reais|lira")
 
 
 @dataclass(frozen=True)
@@ -217,7 +211,7 @@ def _quantity(text: str, found: re.Match[str]) -> Quantity:
     if top := found["top"] or found["over"] or found["parts"]:
         bottom = _PARTS.get(found["part"]) or _whole(found["bottom"] or found["under"])
         return Quantity(*place, _whole(top) / bottom if bottom else None, "share")
-    size = _spelled(found["spelled"]) if found["spelled"] else _size(found)
+    size = _size(found)
     scale = _SCALES.get(found["scale"], 1.0)
     unit = (found["sign"] or found["unit"] or "").strip()
     small = found["percent"] or unit in ("cent", "cents", "pence")
@@ -228,32 +222,20 @@ def _quantity(text: str, found: re.Match[str]) -> Quantity:
 
 
 def _size(found: re.Match[str]) -> float | None:
-    digits = found["digits"]
-    by_mark = readings(digits)
+    digits = found["digits"] or found["spelled"]
+    by_mark = readings(digits, prose=True)
     if len(set(by_mark.values())) < 2:
         return next(iter(by_mark.values()), None)
     # One separator before three digits: a comma groups thousands, and a point may.
     if "," in digits or found["percent"] or found["scale"]:
         return by_mark["."] if "." in digits or not found["percent"] else by_mark[","]
-    if _POINT_GROUPS.search(found.string):
+    if DECIMAL_COMMA_CURRENCY.search(found.string):
         return by_mark[","]
     return None if digits.endswith("0") else by_mark["."]
 
 
 def _whole(word: str) -> int:
-    return int(word) if word.isdecimal() else WORDS.get(word, 1)
-
-
-def _spelled(text: str) -> float:
-    total = group = 0.0
-    for word in re.findall(r"and a half|half a|\w+", text):
-        if word in ("hundred", "dozen"):
-            group *= _SCALES[word]
-        elif word in _SCALES:
-            total, group = total + group * _SCALES[word], 0
-        elif word != "and":
-            group += 0.5 if "half" in word else _whole(word)
-    return total + group
+    return int(word) if word.isdecimal() else NUMBER_WORDS.get(word, 1)
 
 
 def _with_ranges(plain: str, found: list[Quantity]) -> list[Quantity]:

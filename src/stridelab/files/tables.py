@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from stridelab.core.errors import InputError, located, shorten
+from stridelab.core.numerals import decimal_marks, readings
 from stridelab.files.documents import parse_json, read_text
 from stridelab.files.grids import (
     MAX_CELLS,
@@ -21,7 +22,6 @@ from stridelab.files.grids import (
     sheet_grids,
     text_grids,
 )
-from stridelab.files.numerals import decimal_marks, readings
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")

@@ -12,8 +12,8 @@ from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
 from stridelab.core.errors import InputError, located, shorten
+from stridelab.core.numerals import readings
 from stridelab.files.documents import parse_yaml
-from stridelab.files.numerals import readings
 from stridelab.web.guard import MAX_UPLOAD_BYTES
 
 ReadT = TypeVar("ReadT")

@@ -9,8 +9,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stridelab.agents.base.numerals import WORDS, number_in
 from stridelab.core.errors import DecisionError, shorten
+from stridelab.core.numerals import NUMBER_WORDS, is_ratio, readings
 from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector
 from stridelab.models.protocol import Reply
 from stridelab.models.thinking import split_reasoning
@@ -179,14 +179,22 @@ def _stated(phrase: str, names: Sequence[str], *, share: bool) -> str | float | 
             return alike[0] if len(alike) == 1 else None
     if past := [name for name in names if core in (f"{name}ed", f"{name}d")]:
         return past[0]
-    return number_in(bare, share=share)
+    return _number(bare, share=share)
+
+
+def _number(text: str, *, share: bool) -> float | None:
+    """`45%` and `1/3` are read only for a `share`: elsewhere they could be part of any total."""
+    if is_ratio(text) and not share:
+        return None
+    return next(iter(readings(text, prose=True).values()), None)
 
 
 def _casts_doubt(remark: str, value: str | float, names: Sequence[str], *, numeric: bool) -> bool:
     """Whether a remark after `value` hedges it, or holds something else that could be meant."""
     if _DOUBT.search(remark):
         return True
-    if numeric and any(word in WORDS or word.isdigit() for word in re.findall(r"\d|\w+", remark)):
+    words = re.findall(r"\d|\w+", remark)
+    if numeric and any(word in NUMBER_WORDS or word.isdigit() for word in words):
         return True
     others = (re.escape(name.casefold()) for name in names if name != value)
     return any(re.search(rf"(?<!\w){other}(?!\w)", remark) for other in others)
@@ -198,7 +206,7 @@ def _numbers(text: str, space: Vector) -> list[float]:
         separator = ";" if ";" in listed else "," if "," in listed else " "
         items = [item.strip().removeprefix("and ") for item in listed.split(separator)]
         share = space.low >= 0 and space.high <= 1
-        numbers = [number_in(item, share=share) for item in items if len(item) <= LONGEST_ITEM]
+        numbers = [_number(item, share=share) for item in items if len(item) <= LONGEST_ITEM]
         if len(numbers) == len(items) and None not in numbers:
             return [number for number in numbers if number is not None]
     raise _unreadable(text, space)

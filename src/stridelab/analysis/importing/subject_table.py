@@ -8,7 +8,7 @@ from typing import Any
 
 from stridelab.analysis.importing.decisions import Answer, Games, Sitting
 from stridelab.core.errors import InputError, located, shorten
-from stridelab.files.numerals import readings
+from stridelab.core.numerals import readings
 from stridelab.files.tables import Row, read_table
 from stridelab.games.trust.choices import Choice
 from stridelab.games.trust.study import TREATMENTS

@@ -8,8 +8,8 @@ from pydantic import AliasChoices, Field
 
 from stridelab.core.decision import Move
 from stridelab.core.errors import InputError, shorten
+from stridelab.core.numerals import readings
 from stridelab.core.values import Frozen, validated
-from stridelab.files.numerals import readings
 
 History: TypeAlias = tuple[Move, ...]
 """Offers and responses in turn."""

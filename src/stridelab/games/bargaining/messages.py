@@ -5,8 +5,8 @@ import math
 import re
 
 from stridelab.core.errors import shorten
+from stridelab.core.numerals import readings
 from stridelab.core.text import printable
-from stridelab.files.numerals import readings
 
 MAX_MESSAGE_LENGTH = 500
 
