@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from stridelab.core.errors import InputError, shorten, unknown_name
@@ -27,6 +27,15 @@ class Frozen(BaseModel):
 
 
 ValueT = TypeVar("ValueT", bound=BaseModel)
+
+
+def omitted_if_default(default: Any, **constraints: Any) -> Any:
+    """A field that is left out of the JSON form while it has its default.
+
+    Cell ids, fingerprints and journal keys are digests of JSON forms. A field that joins a
+    released value must be declared this way, or stored runs would no longer match.
+    """
+    return Field(default, exclude_if=lambda value: value == default, **constraints)
 
 
 def validated(kind: type[ValueT], values: object, *, what: str = "key") -> ValueT:
