@@ -13,7 +13,7 @@ from stridelab.agents.prompting.chain_of_thought import facts_of
 from stridelab.contract import check_game
 from stridelab.core.game import Game
 from stridelab.games import GAMES
-from stridelab.reasoning.demonstration import example_view, run_algorithm
+from stridelab.reasoning.demonstration import example_traces, example_view
 from stridelab.reasoning.grammar import thought_grammar
 from stridelab.reasoning.sandbox import Sandbox
 from stridelab.reasoning.thoughts import fenced
@@ -66,7 +66,7 @@ def test_grammar_allows_the_reference_algorithm(rules, toolkit):
 def test_worked_code_agrees_with_the_reference_algorithm(rules, toolkit):
     view = example_view(rules, toolkit.examples[0], 0)
     run = Sandbox(max_seconds=10).run(toolkit.worked_code, {"facts": facts_of(view)}, {}, 1000)
-    expected = view.space.check(run_algorithm(toolkit, view).thought.answer)
+    expected = view.space.check(example_traces(toolkit, rules)[0].answer)
     assert read_value(run.printed.splitlines()[-1], view.space) == pytest.approx(expected, rel=1e-6)
 
 

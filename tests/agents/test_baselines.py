@@ -11,9 +11,9 @@ from stridelab.agents.base.design import DESIGNS
 from stridelab.agents.operations.stride_stepwise import as_steps
 from stridelab.core.events import Thought
 from stridelab.core.spaces import format_action
-from stridelab.core.toolkit import toolkit_for
 from stridelab.games import GAMES
 from stridelab.models.scripted import ScriptedModel
+from stridelab.reasoning.demonstration import trace
 
 GAME = sl.game("bargaining", rounds=2, buyer_discount=0.6, seller_discount=0.9)
 STRIDE_GAMES = {
@@ -48,7 +48,8 @@ def some_answer(view):
 
 def stepwise_replies(view):
     replies = []
-    for step, calls in as_steps(toolkit_for(GAMES.find(view.game), view), view):
+    toolkit = GAMES.find(view.game).toolkit_for(view)
+    for step, calls in as_steps(trace(toolkit, view, toolkit.algorithm)):
         replies += [step.line(), *(json.dumps(c.arguments) for c in calls if c.arguments)]
     return [*replies, f"Answer: {step.text.removeprefix('The decision is ').removesuffix('.')}"]
 

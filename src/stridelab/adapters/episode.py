@@ -11,6 +11,7 @@ from stridelab.core.errors import DecisionError, InputError, unknown_name
 from stridelab.core.game import Game
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import format_action
+from stridelab.core.stepper import Stepper
 from stridelab.core.view import View
 from stridelab.games.mdp.known.rules import Progress
 from stridelab.games.mdp.unknown.rules import Learning
@@ -20,29 +21,28 @@ Reward: TypeAlias = Literal["payoff", "regret"]
 
 
 class Episode:
-    """Seats that move simultaneously take turns here, and their moves stay sealed until the last.
-
-    It meets the same instance and the same luck as the trial of a run with this `chance`.
-    """
+    """It meets the same instance and the same luck as the trial of a run with this `chance`."""
 
     def __init__(self, game: Game, chance: Chance, reward: Reward) -> None:
         outsiders = dict.fromkeys(game.seats, Seat(agent="human"))
         self.instance = game.instance(chance.seed, chance.trial).among(outsiders)
-        self.state = self.instance.start(chance)
-        self._chance = chance
+        self._stepper = Stepper(self.instance, chance)
         self._reward = reward
-        self._sealed: dict[str, Move] = {}
         self._paid = dict.fromkeys(game.seats, 0.0)
         if self.mover is None:
             raise InputError(f"{game.name}: this game is over before its first move")
 
     @property
+    def state(self) -> Any:
+        return self._stepper.state
+
+    @property
     def mover(self) -> str | None:
-        """None once the trial is over."""
-        return next((s for s in self.instance.movers(self.state) if s not in self._sealed), None)
+        """Seats that move simultaneously take turns. None once the trial is over."""
+        return next(iter(self._stepper.movers), None)
 
     def view(self, seat: str) -> View:
-        return self.instance.view(self.state, seat)
+        return self._stepper.view(seat)
 
     def play(self, read: Callable[[View], Move]) -> tuple[dict[str, float], dict[str, Any]]:
         """Make the mover's move, or the default move if `read` raises a `DecisionError`.
@@ -59,10 +59,7 @@ class Episode:
         # As text, since vector environments need one type for each key.
         info["played"] = "" if move.action is None else format_action(move.action)
         before = self.state
-        self._sealed[seat] = move
-        if self.mover is None:
-            self.state = self.instance.advance(before, self._sealed, self._chance)
-            self._sealed = {}
+        self._stepper.play({seat: move})
         if self._reward == "regret":
             return {seat: 0.0 - (self.instance.score(before, seat, move.action).regret or 0)}, info
         return self._newly_earned(), info

@@ -17,6 +17,7 @@ from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf
+from stridelab.core.stepper import Stepper
 from stridelab.core.values import Frozen, digest, validated
 from stridelab.files.documents import parse_json
 from stridelab.games import make_game
@@ -102,11 +103,10 @@ def _replayed(stored: str) -> tuple[Situation, Rules[Any], Any]:
         game = make_game(situation.game, situation.parameters, folder=None)
     chance = Chance(situation.seed, situation.trial)
     instance = game.instance(chance.seed, chance.trial).among(situation.seats)
-    state, remaining = instance.start(chance), list(reversed(situation.actions))
-    while remaining:
-        moves = {seat: Move(action=remaining.pop()) for seat in instance.movers(state)}
-        state = instance.advance(state, moves, chance)
-    return situation, instance, state
+    stepper = Stepper(instance, chance)
+    for action in situation.actions:
+        stepper.play({stepper.movers[0]: Move(action=action)})
+    return situation, instance, stepper.state
 
 
 async def _distinct_rows(game: Game, trials: int, seed: int) -> list[dict[str, Any]]:

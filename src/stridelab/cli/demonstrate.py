@@ -20,14 +20,14 @@ def demonstrate(
 ) -> None:
     """Print a game's demonstration, to read, or to edit and pass to --demonstration."""
     from stridelab.agents.operations.toolkit_design import find_toolkit
-    from stridelab.core.chance import Chance
     from stridelab.core.errors import InputError, unknown_name
+    from stridelab.core.stepper import first_view
     from stridelab.reasoning import demonstration
 
     sample = game_from_flags(game, instance, assignments).sample
     if seat is not None and seat not in sample.seats:
         raise InputError(unknown_name("seat", seat, sample.seats))
-    view = sample.view(sample.start(Chance(0)), seat or sample.seats[0])
+    view = first_view(sample, seat or sample.seats[0])
     toolkit = find_toolkit(view, "a demonstration")
     text = demonstration.demonstrate(toolkit, type(sample), None).to_yaml()
     if out is None:

@@ -18,7 +18,6 @@ from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Nothing
-from stridelab.core.toolkit import toolkit_for
 from stridelab.core.view import View
 from stridelab.models.pool import ModelPool
 from stridelab.reasoning.demonstration import demonstrate, describe_problem
@@ -203,7 +202,7 @@ def _shown(view: View) -> list[str]:
 
 
 def _worked_out(rules: type[Rules[Any]], view: View) -> list[str]:
-    toolkit = toolkit_for(rules, view)
+    toolkit = rules.toolkit_for(view)
     if toolkit is None or isinstance(view.space, Nothing):
         return []
     workspace = Workspace(toolkit, view)
@@ -215,7 +214,7 @@ def _reference_has_no_regret(subject: _Subject) -> str | None:
     """The reference algorithm has no regret wherever it knows the model, mid-game too."""
     game = subject.game
     start = game.sample.start(Chance(0))
-    taught = [seat for seat in game.seats if toolkit_for(game.rules, game.sample.view(start, seat))]
+    taught = [seat for seat in game.seats if game.rules.toolkit_for(game.sample.view(start, seat))]
     if not taught:
         return "the game has no operations"
     for toolkit in game.rules.toolkits:
@@ -245,7 +244,7 @@ def _play_reference(game: Game, seat: str, trial: int) -> None:
 
 def _start_reference_at(instance: Rules[Any], state: object, seat: str) -> None:
     view = instance.view(state, seat)
-    toolkit = toolkit_for(type(instance), view)
+    toolkit = instance.toolkit_for(view)
     assert toolkit is not None
     thought = Workspace(toolkit, view).think(toolkit.algorithm).thought
     place = f"starting at step {view.step}, as {seat}"

@@ -7,7 +7,6 @@ from stridelab.core.decision import Score
 from stridelab.core.errors import shorten
 from stridelab.core.records import Result
 from stridelab.core.rules import Rules
-from stridelab.core.toolkit import toolkit_for
 from stridelab.core.view import View
 
 
@@ -26,7 +25,7 @@ def check_moment(instance: Rules[Any], moment: Moment) -> None:
         _expect(instance, "view", view, View)
         for wording in (view.describe_instance, view.describe_situation, view.question):
             _expect(view, wording.__name__, wording(), str)
-        if toolkit := toolkit_for(type(instance), view):
+        if toolkit := instance.toolkit_for(view):
             memory = toolkit.memory(view)
             forgot = f"{type(memory).__name__}.__init__ must call super().__init__(view)"
             require(hasattr(memory, "view"), forgot)

@@ -7,6 +7,7 @@ from typing import Any
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.rules import Rules
+from stridelab.core.stepper import Stepper
 
 MAX_STEPS = 20_000
 
@@ -25,20 +26,20 @@ class Moment:
 def walk(instance: Rules[Any], chance: Chance, *, by_default: bool = False) -> Iterator[Moment]:
     """Each state of one trial, played with random legal moves or else with default moves."""
     rng = chance.stream("contract")
-    state = instance.start(chance)
+    stepper = Stepper(instance, chance)
     for _ in range(MAX_STEPS):
         moves = {
             seat: Move(
-                action=instance.default_action(state, seat)
+                action=instance.default_action(stepper.state, seat)
                 if by_default
-                else instance.view(state, seat).space.sample(rng)
+                else stepper.view(seat).space.sample(rng)
             )
-            for seat in instance.movers(state)
+            for seat in stepper.movers
         }
-        yield Moment(state, moves)
+        yield Moment(stepper.state, moves)
         if not moves:
             return
-        state = instance.advance(state, moves, chance)
+        stepper.play(moves)
     raise BreachError(f"a trial was still going after {MAX_STEPS} steps")
 
 

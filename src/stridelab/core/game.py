@@ -1,13 +1,15 @@
 """A game as users hold it: rules, with some parameters given and the rest left to the seed."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, create_model
 
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located, unknown_name
+from stridelab.core.history import MissingOutcomeError, stand_ins
+from stridelab.core.records import Trial
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.values import Frozen, digest, validated
 from stridelab.core.view import View
@@ -63,6 +65,12 @@ class Game:
         """The instance in which the seed chose `drawn`."""
         return validated(self.rules, {**drawn, **self._given}) if self.open else self.sample
 
+    def instance_of(self, trial: Trial, seed: int) -> Rules[Any]:
+        """The instance that a stored trial met."""
+        if trial.drawn is None:
+            return self.instance(seed, trial.instance_number)
+        return self.completed(trial.drawn)
+
     def fingerprint(self, instance: Rules[Any]) -> str:
         """Equal for two trials exactly when they met the same instance."""
         if instance is self.sample:
@@ -87,22 +95,45 @@ class Game:
     def view(self, seat: str | None = None, history: Sequence[object] = (), **facts: Any) -> View:
         """What `seat` knows after `history`, the caller's own record of the moves so far.
 
-        `seat` defaults to the one whose turn it is. Parameters hidden from it may stay open.
+        `seat` defaults to the one whose turn it is. Parameters hidden from it may stay open, and
+        so may outcomes of chance that its view does not depend on.
         """
         with located(self.name):
-            state = self.sample.recall(history, facts)
-            seat = seat or (self.sample.movers(state) or self.seats)[0]
-            if seat not in self.seats:
-                raise InputError(unknown_name("seat", seat, self.seats))
-            hidden = self.sample.hidden_from(seat)
-            shown = (name for name, m in self.open.items() if m.shown_in_part or name not in hidden)
-            if missing := list(shown):
-                raise InputError(f"missing {', '.join(missing)}, which the {seat} has to know")
-            return self.sample.view(state, seat)
+            try:
+                return self._view(seat, history, facts)
+            except MissingOutcomeError as missing:
+                results = (
+                    _view_or_fault(partial(self._view, seat, history, facts | {"chance": chance}))
+                    for chance in stand_ins(facts.get("chance", {}))
+                )
+                first = next(results)
+                if any(result != first for result in results):
+                    raise missing from None
+                if isinstance(first, str):
+                    raise InputError(first) from None
+                return first
+
+    def _view(self, seat: str | None, history: Sequence[object], facts: dict[str, Any]) -> View:
+        state = self.sample.recall(history, facts)
+        seat = seat or (self.sample.movers(state) or self.seats)[0]
+        if seat not in self.seats:
+            raise InputError(unknown_name("seat", seat, self.seats))
+        hidden = self.sample.hidden_from(seat)
+        shown = (name for name, m in self.open.items() if m.shown_in_part or name not in hidden)
+        if missing := list(shown):
+            raise InputError(f"missing {', '.join(missing)}, which the {seat} has to know")
+        return self.sample.view(state, seat)
 
     def _draw(self, chance: Chance) -> Rules[Any]:
         drawn = self.rules.draw(self._given, chance) if self.open else {}
         return validated(self.rules, {**drawn, **self._given}, what="parameter")
+
+
+def _view_or_fault(make: Callable[[], View]) -> View | str:
+    try:
+        return make()
+    except InputError as error:
+        return str(error)
 
 
 def drawn_parameters(rules: type[Rules[Any]]) -> dict[str, Drawn]:

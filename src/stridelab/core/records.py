@@ -3,17 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from pydantic import Field, JsonValue
 
 from stridelab.core.events import Decided, Event
 from stridelab.core.seat import Seat
 from stridelab.core.values import Frozen
-
-if TYPE_CHECKING:
-    from stridelab.core.game import Game
-    from stridelab.core.rules import Rules
 
 
 class Result(Frozen):
@@ -68,6 +64,10 @@ class Cell(Frozen):
     """Whether a series meets one instance again and again."""
 
 
+class InstanceSource(Protocol):
+    def instance_of(self, trial: Trial, seed: int) -> Any: ...
+
+
 @dataclass(frozen=True)
 class TrialRecord:
     """A stored trial with its setting, as analyses read it."""
@@ -75,12 +75,10 @@ class TrialRecord:
     cell: Cell
     trial: Trial
     seed: int
-    games: "Mapping[str, Game]"
+    games: Mapping[str, InstanceSource]
     """The run's games by cell id, built on demand."""
 
     @cached_property
-    def instance(self) -> "Rules[Any]":
-        game = self.games[self.cell.id]
-        if self.trial.drawn is None:
-            return game.instance(self.seed, self.trial.instance_number).among(self.cell.seats)
-        return game.completed(self.trial.drawn).among(self.cell.seats)
+    def instance(self) -> Any:
+        """The `Rules` that the trial was played under."""
+        return self.games[self.cell.id].instance_of(self.trial, self.seed).among(self.cell.seats)

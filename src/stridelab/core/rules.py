@@ -4,22 +4,21 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import JsonValue
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import DecisionError, InputError, located
+from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Exhibit
+from stridelab.core.history import replay_history
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen, validated
+from stridelab.core.toolkit import Toolkit
+from stridelab.core.values import Frozen
 from stridelab.core.view import View
-
-if TYPE_CHECKING:
-    from stridelab.core.toolkit import Toolkit
 
 StateT = TypeVar("StateT")
 
@@ -53,11 +52,16 @@ class Rules(Frozen, Generic[StateT]):
     name: ClassVar[str]
     view_types: ClassVar[tuple[type[View], ...]]
     """One for each role or format that knows different things or has different rules."""
-    toolkits: ClassVar[tuple["Toolkit", ...]] = ()
+    toolkits: ClassVar[tuple[Toolkit, ...]] = ()
     """Operations and a reference algorithm for each view type that STRIDE agents can play."""
     default_agent: ClassVar[str] = "stride"
     contest: ClassVar[bool] = False
     """Whether the seats are rivals whose payoffs rank them, so that reports rate them."""
+
+    @classmethod
+    def toolkit_for(cls, view: View) -> Toolkit | None:
+        """The toolkit for `view`. Override this where the answer key depends on the instance."""
+        return next((toolkit for toolkit in cls.toolkits if toolkit.view_type is type(view)), None)
 
     # Setting up
 
@@ -127,39 +131,27 @@ class Rules(Frozen, Generic[StateT]):
     def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> StateT:
         """The state that a caller's own record leads to.
 
-        This replays `history`, each entry an action or `{action, message, seat}`. Games with
-        chance or simultaneous moves override it, and may take `facts` such as the current state.
+        This replays `history`, each entry an action or `{action, message, seat}`, and takes the
+        outcomes of chance from the fact `chance`. A game may override it to take other `facts`,
+        such as the current state.
         """
-        if facts:
-            raise InputError(f"{self.name} takes a history alone, not {', '.join(facts)}")
-        chance = Chance(0)
-        state = self.start(chance)
-        for index, entry in enumerate(history):
-            with located(f"history[{index}]"):
-                state = self.advance(state, self._recalled_move(state, entry), chance)
+        if others := sorted(facts.keys() - {"chance"}):
+            raise InputError(f"{self.name} takes a history alone, not {', '.join(others)}")
+        state: StateT = replay_history(self, history, facts.get("chance", {}))
         return state
-
-    def _recalled_move(self, state: StateT, entry: object) -> Mapping[str, Move]:
-        movers = self.movers(state)
-        if not movers:
-            raise InputError("the game was already over")
-        past = validated(_PastMove, entry if isinstance(entry, Mapping) else {"action": entry})
-        if movers != (past.seat or movers[0],):
-            raise InputError(f"it was the turn of {' and '.join(movers)}")
-        try:
-            action = self.view(state, movers[0]).space.check(past.action)
-        except DecisionError as error:
-            raise InputError(error.fault) from None
-        return {movers[0]: Move(action=action, message=past.message)}
 
     # Hidden information
 
     def hidden_from(self, seat: str) -> frozenset[str]:
-        """The parameters that `seat` must not learn. The contract suite redraws them."""
+        """What `seat` must not learn. The contract suite changes each and compares the views.
+
+        A name is that of a parameter, of the purpose of a draw by chance, or of a part of the
+        state, such as `cards.1` for `state.cards[1]`.
+        """
         return frozenset()
 
     def twin(self, seat: str, chance: Chance) -> "Rules[StateT]":
-        """An instance that differs from this one only in what `seat` must not learn."""
+        """An instance that differs from this one only in parameters hidden from `seat`."""
         hidden = self.hidden_from(seat)
         fields = type(self).model_fields.items()
         known = {f.alias or name: getattr(self, name) for name, f in fields if name not in hidden}
@@ -193,9 +185,3 @@ class Rules(Frozen, Generic[StateT]):
         Games that share this method, by inheriting it, get their trials together in one call.
         """
         return ()
-
-
-class _PastMove(Frozen):
-    action: object
-    message: str | None = None
-    seat: str | None = None

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 from pydantic import JsonValue
 
 from stridelab.core.errors import StridelabError
-from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action
 from stridelab.core.values import Frozen, summary_of
 from stridelab.core.view import View
@@ -61,7 +60,7 @@ class Operation(Frozen, Generic[MemoryT]):
 
     reads: ClassVar[tuple[str, ...]] = ()
     writes: ClassVar[tuple[str, ...]] = ()
-    """The parts of working memory that it reads and writes, by name."""
+    """An author may list here the parts of working memory that it uses. Nothing checks them."""
 
     @abstractmethod
     def run(self, memory: MemoryT) -> JsonValue:
@@ -93,6 +92,8 @@ class Example:
 
     parameters: Mapping[str, Any] = field(default_factory=dict)
     moves: Sequence[Action] = ()
+    thought: str | None = None
+    """The program shown for it. Unset, it is the toolkit's `algorithm`, so copying is enough."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,13 +104,13 @@ class Toolkit:
     memory: type[WorkingMemory[Any]]
     operations: tuple[type[Operation[Any]], ...]
     algorithm: str
-    """The annotated reference algorithm: a Thought over the operations and variables.
+    """The answer key, which the agent `reference` plays: a commented Thought over the operations.
 
     It must answer from any view, mid-game included. If it defines `plan()`, that function
     answers the seat's later decisions.
     """
     examples: tuple[Example, ...]
-    """They should differ in every number, so that no constant is worth copying."""
+    """The demonstration. They should differ in every number, so no constant is worth copying."""
     worked_code: str | None = None
     """For `few-shot-cot-code`: the method in plain Python, with comments and no operations.
 
@@ -119,6 +120,6 @@ class Toolkit:
     def describe_operations(self) -> str:
         return "\n".join(operation.describe() for operation in self.operations)
 
-
-def toolkit_for(rules: type[Rules[Any]], view: View) -> Toolkit | None:
-    return next((toolkit for toolkit in rules.toolkits if toolkit.view_type is type(view)), None)
+    def thought_for(self, example: Example) -> str:
+        """The program that the demonstration shows for `example`."""
+        return (example.thought or self.algorithm).strip()

@@ -5,14 +5,13 @@ from typing import Any
 
 from stridelab.agents.base.context import Outside
 from stridelab.agents.base.design import DESIGNS
-from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
 from stridelab.core.errors import InputError, located
 from stridelab.core.events import Decided, Event
 from stridelab.core.game import Game
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
-from stridelab.core.toolkit import toolkit_for
+from stridelab.core.stepper import first_view
 from stridelab.core.view import View
 from stridelab.mcp.sessions import Session
 from stridelab.models.pool import ModelPool
@@ -31,10 +30,10 @@ def plan_match(game: Game, seat: str, opponent: str, seed: int) -> TrialPlan:
         with located("opponent"):
             raise InputError(f"choose an agent that needs no model: {', '.join(programs)}")
     instance, wishes = game.sample, {seat: CLIENT}
-    start, seating = instance.start(Chance(0)), instance.seating()
+    seating = instance.seating()
     for role in game.seats:
         stated = seating.get(role, {}).get("agent")
-        best = "reference" if toolkit_for(game.rules, instance.view(start, role)) else "random"
+        best = "reference" if game.rules.toolkit_for(first_view(instance, role)) else "random"
         wishes.setdefault(role, opponent or (str(stated) if stated in programs else best))
     game, seats = seat_game(game, {}, wishes, None)
     return TrialPlan(make_cell(game, seats, 1), game, seed, 0)
@@ -49,8 +48,7 @@ class Match(Session):
         """The client's own. Other seats' events hold what it must not see."""
         self.refused_moves = 0
         self.has_secrets = False
-        sample = plan.game.sample
-        super().__init__(sample.view(sample.start(Chance(0)), seat))
+        super().__init__(first_view(plan.game.sample, seat))
         self._answer: asyncio.Future[Decision] | None = None
         self._settled = asyncio.Event()
         outside = Outside(ModelPool(), person=self._ask, on_event=self._hear)

@@ -98,7 +98,7 @@ class Operating:
             problem=self._shelf.text(describe_problem(memory), keep_end=True),
             operations=[operation.describe() for operation in toolkit.operations],
             ranges=[f"{name}: {describe_range(legal)}" for name, legal in memory.ranges().items()],
-            algorithm=toolkit.algorithm.strip(),
+            algorithm=toolkit.thought_for(toolkit.examples[-1]),
         )
 
     def call_operation(

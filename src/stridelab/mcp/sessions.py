@@ -3,7 +3,6 @@
 from itertools import count
 
 from stridelab.core.errors import InputError, shorten
-from stridelab.core.toolkit import toolkit_for
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
 from stridelab.games import GAMES
@@ -28,7 +27,7 @@ class Session:
     def workspace(self) -> Workspace:
         view = self.view
         if self._workspace is None:
-            toolkit = toolkit_for(GAMES.find(view.game, None), view)
+            toolkit = GAMES.find(view.game, None).toolkit_for(view)
             if toolkit is None:
                 raise InputError(f"{view.game} has no operations for the seat {view.seat!r}")
             self._workspace = Workspace(toolkit, view)

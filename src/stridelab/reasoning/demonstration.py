@@ -1,23 +1,27 @@
-"""Demonstrations: the reference algorithm, run on other instances than those played."""
+"""Demonstrations: worked examples, on other instances than those played."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from stridelab.core.chance import Chance
-from stridelab.core.decision import Move
 from stridelab.core.errors import DecisionError, InputError, located
+from stridelab.core.events import Call
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import format_action
+from stridelab.core.stepper import Stepper
 from stridelab.core.toolkit import Example, Toolkit, WorkingMemory
 from stridelab.core.values import Frozen, validated
 from stridelab.core.view import View
 from stridelab.files.documents import read_document
-from stridelab.reasoning.workspace import Attempt, Workspace, describe_variables
+from stridelab.reasoning.workspace import Workspace, describe_variables
 
 DEMONSTRATION_SEED = -1
 """Runs take seeds from zero up, so none meets a demonstration's draws."""
@@ -58,49 +62,58 @@ def describe_problem(memory: WorkingMemory[Any]) -> str:
 
 def example_view(rules: type[Rules[Any]], example: Example, number: int) -> View:
     chance = Chance(DEMONSTRATION_SEED, number)
-    instance = Game(rules, example.parameters).instance(chance.seed, chance.trial)
-    state = instance.start(chance)
-    remaining = list(example.moves)
-    while remaining and instance.movers(state):
-        try:
-            spaces = {seat: instance.view(state, seat).space for seat in instance.movers(state)}
-            moves = {seat: Move(action=spaces[seat].check(remaining.pop(0))) for seat in spaces}
-        except DecisionError as error:
-            raise InputError(f"{rules.name}: example {number + 1}: {error}") from None
-        state = instance.advance(state, moves, chance)
-    if not instance.movers(state):
-        raise InputError(f"{rules.name}: example {number + 1}: its moves end the game")
-    return instance.view(state, instance.movers(state)[0])
+    stepper = Stepper(Game(rules, example.parameters).instance(chance.seed, chance.trial), chance)
+    place = f"{rules.name}: example {number + 1}"
+    try:
+        for action in takewhile(lambda _: stepper.movers, example.moves):
+            stepper.play_checked(stepper.movers[0], action)
+    except DecisionError as error:
+        raise InputError(f"{place}: {error}") from None
+    if not stepper.movers:
+        raise InputError(f"{place}: its moves end the game")
+    return stepper.view(stepper.movers[0])
 
 
-def run_algorithm(toolkit: Toolkit, view: View) -> Attempt:
-    attempt = Workspace(toolkit, view).think(toolkit.algorithm, source="program")
+@dataclass(frozen=True)
+class Trace:
+    """A program that was run on a view, with every call that it made."""
+
+    view: View
+    program: str
+    calls: Sequence[Call]
+    answer: JsonValue
+
+
+def trace(toolkit: Toolkit, view: View, program: str) -> Trace:
+    calls: list[Call] = []
+    attempt = Workspace(toolkit, view).think(program, on_call=calls.append)
     if not attempt.answered:
         fault = attempt.thought.error or "it never calls answer"
         raise InputError(f"{view.game}: the reference algorithm failed on an example: {fault}")
-    return attempt
+    return Trace(view, program, calls, attempt.thought.answer)
+
+
+@cache
+def example_traces(toolkit: Toolkit, rules: type[Rules[Any]]) -> Sequence[Trace]:
+    """The toolkit's examples, each solved by the program that is shown for it."""
+    return [
+        trace(toolkit, example_view(rules, example, number), toolkit.thought_for(example))
+        for number, example in enumerate(toolkit.examples)
+    ]
 
 
 def demonstrate(toolkit: Toolkit, rules: type[Rules[Any]], played: View | None) -> Demonstration:
     """The toolkit's examples, solved. One that happens to be the `played` view is left out."""
-    examples = [
-        worked for view, worked in _solved(toolkit, rules) if not _same_problem(view, played)
-    ]
-    return Demonstration(game=rules.name, examples=tuple(examples))
-
-
-@cache
-def _solved(toolkit: Toolkit, rules: type[Rules[Any]]) -> list[tuple[View, WorkedExample]]:
-    solved = []
-    for number, example in enumerate(toolkit.examples):
-        view = example_view(rules, example, number)
-        worked = WorkedExample(
-            problem=describe_problem(toolkit.memory(view)),
-            thought=toolkit.algorithm.strip(),
-            result=f"Answered {format_action(run_algorithm(toolkit, view).thought.answer)}.",
+    examples = (
+        WorkedExample(
+            problem=describe_problem(toolkit.memory(solved.view)),
+            thought=solved.program,
+            result=f"Answered {format_action(solved.answer)}.",
         )
-        solved.append((view, worked))
-    return solved
+        for solved in example_traces(toolkit, rules)
+        if not _same_problem(solved.view, played)
+    )
+    return Demonstration(game=rules.name, examples=tuple(examples))
 
 
 def _same_problem(view: View, played: View | None) -> bool:

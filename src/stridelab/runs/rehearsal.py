@@ -17,11 +17,11 @@ from stridelab.core.decision import Decision
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Nothing, format_action
-from stridelab.core.toolkit import toolkit_for
 from stridelab.core.view import View
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Reply, Request
 from stridelab.reasoning.calls import write_call
+from stridelab.reasoning.demonstration import trace
 from stridelab.reasoning.thoughts import fenced
 from stridelab.runs.trial import TrialPlan, play_trial
 
@@ -98,15 +98,15 @@ class _StandIn:
     def _script(self, view: View) -> Iterator[str]:
         """The replies that come before the answer, for designs that work through operations."""
         for design in map(DESIGNS.find, designs_in(dict(self._plan.cell.seats[view.seat]))):
-            toolkit = toolkit_for(type(self._instance), view)
+            toolkit = self._instance.toolkit_for(view)
             if toolkit and issubclass(design, ThinkingDesign):
                 yield fenced(toolkit.algorithm.strip())
             elif toolkit and issubclass(design, React):
-                calls = (call for _, calls in as_steps(toolkit, view) for call in calls)
+                calls = trace(toolkit, view, toolkit.algorithm).calls
                 yield from (f"Action: {write_call(c.operation, c.arguments)}" for c in calls)
             elif toolkit and issubclass(design, StrideStepwise):
                 bare = {each.call_name() for each in toolkit.operations if not each.model_fields}
-                for step, made in as_steps(toolkit, view):
+                for step, made in as_steps(trace(toolkit, view, toolkit.algorithm)):
                     yield step.line()
                     yield from (json.dumps(c.arguments) for c in made if c.operation not in bare)
 

@@ -1,4 +1,4 @@
-"""The one loop through which every game is played."""
+"""Plays one trial: asks each agent in turn, scores its decision and records the events."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -16,6 +16,7 @@ from stridelab.core.events import Decided, Event
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Trial
 from stridelab.core.rules import Rules
+from stridelab.core.stepper import Stepper
 from stridelab.core.view import Ending, View
 from stridelab.runs.seating import choice_of
 
@@ -68,23 +69,23 @@ async def play_trial(
     }
     events: list[Event] = []
     decisions = 0
-    state = instance.start(chance)
-    while movers := instance.movers(state):
-        on_state(instance, state)
+    stepper = Stepper(instance, chance)
+    while movers := stepper.movers:
+        on_state(instance, stepper.state)
         for role in movers:
             agents[role].context.decision = decisions
             decisions += 1
-        moves = await _together(_move(instance, state, agents[role]) for role in movers)
+        moves = await _together(_move(instance, stepper.state, agents[role]) for role in movers)
         # Seat by seat, so that the record does not depend on who answered first.
         events += [event for role in movers for event in agents[role].context.take_events()]
-        state = instance.advance(state, dict(zip(movers, moves, strict=True)), chance)
-    on_state(instance, state)
+        stepper.play(dict(zip(movers, moves, strict=True)))
+    on_state(instance, stepper.state)
 
-    result = instance.result(state)
+    result = instance.result(stepper.state)
     for agent in agents.values():
         agent.context.decision = decisions
     learned = await _together(
-        agent.finish(Ending(view=instance.view(state, role), payoff=result.payoffs.get(role)))
+        agent.finish(Ending(view=stepper.view(role), payoff=result.payoffs.get(role)))
         for role, agent in agents.items()
     )
     events += [event for agent in agents.values() for event in agent.context.take_events()]

@@ -30,7 +30,7 @@ from stridelab.core.view import View
 from stridelab.files.documents import parse_json
 from stridelab.games import GAMES
 from stridelab.models.protocol import system, user
-from stridelab.reasoning.demonstration import describe_problem, example_view
+from stridelab.reasoning.demonstration import Trace, describe_problem, example_traces
 from stridelab.reasoning.grammar import any_of
 from stridelab.reasoning.thoughts import reasoning_in
 from stridelab.reasoning.workspace import Workspace, describe_call
@@ -173,33 +173,29 @@ class StrideStepwise(OperatingDesign):
         return self.context.words(SYSTEM, rules=rules, operations=operations)
 
 
-def as_steps(toolkit: Toolkit, view: View) -> list[tuple[Step, list[Call]]]:
-    """The reference algorithm's trace as Thoughts. A new one starts when an operation recurs."""
+def as_steps(trace: Trace) -> list[tuple[Step, list[Call]]]:
+    """A program's calls, grouped into Thoughts. A new one starts when an operation recurs."""
     groups: list[list[Call]] = []
-
-    def keep(call: Call) -> None:
+    for call in trace.calls:
         if not groups or any(earlier.operation == call.operation for earlier in groups[-1]):
             groups.append([])
         groups[-1].append(call)
-
-    thought = Workspace(toolkit, view).think(toolkit.algorithm, on_call=keep).thought
-    texts = [reasoning_in(toolkit.algorithm), *["Carry on with the next step."] * len(groups)]
+    texts = [reasoning_in(trace.program), *["Carry on with the next step."] * len(groups)]
     steps = [
         (Step(text=text, operations=[call.operation for call in calls], exit=False), calls)
         for text, calls in zip(texts, groups, strict=False)
     ]
-    closing = f"The decision is {format_action(thought.answer)}."
+    closing = f"The decision is {format_action(trace.answer)}."
     return [*steps, (Step(text=closing, operations=[], exit=True), [])]
 
 
 @cache
 def _demonstration(toolkit: Toolkit, rules: type[Rules[Any]]) -> str:
     """The example with the shortest trace, written out."""
-    views = [example_view(rules, example, n) for n, example in enumerate(toolkit.examples)]
     traces = []
-    for view in views:
-        lines = [describe_problem(toolkit.memory(view))]
-        for step, calls in as_steps(toolkit, view):
+    for trace in example_traces(toolkit, rules):
+        lines = [describe_problem(toolkit.memory(trace.view))]
+        for step, calls in as_steps(trace):
             lines += [step.line(), *map(describe_call, calls)]
         traces.append("\n".join(lines))
     return min(traces, key=len)

@@ -8,7 +8,7 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.spaces import Action
-from stridelab.core.toolkit import Toolkit, toolkit_for
+from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.games import GAMES
 from stridelab.reasoning.thoughts import same_code
@@ -16,7 +16,7 @@ from stridelab.reasoning.workspace import FOLLOW_PLAN, Attempt, Workspace
 
 
 def find_toolkit(view: View, agent: str) -> Toolkit:
-    toolkit = toolkit_for(GAMES.find(view.game), view)
+    toolkit = GAMES.find(view.game).toolkit_for(view)
     if toolkit is None:
         raise InputError(
             f"{agent} works through a game's operations, and {view.game} has none for the seat "

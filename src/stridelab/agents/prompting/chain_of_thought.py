@@ -26,7 +26,7 @@ from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.games import GAMES
 from stridelab.models.protocol import Message, assistant, system, user
-from stridelab.reasoning.demonstration import example_view, run_algorithm
+from stridelab.reasoning.demonstration import example_traces
 from stridelab.reasoning.sandbox import Sandbox
 from stridelab.reasoning.thoughts import code_blocks, fenced, same_code
 
@@ -152,13 +152,13 @@ class FewShotChainOfThoughtWithCode(ChainOfThoughtWithCode):
 @cache
 def worked_in_code(toolkit: Toolkit, rules: type[Rules[Any]]) -> tuple[View, str, str]:
     """The toolkit's first example, what its worked code prints, and the right answer."""
-    view = example_view(rules, toolkit.examples[0], 0)
+    solved = example_traces(toolkit, rules)[0]
+    view = solved.view
     program = toolkit.worked_code or ""
     execution = Sandbox(max_seconds=CODE_SECONDS).run(program, {"facts": facts_of(view)}, {}, 1000)
     if execution.error is not None:
         raise InputError(f"{rules.name}: its worked code fails: {execution.error}")
-    answer = run_algorithm(toolkit, view).thought.answer
-    return view, execution.printed.strip(), format_action(answer)
+    return view, execution.printed.strip(), format_action(solved.answer)
 
 
 def facts_of(view: View) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
@@ -27,9 +26,8 @@ from stridelab.agents.tool_using.tools import (
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError, unknown_name
 from stridelab.core.events import Call, Thought
-from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, format_action
-from stridelab.core.toolkit import Toolkit, toolkit_for
+from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.files.documents import parse_json
 from stridelab.games import GAMES
@@ -42,7 +40,7 @@ from stridelab.reasoning.calls import (
     read_call,
     write_call,
 )
-from stridelab.reasoning.demonstration import describe_problem, example_view
+from stridelab.reasoning.demonstration import describe_problem, example_traces
 from stridelab.reasoning.thoughts import reasoning_in
 from stridelab.reasoning.workspace import Workspace, plain
 
@@ -236,25 +234,24 @@ class React(OperatingDesign):
     def _example(self, played: View, toolkit: Toolkit) -> list[Message]:
         """The shortest trace of the reference algorithm on another instance, as an exchange."""
         words = self.context.words
-        traces = [
-            trace for trace in _traces(toolkit, GAMES.find(played.game)) if trace[0] != played
-        ]
+        traces = [t for t in example_traces(toolkit, GAMES.find(played.game)) if t.view != played]
         if not traces:
             return []
-        view, calls, answer = min(traces, key=lambda trace: len(trace[1]))
+        shown = min(traces, key=lambda trace: len(trace.calls))
+        view, calls = shown.view, shown.calls
         problem = describe_problem(toolkit.memory(view))
         messages = [user(words(PROBLEM, problem=problem, format=state_format(self.context, view)))]
         skipped = range(CALLS_DEMONSTRATED // 2, len(calls) - CALLS_DEMONSTRATED // 2)
         for number, call in enumerate(calls):
             if number not in skipped:
                 thought = f"Next comes {call.operation}."
-                thought = thought if number else reasoning_in(toolkit.algorithm)
+                thought = thought if number else reasoning_in(shown.program)
                 step = f"Action: {write_call(call.operation, call.arguments)}"
                 result = observation(call)
                 if skipped and number + 1 == skipped.start:
                     result += f"\n({len(skipped)} more steps like these are left out.)"
                 messages += [self._turn(thought, step), user(words(OBSERVATION, result=result))]
-        return [*messages, self._turn("That settles it.", f"Answer: {format_action(answer)}")]
+        return [*messages, self._turn("That settles it.", f"Answer: {format_action(shown.answer)}")]
 
     def _turn(self, thought: str, step: str) -> Message:
         return assistant(f"Thought: {thought}\n{step}" if self.thinks else step)
@@ -286,7 +283,7 @@ def step_grammar(view: View, tools: Mapping[str, Usable], thinks: bool) -> str:
 
 
 def _toolkit(view: View) -> Toolkit | None:
-    return toolkit_for(GAMES.find(view.game), view)
+    return GAMES.find(view.game).toolkit_for(view)
 
 
 async def _use(asked: ToolCall, tools: Mapping[str, Usable]) -> Call:
@@ -300,14 +297,3 @@ async def _use(asked: ToolCall, tools: Mapping[str, Usable]) -> Call:
     except InputError as error:
         return Call(operation=asked.name, arguments={}, error=str(error))
     return await tools[asked.name].use(arguments)
-
-
-@cache
-def _traces(toolkit: Toolkit, rules: type[Rules[Any]]) -> list[tuple[View, list[Call], object]]:
-    traces: list[tuple[View, list[Call], object]] = []
-    for number, example in enumerate(toolkit.examples):
-        view = example_view(rules, example, number)
-        calls: list[Call] = []
-        attempt = Workspace(toolkit, view).think(toolkit.algorithm, on_call=calls.append)
-        traces.append((view, calls, attempt.thought.answer))
-    return traces

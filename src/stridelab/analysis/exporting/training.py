@@ -22,7 +22,6 @@ from stridelab.core.errors import DecisionError
 from stridelab.core.events import Decided
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action
-from stridelab.core.toolkit import toolkit_for
 from stridelab.core.values import digest
 from stridelab.core.view import View
 from stridelab.models.pool import ModelPool
@@ -42,7 +41,7 @@ def demonstration_rows(store: Store) -> Iterator[Row]:
                     continue
                 waiting.remove(decided.seat)
                 view = replay.instance.view(replay.state, decided.seat)
-                if toolkit := toolkit_for(type(replay.instance), view):
+                if toolkit := replay.instance.toolkit_for(view):
                     thought = fenced(toolkit.algorithm)
                     prompt = prompter.prompt("stride", view, thought)
                     if prompt and (key := digest(prompt)) not in seen:

@@ -125,7 +125,6 @@ class Offers(NegotiationMemory[TurnView]):
 class WaitingUtility(Operation[Offers]):
     """What this round's responder gets by rejecting. It needs the next round's offer."""
 
-    reads = ("offers",)
     round: int
 
     def run(self, memory: Offers) -> float:

@@ -43,8 +43,6 @@ class Expand(Operation[GameTree]):
     """List the positions one move after that ply's, pruning moves that cannot matter. Ply 0 is
     the board now."""
 
-    reads = ("positions",)
-    writes = ("positions",)
     ply: int
 
     def run(self, memory: GameTree) -> int:
@@ -59,8 +57,6 @@ class Expand(Operation[GameTree]):
 class BackUp(Operation[GameTree]):
     """Give each position of that ply the value of its best move. It needs the next ply's values."""
 
-    reads = ("positions", "values")
-    writes = ("values",)
     ply: int
 
     def run(self, memory: GameTree) -> None:
@@ -77,8 +73,6 @@ class BackUp(Operation[GameTree]):
 
 class BestCell(Operation[GameTree]):
     """The cell with the best value at ply 0."""
-
-    reads = ("positions", "values")
 
     def run(self, memory: GameTree) -> int:
         if 0 not in memory.tree.values:

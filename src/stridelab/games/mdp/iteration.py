@@ -110,8 +110,6 @@ class Planning(WorkingMemory[ViewT]):
 class AddReward(Operation[Planning[Any]]):
     """Add the immediate rewards to Q of this step."""
 
-    reads = ("rewards",)
-    writes = ("Q",)
     step: int
 
     def run(self, memory: Planning[Any]) -> None:
@@ -121,8 +119,6 @@ class AddReward(Operation[Planning[Any]]):
 class AddLookahead(Operation[Planning[Any]]):
     """Add the expected V of the next step to Q of this step."""
 
-    reads = ("transitions", "V")
-    writes = ("Q",)
     step: int
 
     def run(self, memory: Planning[Any]) -> None:
@@ -132,8 +128,6 @@ class AddLookahead(Operation[Planning[Any]]):
 class UpdateValue(Operation[Planning[Any]]):
     """Set V of this step to the highest Q in each state."""
 
-    reads = ("Q",)
-    writes = ("V",)
     step: int
 
     def run(self, memory: Planning[Any]) -> None:
@@ -143,7 +137,6 @@ class UpdateValue(Operation[Planning[Any]]):
 class GetQ(Operation[Planning[Any]]):
     """Each action's Q at this step and state."""
 
-    reads = ("Q",)
     step: int
     state: CheckedName
 
@@ -154,7 +147,6 @@ class GetQ(Operation[Planning[Any]]):
 class BestAction(Operation[Planning[Any]]):
     """The first action with the highest Q at this step and state."""
 
-    reads = ("Q",)
     step: int
     state: CheckedName
 

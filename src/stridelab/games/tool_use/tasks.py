@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from stridelab.core.chance import Chance
 from stridelab.core.events import Call
 from stridelab.core.game import Game
-from stridelab.core.toolkit import toolkit_for
+from stridelab.core.stepper import Stepper
 from stridelab.games import GAMES
 from stridelab.reasoning.workspace import Workspace
 
@@ -67,9 +67,9 @@ def draw_task(several_calls: bool, chance: Chance) -> Task:
 def _workspace(game: str, parameters: Mapping[str, JsonValue], chance: Chance) -> Workspace:
     rules = GAMES.find(game)
     instance = Game(rules, parameters).instance(chance.seed, chance.trial)
-    state = instance.start(chance)
-    view = instance.view(state, instance.movers(state)[0])
-    toolkit = toolkit_for(rules, view)
+    stepper = Stepper(instance, chance)
+    view = stepper.view(stepper.movers[0])
+    toolkit = rules.toolkit_for(view)
     assert toolkit is not None
     return Workspace(toolkit, view)
 

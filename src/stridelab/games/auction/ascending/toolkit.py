@@ -69,15 +69,12 @@ class ExpectedValue(Operation[Budgeting]):
 
 
 class _Valued(Operation[Budgeting]):
-    reads = ("plans",)
     value: float = Field(ge=-MAX_VALUE, le=MAX_VALUE)
 
 
 class PlanItem(Operation[Budgeting]):
     """Store the best gain from a later item onward, for every budget. It needs the next item's."""
 
-    reads = ("plans",)
-    writes = ("plans",)
     item: int
     value: float = Field(ge=-MAX_VALUE, le=MAX_VALUE)
 

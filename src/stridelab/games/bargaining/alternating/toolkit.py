@@ -12,7 +12,6 @@ class Prices(Offers):
 class SetPrice(Operation[Prices]):
     """Store the price that gives this round's responder exactly that utility."""
 
-    writes = ("offers",)
     round: int
     responder_utility: float
 
@@ -23,7 +22,6 @@ class SetPrice(Operation[Prices]):
 class GetPrice(Operation[Prices]):
     """The stored price of a round."""
 
-    reads = ("offers",)
     round: int
 
     def run(self, memory: Prices) -> float:

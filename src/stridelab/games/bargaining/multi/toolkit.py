@@ -17,7 +17,6 @@ class SetPackage(Operation[Packages]):
     """Store the package that gives this round's responder that utility at the least cost to the
     proposer."""
 
-    writes = ("offers",)
     round: int
     responder_utility: float
 
@@ -28,7 +27,6 @@ class SetPackage(Operation[Packages]):
 class GetPackage(Operation[Packages]):
     """The stored package of a round."""
 
-    reads = ("offers",)
     round: int
 
     def run(self, memory: Packages) -> JsonValue:

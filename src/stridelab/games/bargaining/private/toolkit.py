@@ -88,8 +88,6 @@ class SetDemand(Operation[Beliefs]):
     """Store the worst price that each type of responder accepts. It needs the next round's
     profit."""
 
-    reads = ("profit",)
-    writes = ("demand",)
     round: int
 
     def run(self, memory: Beliefs) -> None:
@@ -101,8 +99,6 @@ class SetDemand(Operation[Beliefs]):
 class SetProfit(Operation[Beliefs]):
     """Store the offerer's best profit under each belief. It needs this round's demand."""
 
-    reads = ("demand", "profit")
-    writes = ("profit",)
     round: int
 
     def run(self, memory: Beliefs) -> None:
@@ -119,7 +115,6 @@ class SetProfit(Operation[Beliefs]):
 class CutoffUnknown(Operation[Beliefs]):
     """True until bisection has found the type that was indifferent to that round's offer."""
 
-    reads = ("cutoffs",)
     round: int
 
     def run(self, memory: Beliefs) -> bool:
@@ -129,8 +124,6 @@ class CutoffUnknown(Operation[Beliefs]):
 class BisectCutoff(Operation[Beliefs]):
     """Halve the interval that holds that type."""
 
-    reads = ("demand", "cutoffs")
-    writes = ("cutoffs",)
     round: int
 
     def run(self, memory: Beliefs) -> JsonValue:
@@ -145,7 +138,6 @@ class BisectCutoff(Operation[Beliefs]):
 class BestPrice(Operation[Beliefs]):
     """The offerer's best price, given the cutoffs of earlier rounds."""
 
-    reads = ("profit", "cutoffs")
     round: int
 
     def run(self, memory: Beliefs) -> float:
@@ -165,7 +157,6 @@ class BestPrice(Operation[Beliefs]):
 class WaitingUtility(Operation[Beliefs]):
     """What you can expect by rejecting that round's offer, given the cutoffs so far."""
 
-    reads = ("demand", "profit", "cutoffs")
     round: int
 
     def run(self, memory: Beliefs) -> float:
@@ -185,7 +176,6 @@ class WaitingUtility(Operation[Beliefs]):
 class AcceptIfWorth(Operation[Beliefs]):
     """Gives "accept" if the price is worth more than that utility to you, otherwise "reject"."""
 
-    reads = ("demand",)
     price: float
     utility: float
 

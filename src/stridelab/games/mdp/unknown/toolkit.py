@@ -53,9 +53,6 @@ class EstimatedModel(Planning[LearnerView]):
 class UpdateModel(Operation[EstimatedModel]):
     """Estimate rewards and transitions from the finished episodes. New data clears Q and V."""
 
-    reads = ("observations",)
-    writes = ("visits", "rewards", "transitions", "Q", "V")
-
     def run(self, memory: EstimatedModel) -> None:
         memory.learn()
 
@@ -63,8 +60,6 @@ class UpdateModel(Operation[EstimatedModel]):
 class AddBonus(Operation[EstimatedModel]):
     """Add to Q of this step a bonus that favours rarely tried actions."""
 
-    reads = ("visits",)
-    writes = ("Q",)
     step: int
 
     def run(self, memory: EstimatedModel) -> None:

@@ -67,8 +67,6 @@ class Economies(Planning[DesignerView]):
 class AddReward(Operation[Economies]):
     """Add the sum of rewards to Q of this step. Leaving a participant out has its own Q and V."""
 
-    reads = ("reports",)
-    writes = ("Q",)
     step: int
     without: int | None = None
 
@@ -79,8 +77,6 @@ class AddReward(Operation[Economies]):
 class AddLookahead(Operation[Economies]):
     """Add the expected V of the next step to Q of this step."""
 
-    reads = ("transitions", "V")
-    writes = ("Q",)
     step: int
     without: int | None = None
 
@@ -91,8 +87,6 @@ class AddLookahead(Operation[Economies]):
 class UpdateValue(Operation[Economies]):
     """Set V of this step to the highest Q in each state."""
 
-    reads = ("Q",)
-    writes = ("V",)
     step: int
     without: int | None = None
 
@@ -103,7 +97,6 @@ class UpdateValue(Operation[Economies]):
 class StartValue(Operation[Economies]):
     """V at the start: the most that the others could expect without this participant."""
 
-    reads = ("V",)
     without: int
 
     def run(self, memory: Economies) -> float:
@@ -113,7 +106,6 @@ class StartValue(Operation[Economies]):
 class EvaluatePolicy(Operation[Economies]):
     """What the others expect under the policy that is best for everyone."""
 
-    reads = ("Q", "transitions", "reports")
     without: int
 
     def run(self, memory: Economies) -> float:
@@ -184,7 +176,6 @@ class OwnRewards(WorkingMemory[ParticipantView]):
 class ScaledRewards(Operation[OwnRewards]):
     """A report: your true rewards, each multiplied by this factor."""
 
-    reads = ("rewards",)
     factor: float
 
     def run(self, memory: OwnRewards) -> JsonValue:
