@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from stridelab.core.errors import DecisionError, shorten
-from stridelab.core.values import Frozen
+from stridelab.core.multiples import round_down, round_nearest, round_up
+from stridelab.core.values import Frozen, omitted_if_default
 
 Action: TypeAlias = str | int | float | tuple[float, ...]
 
@@ -52,26 +53,34 @@ class Amount(Frozen):
     high: float
     whole: bool = False
     alternatives: tuple[str, ...] = ()
+    step: float | None = omitted_if_default(None, gt=0)
+    """If set, only its multiples are legal, and `check` gives them exactly as they are typed."""
 
     def check(self, value: object) -> Action:
         if isinstance(value, str) and value.strip().casefold() in self.alternatives:
             return value.strip().casefold()
-        number = _within(value, self.low, self.high)
+        number = _within(value, self.low, self.high, self.step)
         if number is None or (self.whole and not number.is_integer()):
             raise _illegal(value, self)
         return int(number) if self.whole else number
 
     def sample(self, rng: np.random.Generator) -> Action:
-        if self.alternatives and (self.low > self.high or rng.random() < 0.5):
+        low, high = round_up(self.low, self.step), round_down(self.high, self.step)
+        if self.alternatives and (low > high or rng.random() < 0.5):
             return self.alternatives[rng.integers(len(self.alternatives))]
         if self.whole:
             return int(rng.integers(math.ceil(self.low), math.floor(self.high) + 1))
-        return float(rng.uniform(self.low, self.high))
+        return _draw(rng, low, high, self.step)
 
     def describe(self) -> str:
         noun = "a whole number" if self.whole else "a number"
-        numbers = [f"{noun} from {self.low:.10g} to {self.high:.10g}"]
-        return " or ".join([*(numbers if self.low <= self.high else []), *self.alternatives])
+        numbers = [f"{noun} {_describe_range(self.low, self.high, self.step)}"]
+        any_number = round_up(self.low, self.step) <= round_down(self.high, self.step)
+        return " or ".join([*(numbers if any_number else []), *self.alternatives])
+
+    def nearest(self, amount: float) -> float:
+        """The legal number that is closest to `amount`."""
+        return _nearest(amount, self.low, self.high, 1 if self.whole else self.step)
 
 
 class Vector(Frozen):
@@ -84,10 +93,12 @@ class Vector(Frozen):
     weights: tuple[float, ...] = ()
     at_least: float = 0.0
     """With `weights`, only lists whose weighted sum reaches this are legal."""
+    step: float | None = omitted_if_default(None, gt=0)
+    """If set, each number must be a multiple of it."""
 
     def check(self, value: object) -> Action:
         if isinstance(value, list | tuple) and len(value) == self.size:
-            inside = (_within(item, self.low, self.high) for item in value)
+            inside = (_within(item, self.low, self.high, self.step) for item in value)
             numbers = tuple(number for number in inside if number is not None)
             slack = ROUNDING * max(1, abs(self.at_least))
             if len(numbers) == self.size and self._shortfall(numbers) <= slack:
@@ -95,14 +106,20 @@ class Vector(Frozen):
         raise _illegal(value, self)
 
     def sample(self, rng: np.random.Generator) -> Action:
-        numbers = rng.uniform(self.low, self.high, self.size)
+        low, high = round_up(self.low, self.step), round_down(self.high, self.step)
+        numbers = np.array([_draw(rng, low, high, self.step) for _ in range(self.size)])
         if (shortfall := self._shortfall(numbers.tolist())) > 0:
-            to_best = np.where(np.array(self.weights) > 0, self.high, self.low) - numbers
+            to_best = np.where(np.array(self.weights) > 0, high, low) - numbers
             numbers += to_best * rng.uniform(min(1.0, shortfall / np.dot(self.weights, to_best)), 1)
+            return tuple(
+                (round_up if weight > 0 else round_down)(number, self.step)
+                for weight, number in zip(self.weights, numbers.tolist(), strict=True)
+            )
         return tuple(numbers.tolist())
 
     def describe(self) -> str:
-        text = f"a list of {self.size} numbers, each from {self.low:.10g} to {self.high:.10g}"
+        each = _describe_range(self.low, self.high, self.step)
+        text = f"a list of {self.size} numbers, each {each}"
         if not self.weights:
             return text
         weights = format_action(self.weights)
@@ -166,11 +183,32 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _within(value: object, low: float, high: float) -> float | None:
+def _within(value: object, low: float, high: float, step: float | None) -> float | None:
+    """The legal number that `value` is but for floating-point error, if there is one."""
+    low, high = round_up(low, step), round_down(high, step)
     if not isinstance(value, int | float) or isinstance(value, bool) or low > high:
         return None
     slack = ROUNDING * max(abs(low), abs(high))
-    return float(min(max(value, low), high)) if low - slack <= value <= high + slack else None
+    if not low - slack <= value <= high + slack:
+        return None
+    number = _nearest(value, low, high, step)
+    return number if step is None or abs(number - value) <= slack else None
+
+
+def _nearest(amount: float, low: float, high: float, step: float | None) -> float:
+    inside = min(max(amount, round_up(low, step)), round_down(high, step))
+    return float(round_nearest(inside, step))
+
+
+def _draw(rng: np.random.Generator, low: float, high: float, step: float | None) -> float:
+    """A uniform draw between bounds that are multiples of `step`."""
+    margin = (step or 0) / 2
+    return _nearest(rng.uniform(low - margin, high + margin), low, high, step)
+
+
+def _describe_range(low: float, high: float, step: float | None) -> str:
+    text = f"from {round_up(low, step):.10g} to {round_down(high, step):.10g}"
+    return text if step is None else f"{text} in steps of {step:.10g}"
 
 
 def _illegal(value: object, space: Space) -> DecisionError:
