@@ -150,7 +150,7 @@ def test_another_family_is_not_converted(monkeypatch, tmp_path):
     monkeypatch.setenv("STRIDELAB_HOME", str(tmp_path / "home"))
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
         (tmp_path / name).write_text(json.dumps({"model_type": "gpt2"}))
-    with pytest.raises(RunStoppedError, match="only the SmolLM2 family"):
+    with pytest.raises(RunStoppedError, match="only the SmolLM2 and SmolLM3 families"):
         asyncio.run(ModelPool().get(f"local:{tmp_path}").complete(CAPITAL))
 
 
@@ -158,6 +158,14 @@ def test_a_bad_thread_count_is_refused(monkeypatch):
     monkeypatch.setenv("STRIDELAB_THREADS", "all")
     with pytest.raises(InputError, match="STRIDELAB_THREADS should be a whole number"):
         ModelPool().get(LOCAL)
+
+
+def test_gpu_layers_without_a_gpu_stop_the_run(monkeypatch, tmp_path):
+    (tmp_path / "any.gguf").write_bytes(b"GGUF")
+    monkeypatch.setenv("STRIDELAB_GPU_LAYERS", "20")
+    monkeypatch.setattr("xllamacpp.get_device_info", list)
+    with pytest.raises(RunStoppedError, match="finds no GPU"):
+        ask("local:any.gguf", None)
 
 
 def test_a_download_happens_once_and_whole(monkeypatch, tmp_path, capsys):

@@ -68,6 +68,10 @@ class Request(Frozen):
     seed: int = 0
     """Differs between trials and between repeats, so that samples stay independent."""
 
+    @property
+    def asks_for_reasoning(self) -> bool:
+        return self.reasoning_effort not in (None, "none")
+
     def token_limit(self, *, reasons_by_default: bool) -> int:
         """The most tokens that the reply may take, reasoning included."""
         effort = self.reasoning_effort or ("medium" if reasons_by_default else "none")

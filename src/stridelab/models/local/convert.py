@@ -1,6 +1,5 @@
-"""Converts SmolLM2's safetensors to an 8-bit GGUF file, with NumPy alone."""
+"""Converts a model's safetensors to a quantised GGUF file, with NumPy alone."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +9,20 @@ from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
 
 from stridelab.core.errors import InputError
+from stridelab.models.local.families import ADVICE, Checkpoint
 
-Json = dict[str, Any]
-QUANTISATION = gguf.GGMLQuantizationType.Q8_0
-ADVICE = (
-    "only the SmolLM2 family is converted from safetensors. Name a repository of GGUF files, "
-    "or a GGUF file, instead"
-)
+VOCABULARY_TENSORS = ("token_embd.weight", "output.weight")
+"""These keep 8 bits whatever the rest has, as their errors go straight into the probabilities."""
 
 
-def check_convertible(folder: Path) -> None:
-    """Refuse other families, whose conversion would load and then write nonsense."""
-    config, tokenizer, chat = _descriptions(folder)
-    steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    if (
-        config.get("model_type") != "llama"
-        or any(config.get(key) for key in ("rope_scaling", "attention_bias", "mlp_bias"))
-        or [step.get("type") for step in steps] != ["Digits", "ByteLevel"]
-    ):
-        raise InputError(ADVICE)
-    if "chat_template" not in chat:
-        raise InputError("it has no chat template; name the instruction-tuned version")
-
-
-def convert(folder: Path, target: Path) -> None:
-    """Write the model in `folder` to `target`, holding one tensor in memory at a time."""
-    config, tokenizer, chat = _descriptions(folder)
-    writer = gguf.GGUFWriter(target, "llama", use_temp_file=True)
+def convert(checkpoint: Checkpoint, shards: list[Path], target: Path) -> None:
+    """Write the model to `target`, holding one tensor in memory at a time."""
+    writer = gguf.GGUFWriter(target, checkpoint.family.architecture, use_temp_file=True)
     try:
-        _add_shape(writer, config)
-        _add_vocabulary(writer, config, tokenizer, chat["chat_template"])
-        _add_tensors(writer, config, folder / "model.safetensors")
+        _add_shape(writer, checkpoint)
+        _add_vocabulary(writer, checkpoint)
+        for shard in shards:
+            _add_tensors(writer, checkpoint, shard)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
@@ -48,18 +30,9 @@ def convert(folder: Path, target: Path) -> None:
         writer.close()
 
 
-def _descriptions(folder: Path) -> list[Json]:
-    try:
-        return [
-            json.loads((folder / f"{name}.json").read_bytes())
-            for name in ("config", "tokenizer", "tokenizer_config")
-        ]
-    except (FileNotFoundError, ValueError) as error:
-        raise InputError(f"its description cannot be read ({error}); {ADVICE}") from None
-
-
-def _add_shape(writer: gguf.GGUFWriter, config: Json) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+def _add_shape(writer: gguf.GGUFWriter, checkpoint: Checkpoint) -> None:
+    config = checkpoint.config
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{checkpoint.family.quantisation}"])
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -68,11 +41,12 @@ def _add_shape(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_freq_base(checkpoint.rope_theta)
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _add_vocabulary(writer: gguf.GGUFWriter, config: Json, tokenizer: Json, template: str) -> None:
+def _add_vocabulary(writer: gguf.GGUFWriter, checkpoint: Checkpoint) -> None:
+    config, tokenizer = checkpoint.config, checkpoint.tokenizer
     tokens = [f"[PAD{number}]" for number in range(config["vocab_size"])]
     types = [gguf.TokenType.UNUSED] * len(tokens)
     for token, number in tokenizer["model"]["vocab"].items():
@@ -82,20 +56,24 @@ def _add_vocabulary(writer: gguf.GGUFWriter, config: Json, tokenizer: Json, temp
         tokens[added["id"]], types[added["id"]] = added["content"], kind
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(checkpoint.pre_tokenizer)
     writer.add_token_list(tokens)
     writer.add_token_types(types)
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
-    writer.add_bos_token_id(config["bos_token_id"])
-    writer.add_eos_token_id(config["eos_token_id"])
+    if config.get("bos_token_id") is not None:
+        writer.add_bos_token_id(config["bos_token_id"])
+    # Training may save a list of them. llama.cpp knows the usual ends of a turn by their text.
+    ends = config["eos_token_id"]
+    writer.add_eos_token_id(ends[0] if isinstance(ends, list) else ends)
     writer.add_add_bos_token(False)
-    writer.add_chat_template(template)
+    writer.add_chat_template(checkpoint.chat_template)
 
 
-def _add_tensors(writer: gguf.GGUFWriter, config: Json, path: Path) -> None:
+def _add_tensors(writer: gguf.GGUFWriter, checkpoint: Checkpoint, shard: Path) -> None:
+    config = checkpoint.config
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with SafetensorsLocal(path) as tensors:
+    with SafetensorsLocal(shard) as tensors:
         for name, tensor in tensors.items():
             gguf_name = names.get_name(name, try_suffixes=(".weight",))
             if gguf_name is None or tensor.dtype not in ("BF16", "F16", "F32"):
@@ -107,8 +85,9 @@ def _add_tensors(writer: gguf.GGUFWriter, config: Json, path: Path) -> None:
             if values.ndim == 1:
                 writer.add_tensor(gguf_name, values)
             else:
-                packed = gguf.quantize(values, QUANTISATION)
-                writer.add_tensor(gguf_name, packed, raw_dtype=QUANTISATION)
+                bits = "Q8_0" if gguf_name in VOCABULARY_TENSORS else checkpoint.family.quantisation
+                kind = gguf.GGMLQuantizationType[bits]
+                writer.add_tensor(gguf_name, gguf.quantize(values, kind), raw_dtype=kind)
 
 
 def _interleave_halves(weights: NDArray[Any], heads: int) -> NDArray[Any]:

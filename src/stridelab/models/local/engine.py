@@ -32,6 +32,8 @@ class Setup:
     weights: Weights
     threads: int
     context: int
+    gpu_layers: int | None
+    """None leaves it to llama.cpp, which uses a GPU if it was built for one."""
 
     @classmethod
     def from_environment(cls, weights: Weights) -> "Setup":
@@ -39,8 +41,9 @@ class Setup:
         cores = len(affinity(0)) if affinity else os.cpu_count() or 1
         return cls(
             weights,
-            threads=_count("STRIDELAB_THREADS", cores, range(1, 513)),
-            context=_count("STRIDELAB_CONTEXT", DEFAULT_CONTEXT, range(256, 2**20 + 1)),
+            threads=_count("STRIDELAB_THREADS", range(1, 513)) or min(cores, 512),
+            context=_count("STRIDELAB_CONTEXT", range(256, 2**20 + 1)) or DEFAULT_CONTEXT,
+            gpu_layers=_count("STRIDELAB_GPU_LAYERS", range(1000)),
         )
 
 
@@ -136,6 +139,11 @@ def _load(path: Path, setup: Setup) -> Any:
         advice = " (on Debian or Ubuntu: apt install libgomp1)" if "gomp" in str(error) else ""
         raise RunStoppedError(f"llama.cpp cannot start: {error}{advice}") from None
 
+    if setup.gpu_layers and not any("GPU" in d["type"].name for d in xllamacpp.get_device_info()):
+        raise RunStoppedError(
+            f"STRIDELAB_GPU_LAYERS is {setup.gpu_layers}, but llama.cpp finds no GPU. Install the "
+            "build of xllamacpp for your GPU (CUDA, ROCm or Vulkan), or unset the variable"
+        )
     params = _parameters(xllamacpp, path, setup)
     # llama.cpp insists on listening. Requests go to it by function call, so its socket is deleted
     # as soon as it is made; where that cannot be done, a key that nobody knows guards the port.
@@ -162,6 +170,8 @@ def _parameters(llama: Any, path: Path, setup: Setup) -> Any:
     params.n_threads_http = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = setup.threads
     params.n_ctx = setup.context
+    if setup.gpu_layers is not None:
+        params.n_gpu_layers = setup.gpu_layers
     params.n_batch = params.n_ubatch = BATCH_TOKENS
 
     # Flash attention and a 16-bit cache round differently for each size of batch, which would
@@ -181,10 +191,10 @@ def _parameters(llama: Any, path: Path, setup: Setup) -> Any:
     return params
 
 
-def _count(variable: str, default: int, allowed: range) -> int:
+def _count(variable: str, allowed: range) -> int | None:
     text = os.environ.get(variable, "").strip()
     if not text:
-        return min(default, allowed[-1])
+        return None
     if not (text.isdecimal() and len(text) < 10 and int(text) in allowed):
         raise InputError(
             f"{variable} should be a whole number from {allowed[0]} to {allowed[-1]}, "

@@ -20,6 +20,9 @@ class LocalModel:
     def __init__(self, source: str) -> None:
         self._setup = Setup.from_environment(Weights.named(source))
         self.address = f"{self._setup.weights.version} context={self._setup.context}"
+        if self._setup.gpu_layers:
+            # A GPU rounds differently, so its replies are cached apart.
+            self.address += f" gpu_layers={self._setup.gpu_layers}"
 
     async def token_limit(self, request: Request) -> int:
         return request.token_limit(reasons_by_default=False)
@@ -46,11 +49,12 @@ def _body(request: Request, token_limit: int) -> Json:
     }
     if request.tools:
         body["tools"] = [{"type": "function", "function": t.model_dump()} for t in request.tools]
-    elif request.grammar:
+    elif request.grammar and not request.asks_for_reasoning:
+        # A grammar holds from the first token, so it would leave the model no place to think.
         body["grammar"] = request.grammar
-    if effort := request.reasoning_effort:
-        thinking = {"enable_thinking": effort != "none", "reasoning_effort": effort}
-        body["chat_template_kwargs"] = thinking
+    body["chat_template_kwargs"] = {"enable_thinking": request.asks_for_reasoning}
+    if request.reasoning_effort:
+        body["chat_template_kwargs"]["reasoning_effort"] = request.reasoning_effort
     return body
 
 

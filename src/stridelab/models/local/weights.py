@@ -3,7 +3,7 @@
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +11,13 @@ from stridelab.core.errors import InputError, shorten, unknown_name
 from stridelab.core.values import digest
 from stridelab.files.paths import typed_path
 from stridelab.models.home import home
+from stridelab.models.local.families import CONFIGURATION_FILES, TEMPLATE_FILE, Checkpoint
 
 PREFERRED_QUANTISATIONS = ("Q8_0", "Q4_K_M")
-DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json")
-SAFETENSORS = "model.safetensors"
 
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+)|/([\w./-]+\.gguf))?", re.ASCII)
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
+_SHARD = re.compile(r"model(-\d{5}-of-(\d{5}))?\.safetensors")
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Weights:
     def named(cls, source: str) -> "Weights":
         path = typed_path(source)
         try:
-            if path.is_dir() and (path / SAFETENSORS).is_file():
-                return cls(path=path.resolve(), version=_version(path / SAFETENSORS))
+            if path.is_dir() and (shards := _shards_in(path)):
+                return cls(path=path.resolve(), version=_version(*shards))
             if path.is_file():
                 with path.open("rb") as file:
                     if file.read(4) != b"GGUF":
@@ -46,7 +46,7 @@ class Weights:
         hub = _REPOSITORY.fullmatch(source)
         if hub is None or hub[1].lower().endswith(".gguf"):
             raise InputError(
-                f"{shorten(source)!r} is not a GGUF file, a folder that holds {SAFETENSORS}, "
+                f"{shorten(source)!r} is not a GGUF file, a folder that holds model.safetensors, "
                 "or a Hugging Face repository written as OWNER/NAME"
             )
         return cls(repository=hub[1], choice=hub[2] or hub[3] or "")
@@ -80,22 +80,23 @@ class Weights:
             )
 
         parts = choose_gguf(list(sizes), self.choice)
-        if not parts and not {SAFETENSORS, *DESCRIPTIONS} <= sizes.keys():
+        shards = _choose_shards(sizes) if not parts else []
+        described = [name for name in (*CONFIGURATION_FILES, TEMPLATE_FILE) if name in sizes]
+        if not parts and not (shards and set(CONFIGURATION_FILES) <= sizes.keys()):
             raise InputError(
                 "the repository holds no GGUF file; look for one whose name ends -GGUF"
             )
-        size = sum(sizes[name] for name in parts or (SAFETENSORS, *DESCRIPTIONS))
+        size = sum(sizes[name] for name in parts or shards + described)
         _say(f"Downloading {self.repository} ({size / 1e6:,.0f} MB), once, to {staging.parent}")
         if parts:
             for name in parts:
                 download(name).replace(staging / f"{revision[:12]}-{Path(name).name}")
         else:
-            from stridelab.models.local.convert import check_convertible
-
-            for name in DESCRIPTIONS:
+            for name in described:
                 download(name)
-            check_convertible(downloads)
-            download(SAFETENSORS)
+            Checkpoint.read(downloads)  # Refuses another family before the long download.
+            for name in shards:
+                download(name)
             _convert(downloads, staging, f"{revision[:12]}-{Path(self.repository).name}")
         shutil.rmtree(downloads)
 
@@ -147,16 +148,35 @@ def _made_once(name: str, make: Callable[[Path], None]) -> Path:
 
 
 def _convert(folder: Path, staging: Path, name: str) -> None:
-    from stridelab.models.local.convert import check_convertible, convert
+    from stridelab.models.local.convert import convert
 
-    check_convertible(folder)
-    _say("Converting it to 8-bit GGUF, once")
-    convert(folder, staging / f"{name}-Q8_0.gguf")
+    checkpoint = Checkpoint.read(folder)
+    quantisation = checkpoint.family.quantisation
+    _say(f"Converting it to GGUF at {quantisation}, once")
+    convert(checkpoint, _shards_in(folder), staging / f"{name}-{quantisation}.gguf")
 
 
-def _version(file: Path) -> str:
-    status = file.stat()
-    return digest([str(file.resolve()), status.st_size, status.st_mtime_ns])[:12]
+def _choose_shards(files: Iterable[str]) -> list[str]:
+    """The safetensors files of a model among `files`: the single one, or else all its shards."""
+    found = [match for name in sorted(files) if (match := _SHARD.fullmatch(name))]
+    if single := [match[0] for match in found if match[2] is None]:
+        return single
+    if any(int(match[2]) != len(found) for match in found):
+        raise InputError(f"the model has {int(found[0][2])} safetensors files; found {len(found)}")
+    return [match[0] for match in found]
+
+
+def _shards_in(folder: Path) -> list[Path]:
+    return [folder / name for name in _choose_shards(file.name for file in folder.iterdir())]
+
+
+def _version(*files: Path) -> str:
+    """A digest of the files' paths, sizes and times of change."""
+    facts: list[str | int] = []
+    for file in files:
+        status = file.stat()
+        facts += [str(file.resolve()), status.st_size, status.st_mtime_ns]
+    return digest(facts)[:12]
 
 
 def _say(news: str) -> None:
