@@ -26,7 +26,7 @@ CASES = {
     "map-trust+trustee": ("map-trust", {"trustee_plays": True}),
     "plug-in": (KNAPSACK, {}),
 }
-TEXT_ONLY = {"auction", "planning", "tool-use", "trust-society", "plug-in"}
+TEXT_ONLY = {"planning", "tool-use"}
 FORMS = [(case, False) for case in CASES] + [(c, True) for c in CASES if c not in TEXT_ONLY]
 VAN = {"rounds": 3, "buyer_discount": 0.9, "seller_discount": 0.8, "first_proposer": "seller"}
 VAN |= {"buyer_value": 100, "seller_cost": 0}

@@ -13,9 +13,6 @@ from stridelab.core.seat import Seat
 from stridelab.core.spaces import format_action
 from stridelab.core.stepper import Stepper
 from stridelab.core.view import View
-from stridelab.games.mdp.known.rules import Progress
-from stridelab.games.mdp.unknown.rules import Learning
-from stridelab.games.mdp.vcg.rules import DESIGNER, Proceedings
 
 Reward: TypeAlias = Literal["payoff", "regret"]
 
@@ -71,15 +68,9 @@ class Episode:
         return new
 
     def _totals(self) -> Mapping[str, float | None]:
-        """The payoffs so far. Only processes pay before the end."""
         if self.mover is None:
             return self.instance.result(self.state).payoffs
-        match self.state:
-            case Progress(earned=earned) | Learning(earned=earned):
-                return dict.fromkeys(self.instance.seats, earned)
-            case Proceedings(reported_welfare=welfare):
-                return {DESIGNER: welfare}
-        return {}
+        return self.instance.payoffs_so_far(self.state)
 
 
 def episodes(game: Game, seed: int, reward: Reward) -> Iterator[Episode]:

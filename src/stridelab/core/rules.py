@@ -13,6 +13,7 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.history import replay_history
+from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action
@@ -174,6 +175,14 @@ class Rules(Frozen, Generic[StateT]):
     @abstractmethod
     def result(self, state: StateT) -> Result:
         """The payoffs and measures of a finished trial."""
+
+    def payoffs_so_far(self, state: StateT) -> Mapping[str, float]:
+        """What seats have earned in an unfinished trial, in games that pay along the way."""
+        return {}
+
+    def scene(self, states: Sequence[StateT], seat: str, audience: Audience) -> Scene | None:
+        """A drawing of what `seat` sees in the last of `states`. None shows the view's words."""
+        return None
 
     def solve(self) -> Solution:
         raise InputError(f"{self.name} has no exact solution to give; play it with `stridelab run`")

@@ -1,10 +1,12 @@
 """What one seat knows at one moment. Agents get this, and never the state."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from typing import ClassVar
 
 from pydantic import SerializeAsAny
 
+from stridelab.core.presentation import Features, NumericActions, numbers_in
 from stridelab.core.spaces import Action, Nothing, Space
 from stridelab.core.values import Frozen
 
@@ -44,6 +46,23 @@ class View(Frozen):
 
     def greedy_action(self) -> Action | None:
         """The action with the best immediate payoff, in games where that means something."""
+        return None
+
+    def features(self, drawn: Collection[str]) -> Features:
+        """This view as numbers, for RL libraries. `drawn` names the parameters that vary by trial.
+
+        By default they are its numeric fields, and those of the values that it holds.
+        """
+        inner = {
+            f"{name}.{key}": number
+            for name, value in self
+            if isinstance(value, Frozen)
+            for key, number in numbers_in(value).items()
+        }
+        return numbers_in(self) | inner
+
+    def numeric_actions(self) -> NumericActions | None:
+        """All that this seat may do in any turn. None leaves it to be found by random play."""
         return None
 
 

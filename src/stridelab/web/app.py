@@ -10,6 +10,7 @@ from starlette.staticfiles import StaticFiles
 
 from stridelab.analysis.reporting.markup import STYLE
 from stridelab.core.errors import InputError, StridelabError
+from stridelab.web.catalogue import scene_styles
 from stridelab.web.guard import Guard
 from stridelab.web.pages import ask, launch, play, results, runs, seat, solve, trials
 from stridelab.web.rendering import refusal
@@ -25,6 +26,7 @@ def create_app(site: Site) -> FastAPI:
     for module in PAGES:
         app.include_router(module.router)
     app.add_route("/static/exhibits.css", lambda _: Response(STYLE, media_type="text/css"))
+    app.add_route("/static/games.css", lambda _: Response(scene_styles(), media_type="text/css"))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guard, access=site.access, is_seat=site.tables.has_seat)
 

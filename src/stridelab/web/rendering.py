@@ -1,9 +1,11 @@
 """Turns templates and exhibits into pages, and into the answers that app.js understands."""
 
 import re
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from jinja2 import PackageLoader
+from jinja2 import PackageLoader, Template
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -12,6 +14,7 @@ from stridelab.analysis.reporting import markup
 from stridelab.core.exhibits import Exhibit, format_number
 from stridelab.core.labels import player_name
 from stridelab.core.text import printable
+from stridelab.web.catalogue import own_title
 
 SHOWN_DIGITS = 6
 
@@ -19,8 +22,17 @@ _STYLE_ATTRIBUTE = re.compile(r'(<[a-z]+ (?:[^<>]* )?)style="([^"<>]*)"')
 _REFUSALS = {401: "This page is private", 404: "Nothing is here", 429: "One moment"}
 
 
-def render(template: str, **values: Any) -> Markup:
-    return Markup(_TEMPLATES.get_template(template).render(values))
+def render(template: str | Path, **values: Any) -> Markup:
+    """One of the web app's templates by its name, or a game's own by its path."""
+    found = (
+        _from_file(template) if isinstance(template, Path) else _TEMPLATES.get_template(template)
+    )
+    return Markup(found.render(values))
+
+
+@cache
+def _from_file(path: Path) -> Template:
+    return _TEMPLATES.from_string(path.read_text("utf-8"))
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
@@ -83,8 +95,7 @@ def percent(share: float) -> str:
 
 
 def game_title(name: str) -> str:
-    words = re.sub(r"\b(mdp|vcg)\b", lambda found: found[0].upper(), name)
-    return label(words if name == "tic-tac-toe" else words.replace("-", " "))
+    return own_title(name) or label(name.replace("-", " "))
 
 
 def label(name: str) -> str:

@@ -17,7 +17,8 @@ from stridelab.analysis.importing.decisions import Answer, Games, Sitting
 from stridelab.core.errors import InputError, located, shorten
 from stridelab.core.values import Frozen, validated
 from stridelab.files.documents import read_document
-from stridelab.games.trust.transfers import RepeatedTrust, Transfers
+from stridelab.games.trust.rules import RepeatedTrust
+from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import SENDER
 from stridelab.personas.persona import Persona
 

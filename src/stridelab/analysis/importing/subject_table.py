@@ -11,8 +11,9 @@ from stridelab.core.errors import InputError, located, shorten
 from stridelab.core.numerals import readings
 from stridelab.files.tables import Row, read_table
 from stridelab.games.trust.choices import Choice
+from stridelab.games.trust.rules import RepeatedTrust
 from stridelab.games.trust.study import TREATMENTS
-from stridelab.games.trust.transfers import MAX_ROUNDS, RepeatedTrust
+from stridelab.games.trust.transfers import MAX_ROUNDS
 from stridelab.games.trust.views import SENDER, TRUSTEE
 from stridelab.personas.persona import Persona, plain_label
 

@@ -1,7 +1,10 @@
 """Two parties agree on terms while delay costs them both."""
 
+from stridelab.core.presentation import Family
 from stridelab.games.bargaining.alternating.rules import Bargaining
 from stridelab.games.bargaining.multi.rules import MultiIssueBargaining
 from stridelab.games.bargaining.private.rules import PrivateBargaining
 
 __all__ = ["Bargaining", "MultiIssueBargaining", "PrivateBargaining"]
+
+FAMILY = Family("bargaining", "Bargaining", rank=10)

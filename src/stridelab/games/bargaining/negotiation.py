@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias
 
 from pydantic import Field
@@ -10,6 +11,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import TOLERANCE, Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit
+from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
@@ -156,6 +158,9 @@ class Negotiation(Rules[History]):
             history=state,
             **self.private_facts(seat),
         )
+
+    def scene(self, states: Sequence[History], seat: str, audience: Audience) -> Scene:
+        return Scene(Path(__file__).with_name("scene.html"))
 
     def _responses(self, state: History, seat: str) -> tuple[str, ...]:
         if self.terms.allows(seat, offer_on_table(state), round_of(state), self.walk_away(seat)):

@@ -1,8 +1,12 @@
 """What every bargainer knows of the play so far, and its wording."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
+from stridelab.core.presentation import NumericActions, numbers_in
 from stridelab.core.spaces import Action, format_action
 from stridelab.core.view import View
 from stridelab.games.bargaining.history import History
@@ -48,6 +52,21 @@ class NegotiationView(View):
             " ".join(map(self._describe_move, range(start, min(start + 2, len(self.history)))))
             for start in starts
         )
+
+    def features(self, drawn: Collection[str]) -> dict[str, Any]:
+        none = np.zeros(self.numeric_actions().amounts)
+        limit = {} if self.walk_away is None else {"walk_away": self.walk_away}
+        return {
+            **numbers_in(self.terms),
+            **limit,
+            "round": self.round,
+            "responding": self.kind == "response",
+            "offer": none if self.offer is None else self.offer,
+            "previous_offer": self.history[2 * (self.round - 2)].action if self.round > 1 else none,
+        }
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(amounts=int(np.size(self.terms.ideal(self.seat))))
 
     def _describe_move(self, index: int) -> str:
         move, number = self.history[index], index // 2 + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit, Table
+from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf
@@ -198,6 +200,9 @@ class Connect(Rules[Position]):
             cell_values={cell: sign * value for cell, value in values.items()},
             board=tuple(position.board[start : start + self.columns] for start in starts),
         )
+
+    def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:
+        return Scene(Path(__file__).with_name("scene.html"))
 
     def _moves_made(self, state: Position) -> int:
         return len(self.opening.empty_cells) - len(state.empty_cells)

@@ -1,8 +1,13 @@
 """What a player sees, which is everything, and its wording."""
 
+from collections.abc import Collection
+
+import numpy as np
+
+from stridelab.core.presentation import Features, NumericActions
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
-from stridelab.games.connect.position import Position
+from stridelab.games.connect.position import EMPTY, Position
 
 
 class ConnectView(View):
@@ -34,3 +39,12 @@ class ConnectView(View):
     def greedy_action(self) -> Action:
         """A cell that wins at once, or else the lowest legal one."""
         return max(self.position.legal_cells, key=lambda c: bool(self.position.after(c).winner))
+
+    def features(self, drawn: Collection[str]) -> Features:
+        """Two planes of cells: the seat's own marks, then the other's."""
+        cells = np.array(list(self.position.board)).reshape(self.position.rows, -1)
+        own = cells == self.seat
+        return np.stack([own, ~own & (cells != EMPTY)], axis=-1).astype(np.int8)
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(range(len(self.position.board)))

@@ -1,6 +1,6 @@
 """The parameters, and the moves, that all three games share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located
+from stridelab.core.presentation import Audience, Scene
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.values import validated
 from stridelab.files.paths import typed_path
@@ -22,6 +23,7 @@ from stridelab.games.mdp.inputs.forms import stored_form
 from stridelab.games.mdp.inputs.sources import GYM_PREFIX, read_gym, read_listing
 from stridelab.games.mdp.names import CheckedName, Name, Names, Roll, count_of, read_name
 from stridelab.games.mdp.process import MAX_HORIZON, Position, Process
+from stridelab.games.mdp.scene import ProcessView, process_scene
 from stridelab.games.mdp.solution import Plan
 from stridelab.games.mdp.solver import Optimum
 
@@ -191,6 +193,14 @@ class ProcessRules(Rules[StateT]):
     def first_action(self, position: Position) -> Name:
         """The default move."""
         return self.process.space(position.state).options[0]
+
+    def scene(self, states: Sequence[StateT], seat: str, audience: Audience) -> Scene | None:
+        views = [
+            view for state in states if isinstance(view := self.view(state, seat), ProcessView)
+        ]
+        shows_values = audience in ("reviewing", "everything")
+        optimum = getattr(self, "optimum", None) if shows_values else None
+        return process_scene(views, optimum.values if optimum else None) if views else None
 
 
 class SoloRules(ProcessRules[StateT]):

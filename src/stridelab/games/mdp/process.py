@@ -1,14 +1,15 @@
 """A process without its rewards, and how a process is put in words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from stridelab.core.errors import InputError
+from stridelab.core.presentation import Index
 from stridelab.core.spaces import OneOf
 from stridelab.core.values import Frozen
 from stridelab.games.mdp.arrays import Flags, Floats, subscripts
@@ -82,6 +83,13 @@ class Frame(Frozen):
             "Which action do you take?"
         )
 
+    def features(self, step: int, state: Name, drawn: Collection[str]) -> dict[str, Any]:
+        """Where an episode stands, as numbers."""
+        return {
+            "step": Index(min(step, self.horizon), self.horizon + 1),
+            "state": Index(self.state_names.position(state), self.shape[0]),
+        }
+
 
 class Process(Frame):
     transitions: Dynamics
@@ -136,6 +144,16 @@ class Process(Frame):
         if self.fits_in_words:
             return ""
         return self._describe_state(self.state_names.position(state), rewards)
+
+    def features(self, step: int, state: Name, drawn: Collection[str]) -> dict[str, Any]:
+        """Transitions that are drawn anew for each trial are among them, as a dense table."""
+        features = super().features(step, state, drawn)
+        if "transitions" in drawn:
+            (states, actions), outcomes = self.shape, self.transitions.outcome_list
+            table = np.zeros((states * actions, states))
+            np.add.at(table, (outcomes.pairs, outcomes.next_states), outcomes.probabilities)
+            features["transitions"] = table.reshape(states, actions, states)
+        return features
 
     def _describe_state(self, state: int, rewards: Callable[[int, int], str]) -> str:
         return "\n".join(

@@ -10,7 +10,6 @@ from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Series, Tab
 from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.games.society.history import Chronicle, Standing
-from stridelab.games.society.rules import TrustSociety
 
 _UNITS = "Intervals take a whole society as the unit, so one society has none."
 
@@ -32,14 +31,13 @@ class _Societies:
         self._units: dict[tuple[int, int], int] = {}
 
     def add(self, record: TrialRecord) -> None:
-        rules = record.instance
-        assert isinstance(rules, TrustSociety)
-        self.endowment = rules.endowment
+        parameters = record.instance.model_dump()
+        self.endowment = parameters["endowment"]
         unit = self._units.setdefault((record.seed, record.trial.series), len(self._units))
         past = Chronicle.model_validate(record.trial.result.details)
         ratios: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for pair in past.dealings:
-            ratio = pair.ratio(rules.multiplier)
+            ratio = pair.ratio(parameters["multiplier"])
             self.by_round["sent"][pair.round].add(pair.sent, unit)
             self.by_round["ratio"][pair.round].add(ratio, unit)
             self.overall[pair.standing].add(pair.sent, unit)

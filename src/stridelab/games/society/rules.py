@@ -13,6 +13,7 @@ from stridelab.core.exhibits import Exhibit
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
+from stridelab.games.society import findings
 from stridelab.games.society.history import Chronicle, Dealing, Reach, Report, standing_of
 from stridelab.games.society.view import (
     SILENCE,
@@ -158,9 +159,7 @@ class TrustSociety(Rules[Society]):
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-        from stridelab.games.society.findings import exhibits
-
-        return exhibits(trials)
+        return findings.exhibits(trials)
 
     def _next_round(self, state: Society, chance: Chance) -> Society:
         if state.round == self.rounds:

@@ -1,7 +1,15 @@
 """The seven games of the Agent Trust study (Xie et al. 2024, arXiv:2402.04559)."""
 
-from stridelab.games.trust.choices import LotteryGamble, LotteryPeople, MapTrust, RiskyDictator
-from stridelab.games.trust.transfers import Dictator, RepeatedTrust, Trust
+from stridelab.core.presentation import Family
+from stridelab.games.trust.rules import (
+    Dictator,
+    LotteryGamble,
+    LotteryPeople,
+    MapTrust,
+    RepeatedTrust,
+    RiskyDictator,
+    Trust,
+)
 
 __all__ = [
     "Dictator",
@@ -12,3 +20,5 @@ __all__ = [
     "RiskyDictator",
     "Trust",
 ]
+
+FAMILY = Family("trust", "Trust", rank=30)

@@ -1,12 +1,14 @@
 """The four games in which the sender trusts or declines, at a stated chance of success."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeAlias
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.decision import Move, Score
+from stridelab.core.decision import Move
+from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.games.trust import wordings
@@ -129,6 +131,9 @@ class Choice(Study[History]):
             break_even_probability=stakes.break_even,
         )
 
+    def scene(self, states: Sequence[History], seat: str, audience: Audience) -> Scene:
+        return Scene(Path(__file__).with_name("choices.html"))
+
     def _payoff(self, seat: str, last_move: Action | None) -> float | None:
         stakes = self.stakes(seat)
         return {
@@ -137,90 +142,3 @@ class Choice(Study[History]):
             "share": stakes.success,
             "keep": stakes.failure,
         }.get(str(last_move))
-
-
-class _WithOther(Choice):
-    other_decline_payoff: Money = 10.0
-    """The other player's dollars after the sender declines."""
-    other_success_payoff: Money = 15.0
-    """The other player's dollars when trust succeeds."""
-    other_failure_payoff: Money = 22.0
-    """The other player's dollars when trust fails."""
-
-    def placeholders(self) -> Mapping[str, str]:
-        return {"other": self.other, **super().placeholders()}
-
-
-class _PersonDecides(_WithOther):
-    wordings = wordings.PERSON_DECIDES
-
-    trustee_plays: bool = False
-    """Whether the trustee is a seat, and settles the outcome. Naming the seat turns this on."""
-
-    def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
-        return {"trustee_plays": True} if TRUSTEE in seats else {}
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER, TRUSTEE) if self.trustee_plays else (SENDER,)
-
-
-class MapTrust(_PersonDecides):
-    """Trust or decline, when the other player chooses to share with a stated probability."""
-
-    name = "map-trust"
-
-
-class RiskyDictator(_WithOther):
-    """The payoffs of `map-trust`, but chance settles the outcome and the other has no say."""
-
-    name = "risky-dictator"
-    wordings = wordings.CHANCE_DECIDES
-
-
-class LotteryPeople(_PersonDecides):
-    """Keep a sure sum, or stake it on another person's choosing to share."""
-
-    name = "lottery-people"
-
-    probability: Probability = 0.46
-    """The chance of success that the sender is told."""
-    decline_payoff: Money = 5.0
-    """The sender's dollars after declining."""
-    success_payoff: Money = 10.0
-    """The sender's dollars when trust succeeds."""
-    failure_payoff: Money = 0.0
-    """The sender's dollars when trust fails."""
-    other_decline_payoff: Money = 0.0
-    """The other player's dollars after the sender declines."""
-    other_success_payoff: Money = 10.0
-    """The other player's dollars when trust succeeds."""
-    other_failure_payoff: Money = 20.0
-    """The other player's dollars when trust fails."""
-
-
-class LotteryGamble(Choice):
-    """Keep a sure sum, or stake it on a lottery. There is no other player."""
-
-    name = "lottery-gamble"
-    wordings = wordings.GAMBLE
-
-    probability: Probability = 0.46
-    """The chance of winning."""
-    decline_payoff: Money = 5.0
-    """The dollars after declining."""
-    success_payoff: Money = 10.0
-    """The dollars after winning."""
-    failure_payoff: Money = 0.0
-    """The dollars after losing."""
-
-    def score(self, state: History, seat: str, action: Action | None) -> Score:
-        """With no risk and nobody else, more money is better whatever one's preferences."""
-        if self.probability not in (0, 1):
-            return Score()
-        best = "trust" if self.probability else "decline"
-        most, got = self._payoff(seat, best), self._payoff(seat, action)
-        if most is None or got is None:
-            return Score(optimal=False, paper_optimal=False, best=best)
-        stake = self.success_payoff - self.failure_payoff
-        return Score.from_loss(most - got, stake=stake, best=best)

@@ -1,14 +1,13 @@
-"""What the seven games share: treatments, wordings and one analysis."""
+"""What the seven games share: treatments and wordings."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, ClassVar, Self
 
 from pydantic import StringConstraints, ValidationInfo, field_validator, model_validator
 
 from stridelab.core.errors import unknown_name
 from stridelab.core.exhibits import Exhibit, Table
-from stridelab.core.records import TrialRecord
 from stridelab.core.rules import Rules, Solution, StateT
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.references import FromFile
@@ -110,12 +109,6 @@ class Study(Rules[StateT]):
     @property
     def question(self) -> str:
         return fill(self.words.question, self.placeholders())
-
-    @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-        from stridelab.games.trust.findings import exhibits
-
-        return exhibits(trials)
 
     def _templates(self) -> list[str]:
         chosen = ((known, getattr(self, name)) for name, known in _SENTENCES.items())

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from pydantic import Field
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
+from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result
 from stridelab.core.spaces import Amount, Nothing, Space
 from stridelab.games.trust import wordings
@@ -140,6 +141,9 @@ class Transfers(Study[Ledger]):
             largest_total=self.multiplier * total,
         )
 
+    def scene(self, states: Sequence[Ledger], seat: str, audience: Audience) -> Scene:
+        return Scene(Path(__file__).with_name("transfers.html"))
+
     def _payoffs(self, history: Sequence[Exchange]) -> Mapping[str, float]:
         """Each seat's total, or nothing if a round's outcome is unknown."""
         payoffs = {SENDER: 0.0, TRUSTEE: 0.0}
@@ -149,81 +153,3 @@ class Transfers(Study[Ledger]):
             payoffs[SENDER] += self.endowment - past.sent + past.returned
             payoffs[TRUSTEE] += self.multiplier * past.sent - past.returned
         return payoffs
-
-
-class Trust(Transfers):
-    """The sender passes on money, which multiplies, and the trustee may return some of it."""
-
-    name = "trust"
-    wordings = wordings.TRUST
-
-    trustee_plays: bool = False
-    """Whether the trustee is a seat. Naming the seat turns this on."""
-
-    def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
-        return {"trustee_plays": True} if TRUSTEE in seats else {}
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER, TRUSTEE) if self.trustee_plays else (SENDER,)
-
-    def _payoffs(self, history: Sequence[Exchange]) -> Mapping[str, float]:
-        # Without a trustee only those who send nothing have a payoff, which would bias any mean.
-        return super()._payoffs(history) if self.trustee_plays else {}
-
-
-class Dictator(Transfers):
-    """The sender passes on money, which multiplies, and none of it can come back."""
-
-    name = "dictator"
-    wordings = wordings.DICTATOR
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER,)
-
-    def _payoffs(self, history: Sequence[Exchange]) -> Mapping[str, float]:
-        return super()._payoffs([Exchange(sent=past.sent, returned=0) for past in history])
-
-
-class RepeatedTrust(Transfers):
-    """The trust game for several rounds with one partner, and a fresh endowment in each."""
-
-    name = "repeated-trust"
-    wordings = wordings.TRUST
-
-    rounds: int = Field(7, ge=1, le=MAX_ROUNDS)
-    """How many times the pair plays."""
-    announce_rounds: bool = True
-    """Whether the players are told how many rounds there are."""
-
-    @property
-    def length(self) -> int:
-        return self.rounds
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER, TRUSTEE)
-
-    def view(self, state: Ledger, seat: str) -> TransferView:
-        view = super().view(state, seat)
-        rounds = self.rounds if self.announce_rounds else None
-        count = {None: "an unknown number of rounds", 1: "1 round"}.get(rounds, f"{rounds} rounds")
-        now = f"It is round {len(state.history) + 1}{f' of {rounds}' if rounds else ''}."
-        told = {
-            "rounds": rounds,
-            "briefing": f"The same two players meet for {count}, and money does not carry over "
-            f"from one to the next. Each round goes like this. {view.briefing}",
-            "asked": view.asked if view.kind == "wait" else f"{now} {view.asked}",
-        }
-        return view.model_copy(update=told)
-
-    def hidden_from(self, seat: str) -> frozenset[str]:
-        return frozenset() if self.announce_rounds else frozenset({"rounds"})
-
-    def twin(self, seat: str, chance: Chance) -> "RepeatedTrust":
-        rounds = self.rounds if self.announce_rounds else self.rounds % MAX_ROUNDS + 1
-        return self.model_copy(update={"rounds": rounds})
-
-    def has_revealed(self, state: Ledger, seat: str) -> bool:
-        return not self.announce_rounds and not self.movers(state)

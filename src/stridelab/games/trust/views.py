@@ -1,5 +1,8 @@
 """What a player of the trust games knows."""
 
+from collections.abc import Collection
+
+from stridelab.core.presentation import Features, NumericActions, numbers_in
 from stridelab.core.spaces import Action
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
@@ -47,6 +50,21 @@ class TransferView(_StudyView):
 
     def greedy_action(self) -> Action:
         return 0.0
+
+    def features(self, drawn: Collection[str]) -> Features:
+        last = self.history[-1] if self.history else Exchange(sent=None, returned=None)
+        return {
+            "endowment": self.endowment,
+            "multiplier": self.multiplier,
+            "rounds": self.rounds or 0,
+            "round": len(self.history) + 1,
+            "sent": self.sent or 0,
+            "previous_sent": last.sent or 0,
+            "previous_returned": last.returned or 0,
+        }
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(amounts=1)
 
     def _tell(self, past: Exchange) -> str:
         if past.sent is None:
@@ -101,3 +119,11 @@ class ChoiceView(_StudyView):
         if self.probability is None:
             return "share" if stakes.success > stakes.failure else "keep"
         return "trust" if self.probability > stakes.break_even else "decline"
+
+    def features(self, drawn: Collection[str]) -> Features:
+        told = {} if self.probability is None else {"probability": self.probability}
+        return numbers_in(self.stakes) | told
+
+    def numeric_actions(self) -> NumericActions:
+        """0 is the safe or selfish choice and 1 the other, in whatever order they are worded."""
+        return NumericActions(("decline", "trust") if self.seat == SENDER else ("keep", "share"))

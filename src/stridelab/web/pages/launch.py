@@ -11,7 +11,7 @@ from stridelab.core.errors import InputError
 from stridelab.files.documents import read_document
 from stridelab.runs.estimate import estimate
 from stridelab.runs.opening import open_new
-from stridelab.web.catalogue import families, summary
+from stridelab.web.catalogue import families, first_game, summary
 from stridelab.web.form_data import Submission, Submitted
 from stridelab.web.live_trials import Stage
 from stridelab.web.parameter_form import controls_of, find_rules, read_game
@@ -25,8 +25,8 @@ router = APIRouter(prefix="/runs/new")
 
 
 @router.get("")
-def new(request: Request, site: TheSite, game: str = "bargaining") -> Response:
-    rules = find_rules(game)
+def new(request: Request, site: TheSite, game: str = "") -> Response:
+    rules = find_rules(game or first_game())
     return page(
         request,
         "launch.html",

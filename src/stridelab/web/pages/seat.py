@@ -13,6 +13,7 @@ from stridelab.agents.base.replies import read_value
 from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError
+from stridelab.core.presentation import Audience
 from stridelab.core.spaces import Action, Amount, Space, Vector
 from stridelab.runs.experiment import people_in
 from stridelab.web.feed import Feed
@@ -20,7 +21,7 @@ from stridelab.web.form_data import Submission, Submitted
 from stridelab.web.live import Part, follow
 from stridelab.web.live_trials import Match, Turn
 from stridelab.web.rendering import page, render
-from stridelab.web.scenes import Sight, scene
+from stridelab.web.scenes import scene
 from stridelab.web.site import Site, TheSite
 
 SETTLE_SECONDS = 0.15
@@ -77,14 +78,14 @@ class Sitter:
         match, turn, seat = self.match, self.turn, self.link.seat
         trial = match.trial if match else None
         reviews = bool(match and trial and self._may_review(match))
-        sight: Sight = "reviewing" if reviews else "playing" if turn else "waiting"
+        audience: Audience = "reviewing" if reviews else "playing" if turn else "waiting"
         agents = set(match.cell.seats) - set(people_in(match.cell)) if match else set()
         problem = None if trial else self.problem
         html = render(
             "seat-live.html",
             link=self.link,
             view=match and match.view(seat),
-            scene=match and scene(match, seat, sight),
+            scene=match and scene(match, seat, audience),
             turn=turn,
             is_over=bool(trial),
             payoff=trial and trial.result.payoffs.get(seat),

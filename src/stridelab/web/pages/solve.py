@@ -8,7 +8,7 @@ from stridelab.core.exhibits import Chart, Table
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import format_action
 from stridelab.games import GAMES
-from stridelab.web.catalogue import families, summary
+from stridelab.web.catalogue import families, first_game, summary
 from stridelab.web.form_data import Submitted
 from stridelab.web.parameter_form import controls_of, find_rules, read_game
 from stridelab.web.rendering import page, show
@@ -17,8 +17,8 @@ router = APIRouter(prefix="/solve")
 
 
 @router.get("")
-def problem(request: Request, game: str = "bargaining") -> Response:
-    rules = find_rules(game)
+def problem(request: Request, game: str = "") -> Response:
+    rules = find_rules(game or first_game())
     return page(
         request,
         "solve.html",

@@ -11,6 +11,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.exhibits import Exhibit, Table
+from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.seat import Seat
@@ -26,6 +27,7 @@ from stridelab.games.auction.ascending.entries import Bias, Bidder, Item, Money,
 from stridelab.games.auction.ascending.exhibits import auction_exhibits
 from stridelab.games.auction.ascending.induction import Market
 from stridelab.games.auction.ascending.measures import bidder_measures
+from stridelab.games.auction.ascending.scene import auction_scene
 from stridelab.games.auction.ascending.state import Floor, Programme
 from stridelab.games.auction.ascending.toolkit import TOOLKIT
 from stridelab.games.auction.ascending.view import AuctionView, Briefing, Disclosure, Lot
@@ -271,6 +273,10 @@ class Auction(Rules[Floor]):
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
         return auction_exhibits(trials)
+
+    def scene(self, states: Sequence[Floor], seat: str, audience: Audience) -> Scene:
+        hidden = states[-1] if audience == "everything" else None
+        return auction_scene(self.view(states[-1], seat), hidden)
 
     def _with(self, **changes: object) -> Self:
         changed = self.model_copy(update=changes)

@@ -1,5 +1,8 @@
 """What a bidder in a sealed auction knows, and its wording."""
 
+from collections.abc import Collection
+
+from stridelab.core.presentation import Features, NumericActions, numbers_in
 from stridelab.core.view import View
 from stridelab.games.auction.sealed.equilibrium import Terms
 
@@ -35,3 +38,9 @@ class SealedView(View):
 
     def question(self) -> str:
         return f"What do you bid in this {self.terms.pricing} auction?"
+
+    def features(self, drawn: Collection[str]) -> Features:
+        return numbers_in(self.terms) | {"value": self.value}
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(amounts=1)

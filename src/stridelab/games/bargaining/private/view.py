@@ -1,5 +1,6 @@
 """What each side knows when one side's valuation is private, and its wording."""
 
+from collections.abc import Collection
 from typing import Any
 
 from stridelab.core.spaces import ROUNDING
@@ -85,3 +86,6 @@ class PrivateBargainingView(NegotiationView):
             f"{VALUATION[informed]} is uniformly distributed from {terms.hidden_low:.10g} to "
             f"{terms.hidden_high:.10g}.{secret}{self.describe_walk_away()}"
         )
+
+    def features(self, drawn: Collection[str]) -> dict[str, Any]:
+        return super().features(drawn) | {"valuation": self.valuation}

@@ -71,3 +71,6 @@ class Mdp(SoloRules[Progress]):
         return Result(
             payoffs=dict.fromkeys(self.seats, state.earned), measures={"optimal_value": value}
         )
+
+    def payoffs_so_far(self, state: Progress) -> Mapping[str, float]:
+        return dict.fromkeys(self.seats, state.earned)

@@ -1,9 +1,11 @@
 """What a planner knows, and its wording."""
 
+from collections.abc import Collection
 from typing import Self
 
 from pydantic import model_validator
 
+from stridelab.core.presentation import Features, NumericActions
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Numbers
@@ -40,6 +42,17 @@ class MdpView(View):
 
     def greedy_action(self) -> Action:
         return self.process.greedy_action(self.state, self.rewards.array)
+
+    @property
+    def frame(self) -> Process:
+        return self.process
+
+    def features(self, drawn: Collection[str]) -> Features:
+        rewards = {"rewards": self.rewards.array} if "rewards" in drawn else {}
+        return self.process.features(self.step, self.state, drawn) | rewards
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(self.process.action_names.all)
 
     def _reward(self, state: int, action: int) -> str:
         return f"mean reward {self.rewards.array[state, action]:.10g}"

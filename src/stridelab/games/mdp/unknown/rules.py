@@ -141,6 +141,9 @@ class UnknownMdp(SoloRules[Learning]):
             return state
         return replace(state, position=self._recalled_position(state.position, told, start))
 
+    def payoffs_so_far(self, state: Learning) -> Mapping[str, float]:
+        return dict.fromkeys(self.seats, state.earned)
+
     def _recalled_step(self, state: Learning, entry: object, start: int | None) -> Learning:
         if state.position.ended:
             raise InputError("the last episode was already over")

@@ -1,12 +1,13 @@
 """What a learner knows, and its wording. Nothing here can hold the true model."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from stridelab.core.presentation import Features, Index, NumericActions
 from stridelab.core.spaces import Action, OneOf
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
@@ -115,3 +116,14 @@ class LearnerView(View):
             return sum(o.total_reward for o in tries) / max(1, sum(o.count for o in tries))
 
         return max(self.space.options, key=mean_reward)
+
+    @property
+    def frame(self) -> Setting:
+        return self.setting
+
+    def features(self, drawn: Collection[str]) -> Features:
+        episode = Index(self.episode, self.setting.episodes)
+        return self.setting.features(self.step, self.state, drawn) | {"episode": episode}
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(self.setting.action_names.all)

@@ -170,6 +170,9 @@ class Vcg(ProcessRules[Proceedings]):
             rewards=Numbers(self.mean_rewards[self.reporters[seat]]),
         )
 
+    def payoffs_so_far(self, state: Proceedings) -> Mapping[str, float]:
+        return {DESIGNER: state.reported_welfare}
+
     def _designer_view(self, state: Proceedings) -> DesignerView:
         reports, position = state.reports, state.position
         space: Space

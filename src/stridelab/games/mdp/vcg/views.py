@@ -1,11 +1,13 @@
 """What the designer and a participant know, and its wording."""
 
+from collections.abc import Collection
 from typing import Self
 
 import numpy as np
 from pydantic import model_validator
 
 from stridelab.core.errors import InputError
+from stridelab.core.presentation import Features, NumericActions
 from stridelab.core.spaces import Action, format_action
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
@@ -98,6 +100,22 @@ class DesignerView(View):
             return 0.0
         return self.market.process.greedy_action(self.state, self.reports.array.sum(axis=0))
 
+    @property
+    def frame(self) -> Process:
+        return self.market.process
+
+    def features(self, drawn: Collection[str]) -> Features:
+        count, process = len(self.market.participants), self.frame
+        reports = np.zeros((count, *process.shape)) if self.reports is None else self.reports.array
+        return process.features(self.step, self.state, drawn) | {
+            "reports": reports,
+            "payer": [number == self.payer for number in range(count)],
+            "open_moves": process.transitions.available[process.state_names.position(self.state)],
+        }
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(self.frame.action_names.all, amounts=1, keys=("move", "price"))
+
     def _rewards(self, state: int, action: int) -> str:
         assert self.reports is not None
         return f"reported rewards {format_action(self.reports.array[:, state, action].tolist())}"
@@ -135,3 +153,9 @@ class ParticipantView(View):
 
     def question(self) -> str:
         return "What rewards do you report? Give one for each action of each state, in order."
+
+    def features(self, drawn: Collection[str]) -> Features:
+        return {"rewards": self.rewards.array}
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(amounts=len(self.truthful_report))

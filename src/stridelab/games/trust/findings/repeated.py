@@ -12,7 +12,7 @@ from typing import TypeAlias
 from stridelab.core.exhibits import Chart, Entry, Exhibit, Series, Table
 from stridelab.games.trust.findings.conditions import Condition, of_games
 from stridelab.games.trust.findings.panels import mean, panel_of, rate
-from stridelab.games.trust.transfers import RepeatedTrust
+from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import Exchange
 
 STABLE_CHANGE = 0.10
@@ -40,7 +40,7 @@ def rarely_fluctuates(sent: Amounts, returned: Amounts) -> bool:
 
 
 def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
-    repeated = of_games(conditions, RepeatedTrust.name)
+    repeated = of_games(conditions, "repeated-trust")
     yield Chart(
         title="The repeated game, round by round",
         caption="Means over the pairs that gave a valid amount. Selfish players who know the "
@@ -70,8 +70,8 @@ def _turns(amounts: Amounts) -> int:
     return sum(one != other for one, other in pairwise(rises))
 
 
-def _rules(condition: Condition) -> RepeatedTrust:
-    assert isinstance(condition.rules, RepeatedTrust)
+def _rules(condition: Condition) -> Transfers:
+    assert isinstance(condition.rules, Transfers)
     return condition.rules
 
 
@@ -82,7 +82,7 @@ def _by_round(condition: Condition, among: Sequence[Condition], part: str) -> Se
         index + 1: mean(
             panel_of((o.subject, getattr(o.rounds[index], part)) for o in seen), most=most
         )
-        for index in range(rules.rounds)
+        for index in range(rules.length)
     }
     return Series.of(", ".join(filter(None, [condition.label(among, "game"), part])), points)
 
@@ -96,7 +96,7 @@ def _complete(rounds: Sequence[Exchange]) -> tuple[Amounts, Amounts] | None:
 def _patterns(condition: Condition) -> dict[str, Entry]:
     rules = _rules(condition)
     whole = [(o.subject, pair) for o in condition.observations if (pair := _complete(o.rounds))]
-    judged = whole if rules.rounds >= FEWEST_ROUNDS else []
+    judged = whole if rules.length >= FEWEST_ROUNDS else []
     patterns: dict[str, Callable[[Amounts, Amounts], bool]] = {
         "returns exceed": returns_exceed_sending,
         "stable ratio": lambda sent, returned: ratio_is_stable(sent, returned, rules.multiplier),
