@@ -10,6 +10,7 @@ from pathlib import Path
 import typer
 
 import stridelab as sl
+from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import DESIGNS
 from stridelab.api.catalog import describe_agent, describe_game
 from stridelab.cli.app import app
@@ -19,6 +20,19 @@ from stridelab.runs.document import Document
 from stridelab.web.app import PAGES
 
 PINNED = Path(__file__).with_name("public-surface.txt")
+CONTEXT_METHODS = {"ask", "ask_until_read", "look_up", "record"}
+
+
+def members(name, kind, only=None):
+    """The fields and methods of a class, and the arguments that callers and overriders rely on."""
+    own = [base for base in kind.__mro__ if base.__module__.startswith("stridelab.")]
+    declared = {m for base in own for m in (*vars(base), *inspect.get_annotations(base))}
+    for member in declared & (only or declared):
+        if not member.startswith(("_", "model_")):
+            yield f"python {name}.{member}"
+            if inspect.isroutine(method := getattr(kind, member, None)) and callable(method):
+                named = (p for p in inspect.signature(method).parameters if p != "self")
+                yield from (f"python {name}.{member} {parameter}" for parameter in named)
 
 
 def surface():
@@ -27,8 +41,9 @@ def surface():
         if inspect.isfunction(value := getattr(sl, name)):
             named = [p for p in inspect.signature(value).parameters.values() if "*" not in str(p)]
             yield from (f"python {name} {parameter.name}" for parameter in named)
-    for kind in (sl.Agent, sl.Run):
-        yield from (f"python {kind.__name__}.{m}" for m in vars(kind) if not m.startswith("_"))
+        elif inspect.isclass(value):
+            yield from members(name, value)
+    yield from members("Design.context", Context, only=CONTEXT_METHODS)
     for name, command in typer.main.get_command(app).commands.items():
         yield f"command {name}"
         flags = [flag for parameter in command.params for flag in parameter.opts]
@@ -39,6 +54,8 @@ def surface():
     for tool in asyncio.run(Server().list_tools()):
         yield f"mcp {tool.name}"
         yield from (f"mcp {tool.name} {name}" for name in tool.input_schema["properties"])
+        results = (tool.output_schema or {}).get("properties", ())
+        yield from (f"mcp {tool.name} gives {name}" for name in results)
     for what, registry, describe in [
         ("game", GAMES, describe_game),
         ("agent", DESIGNS, describe_agent),
