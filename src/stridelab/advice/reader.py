@@ -1,12 +1,12 @@
 """The model's whole part in a reading: it picks among options, or copies words of the request."""
 
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from stridelab.advice.quantities import folded
 from stridelab.agents.base.context import Asking, Context
+from stridelab.core import gbnf
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.models.protocol import Message, assistant, system, user
 
@@ -105,8 +105,7 @@ class Reader:
                     return option
             raise DecisionError("illegal", "it is not one of the options")
 
-        literals = (json.dumps(option, ensure_ascii=False) for option in options)
-        grammar = f"root ::= {' | '.join(literals)}"
+        grammar = gbnf.rules(root=[gbnf.literal(option) for option in options])
         return await self._ask(_question(passage, question, options), grammar, read)
 
     async def _ask(

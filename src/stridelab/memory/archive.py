@@ -46,7 +46,7 @@ class Memories:
 
 
 class Archive:
-    """Any number of threads and processes may share the file. It is made by the first write."""
+    """A memory file, created by the first write. Threads and processes may share it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -95,8 +95,8 @@ class Archive:
         for start in range(0, len(rows), CHUNK_ROWS):
             yield self.rows(rows[start : start + CHUNK_ROWS]).vectors
 
-    def mark(self, size: int) -> str:
-        """Tells the first `size` memories from those of another file that once had this path."""
+    def fingerprint(self, size: int) -> str:
+        """A hash of the first `size` memories, which changes if the file is replaced."""
         query = "SELECT name FROM batches WHERE stop >= ? ORDER BY stop, rowid LIMIT 1"
         if size > len(self):
             raise InputError(f"{self.path}: holds {len(self)} memories, fewer than {size}")

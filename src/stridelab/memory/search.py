@@ -37,7 +37,7 @@ def _lists(span: int) -> int:
 
 
 class InvertedFile:
-    """Vectors at one byte a number, sorted into clusters of which a search scans the nearest."""
+    """A FAISS index of 8-bit vectors in clusters. A search scans only the nearest clusters."""
 
     def __init__(self, index: Any) -> None:
         self._index = index

@@ -1,4 +1,4 @@
-"""Short-term memory: keeps a prompt inside the context window by forgetting the oldest things."""
+"""Short-term memory: keeps a prompt inside the context window by dropping its oldest parts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ SHRINKAGE = 0.7
 class Fitted:
     messages: tuple[Message, ...]
     dropped: Note | None
-    """What was left out, for the record."""
+    """An event that says what was left out."""
 
 
 class ShortTermMemory:
@@ -37,13 +37,13 @@ class ShortTermMemory:
         self._room = tokens * CHARACTERS_A_TOKEN
 
     def fit(self, messages: Sequence[Message], opening: int) -> Fitted:
-        """`messages` within the limit, as far as can be. After `opening` come the exchanges."""
+        """Shorten `messages` towards the limit. The first `opening` are the initial prompt."""
         if self._room is None:
             return Fitted(tuple(messages), None)
         return self._within(self._room, messages, opening)
 
     def make_room(self, messages: Sequence[Message], opening: int) -> bool:
-        """Lower the limit, as `messages` overflowed even fitted. False if nothing more can go."""
+        """Lower the limit after an overflow. False if nothing more can be dropped."""
         tried = _length(self.fit(messages, opening).messages)
         room = int(SHRINKAGE * tried)
         if _length(self._within(room, messages, opening).messages) >= tried:

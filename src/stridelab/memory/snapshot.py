@@ -42,11 +42,11 @@ class Snapshot:
 def snapshot(archive: Archive, size: int) -> Snapshot:
     """A snapshot of at least one memory, which all the trials of a process share."""
     with _loading:
-        return _shared(archive.path, size, archive.mark(size))
+        return _shared(archive.path, size, archive.fingerprint(size))
 
 
 @lru_cache(maxsize=4)
-def _shared(path: Path, size: int, mark: str) -> Snapshot:
+def _shared(path: Path, size: int, fingerprint: str) -> Snapshot:
     return Snapshot(Archive(path), size)
 
 
@@ -59,7 +59,7 @@ def _inverted_file(archive: Archive, size: int) -> InvertedFile:
     folder, stem = archive.path.parent, archive.path.name
 
     def path_for(held: int) -> Path:
-        return folder / f"{stem}.{sample.stop}-{held}-{archive.mark(held)}.faiss"
+        return folder / f"{stem}.{sample.stop}-{held}-{archive.fingerprint(held)}.faiss"
 
     with FileLock(folder / f"{stem}.lock"):
         saved = sorted(folder.glob(f"{glob.escape(stem)}.[0-9]*-*-*.faiss"))

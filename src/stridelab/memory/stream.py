@@ -36,7 +36,7 @@ class Stream:
         self._vectors = np.empty((0, DIMENSIONS), dtype=np.float32)
 
     def best_for(self, query: str, now: int, count: int) -> list[int]:
-        """The places of the highest-scoring records, oldest first. A tie goes to the newer.
+        """The indices of the highest-scoring records, oldest first. A tie goes to the newer.
 
         A score is the weighted sum of recency, importance and the cosine with `query`, each
         scaled over the stream to run from 0 to 1.
@@ -54,6 +54,7 @@ class Stream:
         return sorted(np.argsort(scores, kind="stable")[-count:].tolist())
 
     def use(self, places: Sequence[int], now: int) -> list[str]:
+        """Mark these records as just retrieved, and give their texts."""
         for place in places:
             self.records[place].last_used = now
         return [self.records[place].text for place in places]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, JsonValue
 
+from stridelab.core import gbnf
 from stridelab.core.errors import DecisionError, shorten
 from stridelab.core.events import Call
 from stridelab.reasoning.workspace import plain
@@ -16,7 +17,7 @@ from stridelab.reasoning.workspace import plain
 MAX_CALL_LENGTH = 4000
 MAX_RESULT_LENGTH = 2000
 
-LITERAL_GRAMMAR = r'("-"? [0-9]{1,9} ("." [0-9]{1,18})? | "\"" [^"\\\n]{0,120} "\"")'
+LITERAL_GRAMMAR = gbnf.either(gbnf.number(9, 18), gbnf.quoted(120))
 """GBNF for a number or a quoted text."""
 
 _CONSTANTS: dict[str, JsonValue] = {"true": True, "false": False, "null": None}
@@ -24,6 +25,8 @@ _CONSTANTS: dict[str, JsonValue] = {"true": True, "false": False, "null": None}
 
 @dataclass(frozen=True)
 class WrittenCall:
+    """A call as it was parsed, before its arguments are matched to parameters."""
+
     name: str
     ordered: Sequence[JsonValue]
     named: Mapping[str, JsonValue]
@@ -71,7 +74,7 @@ def call_grammar(
 
 
 def observation(call: Call) -> str:
-    """What a call gave, unrounded, so that it can be passed on to the next."""
+    """A call's result or error as text, unrounded so that a later call can use it."""
     if call.error is not None:
         return f"error: {call.error}"
     result = "ok" if call.result is None else json.dumps(call.result, ensure_ascii=False)

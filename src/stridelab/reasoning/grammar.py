@@ -4,9 +4,9 @@ It is built from the operations' signatures and legal ranges alone. It allows an
 calls and any answer, so it keeps a small model's syntax right and tells it nothing else.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 
+from stridelab.core import gbnf
 from stridelab.core.toolkit import Toolkit
 from stridelab.reasoning.calls import call_grammar
 
@@ -37,33 +37,22 @@ text ::= "\"" [^"\\\n]* "\"" | "'" [^'\\\n]* "'"
 
 def thought_grammar(toolkit: Toolkit, ranges: Mapping[str, Sequence[int | str]]) -> str:
     listed = {
-        name: _among(legal) for name, legal in ranges.items() if 0 < len(legal) <= MAX_LISTED_VALUES
+        name: gbnf.either(gbnf.any_value(legal), "symbolic rest")
+        for name, legal in ranges.items()
+        if 0 < len(legal) <= MAX_LISTED_VALUES
     }
-    operations = " | ".join(
+    operations = [
         call_grammar(each.call_name(), each, "expression", listed) for each in toolkit.operations
-    )
-    return "\n".join(
-        [
-            _EXPRESSIONS.strip(),
-            f"operator ::= {any_of(_OPERATORS.split())}",
-            f"builtin ::= {any_of(_BUILTINS.split())}",
-            f"operation ::= {operations}",
-            *(_statements(level) for level in range(MAX_INDENT + 1)),
-        ]
+    ]
+    return _EXPRESSIONS.lstrip() + gbnf.rules(
+        operator=gbnf.any_of(_OPERATORS.split()),
+        builtin=gbnf.any_of(_BUILTINS.split()),
+        operation=operations,
+        **{f"statement{level}": _statement(level) for level in range(MAX_INDENT + 1)},
     )
 
 
-def any_of(texts: Sequence[str]) -> str:
-    """The GBNF for a choice among literal texts."""
-    return f"({' | '.join(json.dumps(text, ensure_ascii=False) for text in texts)})"
-
-
-def _among(legal: Sequence[int | str]) -> str:
-    literals = [json.dumps(value, ensure_ascii=False) for value in legal]
-    return f"({any_of(literals)} | symbolic rest)"
-
-
-def _statements(level: int) -> str:
+def _statement(level: int) -> str:
     indent = f'"{"    " * level}" ' if level else ""
     choices = ["comment", "simple"]
     if level:
@@ -78,4 +67,4 @@ def _statements(level: int) -> str:
         ]
     if not level:
         choices += [f'"def plan()" {block}', r'"\n"']
-    return f"statement{level} ::= {indent}({' | '.join(choices)})"
+    return indent + gbnf.either(*choices)

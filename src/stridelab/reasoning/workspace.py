@@ -1,4 +1,4 @@
-"""Where one seat thinks: its working memory, its sandbox and its standing plan."""
+"""Runs one seat's Thoughts in the sandbox, with the game's operations and working memory."""
 
 import math
 import re
@@ -53,7 +53,7 @@ class Workspace:
         self.memory.view = view
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Call:
-        """Run one operation. A fault comes back in the call, for the model to read."""
+        """Run one operation. An error is returned in the `Call`, for the model to read."""
         recorded = {str(key): plain(value) for key, value in arguments.items()}
         try:
             result = self._checked(name, arguments).run(self.memory)
@@ -144,7 +144,7 @@ class _Trace:
 
 
 def plain(value: object, depth: int = 4) -> JsonValue:
-    """Any value from a program as JSON data of modest size. What does not fit becomes words."""
+    """Any value from a program as small JSON data. What is too large is replaced by a phrase."""
     match value:
         case None | bool():
             return value

@@ -1,8 +1,9 @@
-"""An agent's only way to the outside: models, people and the record."""
+"""How an agent asks models and people, and records events. Every answer is journalled."""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from pydantic import JsonValue
@@ -29,7 +30,7 @@ SEND_BACK = Prompt("send-back", "That reply could not be used: {fault}. {reminde
 
 @dataclass(frozen=True)
 class Query:
-    """Something asked of the outside, whose answer a replay must get again."""
+    """A request to a model, a person or a tool. A resumed trial gets the stored answer to it."""
 
     key: str
     """Unique within the trial, and the same in every replay of it."""
@@ -40,7 +41,7 @@ class Query:
 
 class Journal(Protocol):
     async def once(self, query: Query, fetch: Callable[[], Awaitable[JsonValue]]) -> JsonValue:
-        """The answer on record; or, if there is none, `fetch` it and put it on record."""
+        """The stored answer to `query`. If there is none, `fetch` one and store it."""
         ...
 
 
@@ -51,19 +52,19 @@ class NoJournal:
 
 @dataclass(frozen=True)
 class Outside:
-    """What the seats of one trial share."""
+    """The models, journal, person and event listener that the seats of one trial share."""
 
     models: ModelPool
     journal: Journal = field(default_factory=NoJournal)
     person: Person | None = None
     on_event: Callable[[Event], None] = lambda event: None
     rehearsal: bool = False
-    """Whether the replies are a stand-in's, as in a dry run, so nothing lasting is written."""
+    """Whether this is a dry run, with made-up replies, in which agents must write no files."""
 
 
 @dataclass(frozen=True)
 class Asking:
-    """How a design wants one request answered. The seat's own settings take precedence."""
+    """The settings of one request to a model. The seat's own settings take precedence."""
 
     purpose: str = "decide"
     answer_tokens: int = 1000
@@ -75,7 +76,7 @@ class Asking:
 
 
 class Context:
-    """One seat in one trial.
+    """What an agent uses to ask a model and to record events, for one seat in one trial.
 
     A trial resumes by running again from its start, so an agent must be a function of its views,
     `chance`, `learned` and what these methods return.
@@ -96,11 +97,11 @@ class Context:
         self.learned = learned
         """What `Design.finish` returned in the previous trial of this series."""
         self.preamble = ""
-        """Ends the system message of every request, after the shared part. A persona goes here."""
+        """Text added to the end of every system message, such as a persona."""
         self.person_number = person_number
-        """Which of a list of personas this seat takes on: its series plus its place in the game."""
+        """The index of this seat's persona: the number of the series plus that of the seat."""
         self.notes: dict[str, str] = {}
-        """Follow the preamble, by topic. A wrapping design briefs the one inside it here."""
+        """Texts added after the preamble, by topic, such as a wrapping design's lessons."""
         self.short_term = ShortTermMemory()
         self.decision = 0
         self._outside = outside
@@ -127,7 +128,7 @@ class Context:
         """One reply. Asking the same again gives an independent sample.
 
         A prompt that overflows is sent again without the oldest of the game's history and of the
-        last `exchanged` messages, and what was dropped goes on record.
+        last `exchanged` messages, and a note records what was dropped.
         """
         whole = self._with_preamble(messages)
         opening = len(whole) - exchanged
@@ -196,7 +197,7 @@ class Context:
     async def look_up(
         self, content: JsonValue, fetch: Callable[[], Awaitable[JsonValue]]
     ) -> JsonValue:
-        """Consult anything else that may change between a trial and its replay."""
+        """Call `fetch` and journal its result, for anything that could differ when resuming."""
         query = Query(self._key(["lookup", content]), self.role, "lookup", content)
         return await self._outside.journal.once(query, fetch)
 
@@ -215,7 +216,7 @@ class Context:
 
 
 class Conversation:
-    """The exchange that leads to one decision, with its allowance of bad replies."""
+    """The messages that lead to one decision, and how many bad replies may still be sent back."""
 
     def __init__(self, context: Context, messages: Sequence[Message], how: Asking) -> None:
         self.messages = list(messages)
@@ -225,7 +226,39 @@ class Conversation:
         self._opening = len(messages)
         self._retries_left = context.seat.retries
 
-    async def ask(self) -> Reply:
+    async def run(
+        self,
+        respond: Callable[[Reply], Awaitable[ReadT | None]],
+        reminder: str,
+        max_replies: int | None = None,
+        unit: str = "steps",
+    ) -> ReadT:
+        """Ask until `respond` makes a result of a reply.
+
+        `respond` gives None to ask again, once it has added to the conversation. If it raises a
+        `DecisionError`, the model is told the fault and `reminder`, while the seat's retries last.
+        """
+        for _ in count() if max_replies is None else range(max_replies):
+            reply = await self._ask()
+            try:
+                if (result := await respond(reply)) is not None:
+                    return result
+            except DecisionError as error:
+                self._send_back(error, reminder)
+        raise DecisionError("unanswered", f"no answer after {max_replies} {unit}", self.last_reply)
+
+    async def until_read(self, read: Callable[[str], ReadT], reminder: str) -> tuple[ReadT, Reply]:
+        """Ask until `read` accepts a reply's text, and give its result with that reply."""
+
+        async def respond(reply: Reply) -> tuple[ReadT, Reply]:
+            return read(usable_text(reply)), reply
+
+        return await self.run(respond, reminder)
+
+    def say(self, text: str) -> None:
+        self.messages.append(user(text))
+
+    async def _ask(self) -> Reply:
         exchanged = len(self.messages) - self._opening
         reply = await self._context.ask(self.messages, self._how, exchanged=exchanged)
         self.last_reply = reply.text
@@ -234,20 +267,7 @@ class Conversation:
         self.messages.append(reply.as_message() if said_something else assistant("(no reply)"))
         return reply
 
-    async def until_read(self, read: Callable[[str], ReadT], reminder: str) -> tuple[ReadT, Reply]:
-        """Ask, and send the reply back with its fault while `read` raises `DecisionError`."""
-        while True:
-            reply = await self.ask()
-            try:
-                return read(usable_text(reply)), reply
-            except DecisionError as error:
-                self.send_back(error, reminder)
-
-    def say(self, text: str) -> None:
-        self.messages.append(user(text))
-
-    def send_back(self, error: DecisionError, reminder: str) -> None:
-        """Tell the model the fault of its last reply, or raise it once the retries are spent."""
+    def _send_back(self, error: DecisionError, reminder: str) -> None:
         # Sending back only lengthens a prompt that was already too long.
         if not self._retries_left or error.outcome == "overflow":
             raise DecisionError(error.outcome, error.fault, self.last_reply)

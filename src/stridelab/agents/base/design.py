@@ -9,7 +9,7 @@ from typing import Any, ClassVar, get_type_hints
 from pydantic import Field, JsonValue, model_validator
 
 from stridelab.agents.base.context import Context
-from stridelab.agents.base.persona_option import PersonaOption, take_on
+from stridelab.agents.base.persona_option import PersonaOption, apply_persona
 from stridelab.core.decision import Decision
 from stridelab.core.errors import located
 from stridelab.core.values import Frozen, validated
@@ -31,7 +31,7 @@ class Options(Frozen):
 
 
 class Design(ABC):
-    """A way of deciding. One is made for each seat of each trial, so it may keep state.
+    """The base class of agents. One is made for each seat of each trial, so it may keep state.
 
     The docstring's first paragraph is the design's line in `stridelab agents`.
     """
@@ -43,7 +43,7 @@ class Design(ABC):
     def __init__(self, options: Options, context: Context) -> None:
         self.options = options
         self.context = context
-        take_on(options.persona, context)
+        apply_persona(options.persona, context)
         if options.window is not None:
             context.short_term.limit_to(options.window)
 
@@ -62,10 +62,10 @@ class Design(ABC):
 
     @abstractmethod
     async def decide(self, view: View) -> Decision:
-        """A legal action, or a `DecisionError`. Never a guess and never a default."""
+        """Give a legal action or raise `DecisionError`. Never guess or fall back on a default."""
 
     async def finish(self, ending: Ending) -> JsonValue:
-        """See how the trial ended. The result is the next trial's `context.learned`."""
+        """Called when the trial ends. The result is the next trial's `context.learned`."""
         return None
 
 

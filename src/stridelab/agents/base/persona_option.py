@@ -52,8 +52,8 @@ _People = Annotated[
 PersonaOption: TypeAlias = Annotated[_People | None, FromFile(read_personas, PERSONA_SUFFIXES)]
 
 
-def take_on(persona: PersonaOption, context: Context) -> None:
-    """Have every request of this seat, in this trial, made as its person, and record who that is.
+def apply_persona(persona: PersonaOption, context: Context) -> None:
+    """Choose this trial's persona, add it to the seat's system messages, and record it.
 
     The choice depends on the trial's number and never on the cell, so cells pair by persona.
     """

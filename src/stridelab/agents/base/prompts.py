@@ -25,7 +25,7 @@ class Prompt:
         PROMPTS[self.name] = self
 
     def fill(self, overrides: Mapping[str, str], values: Mapping[str, object]) -> str:
-        """The text with its values, which are never searched for placeholders themselves."""
+        """Fill in the placeholders. Braces inside the values are left as they are."""
         template = overrides.get(self.name, self.text).strip()
         return _PLACEHOLDER.sub(lambda found: str(values[found[1]]), template).strip()
 

@@ -5,6 +5,7 @@ or a condition is sent back rather than searched for a number. Patterns see a wh
 through bounded repeats, and a value only up to `LONGEST_VALUE`, so time is linear in the reply.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -82,6 +83,28 @@ def labelled(text: str, label: str) -> str | None:
     line = rf"^{_MARKS}{label}{_COLON}(.*)$"
     found = re.findall(line, split_reasoning(text)[0], re.IGNORECASE | re.MULTILINE)
     return found[-1].strip().strip("*").strip() if found else None
+
+
+def last_json_object(text: str) -> str:
+    """The source of the last JSON object in `text`.
+
+    If that one is broken, an earlier draft never stands in for it. The result is then all from
+    the first brace to the last, for a parser to say what is wrong, or empty if there is none.
+    """
+    decoder, found, start = json.JSONDecoder(), "", text.find("{")
+    while start >= 0:
+        try:
+            end = decoder.raw_decode(text, start)[1]
+            found = text[start:end]
+        except RecursionError:
+            raise DecisionError("unreadable", "its JSON is nested too deeply") from None
+        except ValueError:
+            found, end = "", start + 1
+        start = text.find("{", end)
+    if found or "{" not in text:
+        return found
+    outermost = text[text.find("{") : text.rfind("}") + 1]
+    return outermost if text.rfind("{") < text.rfind("}") else ""
 
 
 def read_action(text: str, space: Space) -> Action:

@@ -23,9 +23,9 @@ class WrapperOptions(Options):
 
 
 class Learner(Design):
-    """Carries something from trial to trial, and briefs the agent inside with it.
+    """Wraps another agent, and adds what it learned in earlier trials to that agent's prompts.
 
-    That agent may learn too: each of the two gets back only what it carried.
+    The inner agent may learn too. What each of the two learned is stored apart.
     """
 
     options: WrapperOptions
@@ -45,11 +45,11 @@ class Learner(Design):
 
     @abstractmethod
     async def briefing(self, view: View) -> str:
-        """What the agent inside is told for this decision."""
+        """The text to add to the inner agent's system message for this decision."""
 
     @abstractmethod
     async def learn(self, ending: Ending) -> JsonValue:
-        """What the next trial finds in `carried`."""
+        """Learn from the finished trial. The next trial finds the result in `carried`."""
 
     async def decide(self, view: View) -> Decision:
         self.context.notes[self.name] = await self.briefing(view)

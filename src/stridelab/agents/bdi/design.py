@@ -111,7 +111,9 @@ class Bdi(Design):
         task = words(wording.PLAN, intention=self._intention(view), items=listed)
         talk = self._open(view, task, PlanNote.topic, forms.plan_grammar(items))
         reminder = words(wording.PLAN_REMINDER, items=listed)
-        priorities = await self._try(talk, lambda text: forms.read_plan(text, view), reminder)
+        priorities = await self._read_or_none(
+            talk, lambda text: forms.read_plan(text, view), reminder
+        )
         if priorities is not None:
             earlier, self._priorities = self._priorities, priorities
             changed = any(earlier.get(item) != priorities[item] for item in items)
@@ -137,7 +139,7 @@ class Bdi(Design):
         return decision
 
     async def _update_beliefs(self, view: AuctionView) -> None:
-        """The truth is only ever told to the model. It never overwrites the books."""
+        """Have the model update its books. It is told the truth, but must correct them itself."""
         words, options = self.context.words, self.options
         sales = "\n".join(sale.describe() for sale in view.sales[self._sales_booked :])
         task = words(wording.BELIEF, sales=sales)
@@ -146,11 +148,15 @@ class Bdi(Design):
         truth = Books.true(view.seat, view.briefing, view.sales)
         revisions = options.belief_revisions if options.correct_belief else 0
         for revision in range(revisions + 1):
-            books = await self._try(talk, lambda text: forms.read_books(text, view), reminder)
+            books = await self._read_or_none(
+                talk, lambda text: forms.read_books(text, view), reminder
+            )
             if books is not None:
                 self._books, self._sales_booked = books, len(view.sales)
             # Stale books are checked too, or a model could avoid errors by writing none.
-            belief = BeliefNote.of(view.seat, self._held(view), truth, len(view.sales), revision)
+            belief = BeliefNote.of(
+                view.seat, self._current_books(view), truth, len(view.sales), revision
+            )
             self._note(belief, talk)
             if books is None or not belief.wrong:
                 return
@@ -167,11 +173,11 @@ class Bdi(Design):
             format=form,
         )
         talk = self._open(view, task, LessonsNote.topic, forms.LESSONS_GRAMMAR)
-        if (lessons := await self._try(talk, forms.read_lessons, form)) is not None:
+        if (lessons := await self._read_or_none(talk, forms.read_lessons, form)) is not None:
             self._lessons = lessons
             self._note(LessonsNote(lessons=lessons), talk)
 
-    def _held(self, view: AuctionView) -> Books:
+    def _current_books(self, view: AuctionView) -> Books:
         return self._books or Books.true(view.seat, view.briefing, ())
 
     def _intention(self, view: AuctionView) -> str:
@@ -187,7 +193,7 @@ class Bdi(Design):
             wording.REQUEST,
             instance=view.describe_instance(),
             lessons=listed and words(wording.LESSONS, lessons=listed),
-            books=forms.as_json(self._held(view).model_dump()),
+            books=forms.as_json(self._current_books(view).model_dump()),
             task=task,
         )
         messages = [
@@ -198,7 +204,7 @@ class Bdi(Design):
         how = Asking(purpose, tokens, grammar=grammar if self.options.grammar else None)
         return Conversation(self.context, messages, how)
 
-    async def _try(
+    async def _read_or_none(
         self, talk: Conversation, read: Callable[[str], ReadT], reminder: str
     ) -> ReadT | None:
         try:

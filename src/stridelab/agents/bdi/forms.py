@@ -1,23 +1,24 @@
-"""The forms of the bidder's replies: how each is read, and a grammar that keeps to it.
+"""Readers and grammars for the bidder's replies: bids, plans, books and lessons.
 
-The grammars fix the form and the public names alone. Every number is the model's own.
+The grammars fix only the layout and the names of items and bidders, never a number.
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from stridelab.agents.base.replies import last_json_object
 from stridelab.agents.bdi.lessons import MAX_LESSON_LENGTH, MAX_LESSONS
 from stridelab.agents.prompting.answer_line import read_decision
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, shorten, unknown_name
 from stridelab.core.values import explain
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.notes import Books, LessonsNote, Priority
 from stridelab.games.auction.ascending.view import AuctionView
-from stridelab.reasoning.grammar import any_of
 
 FormT = TypeVar("FormT", bound=BaseModel)
 ValueT = TypeVar("ValueT")
@@ -28,11 +29,11 @@ _SENTENCE = r'[A-Z] ([^\n{}.:] | "." [0-9]){0,200} [.:]'
 _REASONING = rf'{_SENTENCE} (" " {_SENTENCE})? "\n"'
 
 # Both choices start with a word, so that the likelier first token is the likelier choice.
-BID_GRAMMAR = f'root ::= {_REASONING} "Answer: " ("bid " [1-9] [0-9]{{0,9}} | "{WITHDRAW}")'
-LESSONS_GRAMMAR = rf"""
-root ::= "{{\"lessons\": [" lesson (", " lesson){{0,{MAX_LESSONS - 1}}} "]}}"
-lesson ::= "\"" [A-Z] [^"\\\n\t]{{10,200}} "\""
-""".strip()
+BID_GRAMMAR = gbnf.rules(root=f'{_REASONING} "Answer: " ("bid " [1-9] [0-9]{{0,9}} | "{WITHDRAW}")')
+LESSONS_GRAMMAR = gbnf.rules(
+    root=rf'"{{\"lessons\": [" {gbnf.separated("lesson", at_most=MAX_LESSONS)} "]}}"',
+    lesson=r'"\"" [A-Z] [^"\\\n\t]{10,200} "\""',
+)
 
 
 def as_json(value: object) -> str:
@@ -40,29 +41,22 @@ def as_json(value: object) -> str:
 
 
 def plan_grammar(items: Sequence[str]) -> str:
-    return f"root ::= {_REASONING} {_object((item, '[1-3]') for item in items)}"
+    return gbnf.rules(root=f"{_REASONING} {gbnf.json_object(dict.fromkeys(items, '[1-3]'))}")
 
 
 def books_grammar(view: AuctionView) -> str:
     bidders = view.briefing.bidders
-    books = [
-        ("remaining_budget", "number"),
-        ("total_profits", _object((name, "number") for name in bidders)),
-        ("winning_bids", _object((name, "won") for name in bidders)),
-    ]
-    return "\n".join(
-        [
-            f"root ::= {_REASONING} {_object(books)}",
-            f'won ::= "{{" (price (", " price){{0,{len(view.sales)}}})? "}}"',
-            f'price ::= {any_of([as_json(sale.item) for sale in view.sales])} ": " number',
-            'number ::= "0" | "-"? [1-9] [0-9]{0,11}',
-        ]
+    books = {
+        "remaining_budget": "number",
+        "total_profits": gbnf.json_object(dict.fromkeys(bidders, "number")),
+        "winning_bids": gbnf.json_object(dict.fromkeys(bidders, "won")),
+    }
+    return gbnf.rules(
+        root=f"{_REASONING} {gbnf.json_object(books)}",
+        won=f'"{{" ({gbnf.separated("price", at_most=len(view.sales) + 1)})? "}}"',
+        price=f'{gbnf.any_value(sale.item for sale in view.sales)} ": " number',
+        number=['"0"', '"-"? [1-9] [0-9]{0,11}'],
     )
-
-
-def _object(members: Iterable[tuple[str, str]]) -> str:
-    pairs = (f"{as_json(f'{as_json(key)}: ')} {value}" for key, value in members)
-    return '"{" ' + ' ", " '.join(pairs) + ' "}"'
 
 
 def read_bid(text: str, view: AuctionView) -> Decision:
@@ -116,18 +110,10 @@ def _as_form(form: type[FormT], text: str) -> FormT:
 
 
 def _last_object(text: str) -> dict[str, Any]:
-    decoder, found, start = json.JSONDecoder(), None, text.find("{")
-    while start >= 0:
-        try:
-            found, end = decoder.raw_decode(text, start)
-        except RecursionError:
-            raise DecisionError("unreadable", "its JSON is nested too deeply") from None
-        except ValueError:
-            # What came before was a draft, and must not stand in for a broken final object.
-            found, end = None, start + 1
-        start = text.find("{", end)
-    if not isinstance(found, dict):
-        raise DecisionError("unreadable", "it does not end with a valid JSON object")
+    try:
+        found: dict[str, Any] = json.loads(last_json_object(text))
+    except ValueError:
+        raise DecisionError("unreadable", "it does not end with a valid JSON object") from None
     return found
 
 

@@ -1,4 +1,4 @@
-"""What the bidder is asked. Every request opens alike, so that prefix caches serve them all."""
+"""The bidder's prompts. All requests start with the same text, which prefix caches can reuse."""
 
 from stridelab.agents.base.prompts import Prompt
 

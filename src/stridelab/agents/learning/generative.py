@@ -19,6 +19,7 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import labelled, usable_text
 from stridelab.agents.prompting.multi_request import conclude, in_game, numbered, paragraph
 from stridelab.agents.prompting.subgoals import lines_of
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError
 from stridelab.core.events import Note
@@ -93,7 +94,7 @@ class Generative(Design):
         super().__init__(options, context)
         weights = Weights(options.recency, options.importance, options.relevance, options.decay)
         self._stream = Stream(weights)
-        self._senses = _Senses()
+        self._perception = _Perception()
         self._now = 0
         self._unreflected = 0.0
         self._plan = ""
@@ -101,7 +102,7 @@ class Generative(Design):
     async def decide(self, view: View) -> Decision:
         context, options = self.context, self.options
         self._now += 1
-        observed, present = self._senses.perceive(view)
+        observed, present = self._perception.perceive(view)
         self._unreflected += await self._remember(view, observed)
         reflects = options.reflect_after is not None and self._unreflected >= options.reflect_after
         if reflects:
@@ -119,7 +120,7 @@ class Generative(Design):
             present=present,
         )
         decision = await conclude(context, view, working, self._plan)
-        self._senses.note_own_move(view, decision)
+        self._perception.note_own_move(view, decision)
         return decision
 
     async def _remember(self, view: View, texts: Sequence[str]) -> float:
@@ -133,7 +134,8 @@ class Generative(Design):
 
     async def _rated(self, view: View, texts: Sequence[str]) -> list[int]:
         context = self.context
-        grammar = f'root ::= "Ratings: " n (", " n){{{len(texts) - 1}}}\nn ::= [1-9] | "10"'
+        listed = gbnf.separated("n", exactly=len(texts))
+        grammar = gbnf.rules(root=f'"Ratings: " {listed}', n=["[1-9]", '"10"'])
         messages = in_game(context, view, context.words(RATE, memories=numbered(texts)))
         reply = await context.ask(messages, Asking("rate", 300, grammar=grammar))
         with suppress(DecisionError):
@@ -149,7 +151,8 @@ class Generative(Design):
         self._unreflected = 0
         latest = [record.text for record in self._stream.records[-RECORDS_REVIEWED:]]
         request = context.words(QUESTIONS, memories=numbered(latest), count=count)
-        grammar = f'root ::= line ("\\n" line){{{count - 1}}}\nline ::= [^\\n?]{{1,150}} "?"'
+        lines = gbnf.separated("line", by="\n", exactly=count)
+        grammar = gbnf.rules(root=lines, line=r'[^\n?]{1,150} "?"')
         how = Asking("question", 80 * count, grammar=grammar)
         reply = await context.ask(in_game(context, view, request), how)
         questions = dict.fromkeys(line for line in lines_of(reply.text) if "?" in line)
@@ -180,7 +183,7 @@ class Generative(Design):
         return self.context.words(MEMORIES, memories=lines) if lines else ""
 
     async def _retrieve(self, query: str) -> list[str]:
-        """Goes on record, as another machine's embeddings may differ in their last digits."""
+        """The best memories for `query`, journalled because embeddings vary between machines."""
 
         async def fetch() -> JsonValue:
             search = self._stream.best_for
@@ -190,8 +193,8 @@ class Generative(Design):
         return self._stream.use(cast(list[int], places), self._now)
 
 
-class _Senses:
-    """Turns each view into what is new since the last, and what has to be shown beside it."""
+class _Perception:
+    """Splits each view into new observations to remember, and text that the prompt must show."""
 
     def __init__(self) -> None:
         self._seen = 0

@@ -113,7 +113,7 @@ class Remembering(Learner):
 
 
 def _cue(view: View) -> str:
-    """A decision in a few lines. A memory starts with it, so that like decisions find it."""
+    """A short description of a decision: the search query, and the start of its own memory."""
     parts = [
         f"In {view.game}:",
         shorten(view.describe_instance(), INSTANCE_CHARACTERS),

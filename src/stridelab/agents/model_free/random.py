@@ -1,4 +1,4 @@
-"""Chance as an agent."""
+"""The baseline that plays a random legal action."""
 
 from stridelab.agents.base.design import Design
 from stridelab.core.decision import Decision

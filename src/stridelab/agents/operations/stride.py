@@ -10,11 +10,11 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.agents.operations.toolkit_design import ThinkingDesign, action_of
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.errors import InputError
 from stridelab.core.view import View
 from stridelab.files.references import FromFile
 from stridelab.games import GAMES
-from stridelab.models.protocol import Message, assistant, system, user
+from stridelab.models.protocol import Message, Reply, assistant, system, user
 from stridelab.reasoning.demonstration import (
     Demonstration,
     WorkedExample,
@@ -101,21 +101,19 @@ class ThoughtWriter(ThinkingDesign):
         )
         shown = [example.thought for example in examples]
         reasoning = []
-        for _ in range(self.options.max_thoughts):
-            reply = await conversation.ask()
-            try:
-                program = program_in(usable_text(reply))
-                attempt = await self.run(workspace, program, "model", shown)
-                action = action_of(attempt, memory.view)
-            except DecisionError as error:
-                conversation.send_back(error, context.words(REMINDER))
-                continue
+
+        async def respond(reply: Reply) -> Decision | None:
+            program = program_in(usable_text(reply))
+            attempt = await self.run(workspace, program, "model", shown)
+            action = action_of(attempt, memory.view)
             reasoning.append(reasoning_in(program) or program)
             if action is not None:
                 return Decision(action=action, reasoning=" ".join(reasoning), reply=reply.text)
             conversation.say(context.words(RESULTS, results=attempt.feedback()))
-        fault = f"no answer after {self.options.max_thoughts} Thoughts"
-        raise DecisionError("unanswered", fault, conversation.last_reply)
+            return None
+
+        limit = self.options.max_thoughts
+        return await conversation.run(respond, context.words(REMINDER), limit, "Thoughts")
 
     def _opening(
         self, workspace: Workspace, examples: tuple[WorkedExample, ...], plan_fault: str | None

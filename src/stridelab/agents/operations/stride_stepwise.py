@@ -15,10 +15,10 @@ from pydantic import BaseModel, Field, JsonValue, RootModel
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.design import Options
 from stridelab.agents.base.prompts import Prompt
-from stridelab.agents.base.replies import answer_format
+from stridelab.agents.base.replies import answer_format, last_json_object
 from stridelab.agents.operations.toolkit_design import OperatingDesign
-from stridelab.agents.prompting.answer_line import ask_for_decision
-from stridelab.agents.prompting.direct import answer_grammar
+from stridelab.agents.prompting.answer_line import answer_grammar, ask_for_decision
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError, unknown_name
 from stridelab.core.events import Call, Thought
@@ -31,7 +31,6 @@ from stridelab.files.documents import parse_json
 from stridelab.games import GAMES
 from stridelab.models.protocol import system, user
 from stridelab.reasoning.demonstration import Trace, describe_problem, example_traces
-from stridelab.reasoning.grammar import any_of
 from stridelab.reasoning.thoughts import reasoning_in
 from stridelab.reasoning.workspace import Workspace, describe_call
 
@@ -57,11 +56,11 @@ ARGUMENTS = Prompt(
 )
 MOVE = Prompt("stepwise-move", "{conclusion}\n\n{question} Go by the conclusion above. {format}")
 
-_JSON_VALUES = r"""
-value ::= number | text | "null" | "[" (value (", " value)*)? "]"
-number ::= "-"? ("0" | [1-9] [0-9]{0,11}) ("." [0-9]{1,16})?
-text ::= "\"" [^"\\\n]{0,300} "\""
-"""
+_JSON_VALUES = gbnf.rules(
+    value=["number", "text", '"null"', gbnf.list_of("value")],
+    number='"-"? ("0" | [1-9] [0-9]{0,11}) ("." [0-9]{1,16})?',
+    text=gbnf.quoted(300),
+)
 
 ParsedT = TypeVar("ParsedT", bound=BaseModel)
 
@@ -207,22 +206,21 @@ def _instance_text(view: View) -> str:
 
 
 def _read_json(text: str, kind: type[ParsedT]) -> ParsedT:
-    start, end = text.find("{"), text.rfind("}")
-    if not 0 <= start < end:
+    if not (source := last_json_object(text)):
         raise DecisionError("unreadable", "it holds no JSON object")
     try:
-        return validated(kind, parse_json(text[start : end + 1]))
+        return validated(kind, parse_json(source))
     except InputError as error:
         raise DecisionError("unreadable", str(error)) from None
 
 
 def _step_grammar(names: list[str]) -> str:
-    listed = rf'"[" name (", " name){{0,{MAX_OPERATIONS_A_THOUGHT - 1}}} "], \"exit\": false"'
-    ending = rf'({listed} | "[], \"exit\": true")'
-    root = rf'root ::= "{{\"text\": " text ", \"operations\": " {ending} "}}"'
-    return f"{root}\nname ::= {any_of([json.dumps(name) for name in names])}{_JSON_VALUES}"
+    listed = gbnf.separated("name", at_most=MAX_OPERATIONS_A_THOUGHT)
+    ending = gbnf.either(rf'"[" {listed} "], \"exit\": false"', r'"[], \"exit\": true"')
+    root = rf'"{{\"text\": " text ", \"operations\": " {ending} "}}"'
+    return f"{gbnf.rules(root=root, name=gbnf.any_value(names))}\n{_JSON_VALUES}\n"
 
 
 def _arguments_grammar(operation: type[Operation[Any]]) -> str:
-    pairs = ' ", " '.join(rf'"\"{name}\": " value' for name in operation.model_fields)
-    return f'root ::= "{{" {pairs} "}}"{_JSON_VALUES}'
+    root = gbnf.json_object(dict.fromkeys(operation.model_fields, "value"))
+    return f"{gbnf.rules(root=root)}\n{_JSON_VALUES}\n"

@@ -45,7 +45,7 @@ class OperatingDesign(Design):
 
 
 class ThinkingDesign(OperatingDesign):
-    """A design whose Thoughts are programs. Its standing plan answers for as long as it works."""
+    """A design that decides by running programs. A `plan()` that one defines makes later moves."""
 
     def __init__(self, options: Options, context: Context) -> None:
         super().__init__(options, context)
@@ -87,7 +87,7 @@ class ThinkingDesign(OperatingDesign):
         return attempt
 
     async def answer_by(self, workspace: Workspace, program: str, source: str) -> Action:
-        """The action of a Thought that has to answer by itself."""
+        """Run `program` and give its action. Raises `DecisionError` if it does not answer."""
         action = action_of(await self.run(workspace, program, source), workspace.memory.view)
         if action is None:
             raise DecisionError("unanswered", "the program never called answer")

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import answer_format, labelled, read_action
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
+from stridelab.core.spaces import Amount, OneOf, Space, Text, Vector
 from stridelab.core.view import View
 from stridelab.models.protocol import Message
 
@@ -20,7 +22,7 @@ MESSAGE = Prompt(
 
 
 def state_problem(context: Context, view: View) -> str:
-    """All that the seat knows and the decision that is due, in words."""
+    """The instance, the situation and the question, as one text."""
     text = context.words(
         PROBLEM,
         instance=view.describe_instance(),
@@ -52,3 +54,25 @@ async def ask_for_decision(
         messages, how, lambda text: read_decision(text, view), answer_format(view.space)
     )
     return decision
+
+
+def answer_grammar(space: Space) -> str | None:
+    """GBNF for a bare `Answer:` line, so that a small model's reply can always be read."""
+    value = value_grammar(space)
+    return value and gbnf.rules(root=f'"Answer: " {value}')
+
+
+def value_grammar(space: Space) -> str | None:
+    """GBNF for the form of an action. Amounts out of range still have to be sent back."""
+    match space:
+        case OneOf():
+            return gbnf.any_of(map(str, space.options))
+        case Amount():
+            words = [gbnf.any_of(space.alternatives)] if space.alternatives else []
+            return gbnf.either(gbnf.number(12, 0 if space.whole else 10), *words)
+        case Vector():
+            return f'"[" {gbnf.separated(gbnf.number(12, 10), exactly=space.size)} "]"'
+        case Text():
+            return space.grammar
+        case _:
+            return None

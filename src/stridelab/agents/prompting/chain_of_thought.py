@@ -18,14 +18,14 @@ from stridelab.agents.prompting.answer_line import (
     state_problem,
 )
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.errors import InputError
 from stridelab.core.events import Thought
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import format_action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.games import GAMES
-from stridelab.models.protocol import Message, assistant, system, user
+from stridelab.models.protocol import Message, Reply, assistant, system, user
 from stridelab.reasoning.demonstration import example_traces
 from stridelab.reasoning.sandbox import Sandbox
 from stridelab.reasoning.thoughts import code_blocks, fenced, same_code
@@ -94,21 +94,20 @@ class ChainOfThoughtWithCode(Design):
         )
         sandbox = Sandbox(context.chance.number("sandbox", view.seat) % 2**32, CODE_SECONDS)
         ran: list[str] = []
-        while True:
-            reply = await conversation.ask()
-            try:
-                text = usable_text(reply)
-                program = "\n".join(code_blocks(text))
-                # An answer beside new code is a guess at its output, so the code runs first.
-                is_new = program and not any(same_code(program, earlier) for earlier in ran)
-                if not is_new or len(ran) == self.options.max_programs:
-                    return read_decision(text, view)
-                ran.append(program)
-                output = await self._run(sandbox, program, facts, shown)
-            except DecisionError as error:
-                conversation.send_back(error, answer_format(view.space))
-            else:
-                conversation.say(_output(context, view, output))
+
+        async def respond(reply: Reply) -> Decision | None:
+            text = usable_text(reply)
+            program = "\n".join(code_blocks(text))
+            # An answer beside new code is a guess at its output, so the code runs first.
+            is_new = program and not any(same_code(program, earlier) for earlier in ran)
+            if not is_new or len(ran) == self.options.max_programs:
+                return read_decision(text, view)
+            ran.append(program)
+            output = await self._run(sandbox, program, facts, shown)
+            conversation.say(_output(context, view, output))
+            return None
+
+        return await conversation.run(respond, answer_format(view.space))
 
     async def _run(
         self, sandbox: Sandbox, program: str, facts: dict[str, Any], shown: str | None

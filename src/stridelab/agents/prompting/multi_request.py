@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.prompts import Prompt
-from stridelab.agents.prompting.answer_line import ask_for_decision, state_format
-from stridelab.agents.prompting.direct import answer_grammar
+from stridelab.agents.prompting.answer_line import answer_grammar, ask_for_decision, state_format
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.view import View
 from stridelab.models.protocol import Message, system, user
 
-PARAGRAPH = r"root ::= [^\n]+"
+PARAGRAPH = gbnf.rules(root=gbnf.LINE)
 PARAGRAPH_TOKENS = 150
 WORKING_TOKENS = 500
 """For a paragraph that may hold a calculation."""
@@ -22,6 +22,7 @@ CONCLUDE = Prompt("deliberation-conclude", "{working}\n\nNow decide. {question} 
 
 
 def in_game(context: Context, view: View, request: str) -> list[Message]:
+    """`request`, after a system message with the game's rules."""
     return [system(context.words(SYSTEM, rules=view.general_rules)), user(request)]
 
 
@@ -32,13 +33,13 @@ async def paragraph(
     temperature: float = 0.0,
     tokens: int = PARAGRAPH_TOKENS,
 ) -> str:
-    """A few sentences on one line; empty if none came. No move is read, so a cut is no fault."""
+    """Ask for a paragraph of reasoning. A truncated one is kept, and a refusal gives nothing."""
     reply = await context.ask(messages, Asking(purpose, tokens, temperature, PARAGRAPH))
     return "" if reply.finish == "refused" else " ".join(reply.text.split())
 
 
 async def conclude(context: Context, view: View, working: str, reasoning: str) -> Decision:
-    """The decision that `working`, the problem with the thinking so far, leads to."""
+    """Ask for the decision. `working` is the problem followed by the reasoning so far."""
     request = context.words(
         CONCLUDE, working=working, question=view.question(), format=state_format(context, view)
     )

@@ -6,10 +6,10 @@ from pydantic import Field, JsonValue
 
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.design import Design, Options
-from stridelab.agents.base.persona_option import PersonaOption, take_on
+from stridelab.agents.base.persona_option import PersonaOption, apply_persona
 from stridelab.agents.base.prompts import Prompt
-from stridelab.agents.prompting.answer_line import ask_for_decision, state_format
-from stridelab.agents.prompting.direct import value_grammar
+from stridelab.agents.prompting.answer_line import ask_for_decision, state_format, value_grammar
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.events import Note
 from stridelab.core.view import View
@@ -58,7 +58,7 @@ class PersonaAgent(Design):
         super().__init__(options, context)
         # A design that wraps this one may have chosen the person already.
         if not context.preamble:
-            take_on(Population(), context)
+            apply_persona(Population(), context)
 
     async def decide(self, view: View) -> Decision:
         context, words = self.context, self.options.words
@@ -95,9 +95,9 @@ def reply_grammar(view: View, words: int) -> str | None:
     if value is None:
         return None
     message = '("Message: " line)? ' if view.takes_message else ""
-    return (
-        f'root ::= "Belief: " line "Desire: " line "Intention: " line {message}"Answer: " {value}\n'
-        f'line ::= "I" (" " word){{1,{words - 1}}} ".\\n"\n'
+    return gbnf.rules(
+        root=f'"Belief: " line "Desire: " line "Intention: " line {message}"Answer: " {value}',
+        line=rf'"I" (" " word){{1,{words - 1}}} ".\n"',
         # Words are bounded too, or a small model can loop inside one until its tokens run out.
-        'word ::= [^ \\t\\r\\n.,:;!?]{1,15} ("." [0-9]{1,2})? ","?'
+        word=r'[^ \t\r\n.,:;!?]{1,15} ("." [0-9]{1,2})? ","?',
     )

@@ -17,6 +17,7 @@ from stridelab.agents.prompting.multi_request import (
     numbered,
     paragraph,
 )
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
@@ -39,7 +40,7 @@ Subgoal = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, 
 
 
 def lines_of(text: str) -> list[str]:
-    """The lines that hold something, without their numbers or bullets."""
+    """The lines that are not blank, without their numbers or bullets."""
     return [" ".join(line.split()) for line in _ITEM.sub("", text).splitlines() if line.strip()]
 
 
@@ -87,7 +88,8 @@ class Subgoals(Design):
             return lines_of("\n".join(items))
 
         further = " ".join(rf'("\n{number}. " line' for number in range(2, limit + 1))
-        grammar = f'root ::= "1. " line {further}{")?" * (limit - 1)}\nline ::= [^\\n]{{1,160}}'
+        closing = ")?" * (limit - 1)
+        grammar = gbnf.rules(root=f'"1. " line {further}{closing}', line=r"[^\n]{1,160}")
         subgoals, _ = await context.ask_until_read(
             in_game(context, view, context.words(DECOMPOSE, problem=problem, limit=limit)),
             Asking("decompose", 100 * limit, grammar=grammar),

@@ -18,12 +18,12 @@ from stridelab.agents.prompting.multi_request import (
     numbered,
     paragraph,
 )
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError
 from stridelab.core.events import Note
 from stridelab.core.spaces import OneOf
 from stridelab.core.view import View
-from stridelab.reasoning.grammar import any_of
 
 Line: TypeAlias = tuple[str, ...]
 """A state of the search: the thoughts on the path to it."""
@@ -87,7 +87,7 @@ class _BudgetSpentError(Exception):
 
 
 class _Search:
-    """Requests go one after another, so that the record never depends on which came back first."""
+    """The search for one decision. Its requests are sequential, so their order is reproducible."""
 
     def __init__(self, context: Context, options: TreeOptions, view: View) -> None:
         self.best: Line = ()
@@ -161,9 +161,9 @@ class _Search:
         return [votes.count(name) / len(votes) if votes else UNJUDGED for name in names]
 
     async def _judgements(self, request: str, verdicts: tuple[str, ...]) -> list[str]:
-        """The verdicts that could be read. One that could not is an abstention."""
+        """Ask the model for one of `verdicts` several times. Unreadable replies are left out."""
         options = self._options
-        grammar = rf'root ::= ([^\n]{{1,200}} "\n")? "Answer: " {any_of(verdicts)}'
+        grammar = gbnf.rules(root=rf'([^\n]{{1,200}} "\n")? "Answer: " {gbnf.any_of(verdicts)}')
         how = Asking(options.evaluate, 400, TEMPERATURE if options.judgements > 1 else 0, grammar)
         given = []
         for _ in range(options.judgements):

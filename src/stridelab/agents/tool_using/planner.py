@@ -11,6 +11,7 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.agents.prompting.multi_request import paragraph
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
@@ -18,7 +19,7 @@ from stridelab.core.view import View
 from stridelab.games.planning.pddl import Signature, signature, write_plan
 from stridelab.games.planning.solver import cheapest_plan
 from stridelab.games.planning.view import PlanningView
-from stridelab.models.protocol import Message, assistant, system, user
+from stridelab.models.protocol import Message, Reply, assistant, system, user
 
 SYSTEM = Prompt(
     "planner-system",
@@ -58,15 +59,13 @@ class Planner(Design):
         grammar = problem_grammar(signature(view.domain)) if self.options.grammar else None
         # No problem takes more tokens in PDDL than it has characters in words.
         how = Asking("translate", 200 + len(view.description), grammar=grammar)
+
+        async def respond(reply: Reply) -> Decision:
+            plan = await self._solve(view.domain, problem_in(usable_text(reply)))
+            return Decision(action=plan, reasoning=await self._tell(plan), reply=reply.text)
+
         conversation = Conversation(context, self._opening(view), how)
-        while True:
-            reply = await conversation.ask()
-            try:
-                plan = await self._solve(view.domain, problem_in(usable_text(reply)))
-            except DecisionError as error:
-                conversation.send_back(error, context.words(REMINDER))
-            else:
-                return Decision(action=plan, reasoning=await self._tell(plan), reply=reply.text)
+        return await conversation.run(respond, context.words(REMINDER))
 
     def _opening(self, view: PlanningView) -> list[Message]:
         messages = [system(self.context.words(SYSTEM, domain=view.domain))]
@@ -75,7 +74,7 @@ class Planner(Design):
         return [*messages, user(view.description)]
 
     async def _solve(self, domain: str, problem: str) -> str:
-        """The plan for the model's own problem. It goes on record, as a search can time out."""
+        """Solve the problem that the model wrote. Journalled, since the search can time out."""
 
         def search() -> JsonValue:
             try:
@@ -119,18 +118,16 @@ def problem_grammar(domain: Signature) -> str:
 
     typed = " | ".join(f'" - {name}"' for name in domain.types)
     amounts = f' | "(= " ({atoms(domain.functions)}) " " [0-9]+ ")"' if domain.functions else ""
-    return "\n".join(
-        [
-            f'root ::= "(define (problem " name ") (:domain {domain.name})" gap body metric? ")"',
-            'body ::= "(:objects" objects ")" gap "(:init" (gap start)* ")" gap goals',
-            'goals ::= "(:goal (and" (gap goal)+ "))"',
-            f"objects ::= (object+ ({typed})?)*" if typed else "objects ::= object*",
-            'object ::= " " name',
-            "name ::= [a-zA-Z] [a-zA-Z0-9_-]{0,40}",
-            r"gap ::= [ \n] [ ]{0,8}",
-            f"fact ::= {atoms(domain.predicates)}",
-            f'start ::= fact | "(= (total-cost) 0)"{amounts}',
-            'goal ::= fact | "(not " fact ")"',
-            'metric ::= gap "(:metric minimize (total-cost))"',
-        ]
+    return gbnf.rules(
+        root=f'"(define (problem " name ") (:domain {domain.name})" gap body metric? ")"',
+        body='"(:objects" objects ")" gap "(:init" (gap start)* ")" gap goals',
+        goals='"(:goal (and" (gap goal)+ "))"',
+        objects=f"(object+ ({typed})?)*" if typed else "object*",
+        object='" " name',
+        name="[a-zA-Z] [a-zA-Z0-9_-]{0,40}",
+        gap=r"[ \n] [ ]{0,8}",
+        fact=atoms(domain.predicates),
+        start=f'fact | "(= (total-cost) 0)"{amounts}',
+        goal=["fact", '"(not " fact ")"'],
+        metric='gap "(:metric minimize (total-cost))"',
     )

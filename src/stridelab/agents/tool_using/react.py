@@ -12,17 +12,22 @@ from stridelab.agents.base.design import Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.agents.operations.toolkit_design import OperatingDesign, find_toolkit
-from stridelab.agents.prompting.answer_line import read_decision, state_format, state_problem
-from stridelab.agents.prompting.direct import value_grammar
+from stridelab.agents.prompting.answer_line import (
+    read_decision,
+    state_format,
+    state_problem,
+    value_grammar,
+)
 from stridelab.agents.tool_using.tools import (
     ADVISER_TOOL,
+    CallableTool,
     FunctionsOption,
-    Usable,
     adviser_tool,
     function_tool,
     functions_in,
     operation_tools,
 )
+from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError, unknown_name
 from stridelab.core.events import Call, Thought
@@ -116,23 +121,21 @@ class React(OperatingDesign):
         conversation = Conversation(
             context, self._opening(view, workspace, tools), self._asking(view, tools)
         )
-        said = []
-        for _ in range(self.options.max_steps):
-            reply = await conversation.ask()
-            try:
-                if reply.tool_calls:
-                    said += await self._call_natively(reply, tools, workspace, conversation)
-                elif action := _ACTION.search(text := usable_text(reply)):
-                    said.append(await self._call_in_text(action, tools, workspace, conversation))
-                else:
-                    decision = read_decision(text, view)
-                    self._record(text, [], workspace, decision.action)
-                    return decision.model_copy(update={"reasoning": "\n".join([*said, text])})
-            except DecisionError as error:
-                reminder = context.words(REMINDER, format=state_format(context, view))
-                conversation.send_back(error, reminder)
-        fault = f"no answer after {self.options.max_steps} steps"
-        raise DecisionError("unanswered", fault, conversation.last_reply)
+        said: list[str] = []
+
+        async def respond(reply: Reply) -> Decision | None:
+            if reply.tool_calls:
+                said.extend(await self._call_natively(reply, tools, workspace, conversation))
+            elif action := _ACTION.search(text := usable_text(reply)):
+                said.append(await self._call_in_text(action, tools, workspace, conversation))
+            else:
+                decision = read_decision(text, view)
+                self._record(text, [], workspace, decision.action)
+                return decision.model_copy(update={"reasoning": "\n".join([*said, text])})
+            return None
+
+        reminder = context.words(REMINDER, format=state_format(context, view))
+        return await conversation.run(respond, reminder, self.options.max_steps)
 
     @property
     def _native(self) -> bool:
@@ -140,14 +143,14 @@ class React(OperatingDesign):
             return str(self.context.seat.model).startswith(NATIVE_PROVIDERS)
         return self.options.protocol == "native"
 
-    def _tools(self, workspace: Workspace | None) -> dict[str, Usable]:
+    def _tools(self, workspace: Workspace | None) -> dict[str, CallableTool]:
         options, context = self.options, self.context
         tools = operation_tools(workspace) if workspace else []
         tools += [function_tool(function, context) for function in functions_in(options.tools)]
         tools += [adviser_tool(options.adviser, context)] if options.adviser else []
         return {tool.name: tool for tool in tools}
 
-    def _asking(self, view: View, tools: Mapping[str, Usable]) -> Asking:
+    def _asking(self, view: View, tools: Mapping[str, CallableTool]) -> Asking:
         if self._native:
             return Asking("act", STEP_TOKENS, tools=tuple(t.native() for t in tools.values()))
         return Asking("act", STEP_TOKENS, grammar=step_grammar(view, tools, self.thinks))
@@ -155,7 +158,7 @@ class React(OperatingDesign):
     async def _call_in_text(
         self,
         action: re.Match[str],
-        tools: Mapping[str, Usable],
+        tools: Mapping[str, CallableTool],
         workspace: Workspace | None,
         conversation: Conversation,
     ) -> str:
@@ -174,7 +177,7 @@ class React(OperatingDesign):
     async def _call_natively(
         self,
         reply: Reply,
-        tools: Mapping[str, Usable],
+        tools: Mapping[str, CallableTool],
         workspace: Workspace | None,
         conversation: Conversation,
     ) -> list[str]:
@@ -203,7 +206,7 @@ class React(OperatingDesign):
         self.context.record(thought)
 
     def _opening(
-        self, view: View, workspace: Workspace | None, tools: Mapping[str, Usable]
+        self, view: View, workspace: Workspace | None, tools: Mapping[str, CallableTool]
     ) -> list[Message]:
         context, words = self.context, self.context.words
         opening = words(
@@ -264,21 +267,19 @@ class ActOnly(React):
     thinks = False
 
 
-def step_grammar(view: View, tools: Mapping[str, Usable], thinks: bool) -> str:
+def step_grammar(view: View, tools: Mapping[str, CallableTool], thinks: bool) -> str:
     """GBNF for one step: any tool with any arguments, or any answer."""
     calls = [call_grammar(tool.name, tool.arguments, "value") for tool in tools.values()]
     thought = r'"Thought: " line "\n" ' if thinks else ""
     message = r'("Message: " line "\n")? ' if view.takes_message else ""
     answer = f'{message}"Answer: " {value_grammar(view.space) or "line"}'
-    return "\n".join(
-        [
-            f'root ::= {thought}("Action: " call | {answer})',
-            f"call ::= {' | '.join(calls)}",
-            f'value ::= {LITERAL_GRAMMAR} | "true" | "false" | "null" | list | record',
-            'list ::= "[" (value (", " value)*)? "]"',
-            r'record ::= "{" [^}\n]* "}"',
-            r"line ::= [^\n]+",
-        ]
+    return gbnf.rules(
+        root=f'{thought}("Action: " call | {answer})',
+        call=calls,
+        value=[LITERAL_GRAMMAR, '"true"', '"false"', '"null"', "list", "record"],
+        list=gbnf.list_of("value"),
+        record=r'"{" [^}\n]* "}"',
+        line=gbnf.LINE,
     )
 
 
@@ -286,8 +287,8 @@ def _toolkit(view: View) -> Toolkit | None:
     return GAMES.find(view.game).toolkit_for(view)
 
 
-async def _use(asked: ToolCall, tools: Mapping[str, Usable]) -> Call:
-    """A native call's faults are its result, as providers need a result for every call."""
+async def _use(asked: ToolCall, tools: Mapping[str, CallableTool]) -> Call:
+    """Run a native tool call. An error becomes its result, since providers require one."""
     try:
         if asked.name not in tools:
             raise InputError(unknown_name("tool", asked.name, tools))

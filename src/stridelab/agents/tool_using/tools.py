@@ -32,13 +32,13 @@ from stridelab.reasoning.workspace import Workspace, plain
 Function: TypeAlias = Callable[..., Any]
 Arguments: TypeAlias = Mapping[str, JsonValue]
 
-_handed_over: dict[str, Function] = {}
+_registered: dict[str, Function] = {}
 """The functions that this process was given as objects, by the names that runs record."""
 
 
 @dataclass(frozen=True)
-class Usable:
-    """A tool with the way to use it. A fault comes back in the call, for the model to read."""
+class CallableTool:
+    """A tool's schema and the function that runs it, which returns errors in the `Call`."""
 
     name: str
     arguments: type[BaseModel]
@@ -58,24 +58,24 @@ class Usable:
         return Tool(name=self.name, description=summary_of(self.arguments), parameters=kept)
 
 
-def _by_name(value: object) -> object:
+def _as_names(value: object) -> object:
     listed = [value] if callable(value) else value
     if not isinstance(listed, list | tuple):
         return value
-    return tuple(_hand_over(item) if callable(item) else item for item in listed)
+    return tuple(_register(item) if callable(item) else item for item in listed)
 
 
-def _hand_over(function: Function) -> str:
+def _register(function: Function) -> str:
     _arguments_of(function)
     name = f"{function.__module__}.{function.__qualname__}"
-    while _handed_over.setdefault(name, function) != function:
+    while _registered.setdefault(name, function) != function:
         name += "'"
     return name
 
 
 FunctionsOption: TypeAlias = Annotated[
     StrictStr | tuple[StrictStr, ...],
-    BeforeValidator(_by_name),
+    BeforeValidator(_as_names),
     FromFile(lambda path: str(path.resolve())),
 ]
 """The path of a Python file, whose public functions are the tools; or, in Python, functions."""
@@ -83,12 +83,12 @@ FunctionsOption: TypeAlias = Annotated[
 
 def functions_in(option: str | tuple[str, ...]) -> list[Function]:
     if isinstance(option, tuple):
-        if missing := [name for name in option if name not in _handed_over]:
+        if missing := [name for name in option if name not in _registered]:
             raise InputError(
                 f"this process was never given the function {shorten(missing[0])}; to use tools "
                 "from the command line or in another process, give the path of their Python file"
             )
-        return [_handed_over[name] for name in option]
+        return [_registered[name] for name in option]
     module = import_file(Path(option))
     own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__]
     names = getattr(module, "__all__", [name for name in own if not name.startswith("_")])
@@ -102,16 +102,18 @@ def functions_in(option: str | tuple[str, ...]) -> list[Function]:
     return functions
 
 
-def operation_tools(workspace: Workspace) -> list[Usable]:
+def operation_tools(workspace: Workspace) -> list[CallableTool]:
     async def use(name: str, arguments: Arguments) -> Call:
         return await asyncio.to_thread(workspace.call, name, arguments)
 
     operations = workspace.toolkit.operations
-    return [Usable(each.call_name(), each, partial(use, each.call_name())) for each in operations]
+    return [
+        CallableTool(each.call_name(), each, partial(use, each.call_name())) for each in operations
+    ]
 
 
-def function_tool(function: Function, context: Context) -> Usable:
-    """Its results go on record, so a resumed trial does not call it again."""
+def function_tool(function: Function, context: Context) -> CallableTool:
+    """A user's function as a tool. Results are journalled, so resuming does not call it again."""
 
     async def run(values: dict[str, Any]) -> JsonValue:
         try:
@@ -137,7 +139,7 @@ class Question(Frozen):
 ADVISER_TOOL = "ask_adviser"
 
 
-def adviser_tool(model: str, context: Context) -> Usable:
+def adviser_tool(model: str, context: Context) -> CallableTool:
     async def use(arguments: Arguments, checked: BaseModel) -> JsonValue:
         question = user(str(arguments["question"]))
         reply = await context.ask([question], Asking("advise", model=model))
@@ -151,7 +153,7 @@ def adviser_tool(model: str, context: Context) -> Usable:
 
 def _checked_tool(
     name: str, kind: type[BaseModel], use: Callable[[Arguments, BaseModel], Awaitable[JsonValue]]
-) -> Usable:
+) -> CallableTool:
     async def check_and_use(arguments: Arguments) -> Call:
         outcome: Any
         try:
@@ -162,7 +164,7 @@ def _checked_tool(
             outcome = await use(arguments, checked)
         return Call(operation=name, arguments=dict(arguments), **outcome)
 
-    return Usable(name, kind, check_and_use)
+    return CallableTool(name, kind, check_and_use)
 
 
 def _as_data(value: Any) -> object:

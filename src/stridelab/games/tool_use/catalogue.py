@@ -31,7 +31,7 @@ def operations_of(game: str) -> dict[str, Tool]:
 
 @cache
 def catalogue(game: str) -> dict[str, Tool]:
-    """Every tool by name. Where games share a name, the task's own `game` has it."""
+    """Every tool by name. Where two games use one name, the tool of `game` is kept."""
     return {name: tool for g in (*SOURCE_GAMES, game) for name, tool in operations_of(g).items()}
 
 

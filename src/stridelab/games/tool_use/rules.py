@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
+from stridelab.core import gbnf
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import DecisionError, shorten
@@ -30,8 +31,8 @@ from stridelab.reasoning.workspace import Workspace
 
 SEARCH = "search_tools"
 DONE = "done"
-DIGITS = 1e-4
-"""How far, relatively, a number may be off: it may have been rounded on its way between calls."""
+RELATIVE_TOLERANCE = 1e-4
+"""For numbers in a call, which the agent may have rounded from an earlier result."""
 
 Level: TypeAlias = Literal["call", "find", "plan"]
 Written: TypeAlias = tuple[str | None, ...]
@@ -81,7 +82,7 @@ class Calls(Solution):
 
 @dataclass(frozen=True)
 class _Session:
-    """What came of carrying out the agent's calls."""
+    """The results of the agent's calls so far, and whether they fulfil the task."""
 
     exchanges: tuple[tuple[str, str], ...]
     over: bool
@@ -190,8 +191,8 @@ class ToolUse(Rules[Written]):
         tools = catalogue(task.game).items()
         calls = [call_grammar(name, tool, LITERAL_GRAMMAR) for name, tool in tools if name in shown]
         calls += [] if self.level == "call" else [f'"{SEARCH}(keywords=" {LITERAL_GRAMMAR} ")"']
-        calls += [f'"{DONE}"'] if self.level == "plan" else []
-        return f"({' | '.join(calls)})"
+        calls += [gbnf.literal(DONE)] if self.level == "plan" else []
+        return gbnf.either(*calls)
 
     @cached_property
     def _sessions(self) -> dict[Written, _Session]:
@@ -220,7 +221,9 @@ class ToolUse(Rules[Written]):
             right_tool=right_tool,
             success=right_tool
             and None not in state
-            and all(_alike(got.model_dump(), wanted.model_dump()) for got, wanted in pairs),
+            and all(
+                _approximately_equal(got.model_dump(), wanted.model_dump()) for got, wanted in pairs
+            ),
         )
 
     def _call(self, text: str, workspace: Workspace) -> Call:
@@ -250,12 +253,14 @@ def _shown(call: Call) -> str:
     return f"\n{call.result}" if call.operation == SEARCH and call.result else observation(call)
 
 
-def _alike(got: object, wanted: object) -> bool:
+def _approximately_equal(got: object, wanted: object) -> bool:
     if isinstance(got, dict) and isinstance(wanted, dict):
-        return got.keys() == wanted.keys() and all(_alike(got[key], wanted[key]) for key in got)
+        return got.keys() == wanted.keys() and all(
+            _approximately_equal(got[key], wanted[key]) for key in got
+        )
     if isinstance(wanted, int | float) and isinstance(got, int | float | str):
         try:
-            return math.isclose(float(got), wanted, rel_tol=DIGITS)
+            return math.isclose(float(got), wanted, rel_tol=RELATIVE_TOLERANCE)
         except ValueError:
             return False
     return got == wanted
