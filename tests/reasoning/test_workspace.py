@@ -77,6 +77,13 @@ def test_the_program_is_found_in_a_reply(reply):
 def test_copying_ignores_comments_but_not_numbers():
     assert same_code("# One.\nf(a=1)", "f( a=1 )  # Two.")
     assert not same_code("f(a=1)", "f(a=2)")
+    assert not same_code("f('a #1')", "f('a #2')")
+
+
+def test_indentation_counts_where_it_changes_the_program():
+    inside = "for n in ns:\n    f(n)\n    g(n)"
+    assert not same_code(inside, "for n in ns:\n    f(n)\ng(n)")
+    assert same_code(inside, "for n in ns:\n  f(n)\n\n  g(n)")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Thoughts as text: finding the program in a reply, and comparing programs."""
 
+import ast
 import textwrap
+import warnings
 
 FENCE = "```"
 
@@ -31,10 +33,14 @@ def reasoning_in(program: str) -> str:
 
 
 def same_code(one: str, other: str) -> bool:
-    """Whether two programs differ only in comments and white space."""
-    return _bare(one) == _bare(other)
+    """Whether two programs differ only in comments and in layout that has no meaning."""
+    return _canonical(one) == _canonical(other)
 
 
-def _bare(program: str) -> list[str]:
-    lines = ("".join(line.partition("#")[0].split()) for line in program.splitlines())
-    return [line for line in lines if line]
+def _canonical(program: str) -> str:
+    program = textwrap.dedent(program).strip()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.dump(ast.parse(program))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return program
