@@ -6,6 +6,7 @@ from typing import Annotated
 
 import pytest
 from support.gbnf import accepts
+from support.kuhn import Deal, Kuhn
 
 import stridelab as sl
 from stridelab.agents.base.replies import read_value
@@ -174,3 +175,44 @@ def test_planted_breach_is_found(rules, expected):
     broken = [f.detail for f in check_game(Game(rules, {})) if f.verdict == "broken"]
     assert len(broken) == (expected is not None)
     assert all(expected in detail for detail in broken)
+
+
+class DealtApart(Kuhn):
+    def start(self, chance):
+        return Deal(tuple(int(chance.stream(seat).integers(3)) for seat in self.seats))
+
+    def hidden_from(self, seat):
+        return frozenset(self.seats) - {seat}
+
+
+def leak_finding(rules, **parameters):
+    findings = check_game(Game(rules, parameters))
+    return next(finding for finding in findings if "hidden" in finding.promise)
+
+
+@pytest.mark.parametrize("rules", [Kuhn, DealtApart])
+def test_a_secret_in_the_state_is_checked(rules):
+    assert leak_finding(rules).verdict == "kept"
+    assert "can tell two hidden values apart" in leak_finding(rules, shows_both=True).detail
+
+
+def test_a_secret_that_names_nothing_is_a_breach():
+    class Misspelt(Kuhn):
+        def hidden_from(self, seat):
+            return frozenset({"crads"})
+
+    assert "'crads', which is no parameter" in leak_finding(Misspelt).detail
+
+
+def test_undeclared_draws_are_said_to_count_as_public():
+    class Silent(Kuhn):
+        def hidden_from(self, seat):
+            return frozenset()
+
+    assert "draws for deal count as public" in leak_finding(Silent, shows_both=True).detail
+
+
+def test_a_new_game_is_checked_by_its_name_on_any_seed(cli):
+    assert cli("new", "lemonade").status == 0
+    checked = cli("check", "lemonade", "--seed", 5, "-n", 1)
+    assert (checked.status, checked.out.count("pass")) == (0, 7)

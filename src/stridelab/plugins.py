@@ -6,6 +6,7 @@ import importlib.util
 import pkgutil
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Generic, TypeVar
@@ -21,17 +22,27 @@ PluginT = TypeVar("PluginT")
 class Registry(Generic[PluginT]):
     """The named subclasses of `base`.
 
-    A reference is a name, `FILE.py`, or `FILE.py:NAME` if the file defines several. `package`
-    holds the built-in ones, one folder deeper if they are `grouped`, and is also the entry-point
-    group for installed ones.
+    A reference is a name, `FILE.py`, `FILE.py:NAME` if the file defines several, or the folder
+    that `stridelab new` wrote. `package` holds the built-in ones, one folder deeper if they are
+    `grouped`, and is also the entry-point group for installed ones.
+
+    A user's class may not take a `reserved` name. Any other built-in gives way to it, so that a
+    new release never breaks a program that had the name first.
     """
 
     def __init__(
-        self, what: str, base: type[PluginT], package: str, *, grouped: bool = False
+        self,
+        what: str,
+        base: type[PluginT],
+        package: str,
+        *,
+        reserved: str,
+        grouped: bool = False,
     ) -> None:
         self._what = what
         self._base = base
         self._package = package
+        self._reserved = reserved.split()
         self._grouped = grouped
         self._found: dict[str, type[PluginT]] = {}
         self._files: dict[str, Path] = {}
@@ -50,9 +61,11 @@ class Registry(Generic[PluginT]):
             for module in self._built_in_modules():
                 if name.replace("-", "_").startswith(module.rpartition(".")[2]):
                     self._add_module(importlib.import_module(f"{self._package}.{module}"))
-        if name not in self._found and name not in self.all():
-            raise InputError(unknown_name(self._what, reference, self.all()))
-        return self._found[name]
+        if name in self._found or name in self.all():
+            return self._found[name]
+        if folder is not None and (project := _project_file(typed_path(reference, folder))):
+            return self._from_file(project, "")
+        raise InputError(unknown_name(self._what, reference, self.all()))
 
     def all(self) -> dict[str, type[PluginT]]:
         if not self._searched:
@@ -67,10 +80,12 @@ class Registry(Generic[PluginT]):
         name: str = vars(plugin)["name"]
         if missing := sorted(getattr(plugin, "__abstractmethods__", ())):
             raise InputError(f"the {self._what} {plugin.__name__} lacks {', '.join(missing)}")
-        known = self._found.setdefault(name, plugin)
-        if known is not plugin and known.__module__.startswith(f"{self._package}."):
-            raise InputError(f"the name {name!r} belongs to a built-in {self._what}")
-        self._found[name] = plugin
+        if plugin.__module__.startswith(f"{self._package}."):
+            self._found.setdefault(name, plugin)
+        elif name in self._reserved:
+            raise InputError(f"the name {name!r} belongs to a built-in {self._what}; rename yours")
+        else:
+            self._found[name] = plugin
 
     def add_file(self, path: Path) -> dict[str, type[PluginT]]:
         """Make the classes that a user's file defines findable by name."""
@@ -101,11 +116,10 @@ class Registry(Generic[PluginT]):
         for entry in entry_points(group=self._package):
             try:
                 loaded = entry.load()
+                self._add_module(loaded) if isinstance(loaded, ModuleType) else self.add(loaded)
             except Exception as error:  # noqa: BLE001
                 # One broken package must not take the built-in ones down with it.
                 print(f"Skipped the {self._what} {entry.value}: {error!r}", file=sys.stderr)
-            else:
-                self._add_module(loaded) if isinstance(loaded, ModuleType) else self.add(loaded)
 
     def _add_module(self, module: ModuleType) -> dict[str, type[PluginT]]:
         defined = {
@@ -129,6 +143,14 @@ class Registry(Generic[PluginT]):
         if name and name not in defined:
             raise InputError(f"{path}: {unknown_name(self._what, name, defined)}")
         return defined[name or next(iter(defined))]
+
+
+def _project_file(folder: Path) -> Path | None:
+    """The module of a folder from `stridelab new`, which is named after it."""
+    with suppress(OSError, ValueError):
+        module = folder.resolve() / f"{folder.resolve().name.replace('-', '_')}.py"
+        return module if module.is_file() else None
+    return None
 
 
 def imported_files() -> list[str]:

@@ -41,9 +41,8 @@ def new(name: Annotated[str, typer.Argument(help="Such as house-hunt.")]) -> Non
         text = files("stridelab.cli").joinpath(f"templates/{template}.txt").read_text("utf-8")
         texts[Path(name, target)] = text.replace("GAME_NAME", name).replace("GAME_MODULE", module)
     write_new(texts)
-    path = Path(name, targets["game"])
     print(f"Wrote {', '.join(map(str, texts))}. Try:")
-    print(f"  stridelab check {path}\n  stridelab run {path} --agent reference")
+    print(f"  stridelab check {name}\n  stridelab run {name} --agent reference")
 
 
 def check(
@@ -51,6 +50,7 @@ def check(
     instance: InstanceFlag = None,
     assignments: SetFlag = None,
     trials: Annotated[int, typer.Option("--trials", "-n", min=1, help="Instances to try.")] = 4,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the instances and the random play.")] = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Test a game against the contract that every game keeps. Exits with 1 if it fails."""
@@ -60,7 +60,7 @@ def check(
 
     from stridelab.contract import check_game
 
-    findings = check_game(game_from_flags(game, instance, assignments), trials)
+    findings = check_game(game_from_flags(game, instance, assignments), trials, seed)
     if as_json:
         print_json([asdict(finding) for finding in findings])
     else:

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from stridelab.agents.base.context import Outside
 from stridelab.contract.forms import check_declarations, check_moment
-from stridelab.contract.walks import BreachError, Moment, require, walk
+from stridelab.contract.leaks import check_secrets, purposes_drawn, shown_by
+from stridelab.contract.walks import MOMENTS_EXAMINED, BreachError, Moment, require, walk
 from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
@@ -18,16 +19,13 @@ from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Nothing
-from stridelab.core.view import View
+from stridelab.core.stepper import first_view
 from stridelab.models.pool import ModelPool
-from stridelab.reasoning.demonstration import demonstrate, describe_problem
+from stridelab.reasoning.demonstration import demonstrate
 from stridelab.reasoning.workspace import Workspace
 from stridelab.runs.experiment import make_cell
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.trial import TrialPlan, play_trial
-
-MOMENTS_EXAMINED = 30
-"""The costlier checks look at this many moments from the start of each trial."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,11 @@ class Finding:
 class _Subject:
     game: Game
     trials: int
+    seed: int
 
     def instances(self) -> Iterator[tuple[Rules[Any], Chance]]:
         for trial in range(self.trials):
-            yield self.game.instance(0, trial), Chance(0, trial)
+            yield self.game.instance(self.seed, trial), Chance(self.seed, trial)
 
     def moments(self) -> Iterator[tuple[Rules[Any], Moment]]:
         for instance, chance in self.instances():
@@ -52,11 +51,13 @@ class _Subject:
                 yield instance, moment
 
 
-def check_game(game: Game, trials: int = 4) -> list[Finding]:
+def check_game(game: Game, trials: int = 4, seed: int = 0) -> list[Finding]:
     """Check each promise on `trials` instances of `game`."""
     if trials < 1:
         raise InputError(f"trials must be at least 1, but is {trials}")
-    subject = _Subject(game, trials)
+    if seed < 0:
+        raise InputError(f"seed must be at least 0, but is {seed}")
+    subject = _Subject(game, trials, seed)
     forms = _finding(_right_types, subject)
     if forms.verdict == "broken":  # The other checks would only stumble over the same fault.
         return [forms]
@@ -141,7 +142,7 @@ def _views_round_trip(subject: _Subject) -> None:
             view = instance.view(moment.state, seat)
             require(type(view) in instance.view_types, f"{type(view)} is not among view_types")
             again = type(view).model_validate_json(view.model_dump_json())
-            require(_shown(again) == _shown(view), f"{seat}'s view changed at step {view.step}")
+            require(shown_by(again) == shown_by(view), f"{seat}'s view changed at step {view.step}")
 
 
 def _scores_are_sound(subject: _Subject) -> str | None:
@@ -162,76 +163,40 @@ def _scores_are_sound(subject: _Subject) -> str | None:
 
 def _nothing_hidden_leaks(subject: _Subject) -> str | None:
     """No hidden value reaches a view, a prompt or an operation's result."""
-    compared = False
-    for instance, chance in subject.instances():
-        for seat in instance.seats:
-            twin = instance.twin(seat, Chance(1, chance.trial))
-            if twin.model_dump_json() != instance.model_dump_json():
-                _compare_twins(instance, twin, seat, chance)
-                compared = True
-    return None if compared else "the game hides nothing"
-
-
-def _compare_twins(instance: Rules[Any], twin: Rules[Any], seat: str, chance: Chance) -> None:
-    state = twin.start(chance)
-    for moment in islice(walk(instance, chance), MOMENTS_EXAMINED):
-        if instance.has_revealed(moment.state, seat) or twin.has_revealed(state, seat):
-            return
-        views = instance.view(moment.state, seat), twin.view(state, seat)
-        one, other = ((_shown(view), _worked_out(type(instance), view)) for view in views)
-        require(one == other, f"at step {views[0].step}, {seat} can tell two hidden values apart")
-        if not moment.moves or not _playable(twin, state, moment):
-            return
-        state = twin.advance(state, moment.moves, chance)
-
-
-def _playable(instance: Rules[Any], state: object, moment: Moment) -> bool:
-    """Whether the same moves are open in the twin, where a rival may have less money."""
-    try:
-        for seat, move in moment.moves.items():
-            instance.view(state, seat).space.check(move.action)
-    except StridelabError:
-        return False
-    return set(instance.movers(state)) == set(moment.moves)
-
-
-def _shown(view: View) -> list[str]:
-    words = [view.general_rules, view.describe_instance(), view.describe_situation()]
-    question = "" if isinstance(view.space, Nothing) else view.question()
-    return [view.model_dump_json(), *words, question]
-
-
-def _worked_out(rules: type[Rules[Any]], view: View) -> list[str]:
-    toolkit = rules.toolkit_for(view)
-    if toolkit is None or isinstance(view.space, Nothing):
-        return []
-    workspace = Workspace(toolkit, view)
-    problem = describe_problem(workspace.memory)
-    return [problem, workspace.think(toolkit.algorithm).thought.model_dump_json()]
+    secrets = [
+        check_secrets(instance, seat, chance)
+        for instance, chance in subject.instances()
+        for seat in instance.seats
+    ]
+    if any(secrets):
+        return None
+    drawn = sorted(purposes_drawn(*next(subject.instances())))
+    if drawn and len(subject.game.seats) > 1:
+        return f"`hidden_from` names nothing, so the draws for {', '.join(drawn)} count as public"
+    return "the game hides nothing"
 
 
 def _reference_has_no_regret(subject: _Subject) -> str | None:
     """The reference algorithm has no regret wherever it knows the model, mid-game too."""
     game = subject.game
-    start = game.sample.start(Chance(0))
-    taught = [seat for seat in game.seats if game.rules.toolkit_for(game.sample.view(start, seat))]
+    taught = [seat for seat in game.seats if game.rules.toolkit_for(first_view(game.sample, seat))]
     if not taught:
         return "the game has no operations"
     for toolkit in game.rules.toolkits:
         require(demonstrate(toolkit, game.rules, None).examples, "a toolkit has no example")
     for seat in taught:
         for trial in range(subject.trials):
-            _play_reference(game, seat, trial)
+            _play_reference(game, seat, subject.seed, trial)
     for instance, moment in subject.moments():
         for seat in set(moment.moves) & set(taught):
             _start_reference_at(instance, moment.state, seat)
     return "it plays, but the game has no `score`" if game.rules.score is Rules.score else None
 
 
-def _play_reference(game: Game, seat: str, trial: int) -> None:
+def _play_reference(game: Game, seat: str, seed: int, trial: int) -> None:
     """Against random rivals, so that its standing plan is tried off the equilibrium path."""
     seats = {role: Seat(agent="reference" if role == seat else "random") for role in game.seats}
-    plan = TrialPlan(make_cell(game, seats, trial + 1), game, 0, trial)
+    plan = TrialPlan(make_cell(game, seats, trial + 1), game, seed, trial)
     exact = game.sample.knows_the_model(seat)
     played = wait_for(play_trial(plan, Outside(ModelPool())))
     for decided in played.decisions:

@@ -10,6 +10,8 @@ from stridelab.core.rules import Rules
 from stridelab.core.stepper import Stepper
 
 MAX_STEPS = 20_000
+MOMENTS_EXAMINED = 30
+"""The costlier checks look at this many moments from the start of each trial."""
 
 
 class BreachError(Exception):

@@ -1,14 +1,14 @@
 """A game as users hold it: rules, with some parameters given and the rest left to the seed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, create_model
 
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located, unknown_name
-from stridelab.core.history import MissingOutcomeError, stand_ins
+from stridelab.core.history import MissingOutcomeError, settled_view
 from stridelab.core.records import Trial
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.values import Frozen, digest, validated
@@ -101,17 +101,11 @@ class Game:
         with located(self.name):
             try:
                 return self._view(seat, history, facts)
-            except MissingOutcomeError as missing:
-                results = (
-                    _view_or_fault(partial(self._view, seat, history, facts | {"chance": chance}))
-                    for chance in stand_ins(facts.get("chance", {}))
+            except MissingOutcomeError:
+                return settled_view(
+                    lambda chance: self._view(seat, history, facts | {"chance": chance}),
+                    facts.get("chance", {}),
                 )
-                first = next(results)
-                if any(result != first for result in results):
-                    raise missing from None
-                if isinstance(first, str):
-                    raise InputError(first) from None
-                return first
 
     def _view(self, seat: str | None, history: Sequence[object], facts: dict[str, Any]) -> View:
         state = self.sample.recall(history, facts)
@@ -127,13 +121,6 @@ class Game:
     def _draw(self, chance: Chance) -> Rules[Any]:
         drawn = self.rules.draw(self._given, chance) if self.open else {}
         return validated(self.rules, {**drawn, **self._given}, what="parameter")
-
-
-def _view_or_fault(make: Callable[[], View]) -> View | str:
-    try:
-        return make()
-    except InputError as error:
-        return str(error)
 
 
 def drawn_parameters(rules: type[Rules[Any]]) -> dict[str, Drawn]:

@@ -1,7 +1,7 @@
 """Replays a caller's own record of play, without inventing an outcome of chance."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +10,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.stepper import Playable, Stepper
 from stridelab.core.values import Frozen, validated
+from stridelab.core.view import View
 
 STAND_INS = 64
 """A draw that the record lacks is taken not to matter if this many outcomes give one view."""
@@ -32,14 +33,18 @@ class RecordedChance(Chance):
     outcomes: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     stand_in: int | None = None
     """Which of the `STAND_INS` draws what the record lacks. Unset, that is an error."""
+    varied: str | None = None
+    """If set, only this purpose's stand-in differs from the first one."""
+    lacking: list[str] = field(default_factory=list, init=False)
+    """The purposes for which a stand-in has drawn."""
     _places: dict[str, dict[object, int]] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, record: object, stand_in: int | None = None) -> "RecordedChance":
+    def of(cls, record: object) -> "RecordedChance":
         if not isinstance(record, Mapping):
             raise InputError("chance must map each purpose to the list of its outcomes")
         listed = {k: v if isinstance(v, list | tuple) else [v] for k, v in record.items()}
-        return cls(0, outcomes=listed, stand_in=stand_in)
+        return cls(0, outcomes=listed)
 
     def number(self, purpose: str, *step: int | str) -> int:
         return int(_RecordedStream(self, purpose, step).integers(2**63))
@@ -54,6 +59,8 @@ class RecordedChance(Chance):
         outcome = recorded[place] if place < len(recorded) else None
         if outcome is None and self.stand_in is None:
             raise MissingOutcomeError(purpose)
+        if outcome is None and purpose not in self.lacking:
+            self.lacking.append(purpose)
         return outcome
 
     def undrawn(self) -> Iterator[str]:
@@ -61,9 +68,26 @@ class RecordedChance(Chance):
         return (p for p, all_ in self.outcomes.items() if len(all_) > len(self._places.get(p, ())))
 
 
-def stand_ins(record: object) -> Iterator[RecordedChance]:
-    """The record, completed in many different ways."""
-    return (RecordedChance.of(record, number) for number in range(STAND_INS))
+def settled_view(view_under: Callable[[Chance], View], record: object) -> View:
+    """The view, if it is the same whatever the draws that `record` lacks came out as."""
+
+    def result(chance: RecordedChance) -> View | str:
+        try:
+            return view_under(chance)
+        except InputError as error:
+            return str(error)
+
+    def matters(purpose: str | None) -> bool:
+        others = (replace(base, stand_in=n, varied=purpose) for n in range(1, STAND_INS))
+        return any(result(chance) != first for chance in others)
+
+    base = replace(RecordedChance.of(record), stand_in=0)
+    first = result(base)
+    if matters(None):
+        raise MissingOutcomeError(next(filter(matters, base.lacking), base.lacking[0]))
+    if isinstance(first, str):
+        raise InputError(first)
+    return first
 
 
 class _RecordedStream:
@@ -71,7 +95,7 @@ class _RecordedStream:
 
     def __init__(self, chance: RecordedChance, purpose: str, step: tuple[int | str, ...]) -> None:
         self._chance, self._purpose, self._step, self._draws = chance, purpose, step, 0
-        seed = chance.stand_in or 0
+        seed = (chance.stand_in or 0) if chance.varied in (None, purpose) else 0
         self._generator = _StandIn(Chance(seed).number(purpose, *step), _EXTREMES.get(seed))
 
     def __getattr__(self, method: str) -> Any:

@@ -12,7 +12,13 @@ from stridelab.files.paths import typed_path
 from stridelab.files.references import with_files_read
 from stridelab.plugins import Registry
 
-GAMES: Registry[Rules[Any]] = Registry("game", Rules, __name__)  # type: ignore[type-abstract]
+_RESERVED = """
+    auction auction-first-price auction-second-price bargaining bargaining-multi bargaining-private
+    connect dictator lottery-gamble lottery-people map-trust mdp mdp-unknown planning repeated-trust
+    risky-dictator tic-tac-toe tool-use trust trust-society vcg
+"""
+
+GAMES: Registry[Rules[Any]] = Registry("game", Rules, __name__, reserved=_RESERVED)  # type: ignore[type-abstract]
 
 
 def make_game(

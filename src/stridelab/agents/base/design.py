@@ -69,7 +69,19 @@ class Design(ABC):
         return None
 
 
-DESIGNS: Registry[Design] = Registry("agent", Design, "stridelab.agents", grouped=True)  # type: ignore[type-abstract]
+_RESERVED = """
+    act-only bdi copy-demonstration cot cot-code direct few-shot-cot-code generative greedy human
+    no-demonstration persona planner random random-thoughts react reference reflexion remembering
+    rule self-consistency stride stride-stepwise subgoals tot
+"""
+
+DESIGNS: Registry[Design] = Registry(
+    "agent",
+    Design,  # type: ignore[type-abstract]
+    "stridelab.agents",
+    reserved=_RESERVED,
+    grouped=True,
+)
 
 
 class AgentChoice(Frozen):

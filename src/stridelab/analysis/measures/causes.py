@@ -91,7 +91,7 @@ def _holds(result: object, action: object) -> bool:
 
 def _lacks_knowledge(record: TrialRecord, decided: Decided) -> bool:
     try:
-        return not record.games[record.cell.id].sample.knows_the_model(decided.seat)
+        return not record.instance.knows_the_model(decided.seat)
     except InputError:
         # The game's own file has gone, and the events are all there is to go by.
         return False
