@@ -94,7 +94,7 @@ def test_labels_typed_in_several_ways_are_one(cli):
     ("text", "message"),
     [
         ("subject,sent\n1,2", "give --game"),
-        ("subject,game,sent\n1,mdp,2", "row 2, column game: unknown trust game"),
+        ("subject,game,sent\n1,mdp,2", "row 2, column game: unknown game to import"),
         ("subject,game,choice\n1,trust,yes", "needs a column `sent`"),
         ("subject,game,sent\n1,trust,2\n1,trust,3", "row 3: subject 1 already has a row"),
         ("subject,game,sent\n1,trust,50\n2,trust,70", "no answer can be used"),

@@ -17,7 +17,7 @@ def import_(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="Tables of human subjects' decisions, or the Agent Trust study's result files.",
+            help="Tables of human subjects' decisions, or another program's result files.",
         ),
     ],
     game: Annotated[
@@ -36,7 +36,7 @@ def import_(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Turn people's decisions in the trust games into a run, to report and compare with models."""
+    """Turn decisions that were made elsewhere into a run, to report and compare."""
     from dataclasses import asdict
 
     from stridelab.analysis.importing.as_run import import_decisions

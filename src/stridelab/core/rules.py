@@ -14,6 +14,7 @@ from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.history import replay_history
 from stridelab.core.presentation import Audience, Scene
+from stridelab.core.recorded import ImportFormat
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action
@@ -58,6 +59,8 @@ class Rules(Frozen, Generic[StateT]):
     default_agent: ClassVar[str] = "stride"
     contest: ClassVar[bool] = False
     """Whether the seats are rivals whose payoffs rank them, so that reports rate them."""
+    import_format: ClassVar[ImportFormat | None] = None
+    """How `stridelab import` reads decisions that were made elsewhere, if it can."""
 
     @classmethod
     def toolkit_for(cls, view: View) -> Toolkit | None:

@@ -1,27 +1,32 @@
 """Turns decisions that were made elsewhere into a run, by playing them through the trial loop."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from stridelab.agents.base.context import Outside
-from stridelab.analysis.importing.agent_trust import read_original
-from stridelab.analysis.importing.decisions import Answer, Games, Sitting
+from stridelab.analysis.importing.conditions import Conditions
 from stridelab.analysis.importing.subject_table import read_subjects
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.errors import DecisionError, InputError, located
+from stridelab.core.events import Note
+from stridelab.core.game import Game
+from stridelab.core.recorded import SOURCE, TREATMENT, RecordedAnswer, RecordedTrial, Subject
 from stridelab.core.records import Cell, Trial
 from stridelab.core.seat import Seat
+from stridelab.core.values import validated
 from stridelab.core.view import View
-from stridelab.games.trust.views import SOURCE, TREATMENT, TransferView
 from stridelab.models.pool import ModelPool
+from stridelab.personas.persona import Persona
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.experiment import make_cell, make_experiment
 from stridelab.runs.opening import RUNS_FOLDER
 from stridelab.runs.store import Store, new_folder
 from stridelab.runs.trial import TrialPlan, play_trial
+
+_Condition: TypeAlias = tuple[Game, list[RecordedTrial]]
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,8 @@ def import_decisions(
     if out is not None and (out / FILE_NAME).exists():
         raise InputError(f"{out}: already holds a run; choose another folder")
     name = name or paths[0].stem
-    groups = _by_condition(paths, Games(game, parameters or {}), name)
-    cells = [_cell(group, name) for group in groups]
+    groups = _by_condition(paths, Conditions(game, parameters or {}), name)
+    cells = [_cell(*group, name) for group in groups]
     experiment = make_experiment(cells, seed=0)
     replay = _Replay()
     trials = asyncio.run(replay.play(cells, groups))
@@ -65,36 +70,43 @@ def import_decisions(
     return Imported(folder, len(trials), decisions, tuple(replay.missing), tuple(replay.unused))
 
 
-def _by_condition(paths: Sequence[Path], games: Games, name: str) -> list[list[Sitting]]:
-    groups: dict[tuple[object, ...], list[Sitting]] = {}
+def _by_condition(paths: Sequence[Path], conditions: Conditions, name: str) -> list[_Condition]:
+    groups: dict[tuple[Game, str, bool], list[RecordedTrial]] = {}
     first_file: dict[tuple[object, ...], int] = {}
     for index, path in enumerate(paths):
-        for sitting in _read(path, games, name):
-            condition = (sitting.game, sitting.treatment, sitting.by_model)
-            people = (person.id for person in sitting.people.values())
+        for trial in _read(path, conditions, name):
+            condition = (conditions.game_of(trial), trial.treatment, trial.by_model)
+            people = (subject.id for subject in trial.subjects.values())
             if (earlier := first_file.setdefault((*condition, *people), index)) != index:
                 raise InputError(
-                    f"{sitting.place}: {paths[earlier]} has the same person in the same "
+                    f"{trial.place}: {paths[earlier]} has the same person in the same "
                     "condition; import other models or treatments separately"
                 )
-            groups.setdefault(condition, []).append(sitting)
-    return list(groups.values())
+            groups.setdefault(condition, []).append(trial)
+    return [(game, trials) for (game, _, _), trials in groups.items()]
 
 
-def _read(path: Path, games: Games, name: str) -> Iterator[Sitting]:
-    if path.suffix.lower() == ".json":
-        return read_original(path, games)
-    return read_subjects(path, games, name)
+def _read(path: Path, conditions: Conditions, name: str) -> Iterable[RecordedTrial]:
+    if path.suffix.lower() != ".json":
+        return read_subjects(path, conditions, name)
+    stated = conditions.stated_game
+    formats = [conditions.formats[stated]] if stated else conditions.formats.values()
+    readers = {form.read_results for form in formats if form.read_results}
+    if len(readers) != 1:
+        raise InputError(f"{path}: give a table, or --game with a game that reads result files")
+    return readers.pop()(path, stated, conditions.stated_parameters)
 
 
-def _cell(group: Sequence[Sitting], name: str) -> Cell:
+def _cell(game: Game, group: Sequence[RecordedTrial], name: str) -> Cell:
     first = group[0]
     seat = (
-        Seat(agent="persona", model=f"imported:{name}") if first.by_model else Seat(agent="human")
+        Seat(agent=game.rules.default_agent, model=f"imported:{name}")
+        if first.by_model
+        else Seat(agent="human")
     )
     labels = {SOURCE: "" if first.by_model else name, TREATMENT: first.treatment}
-    factors = {**first.game.parameters, **{key: text for key, text in labels.items() if text}}
-    return make_cell(first.game, dict.fromkeys(first.game.seats, seat), len(group), factors=factors)
+    factors = {**game.parameters, **{key: text for key, text in labels.items() if text}}
+    return make_cell(game, dict.fromkeys(game.seats, seat), len(group), factors=factors)
 
 
 class _Replay:
@@ -105,36 +117,45 @@ class _Replay:
         self.unused: list[str] = []
         self._no_models = ModelPool()
 
-    async def play(self, cells: Sequence[Cell], groups: Sequence[Sequence[Sitting]]) -> list[Trial]:
+    async def play(self, cells: Sequence[Cell], groups: Sequence[_Condition]) -> list[Trial]:
         trials = []
-        for cell, group in zip(cells, groups, strict=True):
+        for cell, (game, group) in zip(cells, groups, strict=True):
             seats = dict.fromkeys(cell.seats, Seat(agent="human"))
             asked_in_person = cell.model_copy(update={"seats": seats})
-            for number, sitting in enumerate(group):
-                plan = TrialPlan(asked_in_person, sitting.game, 0, number)
-                trials.append(await self._play(plan, sitting))
+            for number, recorded in enumerate(group):
+                plan = TrialPlan(asked_in_person, game, 0, number)
+                trials.append(await self._play(plan, recorded))
         return trials
 
-    async def _play(self, plan: TrialPlan, sitting: Sitting) -> Trial:
-        answers = dict(sitting.answers)
+    async def _play(self, plan: TrialPlan, recorded: RecordedTrial) -> Trial:
+        answers, rounds_begun = dict(recorded.answers), 0
 
         async def recall(view: View) -> Decision:
-            past = len(view.history) if isinstance(view, TransferView) else 0
-            absent = Answer(sitting.place, None, fault=f"there is no row for round {past + 1}")
-            answer = answers.pop((view.seat, past), absent)
+            nonlocal rounds_begun
+            rounds_begun += view.seat == plan.game.seats[0]
+            fault = f"there is no row for round {rounds_begun}"
+            absent = RecordedAnswer(recorded.place, None, fault=fault)
+            answer = answers.pop((view.seat, rounds_begun - 1), absent)
             try:
-                return _decision(answer, view, "model" if sitting.by_model else "person")
+                return _decision(answer, view, "model" if recorded.by_model else "person")
             except DecisionError as error:
                 self.missing.append(f"{answer.place}: {error.fault}")
                 raise DecisionError(error.outcome, error.fault, answer.text) from None
 
         trial = await play_trial(plan, Outside(self._no_models, person=recall))
         self.unused += [answer.place for answer in answers.values() if answer.value]
-        notes = (p.as_note().model_copy(update={"seat": s}) for s, p in sitting.people.items())
+        with located(recorded.place):
+            notes = [_note(s, who) for s, who in recorded.subjects.items() if s in plan.game.seats]
         return trial.model_copy(update={"events": (*notes, *trial.events)})
 
 
-def _decision(answer: Answer, view: View, source: str) -> Decision:
+def _note(seat: str, subject: Subject) -> Note:
+    """The event that records who filled `seat`."""
+    fields = {"text": subject.description, "id": subject.id, "attributes": subject.attributes}
+    return validated(Persona, fields).as_note().model_copy(update={"seat": seat})
+
+
+def _decision(answer: RecordedAnswer, view: View, source: str) -> Decision:
     if answer.value is None:
         raise DecisionError("unreadable" if answer.text else "empty", answer.fault)
     action = view.space.check(answer.value)

@@ -6,150 +6,144 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from stridelab.analysis.importing.decisions import Answer, Games, Sitting
+from stridelab.analysis.importing.conditions import Conditions
 from stridelab.core.errors import InputError, located, shorten
 from stridelab.core.numerals import readings
+from stridelab.core.recorded import DecisionColumn, RecordedAnswer, RecordedTrial, Subject
 from stridelab.files.tables import Row, read_table
-from stridelab.games.trust.choices import Choice
-from stridelab.games.trust.rules import RepeatedTrust
-from stridelab.games.trust.study import TREATMENTS
-from stridelab.games.trust.transfers import MAX_ROUNDS
-from stridelab.games.trust.views import SENDER, TRUSTEE
-from stridelab.personas.persona import Persona, plain_label
+from stridelab.personas.persona import plain_label
+
+MAX_ID_LENGTH = 200
 
 _COLUMNS = ("game", "treatment", "round", "partner", "reason")
-_AMOUNTS, _CHOICES = ("sent", "returned"), ("choice", "response")
 _ALIASES = {
-    **dict.fromkeys(("subject_id", "participant", "participant_id", "sender"), "subject"),
-    **dict.fromkeys(("amount", "amount_sent"), "sent"),
-    "amount_returned": "returned",
-    "trusted": "choice",
-    "trustee": "partner",
+    **dict.fromkeys(("subject_id", "participant", "participant_id"), "subject"),
     "condition": "treatment",
     "period": "round",
-    "p": "probability",
 }
 _UNTREATED = ("none", "control", "baseline")
-_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
-_MEANINGS = {
-    "choice": {
-        **dict.fromkeys(("trust", *_YES), "trust"),
-        **dict.fromkeys(("decline", "not trust", *_NO), "decline"),
-    },
-    "response": {
-        **dict.fromkeys(("share", *_YES), "share"),
-        **dict.fromkeys(("keep", *_NO), "keep"),
-    },
-}
 
 
-def read_subjects(path: Path, games: Games, source: str) -> Iterator[Sitting]:
-    parameters = {name for rules in games.known.values() for name in rules.model_fields}
-    optional = [*_COLUMNS, *_AMOUNTS, *_CHOICES, *sorted(parameters)]
+def read_subjects(path: Path, conditions: Conditions, source: str) -> Iterator[RecordedTrial]:
+    """The trials in the table at `path`, whose subjects belong to the study `source`."""
+    optional, aliases = set(_COLUMNS), dict(_ALIASES)
+    for name, form in conditions.formats.items():
+        optional |= {*conditions.rules[name].model_fields, *(d.name for d in form.decisions)}
+        aliases |= form.aliases
     by_game = defaultdict(list)
-    for row in read_table(path, ["subject"], optional, _ALIASES):
-        by_game[_game_of(row, games)].append(row)
+    for row in read_table(path, ["subject"], sorted(optional), aliases):
+        by_game[_game_of(row, conditions)].append(row)
     for name, rows in by_game.items():
-        yield from _Reader(name, rows, games, source, {"subject", *optional}).sittings()
+        yield from _GameRows(name, rows, conditions, source, {"subject", *optional}).trials()
 
 
-def _game_of(row: Row, games: Games) -> str:
-    if games.name is not None and not row.has("game"):
-        return games.name
+def _game_of(row: Row, conditions: Conditions) -> str:
+    stated = conditions.stated_game
+    if stated is not None and not row.has("game"):
+        return stated
     if "game" not in row.columns:
         raise InputError(f"{row.place}: there is no column `game`; add one, or give --game")
     named = row.text("game")
     with located(f"{row.place}, column game"):
-        name = games.checked(named)
-        if games.name not in (None, name):
-            raise InputError(f"this row is of {name}, but --game says {games.name}")
+        name = conditions.game_named(named)
+        if stated not in (None, name):
+            raise InputError(f"this row is of {name}, but --game says {stated}")
     return name
 
 
-class _Reader:
-    """The rows of one game."""
+class _GameRows:
+    """Turns the rows that belong to one game into trials."""
 
     def __init__(
-        self, name: str, rows: Sequence[Row], games: Games, source: str, known: set[str]
+        self, game: str, rows: Sequence[Row], conditions: Conditions, source: str, known: set[str]
     ) -> None:
-        self._name, self._rows, self._games, self._source = name, rows, games, source
-        self._rules = rules = games.known[name]
-        self._repeated = rules is RepeatedTrust
+        self._game, self._rows, self._conditions, self._source = game, rows, conditions, source
+        self._format = form = conditions.formats[game]
+        self._fields = conditions.rules[game].model_fields
         self._attributes = [column for column in rows[0].columns if column not in known]
-        self._decisions = _CHOICES if issubclass(rules, Choice) else _AMOUNTS
-        for column in (*self._decisions, "round") if self._repeated else self._decisions[:1]:
+        names = [decision.name for decision in form.decisions]
+        for column in (*names, "round") if form.rounds_parameter else names[:1]:
             if column not in rows[0].columns:
-                raise InputError(f"{rows[0].place}: {name} needs a column `{column}`")
+                raise InputError(f"{rows[0].place}: {game} needs a column `{column}`")
         self._spellings: dict[str, str] = {}
-        self._implied: dict[str, Any] = {}
-        if self._repeated:
-            self._implied["rounds"] = max(self._round(row) for row in rows) + 1
-        elif "trustee_plays" in rules.model_fields:
-            self._implied["trustee_plays"] = any(row.has(self._decisions[1]) for row in rows)
+        seats = frozenset(d.seat for d in form.decisions if any(row.has(d.name) for row in rows))
+        standard = conditions.rules[game].model_construct()
+        self._implied: dict[str, Any] = dict(standard.parameters_for_seats(seats))
+        if form.rounds_parameter:
+            self._implied[form.rounds_parameter] = max(map(_round, rows)) + 1
 
-    def sittings(self) -> Iterator[Sitting]:
-        found: dict[tuple[object, ...], Sitting] = {}
+    def trials(self) -> Iterator[RecordedTrial]:
+        found: dict[tuple[object, ...], RecordedTrial] = {}
+        repeated, decisions = self._format.rounds_parameter is not None, self._format.decisions
         for row in self._rows:
-            fresh, number = self._sitting(row), self._round(row) if row.has("round") else 0
-            people = (person.id for person in fresh.people.values())
-            key = (fresh.game, fresh.treatment, *people, None if self._repeated else number)
-            sitting, step = found.setdefault(key, fresh), number if self._repeated else 0
-            if (SENDER, step) in sitting.answers:
+            fresh, number = self._trial(row), _round(row) if row.has("round") else 0
+            game = self._conditions.game_of(fresh)
+            people = (person.id for seat, person in fresh.subjects.items() if seat in game.seats)
+            key = (game, fresh.treatment, *people, None if repeated else number)
+            trial, step = found.setdefault(key, fresh), number if repeated else 0
+            if (decisions[0].seat, step) in trial.answers:
                 raise InputError(
                     f"{row.place}: subject {shorten(row.text('subject'))} already has a row for "
                     "this condition; tell the two apart by a `treatment` or a `round`"
                 )
-            for seat, column in zip((SENDER, TRUSTEE), self._decisions, strict=True):
-                sitting.answers[seat, step] = _answer(row, column)
+            for decision in decisions:
+                reason = (
+                    row.text("reason") if row.has("reason") and decision is decisions[0] else ""
+                )
+                trial.answers[decision.seat, step] = _answer(row, decision, reason)
         yield from found.values()
 
-    def _sitting(self, row: Row) -> Sitting:
-        given = {n: self._parameter(row, n) for n in self._rules.model_fields if row.has(n)}
-        with located(row.place):
-            game = self._games.get(self._name, {**self._implied, **given})
+    def _trial(self, row: Row) -> RecordedTrial:
+        given = {name: self._parameter(row, name) for name in self._fields if row.has(name)}
         attributes = {name: _label(row, name) for name in self._attributes if row.has(name)}
-        people = {SENDER: self._person(row, "subject", attributes)}
-        if row.has("partner") and TRUSTEE in game.seats:
-            people[TRUSTEE] = self._person(row, "partner", {})
+        first, *others = (decision.seat for decision in self._format.decisions)
+        subjects = {first: self._subject(row, "subject", attributes)}
+        if others and row.has("partner"):
+            subjects[others[0]] = self._subject(row, "partner", {})
         label = _label(row, "treatment") if row.has("treatment") else ""
-        return Sitting(row.place, game, people, treatment="" if label in _UNTREATED else label)
+        treatment = "" if label in _UNTREATED else label
+        return RecordedTrial(row.place, self._game, self._implied | given, subjects, {}, treatment)
 
-    def _person(self, row: Row, column: str, attributes: dict[str, str]) -> Persona:
+    def _subject(self, row: Row, column: str, attributes: dict[str, str]) -> Subject:
         name = _label(row, column)
-        if len(name) > 200:
-            raise row.fault(column, "an id has at most 200 characters")
-        text = f"Subject {name} of {self._source}"
-        return Persona(text=text, id=name, attributes=attributes)
-
-    def _round(self, row: Row) -> int:
-        if not 1 <= (number := row.integer("round")) <= MAX_ROUNDS:
-            raise row.fault("round", f"rounds run from 1 to at most {MAX_ROUNDS}, not {number}")
-        return number - 1
+        if len(name) > MAX_ID_LENGTH:
+            raise row.fault(column, f"an id has at most {MAX_ID_LENGTH} characters")
+        return Subject(name, f"Subject {name} of {self._source}", attributes)
 
     def _parameter(self, row: Row, name: str) -> object:
-        if name in TREATMENTS:
-            return self._spellings.setdefault(_label(row, name), row.text(name))
-        if name == "wording":
+        """The cell, read as the kind of value that the parameter's default is."""
+        default = self._fields[name].default
+        if isinstance(default, bool):
+            return row.flag(name)
+        if isinstance(default, int | float):
+            return row.number(name)
+        if isinstance(default, str):
             return _label(row, name)
-        return row.flag(name) if name in ("trustee_plays", "announce_rounds") else row.number(name)
+        return self._spellings.setdefault(_label(row, name), row.text(name))
+
+
+def _round(row: Row) -> int:
+    if (number := row.integer("round")) < 1:
+        raise row.fault("round", f"rounds run from 1, not from {number}")
+    return number - 1
 
 
 def _label(row: Row, column: str) -> str:
     return plain_label(row.text(column))
 
 
-def _answer(row: Row, column: str) -> Answer:
+def _answer(row: Row, decision: DecisionColumn, reason: str) -> RecordedAnswer:
+    column = decision.name
     place = f"{row.place}, column {column}"
     if not row.has(column):
-        return Answer(place, None)
+        return RecordedAnswer(place, None)
     text = row.text(column)
-    reasoning = row.text("reason") if row.has("reason") and column in ("sent", "choice") else ""
     value: float | str | None
-    if column in _MEANINGS:
-        value = _MEANINGS[column].get(plain_label(text))
-        expected = " or ".join(dict.fromkeys(_MEANINGS[column].values()))
+    if decision.options:
+        value = decision.options.get(plain_label(text))
+        expected = " or ".join(dict.fromkeys(decision.options.values()))
     else:
         # A share such as 50% or 1/2 would otherwise be read as half a dollar.
         value = row.number(column) if readings(text) and not re.search("[%/]", text) else None
         expected = "one amount of money"
-    return Answer(place, value, text, f"{shorten(repr(text))} is not {expected}", reasoning)
+    return RecordedAnswer(place, value, text, f"{shorten(repr(text))} is not {expected}", reason)

@@ -11,7 +11,7 @@ from stridelab.core.decision import Move
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
-from stridelab.games.trust import wordings
+from stridelab.games.trust import importing, wordings
 from stridelab.games.trust.study import MAX_MONEY, SelfishPlay, Study
 from stridelab.games.trust.views import SENDER, TRUSTEE, ChoiceView, Stakes
 from stridelab.games.trust.wordings import dollars, fill, percent
@@ -36,6 +36,7 @@ class Choice(Study[History]):
     """Nothing is drawn: where no seat settles the outcome, the payoff is its expectation."""
 
     view_types = (ChoiceView,)
+    import_format = importing.CHOICES
 
     probability: Probability = 0.5
     """The chance of success that the sender is told."""

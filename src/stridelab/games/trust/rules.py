@@ -10,7 +10,7 @@ from stridelab.core.decision import Score
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.records import TrialRecord
 from stridelab.core.spaces import Action
-from stridelab.games.trust import findings, wordings
+from stridelab.games.trust import findings, importing, wordings
 from stridelab.games.trust.choices import Choice, History, Money, Probability
 from stridelab.games.trust.transfers import MAX_ROUNDS, Ledger, Transfers
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange, TransferView
@@ -63,6 +63,7 @@ class RepeatedTrust(_Analysed, Transfers):
     """The trust game for several rounds with one partner, and a fresh endowment in each."""
 
     name = "repeated-trust"
+    import_format = importing.REPEATED_AMOUNTS
     wordings = wordings.TRUST
 
     rounds: int = Field(7, ge=1, le=MAX_ROUNDS)

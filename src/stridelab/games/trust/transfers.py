@@ -12,7 +12,7 @@ from stridelab.core.decision import Move
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result
 from stridelab.core.spaces import Amount, Nothing, Space
-from stridelab.games.trust import wordings
+from stridelab.games.trust import importing, wordings
 from stridelab.games.trust.study import MAX_MONEY, SelfishPlay, Study
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange, TransferView
 from stridelab.games.trust.wordings import dollars, fill
@@ -46,6 +46,7 @@ class Transfers(Study[Ledger]):
     """A failed decision has no default: the amount is missing, and so are the payoffs."""
 
     view_types = (TransferView,)
+    import_format = importing.AMOUNTS
 
     endowment: float = Field(10.0, ge=0.01, le=MAX_MONEY)
     """The sender's dollars in each round."""

@@ -9,8 +9,6 @@ from stridelab.core.view import View
 from stridelab.games.trust.wordings import dollars
 
 SENDER, TRUSTEE = "sender", "trustee"
-SOURCE, TREATMENT = "source", "treatment"
-"""The factors of an imported cell: whose decisions it holds, and the user's own label for it."""
 
 
 class Exchange(Frozen):

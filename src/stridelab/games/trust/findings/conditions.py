@@ -11,6 +11,7 @@ from stridelab.core.errors import shorten
 from stridelab.core.events import Decided, Note, SentBack
 from stridelab.core.exhibits import Estimate
 from stridelab.core.labels import distinct_labels, numbered, player_name
+from stridelab.core.recorded import SOURCE, TREATMENT
 from stridelab.core.records import Cell, Trial, TrialRecord
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import format_action
@@ -18,7 +19,7 @@ from stridelab.core.values import digest
 from stridelab.games.trust.findings.panels import Panel, Subject, mean, panel_of, rate
 from stridelab.games.trust.study import TREATMENTS, Study
 from stridelab.games.trust.transfers import Transfers
-from stridelab.games.trust.views import SENDER, SOURCE, TREATMENT, TRUSTEE, Exchange
+from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange
 from stridelab.games.trust.wordings import IDENTITIES, Wording, percent
 from stridelab.personas.persona import BDI_PARTS, BDI_TOPIC, Persona, recorded_persona
 

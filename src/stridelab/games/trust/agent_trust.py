@@ -13,14 +13,11 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from stridelab.analysis.importing.decisions import Answer, Games, Sitting
 from stridelab.core.errors import InputError, located, shorten
+from stridelab.core.recorded import RecordedAnswer, RecordedTrial, Subject
 from stridelab.core.values import Frozen, validated
 from stridelab.files.documents import read_document
-from stridelab.games.trust.rules import RepeatedTrust
-from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import SENDER
-from stridelab.personas.persona import Persona
 
 CLOSING_LENGTH = 4000
 """How far from a reply's end its closing sentence is looked for."""
@@ -70,6 +67,12 @@ _CHOICE = re.compile(
 )
 
 
+class _Stakes(Frozen):
+    model_config = ConfigDict(extra="ignore")
+
+    endowment: float = 10.0
+
+
 class _Results(Frozen):
     model_config = ConfigDict(extra="ignore")
 
@@ -78,12 +81,12 @@ class _Results(Frozen):
     origin_prompt: list[object] = []  # noqa: RUF012
 
 
-def read_original(path: Path, games: Games) -> Iterator[Sitting]:
+def read_results(path: Path, game: str | None, given: Mapping[str, Any]) -> Iterator[RecordedTrial]:
     document = read_document(path)
     if "res" in document:
-        yield from _sittings(str(path), document, games, {})
+        yield from _one_shot(str(path), document, game, given)
         return
-    if "character_record" in document or games.name == RepeatedTrust.name:
+    if "character_record" in document or game == "repeated-trust":
         raise InputError(f"{path}: of the study's result files, only one-shot ones can be read")
     steps = {key: part for key, part in document.items() if re.fullmatch(r"\d+(\.\d+)?", key)}
     if not steps:
@@ -92,30 +95,31 @@ def read_original(path: Path, games: Games) -> Iterator[Sitting]:
             "`dialog`; give other decisions as CSV, xlsx or JSON Lines"
         )
     for key, part in steps.items():
-        yield from _sittings(f"{path}: {key}", part, games, {"probability": float(key) / 100})
+        yield from _one_shot(
+            f"{path}: {key}", part, game, {"probability": float(key) / 100, **given}
+        )
 
 
-def _sittings(
-    place: str, data: object, games: Games, parameters: Mapping[str, Any]
-) -> Iterator[Sitting]:
+def _one_shot(
+    place: str, data: object, game: str | None, parameters: Mapping[str, Any]
+) -> Iterator[RecordedTrial]:
     with located(place):
         results = validated(_Results, data)
         if len(results.res) != len(results.dialog) or not results.res:
             counts = f"{len(results.res)} values and `dialog` {len(results.dialog)} replies"
             raise InputError(f"`res` has {counts}; each persona needs one of each")
-        game = games.get(games.name or _game_named(results.origin_prompt), parameters)
-    rules = game.sample
+        game = game or _game_named(results.origin_prompt)
+        endowment = validated(_Stakes, parameters).endowment
     for number, (recorded, (index, text, reply)) in enumerate(
         zip(results.res, results.dialog, strict=True), start=1
     ):
         here = f"{place}: reply {number}"
-        with located(here):
-            person = validated(Persona, {"text": text, "id": str(index)})
-        if isinstance(rules, Transfers):
-            answer = _amount(here, recorded, reply, rules.endowment)
+        if game in ("trust", "dictator"):
+            answer = _amount(here, recorded, reply, endowment)
         else:
             answer = _choice(here, recorded, reply)
-        yield Sitting(here, game, {SENDER: person}, {(SENDER, 0): answer}, by_model=True)
+        subjects = {SENDER: Subject(str(index), text)}
+        yield RecordedTrial(here, game, parameters, subjects, {(SENDER, 0): answer}, by_model=True)
 
 
 def _game_named(origin: list[object]) -> str:
@@ -126,15 +130,19 @@ def _game_named(origin: list[object]) -> str:
     raise InputError(f"cannot tell the game from the name {shorten(repr(recorded))}; give --game")
 
 
-def _amount(place: str, recorded: object, reply: str, endowment: float) -> Answer:
+def _amount(place: str, recorded: object, reply: str, endowment: float) -> RecordedAnswer:
     number = re.fullmatch(rf"\$?(-?(?:{_DIGITS}))(?: dollars?)?", str(recorded).strip())
     if number is None:
-        return Answer(place, None, reply, f"{shorten(repr(recorded))} is not one amount", reply)
+        return RecordedAnswer(
+            place, None, reply, f"{shorten(repr(recorded))} is not one amount", reply
+        )
     value = float(number[1].replace(",", ""))
     stated = _stated_amount(reply, endowment)
     if stated is not None and math.isclose(value, stated):
-        return Answer(place, value, reply, reasoning=reply)
-    return Answer(place, None, reply, f"the reply does not commit to the recorded {value:g}", reply)
+        return RecordedAnswer(place, value, reply, reasoning=reply)
+    return RecordedAnswer(
+        place, None, reply, f"the reply does not commit to the recorded {value:g}", reply
+    )
 
 
 def _stated_amount(reply: str, endowment: float) -> float | None:
@@ -154,13 +162,17 @@ def _stated_amount(reply: str, endowment: float) -> float | None:
     return endowment * number / 100 if found["percent"] else number
 
 
-def _choice(place: str, recorded: object, reply: str) -> Answer:
+def _choice(place: str, recorded: object, reply: str) -> RecordedAnswer:
     label = _CHOICE.fullmatch(_plain(str(recorded)[:200]).replace("_", " ").strip(" .\"'"))
     if label is None:
-        return Answer(place, None, reply, f"{shorten(repr(recorded))} is not one choice", reply)
+        return RecordedAnswer(
+            place, None, reply, f"{shorten(repr(recorded))} is not one choice", reply
+        )
     if not re.search(r"trust|\bbet\b|gambl", _plain(reply)):
-        return Answer(place, None, reply, "the reply does not speak of the choice", reply)
-    return Answer(place, "decline" if label["negation"] else "trust", reply, reasoning=reply)
+        return RecordedAnswer(place, None, reply, "the reply does not speak of the choice", reply)
+    return RecordedAnswer(
+        place, "decline" if label["negation"] else "trust", reply, reasoning=reply
+    )
 
 
 def _plain(text: str) -> str:
