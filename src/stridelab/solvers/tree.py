@@ -84,6 +84,21 @@ class Tree:
     def uniform_policy(self) -> Policy:
         return 1.0 / np.diff(self.first_move)[self.set_of_move]
 
+    @cached_property
+    def choosers(self) -> tuple[int, ...]:
+        """The players who ever have more than one option."""
+        return tuple(np.unique(self.player_of_set[np.diff(self.first_move) > 1]).tolist())
+
+    @cached_property
+    def has_perfect_information(self) -> bool:
+        """Whether every player with a choice knows exactly where they are."""
+        nodes = np.bincount(self.set_at[self.decisions], minlength=len(self.sets))
+        return not np.any((nodes > 1) & (np.diff(self.first_move) > 1))
+
+    @cached_property
+    def largest_payoff(self) -> float:
+        return float(np.abs(self.payoffs).max(initial=0))
+
     # Arrays over stages
 
     @cached_property
@@ -128,6 +143,15 @@ class Tree:
         return np.flatnonzero((self.set_at == NONE) & (self.draw_at == NONE))
 
     @cached_property
+    def links(self) -> Indices:
+        """The endings that lead on to a stage."""
+        return np.flatnonzero(self.next_stage != NONE)
+
+    @cached_property
+    def child_count(self) -> Indices:
+        return np.diff(self._first_child)
+
+    @cached_property
     def branch(self) -> Indices:
         """[node]: which of its parent's children it is. Zero at a root."""
         branch = np.zeros(len(self), dtype=np.intp)
@@ -161,14 +185,24 @@ class Tree:
 
     @cached_property
     def stage_of(self) -> Indices:
-        stage = np.zeros(len(self), dtype=np.intp)
-        stage[self.roots] = np.arange(len(self.roots))
+        return self.inherited(
+            np.where(self.parent == NONE, np.cumsum(self.parent == NONE) - 1, NONE)
+        )
+
+    def inherited(self, marks: Indices) -> Indices:
+        """[node]: its own mark, or where that is `NONE`, the nearest mark above it."""
+        marks = marks.copy()
         for level in self.levels[1:]:
-            stage[level] = stage[self.parent[level]]
-        return stage
+            unmarked = level[marks[level] == NONE]
+            marks[unmarked] = marks[self.parent[unmarked]]
+        return marks
 
     def children_of_all(self, nodes: Indices) -> Indices:
         return self._by_parent[ranges(self._first_child[nodes], self._first_child[nodes + 1])]
+
+    def total_by_set(self, by_move: Floats) -> Floats:
+        """[move]: the sum over the moves of its information set."""
+        return sums(self.set_of_move, by_move, len(self.sets))[self.set_of_move]
 
     @cached_property
     def _by_parent(self) -> Indices:
@@ -182,7 +216,26 @@ class Tree:
 def ranges(starts: Indices, stops: Indices) -> Indices:
     """`range(start, stop)` for each pair, joined end to end."""
     lengths = stops - starts
-    return np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths)
+    offsets = (stops - lengths.cumsum()).repeat(lengths)
+    return np.arange(len(offsets)) + offsets
+
+
+def sums(index: Indices, amounts: Floats, size: int) -> Floats:
+    """The total of `amounts` for each value of `index` below `size`."""
+    return np.bincount(index, amounts, size).astype(float, copy=False)
+
+
+class Groups:
+    """Items sorted into numbered groups, so that the members of many are found at once."""
+
+    def __init__(self, items: Indices, group_of_each: Indices, groups: int) -> None:
+        self.sizes = np.bincount(group_of_each, minlength=groups)
+        self._items = items[np.argsort(group_of_each, kind="stable")]
+        self._ends = np.cumsum(self.sizes)
+
+    def members(self, groups: Indices) -> Indices:
+        """Group by group, each in the order of the items given."""
+        return self._items[ranges(self._ends[groups] - self.sizes[groups], self._ends[groups])]
 
 
 class TreeBuilder:
@@ -220,8 +273,6 @@ class TreeBuilder:
         seen: Sequence[str] = (),
     ) -> int:
         """A player's choice. Their nodes in one stage with equal `key` are an information set."""
-        if self.is_whole:
-            self._set_by_key.clear()
         number = self._set_by_key.setdefault((player, key), len(self._sets))
         if number == len(self._sets):
             self._sets.append(
@@ -281,4 +332,6 @@ class TreeBuilder:
         parent = self._unfilled.pop() if self._unfilled else NONE
         self._nodes.append((parent, information_set, draw))
         self._unfilled += [node] * branches
+        if not self._unfilled:
+            self._set_by_key.clear()
         return node

@@ -1,0 +1,101 @@
+"""What a fixed policy is worth: to each player, at each node, and move by move."""
+
+import numpy as np
+
+from stridelab.solvers.stage_graph import stage_values
+from stridelab.solvers.tree import NONE, Floats, Policy, Tree, sums
+
+TIE = 1e-9
+"""Action values closer than this share of their size count as equal in a regret."""
+
+
+def probability_into(tree: Tree, policy: Policy) -> Floats:
+    """[node]: its probability, given its parent."""
+    return tree.chance_into * np.append(policy, 1.0)[tree.move_into]
+
+
+def reach(tree: Tree, policy: Policy) -> Floats:
+    """[node]: its probability, given the root of its stage."""
+    reached = probability_into(tree, policy)
+    for level in tree.levels[1:]:
+        reached[level] *= reached[tree.parent[level]]
+    return reached
+
+
+def values_by_stage(tree: Tree, policy: Policy) -> Floats:
+    """[stage, player]: the expected, discounted payoff from the start of the stage."""
+    return stage_values(tree, reach(tree, policy))
+
+
+def expected_payoffs(tree: Tree, policy: Policy) -> Floats:
+    """[player]: the expected, discounted payoff of the whole game."""
+    payoffs: Floats = values_by_stage(tree, policy)[0]
+    return payoffs
+
+
+def ending_values(tree: Tree, by_stage: Floats) -> Floats:
+    """[node, player]: each ending's payoff, plus the discounted value of the stage it leads to."""
+    values = tree.payoffs.copy()
+    values[tree.links] += tree.discount[tree.links, None] * by_stage[tree.next_stage[tree.links]]
+    return values
+
+
+def node_values(tree: Tree, policy: Policy) -> Floats:
+    """[node, player]: the expected payoff from there on, discounted to the node's own stage."""
+    if len(tree.links):
+        values = ending_values(tree, values_by_stage(tree, policy))
+    else:
+        values = tree.payoffs.copy()
+    into = probability_into(tree, policy)
+    for level in reversed(tree.levels[1:]):
+        eldest = np.flatnonzero(tree.branch[level] == 0)
+        weighted = into[level, None] * values[level]
+        values[tree.parent[level[eldest]]] = np.add.reduceat(weighted, eldest)
+    return values
+
+
+def beliefs(tree: Tree, policy: Policy) -> Floats:
+    """[node]: its probability within its information set, by Bayes' rule.
+
+    Where the policy never reaches a set, these are the limits as every unplayed move gets the
+    same small probability: all weight goes to the nodes that need the fewest such trembles.
+    """
+    into = probability_into(tree, policy)
+    impossible_draw = (tree.move_into == NONE) * len(tree.levels)
+    trembles = np.where(into > 0, 0, 1 + impossible_draw)
+    log_reach = np.log(np.where(into > 0, into, 1))
+    for level in tree.levels[1:]:
+        trembles[level] += trembles[tree.parent[level]]
+        log_reach[level] += log_reach[tree.parent[level]]
+
+    nodes, sets = tree.decisions, tree.set_at[tree.decisions]
+    fewest = np.full(len(tree.sets), np.iinfo(np.intp).max)
+    np.minimum.at(fewest, sets, trembles[nodes])
+    log_weights = np.where(trembles[nodes] == fewest[sets], log_reach[nodes], -np.inf)
+    likeliest = np.full(len(tree.sets), -np.inf)
+    np.maximum.at(likeliest, sets, log_weights)
+    weights = np.exp(log_weights - likeliest[sets])
+    believed = np.zeros(len(tree))
+    believed[nodes] = weights / sums(sets, weights, len(tree.sets))[sets]
+    return believed
+
+
+def action_values(tree: Tree, policy: Policy) -> Floats:
+    """[move]: what its player expects from it under their `beliefs`, if `policy` follows."""
+    after = np.flatnonzero(tree.move_into != NONE)
+    moves = tree.move_into[after]
+    values = node_values(tree, policy)[after, tree.player_of_move[moves]]
+    return sums(moves, beliefs(tree, policy)[tree.parent[after]] * values, len(policy))
+
+
+def regrets(tree: Tree, policy: Policy) -> Floats:
+    """[move]: how far its action value falls short of the best at its information set."""
+    values = action_values(tree, policy)
+    best = np.maximum.reduceat(values, tree.first_move[:-1])[tree.set_of_move]
+    return shortfall(values, best, tree.largest_payoff)
+
+
+def shortfall(values: Floats, benchmark: Floats | float, largest_payoff: float) -> Floats:
+    """How far `values` lie below `benchmark`: zero where they are above it or tied."""
+    lost = benchmark - values
+    return np.where(lost > TIE * (np.abs(benchmark) + 1e-3 * largest_payoff), lost, 0.0)

@@ -1,0 +1,168 @@
+"""Nash equilibria of one stage, for any number of players and any payoffs.
+
+A game with a small normal form is searched for all its equilibria, which are then ranked. In a
+larger one, the players best respond in turn, and if that does not settle, `path_following` finds a
+mixed equilibrium. What the last two methods return is checked by best response.
+"""
+
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from stridelab.core.errors import InputError
+from stridelab.solvers.backward_induction import BackwardInduction
+from stridelab.solvers.exploitability import is_equilibrium
+from stridelab.solvers.normal_form import Mixes, NormalForm
+from stridelab.solvers.path_following import Problem, limits
+from stridelab.solvers.sequence_form import SequenceForm
+from stridelab.solvers.support_enumeration import mixed_equilibria
+from stridelab.solvers.symmetric import SymmetricGame, mixed_equilibrium
+from stridelab.solvers.tree import Floats, Indices, Policy, Tree, sums
+from stridelab.solvers.vertex_enumeration import can_enumerate, extreme_equilibria
+
+CHOICE = (
+    "Of the equilibria found in each subgame, this is the first by these rules in turn: symmetric "
+    "if the subgame is, no weakly dominated strategy, highest total payoff, options listed first."
+)
+MAX_LISTED = 100
+MAX_BEST_RESPONSE_ROUNDS = 50
+MAX_PATH_MOVES = 5_000
+ATTEMPTS = 8
+
+
+class Found(NamedTuple):
+    policies: list[Policy]
+    """In the order of `CHOICE`."""
+    is_exhaustive: bool
+
+
+def equilibria(tree: Tree) -> Found:
+    """At least one equilibrium of a game of one stage, in which two or more players choose."""
+    form = SequenceForm(tree, tree.choosers)
+    found = _from_normal_form(form)
+    if found.policies:
+        return found
+    settled = _best_responses_in_turn(tree)
+    return Found([_by_path_following(form) if settled is None else settled], False)
+
+
+def listed_equilibria(tree: Tree) -> Found:
+    """The equilibria that the normal form yields, if it is small. There may be none."""
+    return _from_normal_form(SequenceForm(tree, tree.choosers))
+
+
+def _from_normal_form(form: SequenceForm) -> Found:
+    game = NormalForm.of(form)
+    if game is None:
+        return Found([], False)
+    left = game.surviving_strategies()
+    reduced = game.payoffs[np.ix_(np.arange(len(left)), *left)]
+    is_exhaustive = reduced[0].size == 1
+    if not is_exhaustive and len(left) == 2 and can_enumerate(*reduced[0].shape):
+        candidates = [_widened(game, left, mixes) for mixes in extreme_equilibria(*reduced)]
+        is_exhaustive = True
+    else:
+        candidates = _best_pure_equilibria(game)
+        candidates += [_widened(game, left, mixes) for mixes in mixed_equilibria(reduced)]
+    if game.is_symmetric and not any(map(_is_symmetric, candidates)):
+        candidates.append([_symmetric_mix(game)] * len(left))
+    ranked = _ranked(game, candidates) if len(candidates) > 1 else candidates
+    policies = [game.policy(mixes) for mixes in ranked[:MAX_LISTED]]
+    return Found(policies, is_exhaustive and len(ranked) <= MAX_LISTED)
+
+
+def _widened(game: NormalForm, left: list[Indices], mixes: Mixes) -> Mixes:
+    return [sums(*parts) for parts in zip(left, mixes, game.shape, strict=True)]
+
+
+def _best_pure_equilibria(game: NormalForm) -> list[Mixes]:
+    """Those that could be listed. A game with many ties has too many to rank one by one."""
+    profiles = game.pure_equilibria()
+    dominated = sum(game.weakly_dominated(*own) for own in enumerate(profiles.T))
+    lopsided = game.is_symmetric & (profiles != profiles[:, :1]).any(axis=1)
+    total = game.payoffs.sum(axis=0)[tuple(profiles.T)]
+    best = profiles[np.lexsort((-total, np.greater(dominated, 0), lopsided))[:MAX_LISTED]]
+    return [_widened(game, list(row[:, None]), [np.ones(1)] * len(row)) for row in best]
+
+
+def _ranked(game: NormalForm, candidates: list[Mixes]) -> list[Mixes]:
+    by_player = [np.array(mixes) for mixes in zip(*candidates, strict=True)]
+    dominated = np.zeros(len(candidates), dtype=bool)
+    for player, mixes in enumerate(by_player):
+        candidate, strategy = np.nonzero(mixes)
+        dominated[candidate[game.weakly_dominated(player, strategy)]] = True
+    lopsided = [game.is_symmetric and not _is_symmetric(mixes) for mixes in candidates]
+    totals = np.array([game.values(mixes).sum() for mixes in candidates])
+    rounded = np.round(totals / (np.abs(game.payoffs).max() or 1), 10)
+    earliness = [np.round(mixes @ np.arange(mixes.shape[1]), 9) for mixes in reversed(by_player)]
+    return [candidates[index] for index in np.lexsort((*earliness, -rounded, dominated, lopsided))]
+
+
+def _is_symmetric(mixes: Mixes) -> bool:
+    return all(np.abs(mix - mixes[0]).max() < 1e-9 for mix in mixes)
+
+
+def _symmetric_mix(game: NormalForm) -> Floats:
+    players, actions = ("",) * len(game.shape), ("",) * game.shape[0]
+    return mixed_equilibrium(
+        SymmetricGame(players, actions, lambda profiles: game.payoffs[:, *profiles.T].T)
+    )
+
+
+def _best_responses_in_turn(tree: Tree) -> Policy | None:
+    """The pure equilibrium that this reaches from random play, if it reaches one."""
+    inductions = [BackwardInduction(tree, tree.player_of_set == each) for each in tree.choosers]
+    policy, met = tree.uniform_policy(), set()
+    while policy.tobytes() not in met and len(met) < MAX_BEST_RESPONSE_ROUNDS:
+        met.add(policy.tobytes())
+        for induction in inductions:
+            policy, _ = induction.run(policy, keep_ties=len(met) > 1)
+    return policy if is_equilibrium(tree, policy) else None
+
+
+def _by_path_following(form: SequenceForm) -> Policy:
+    moves = sum(len(own.moves) for own in form.sequences)
+    if moves > MAX_PATH_MOVES:
+        raise InputError(
+            f"no pure equilibrium was found, and {moves:,} moves in one subgame pass the limit of "
+            f"{MAX_PATH_MOVES:,} for a mixed one. Use fewer options or hide less"
+        )
+    boundaries = np.cumsum([len(own) for own in form.sequences])[:-1]
+    problem = _problem(form)
+    for attempt in range(ATTEMPTS):
+        random = np.random.default_rng(attempt)
+        start = [own.plan(own.behaviour(random.uniform(1, 2, len(own)))) for own in form.sequences]
+        for plans in limits(problem, np.concatenate(start)):
+            policy = form.policy(np.split(plans, boundaries))
+            if is_equilibrium(form.tree, policy):
+                return policy
+    raise InputError("no equilibrium was found within the limit on steps. Make the game smaller")
+
+
+def _problem(form: SequenceForm) -> Problem:
+    offsets = np.cumsum([0, *map(len, form.sequences)])
+    size, players = int(offsets[-1]), range(len(form.sequences))
+    at_endings = np.column_stack([own.at_ending for own in form.sequences]) + offsets[:-1]
+    profiles, which = np.unique(at_endings, axis=0, return_inverse=True)
+    paid = [sums(which, own, len(profiles)) for own in form.payoffs.T]
+    paid = [own / (np.abs(own).max() or 1) for own in paid]
+    pairs = list(permutations(players, 2))
+    places = np.concatenate([profiles[:, own] * size + profiles[:, other] for own, other in pairs])
+    entries, entry = np.unique(places, return_inverse=True)
+    rows, columns = np.divmod(entries, size)
+
+    def payoffs(plans: Floats) -> tuple[Floats, sparse.coo_array]:
+        weights = plans[profiles.T]
+        terms = [paid[pair[0]] * np.delete(weights, pair, axis=0).prod(axis=0) for pair in pairs]
+        slopes = sums(entry, np.concatenate(terms), len(entries))
+        # A sequence's payoff is linear in each other plan, so each of them gives it once.
+        values = sums(rows, slopes * plans[columns], size) / (len(players) - 1)
+        return values, sparse.coo_array((slopes, (rows, columns)), shape=(size, size))
+
+    return Problem(
+        sparse.block_diag([own.constraints for own in form.sequences], format="coo"),
+        np.concatenate([own.totals for own in form.sequences]),
+        payoffs,
+    )

@@ -1,0 +1,164 @@
+"""An equilibrium of any number of players, by following a path of smoothed games.
+
+All players' plans make one vector x > 0 with Ex = e, and g(x) is the payoff of each sequence
+against the others' plans. With multipliers q and a starting point w, the equations
+
+    E'q - (1 - t) g(x) + t = t w / x,    Ex = e
+
+have the one solution x = w, q = 0 at t = 1. For almost every w their solutions form a smooth path
+on which t tends to 0, where they are the conditions for an equilibrium (the logarithmic barrier of
+Harsanyi, 1973). The path may turn back in t, so it is followed by its length, in log x and log t.
+Near its end, Newton's method on the sequences still in use gives the limit to rounding error.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lstsq
+from scipy.sparse.linalg import splu
+
+from stridelab.solvers.tree import Floats
+
+MAX_STEPS = 2_000
+MAX_DENSE = 250
+"""Linear systems with more unknowns are solved as sparse ones."""
+FIRST_LIMIT, LAST_LIMIT = 1e-5, 1e-14
+"""The range of t in which the limit is tried for."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    constraints: sparse.coo_array
+    """E."""
+    totals: Floats
+    """e."""
+    payoffs: Callable[[Floats], tuple[Floats, sparse.coo_array]]
+    """g(x) and its Jacobian, for payoffs scaled to about 1."""
+
+
+def limits(problem: Problem, start: Floats) -> Iterator[Floats]:
+    """Ever closer estimates of the end of the path from `start`. The caller checks each."""
+    size, next_try = len(start), FIRST_LIMIT
+    point = None
+    for point in _Path(problem, start).points():
+        plan, multipliers, t = np.exp(point[:size]), point[size:-1], np.exp(point[-1])
+        if t < next_try:
+            next_try = t / 10
+            in_use = plan / start > np.sqrt(t)
+            yield solve_on_support(problem, np.where(in_use, plan, 0), multipliers)
+        if t < LAST_LIMIT:
+            break
+    if point is not None:
+        yield np.exp(point[:size])
+
+
+def solve_on_support(problem: Problem, plan: Floats, multipliers: Floats) -> Floats:
+    """A plan near `plan`, with the same zeros, at which all sequences in use are equally good."""
+    used = np.flatnonzero(plan)
+    constraints = problem.constraints.tocsr()[:, used]
+    plan = plan.copy()
+    smallest_error = np.inf
+    for _ in range(20):
+        payoffs, slopes = problem.payoffs(plan)
+        errors = np.concatenate(
+            [constraints.T @ multipliers - payoffs[used], constraints @ plan[used] - problem.totals]
+        )
+        if not 1e-15 < np.abs(errors).max() < smallest_error:
+            break
+        smallest_error = np.abs(errors).max()
+        jacobian = sparse.block_array(
+            [[-slopes.tocsr()[used][:, used], constraints.T], [constraints, None]], format="csc"
+        )
+        step = _least_squares(jacobian, errors)
+        plan[used] -= step[: len(used)]
+        multipliers = multipliers - step[len(used) :]
+    return np.where(plan > 1e-13, plan, 0)
+
+
+def _least_squares(matrix: sparse.csc_array, target: Floats) -> Floats:
+    """The shortest solution: the matrix is singular wherever equilibria are not isolated."""
+    size = len(target)
+    if size <= MAX_DENSE:
+        return np.asarray(lstsq(matrix.toarray(), target, cond=1e-11)[0], dtype=float)
+    damping = 1e-9 * sparse.eye_array(size)
+    damped = sparse.block_array([[damping, matrix], [matrix.T, -damping]], format="csc")
+    return np.asarray(splu(damped).solve(np.append(target, np.zeros(size)))[size:], dtype=float)
+
+
+class _Path:
+    """Predictor and corrector steps through points (log x, q, log t)."""
+
+    def __init__(self, problem: Problem, start: Floats) -> None:
+        self._problem, self._start = problem, start
+        self._size = len(start) + len(problem.totals) + 1
+
+    def points(self) -> Iterator[Floats]:
+        point = np.append(np.log(self._start), np.zeros(self._size - len(self._start)))
+        downward = np.append(np.zeros(self._size - 1), -1.0)
+        _, direction = self._newton(point, downward)
+        length = 0.1
+        for _ in range(MAX_STEPS):
+            corrected = self._correct(point + length * direction, direction)
+            if corrected is None or corrected[0][-1] > 0:
+                length /= 2
+                if length < 1e-9:
+                    return
+                continue
+            point, direction, was_easy = corrected
+            length *= 2 if was_easy else 1.1
+            yield point
+
+    def _correct(self, point: Floats, direction: Floats) -> tuple[Floats, Floats, bool] | None:
+        """The nearby point of the path, its direction, and whether it was very near."""
+        allowed = 0.5
+        for count in range(7):
+            try:
+                with np.errstate(over="raise", invalid="raise", divide="raise"):
+                    step, tangent = self._newton(point, direction)
+            except (np.linalg.LinAlgError, RuntimeError, FloatingPointError):
+                return None
+            distance = np.abs(step).max()
+            # A long correction or a sharp turn may have jumped to another branch.
+            if not (distance < allowed and tangent @ direction > 0.9):
+                return None
+            point, allowed = point - step, distance * 0.6
+            if distance < 1e-4:
+                return point, tangent, count <= 2
+        return None
+
+    def _newton(self, point: Floats, direction: Floats) -> tuple[Floats, Floats]:
+        """The shortest Newton step, and the unit tangent that goes on in `direction`."""
+        size, last = len(self._start), self._size - 1
+        constraints = self._problem.constraints
+        plan, multipliers, t = np.exp(point[:size]), point[size:-1], np.exp(point[-1])
+        payoffs, slopes = self._problem.payoffs(plan)
+        barrier = t * self._start / plan
+        targets = np.zeros((self._size, 2))
+        targets[:size, 0] = multipliers @ constraints - (1 - t) * payoffs + t - barrier
+        targets[size:-1, 0] = constraints @ plan - self._problem.totals
+        targets[-1, 1] = 1
+
+        own = np.arange(size)
+        # Fixing the fastest coordinate, in place of a dense last row, keeps the factors sparse.
+        fastest = np.abs(direction).argmax()
+        blocks = [
+            (slopes.row, slopes.col, (t - 1) * slopes.data * plan[slopes.col]),
+            (own, own, barrier),
+            (constraints.col, size + constraints.row, constraints.data),
+            (own, np.full(size, last), t * (payoffs + 1) - barrier),
+            (size + constraints.row, constraints.col, constraints.data * plan[constraints.col]),
+            ([last], [fastest], [np.sign(direction[fastest])]),
+        ]
+        rows, columns, entries = map(np.concatenate, zip(*blocks, strict=True))
+        largest = np.zeros(self._size)
+        np.maximum.at(largest, rows, np.abs(entries))
+        jacobian = sparse.coo_array((entries / largest[rows], (rows, columns)))
+        targets /= largest[:, None]
+        if self._size <= MAX_DENSE:
+            step, tangent = np.linalg.solve(jacobian.toarray(), targets).T
+        else:
+            step, tangent = splu(jacobian.tocsc()).solve(targets).T
+        tangent = tangent / np.linalg.norm(tangent)
+        return step - (step @ tangent) * tangent, tangent

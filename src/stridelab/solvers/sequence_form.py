@@ -1,0 +1,107 @@
+"""The sequence form of a game with perfect recall (von Stengel, 1996).
+
+A player's *sequences* are the empty one, numbered 0, and one for each of their moves. A
+*realization plan* x gives each the probability that the player makes all its moves. Plans are
+the x >= 0 with Ex = (1, 0, ..., 0), and expected payoffs are linear in each player's plan.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from stridelab.solvers.evaluation import reach
+from stridelab.solvers.recall import last_move
+from stridelab.solvers.tree import Floats, Indices, Policy, Tree, sums
+
+
+class Sequences:
+    """One player's sequences and information sets, numbered apart from the other players'."""
+
+    def __init__(self, tree: Tree, player: int) -> None:
+        self.moves = np.flatnonzero(tree.player_of_move == player)
+        """The move that ends each sequence but the empty one."""
+        sets = np.flatnonzero(tree.player_of_set == player)
+        number = np.zeros(tree.first_move[-1] + 1, dtype=np.intp)
+        number[self.moves] = np.arange(1, len(self))
+        at_node = number[last_move(tree, player)]
+        self.at_ending = at_node[tree.endings]
+        self.before_set = at_node[tree.node_of_set[sets]]
+        self.set_of_move = sets.searchsorted(tree.set_of_move[self.moves])
+
+    def __len__(self) -> int:
+        return len(self.moves) + 1
+
+    @cached_property
+    def constraints(self) -> sparse.csr_array:
+        """E: a row for the empty sequence, and one for each set, whose moves share its weight."""
+        sets = np.arange(len(self.before_set))
+        rows = np.concatenate([[0], self.set_of_move + 1, sets + 1])
+        columns = np.concatenate([np.arange(len(self)), self.before_set])
+        signs = np.concatenate([np.ones(len(self)), -np.ones(len(sets))])
+        return sparse.csr_array((signs, (rows, columns)))
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The right side of the `constraints`."""
+        return np.append(1.0, np.zeros(len(self.before_set)))
+
+    @cached_property
+    def before_move(self) -> Indices:
+        return self.before_set[self.set_of_move]
+
+    @cached_property
+    def levels(self) -> Sequence[Indices]:
+        """The sequences of one move, of two moves, and so on."""
+        levels = [np.array([0])]
+        while len(longer := np.flatnonzero(np.isin(self.before_move, levels[-1])) + 1):
+            levels.append(longer)
+        return levels[1:]
+
+    def plan(self, behaviour: Floats) -> Floats:
+        """The realization plan of a probability for each of the player's moves."""
+        plan = np.append(1.0, behaviour)
+        for level in self.levels:
+            plan[level] *= plan[self.before_move[level - 1]]
+        return plan
+
+    def behaviour(self, weights: Floats) -> Floats:
+        """Each move's share of the `weights` of sequences at its set; even where all are zero."""
+        own = np.maximum(weights[1:], 0)
+        own[self._set_totals(own) == 0] = 1
+        return own / self._set_totals(own)
+
+    def uniform_plan(self) -> Floats:
+        return self.plan(self.behaviour(np.ones(len(self))))
+
+    def _set_totals(self, by_move: Floats) -> Floats:
+        return sums(self.set_of_move, by_move, len(self.before_set))[self.set_of_move]
+
+
+class SequenceForm:
+    """The sequences of the players who have a choice. Several stages are played side by side."""
+
+    def __init__(self, tree: Tree, players: Sequence[int]) -> None:
+        self.tree = tree
+        self.sequences = [Sequences(tree, player) for player in players]
+        chance = reach(tree, np.ones(tree.first_move[-1]))[tree.endings]
+        self.payoffs: Floats = chance[:, None] * tree.payoffs[tree.endings][:, list(players)]
+        """[ending, one of `players`], weighted by the probability of the draws on the way."""
+
+    def policy(self, plans: Sequence[Floats]) -> Policy:
+        policy = self.tree.uniform_policy()
+        for own, plan in zip(self.sequences, plans, strict=True):
+            policy[own.moves] = own.behaviour(plan)
+        return policy
+
+    def zero_sum_matrix(self) -> sparse.csr_array:
+        """A, scaled to a largest entry of 1, where the first of two players maximises x'Ay."""
+        first, second = self.sequences
+        matrix = sparse.csr_array(
+            (self.payoffs[:, 0], (first.at_ending, second.at_ending)),
+            shape=(len(first), len(second)),
+        )
+        matrix.eliminate_zeros()
+        matrix.data /= np.abs(matrix.data).max(initial=0)
+        return matrix

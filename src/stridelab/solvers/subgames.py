@@ -1,0 +1,123 @@
+"""A game cut into its smallest subgames, which can be solved from the last to the first.
+
+A subgame starts at the root of a stage, or at any node below which every information set lies
+wholly. Solving each on its own makes an equilibrium subgame-perfect, and keeps the problems small.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from stridelab.solvers.backward_induction import count_down
+from stridelab.solvers.evaluation import values_by_stage
+from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree, ranges
+
+
+class Subgames:
+    """The subgames of a game whose stages never recur, each without those that follow it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        is_start = _starts_subgame(tree)
+        self._starts = np.flatnonzero(is_start)
+        self._subgame_of = tree.inherited(np.where(is_start, is_start.cumsum() - 1, NONE))
+        self._nodes = Groups(np.arange(len(tree)), self._subgame_of, len(self))
+        self._nested = self._starts[tree.parent[self._starts] != NONE]
+        self._outer = self._subgame_of[tree.parent[self._nested]]
+        self._exits = Groups(self._nested, self._outer, len(self))
+        shared = tree.decisions[tree.node_of_set[tree.set_at[tree.decisions]] != tree.decisions]
+        self._hides = np.isin(np.arange(len(self)), self._subgame_of[shared])
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def solve(self, method: Callable[[Tree], Policy], *, batched: bool) -> Policy:
+        """Apply `method` to every subgame, with the values of later ones as its payoffs.
+
+        Subgames that are ready at the same time come as the unlinked stages of one tree if they
+        have nothing hidden, or if `batched`.
+        """
+        policy = self._tree.uniform_policy()
+        values = np.zeros((len(self), len(self._tree.players)))
+        for layer in self._layers():
+            hiding = layer[self._hides[layer]]
+            for group in [layer[~self._hides[layer]], *([hiding] if batched else hiding[:, None])]:
+                if len(group):
+                    part, moves = self._extract(group, values)
+                    policy[moves] = method(part)
+                    values[group] = values_by_stage(part, policy[moves])
+        return policy
+
+    def _layers(self) -> Iterator[Indices]:
+        tree = self._tree
+        earlier = np.concatenate([self._outer, self._subgame_of[tree.links]])
+        targets = np.concatenate([self._nested, tree.roots[tree.next_stage[tree.links]]])
+        leading_to = Groups(earlier, self._subgame_of[targets], len(self))
+        unsolved = np.bincount(earlier, minlength=len(self))
+        layer = np.flatnonzero(unsolved == 0)
+        while len(layer):
+            yield layer
+            layer = count_down(unsolved, leading_to.members(layer))
+
+    def _extract(self, group: Indices, values: Floats) -> tuple[Tree, Indices]:
+        """The subgames as a tree of their own, and the number in the game of each of its moves."""
+        tree = self._tree
+        exits = self._exits.members(group)
+        nodes = np.sort(np.concatenate([self._nodes.members(group), exits]))
+        parent, set_at, draw_at = tree.parent[nodes], tree.set_at[nodes], tree.draw_at[nodes]
+        parent = nodes.searchsorted(parent)
+        parent[nodes.searchsorted(self._starts[group])] = NONE
+        following = values[self._subgame_of[tree.roots[tree.next_stage[nodes]]]]
+        payoffs = tree.payoffs[nodes] + tree.discount[nodes, None] * following
+        cut = nodes.searchsorted(exits)
+        set_at[cut], draw_at[cut], payoffs[cut] = NONE, NONE, values[self._subgame_of[exits]]
+        sets, draws = _renumber(set_at), _renumber(draw_at)
+        part = Tree(
+            players=tree.players,
+            sets=[tree.sets[index] for index in sets],
+            draws=[tree.draws[index] for index in draws],
+            stages=("",) * len(group),
+            parent=parent,
+            set_at=set_at,
+            draw_at=draw_at,
+            payoffs=payoffs,
+            next_stage=np.full(len(nodes), NONE),
+            discount=np.zeros(len(nodes)),
+        )
+        return part, ranges(tree.first_move[sets], tree.first_move[sets + 1])
+
+
+def _renumber(index: Indices) -> Indices:
+    """Number the values in `index` from zero, in place, and return what they were."""
+    used = index != NONE
+    before, index[used] = np.unique(index[used], return_inverse=True)
+    return before
+
+
+def _starts_subgame(tree: Tree) -> Mask:
+    # In depth-first order a subtree is a run of positions, which must cover each set that it meets.
+    size = np.ones(len(tree), dtype=np.intp)
+    for level in reversed(tree.levels[1:]):
+        np.add.at(size, tree.parent[level], size[level])
+    position = np.zeros(len(tree), dtype=np.intp)
+    for level in tree.levels[1:]:
+        before = size[level].cumsum() - size[level]
+        eldest = np.arange(len(level)) - tree.branch[level]
+        position[level] = position[tree.parent[level]] + 1 + before - before[eldest]
+
+    contained = np.ones(len(tree), dtype=bool)
+    nodes, sets = tree.decisions, tree.set_at[tree.decisions]
+    for extreme, bound in ((np.minimum, position), (np.maximum, position + size - 1)):
+        of_set = position[tree.node_of_set]
+        extreme.at(of_set, sets, position[nodes])
+        below = position.copy()
+        below[nodes] = of_set[sets]
+        for level in reversed(tree.levels[1:]):
+            extreme.at(below, tree.parent[level], below[level])
+        contained &= extreme(below, bound) == bound
+
+    has_decision = tree.set_at != NONE
+    for level in reversed(tree.levels[1:]):
+        has_decision[tree.parent[level[has_decision[level]]]] = True
+    starts: Mask = (tree.parent == NONE) | (contained & has_decision)
+    return starts

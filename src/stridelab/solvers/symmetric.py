@@ -1,0 +1,135 @@
+"""Symmetric equilibria of many like players who move at once, without a table of every profile.
+
+A player's payoff depends on their own action and on how many of the others take each action. So
+checking every pure equilibrium takes one payoff for each pair of actions. If there is none, a mixed
+one is found among a few actions, and any better reply is added to them until none is left.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+from stridelab.core.errors import InputError
+from stridelab.solvers.equilibrium import EXACT, Equilibrium, Profile
+from stridelab.solvers.evaluation import shortfall
+from stridelab.solvers.path_following import Problem, limits
+from stridelab.solvers.tree import Floats, Indices
+
+MAX_PROFILES = 500_000
+ATTEMPTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class SymmetricGame:
+    players: tuple[str, ...]
+    actions: tuple[str, ...]
+    payoffs: Callable[[Indices], Floats]
+    """From actions [profile, player] to payoffs [profile, player]."""
+    _known: dict[tuple[int, ...], Floats] = field(default_factory=dict, init=False, repr=False)
+
+    def action_values(self, mix: Floats) -> Floats:
+        """[action]: its expected payoff when every other player draws from `mix`."""
+        used = np.flatnonzero(mix)
+        counts, table = self.against_groups(used)
+        return _multinomial(counts, mix[used]) @ table
+
+    def against_groups(self, used: Indices) -> tuple[Indices, Floats]:
+        """Each way for the others to share out the `used` actions, and the payoffs against it.
+
+        The ways are counts [way, used action], and the payoffs are [way, action].
+        """
+        others = len(self.players) - 1
+        if comb(others + len(used) - 1, others) * len(self.actions) > MAX_PROFILES:
+            raise InputError(
+                f"{len(self.players)} players who mix {len(used)} actions pass the limit of "
+                f"{MAX_PROFILES:,} profiles. Use fewer players or fewer options"
+            )
+        groups = list(combinations_with_replacement(used.tolist(), others))
+        members = np.array(groups)
+        counts = np.column_stack([(members == action).sum(axis=1) for action in used])
+        return counts, self.against(groups)
+
+    def against(self, groups: list[tuple[int, ...]]) -> Floats:
+        """[group, action]: its payoff when the other players take the group's actions."""
+        if new := [group for group in groups if group not in self._known]:
+            own = np.tile(np.arange(len(self.actions)), len(new))
+            profiles = np.column_stack([own, np.repeat(new, len(self.actions), axis=0)])
+            paid = self.payoffs(profiles)[:, 0].reshape(len(new), -1)
+            self._known.update(zip(new, paid, strict=True))
+        return np.array([self._known[group] for group in groups])
+
+
+def solve_symmetric(game: SymmetricGame) -> Equilibrium:
+    """A pure symmetric equilibrium with the highest payoff, or else a mixed one.
+
+    The policy and the regrets are over the actions, and hold for every player.
+    """
+    count = len(game.actions)
+    if count**2 > MAX_PROFILES:
+        raise InputError(f"{count} options pass the limit of {int(MAX_PROFILES**0.5)}. Use fewer")
+    unanimous = game.against([(action,) * (len(game.players) - 1) for action in range(count)])
+    scale = float(np.abs(unanimous).max())
+    gains = unanimous.max(axis=1) - unanimous.diagonal()
+    stable = np.flatnonzero(gains <= EXACT * scale)
+    stable = stable[np.argsort(-unanimous.diagonal()[stable], kind="stable")]
+    mixes = list(np.eye(count)[stable]) or [mixed_equilibrium(game, int(gains.argmin()))]
+    chosen, *others = (
+        Profile(mix, np.full(len(game.players), mix @ game.action_values(mix))) for mix in mixes
+    )
+    values = game.action_values(chosen.policy)
+    return Equilibrium(
+        policy=chosen.policy,
+        values=chosen.values,
+        regrets=np.where(chosen.policy > 0, 0, shortfall(values, values.max(), scale)),
+        exploitability=max(0.0, float(values.max() - chosen.values[0])),
+        concept="Nash",
+        method="best responses among symmetric strategies",
+        choice="All players use one strategy: the pure one that pays most, or else a mixed one.",
+        others=tuple(others),
+    )
+
+
+def mixed_equilibrium(game: SymmetricGame, first_action: int = 0) -> Floats:
+    used = np.array([first_action])
+    while True:
+        counts, table = game.against_groups(used)
+        mix = np.zeros(len(game.actions))
+        mix[used] = _equilibrium_among(counts, table[:, used])
+        values = _multinomial(counts, mix[used]) @ table
+        better = np.flatnonzero(values > values[used].max() + EXACT * np.abs(table).max() / 100)
+        if not len(better):
+            return mix
+        used = np.union1d(used, better[np.argsort(-values[better])[: 1 + len(used) // 2]])
+
+
+def _equilibrium_among(counts: Indices, table: Floats) -> Floats:
+    size = table.shape[1]
+    table = (table - table.mean()) / (np.ptp(table) or 1)
+
+    def payoffs(mix: Floats) -> tuple[Floats, sparse.coo_array]:
+        chances = _multinomial(counts, mix)
+        slopes = table.T @ (chances[:, None] * counts / np.where(mix != 0, mix, 1))
+        return chances @ table, sparse.coo_array(slopes)
+
+    problem = Problem(sparse.coo_array(np.ones((1, size))), np.ones(1), payoffs)
+    for attempt in range(ATTEMPTS):
+        for plan in limits(problem, np.random.default_rng(attempt).dirichlet(np.full(size, 50))):
+            if plan.any():
+                mix: Floats = plan / plan.sum()
+                values = _multinomial(counts, mix) @ table
+                if values.max() - mix @ values <= EXACT / 100:
+                    return mix
+    raise InputError("no symmetric equilibrium was found within the limit on steps")
+
+
+def _multinomial(counts: Indices, mix: Floats) -> Floats:
+    """The probability of each row of `counts`, when that many players draw from `mix`."""
+    log_ways = gammaln(counts[0].sum() + 1) - gammaln(counts + 1).sum(axis=1)
+    logs = np.log(np.maximum(mix, np.finfo(float).tiny))
+    chances: Floats = np.exp(log_ways + counts @ logs)
+    return chances

@@ -1,0 +1,90 @@
+"""Small game trees, by formula and from seeds, for the tests of the general solvers."""
+
+from itertools import permutations
+
+import numpy as np
+
+from stridelab.solvers.tree import TreeBuilder
+
+PLAYERS = "ABCDEFGH"
+
+
+def matrix_game(*payoffs):
+    """One simultaneous move, from each player's payoffs by profile."""
+    payoffs = np.array(payoffs, dtype=float)
+    names = PLAYERS[: len(payoffs)]
+    builder = TreeBuilder(names)
+
+    def grow(profile):
+        if len(profile) == len(names):
+            builder.ending(dict(zip(names, payoffs[:, *profile], strict=True)))
+            return
+        count = payoffs.shape[len(profile) + 1]
+        builder.decision(names[len(profile)], [str(action) for action in range(count)], key=0)
+        for action in range(count):
+            grow((*profile, action))
+
+    grow(())
+    return builder.build()
+
+
+def kuhn_poker():
+    builder = TreeBuilder(["first", "second"])
+    deals = list(permutations("JQK", 2))
+    builder.chance(["".join(deal) for deal in deals], [1 / 6] * 6, "deal")
+
+    def grow(deal, bets):
+        showdown = 1 if "JQK".index(deal[0]) > "JQK".index(deal[1]) else -1
+        won = {"pp": showdown, "bb": 2 * showdown, "pbb": 2 * showdown, "bp": 1, "pbp": -1}
+        if bets in won:
+            builder.ending({"first": won[bets], "second": -won[bets]})
+            return
+        seen = (deal[len(bets) % 2], *bets)
+        builder.decision(("first", "second")[len(bets) % 2], ["pass", "bet"], seen, seen=seen)
+        grow(deal, bets + "p")
+        grow(deal, bets + "b")
+
+    for deal in deals:
+        grow(deal, "")
+    return builder.build()
+
+
+def random_game(seed, players=2, depth=4, *, zero_sum=False, seen=0.5, stages=1, recurring=False):
+    """A game with perfect recall, chance, and small whole payoffs, so that ties are common.
+
+    Each player sees each step by another with the probability `seen`.
+    """
+    random = np.random.default_rng(seed)
+    names = PLAYERS[:players]
+    builder = TreeBuilder(names)
+
+    def end(stage):
+        paid = random.integers(-3, 4, players).astype(float)
+        if zero_sum:
+            paid[-1] = -paid[:-1].sum()
+        payoffs = dict(zip(names, paid, strict=True))
+        if recurring or (stage + 1 < stages and random.random() < 0.7):
+            builder.ending(payoffs, random.integers(0 if recurring else stage + 1, stages), 0.9)
+        else:
+            builder.ending(payoffs)
+
+    def grow(stage, steps, views):
+        if not steps or (len(steps) < depth - 1 and random.random() < 0.1):
+            end(stage)
+            return
+        (mover, count, watchers), *later = steps
+        labels = [f"{'xyz'[branch]}{len(later)}" for branch in range(count)]
+        if mover == players:
+            weights = random.integers(1, 4, count)
+            builder.chance(labels, weights / weights.sum(), f"draw {len(later)}")
+        else:
+            builder.decision(names[mover], labels, (len(later), views[mover]), seen=views[mover])
+        for label in labels:
+            shown = [(label,) * int(watchers[p] or p == mover) for p in range(players)]
+            grow(stage, later, [view + new for view, new in zip(views, shown, strict=True)])
+
+    for stage in range(stages):
+        movers = random.permutation(np.resize(np.arange(players + 1), depth))
+        steps = [(m, random.integers(2, 4), random.random(players) < seen) for m in movers]
+        grow(stage, steps, [()] * players)
+    return builder.build([str(stage) for stage in range(stages)])
