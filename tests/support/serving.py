@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import httpx
 
-from stridelab.web.allowed_models import Offer
+from stridelab.web.allowed_models import AllowedModels
 from stridelab.web.guard import Access
 from stridelab.web.server import Server, listen
 from stridelab.web.site import Site
@@ -21,7 +21,7 @@ class Served:
 
     def __init__(self, folder, models=(), base_url=None):
         self.folder = folder
-        self._offer = Offer.of(models, base_url)
+        self._allowed = AllowedModels.of(models, base_url)
         self._port = 0
         self._start()
         self.url = f"http://127.0.0.1:{self._port}"
@@ -75,7 +75,7 @@ class Served:
     def _start(self):
         listener = listen("127.0.0.1", self._port)
         self._port = listener.getsockname()[1]
-        self._server = Server(Site(self.folder, Access(TOKEN), self._offer))
+        self._server = Server(Site(self.folder, Access(TOKEN), self._allowed))
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
         self._thread.start()
 

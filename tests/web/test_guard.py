@@ -16,7 +16,7 @@ from support.serving import TOKEN, Served, play_form
 
 import stridelab
 from stridelab.web import guard
-from stridelab.web.allowed_models import Offer
+from stridelab.web.allowed_models import AllowedModels
 from stridelab.web.app import PAGES
 
 
@@ -149,10 +149,10 @@ def test_a_key_opens_its_provider_and_reaches_no_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-private")
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
-    offer = Offer.of([])
-    assert offer.check("openai:any-model")
+    allowed = AllowedModels.of([])
+    assert allowed.check("openai:any-model")
     with pytest.raises(stridelab.InputError, match="not on offer"):
-        offer.check("anthropic:any-model")
+        allowed.check("anthropic:any-model")
     with Served(tmp_path) as served:
         page = served.host.get("/play/bargaining").text
     assert "openai:gpt-4o-mini" in page

@@ -44,8 +44,8 @@ def test_every_game_can_be_played_to_its_end_and_stepped_through(shared, game):
     small = {"mdp-unknown": {"episodes": 2}, "trust-society": {"members": 5, "rounds": 2}}
     form = play_form({}, {"seed": "1"}, **small.get(game, {}))
     assert "Start the game" in shared.host.get(f"/play/{game}").text
-    lineup = shared.submit(f"/play/{game}/seats", form)["html"]
-    first, *others = re.findall(r'name="seat\.(.*?)\.agent"', lineup)
+    container = shared.submit(f"/play/{game}/seats", form)["html"]
+    first, *others = re.findall(r'name="seat\.(.*?)\.agent"', container)
     (player,) = shared.open_table(game, {first: "human", **dict.fromkeys(others, "random")}, form)
     while "Your move" in (part := player.sees("Your move", "The game is over")):
         player.move(**any_legal_move(part))
@@ -235,10 +235,10 @@ def test_the_optimal_values_of_a_process_are_shown_only_afterwards(served):
 
 
 def test_seats_follow_the_parameters_and_offer_only_agents_that_can_play(served):
-    lineup = served.submit("/play/trust/seats", {"set.trustee_plays": ["false", "true"]})["html"]
-    assert re.findall("<legend>(.*?)<", lineup) == ["sender", "trustee"]
-    assert ">persona<" in lineup
-    assert ">bdi<" not in lineup
+    container = served.submit("/play/trust/seats", {"set.trustee_plays": ["false", "true"]})["html"]
+    assert re.findall("<legend>(.*?)<", container) == ["sender", "trustee"]
+    assert ">persona<" in container
+    assert ">bdi<" not in container
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,10 @@ SAMPLE_LENGTH = 8
 
 
 class Encoding(ABC):
-    """It is given views alone, so nothing hidden can reach an observation."""
+    """Turns a seat's views into observations, and its actions into moves.
+
+    It is given views alone, so nothing hidden can reach an observation.
+    """
 
     observation_space: Space[Any]
     action_space: Space[Any]
@@ -37,7 +40,7 @@ class Encoding(ABC):
 
 
 class AnyText(Space[str]):
-    """Any string. Gymnasium's own `Text` has a fixed alphabet, which names and messages defy."""
+    """The space of all strings. Gymnasium's own `Text` allows only a fixed alphabet."""
 
     @property
     def is_np_flattenable(self) -> bool:

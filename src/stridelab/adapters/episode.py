@@ -18,7 +18,7 @@ Reward: TypeAlias = Literal["payoff", "regret"]
 
 
 class Episode:
-    """It meets the same instance and the same luck as the trial of a run with this `chance`."""
+    """One trial, with the same instance and luck as the trial of a run with this `chance`."""
 
     def __init__(self, game: Game, chance: Chance, reward: Reward) -> None:
         outsiders = dict.fromkeys(game.seats, Seat(agent="human"))
@@ -35,7 +35,7 @@ class Episode:
 
     @property
     def mover(self) -> str | None:
-        """Seats that move simultaneously take turns. None once the trial is over."""
+        """The seat to move, or None at the end. Seats that move simultaneously take turns."""
         return next(iter(self._stepper.movers), None)
 
     def view(self, seat: str) -> View:

@@ -35,5 +35,5 @@ def as_chat(view: View) -> list[dict[str, str]]:
 
 @cache
 def _standard() -> Context:
-    """A seat with no wording of its own. It is never asked anything."""
+    """An agent context with the default prompts, used only to word them."""
     return Context("", Seat(agent="cot"), Chance(0), Outside(ModelPool()))

@@ -82,7 +82,7 @@ async def aask(
 
 
 def _checked(given: Mapping[str, Value] | None) -> dict[str, Value]:
-    """A form's empty field is no answer."""
+    """The answers in `given`, validated, without those left empty."""
     for name, value in (given or {}).items():
         if not isinstance(value, Value) or (isinstance(value, float) and not abs(value) < 1e100):
             raise InputError(f"{name}: expected a number or words, but got {shorten(repr(value))}")

@@ -34,7 +34,7 @@ def is_watched() -> bool:
 
 
 class Progress(Host):
-    """Shown inside a `with` block. Its rates and totals are of the trials finished since then."""
+    """A context manager that shows progress. Rates and totals count from when it is entered."""
 
     def __init__(self, store: Store) -> None:
         # A notebook would need widgets for a live display, so it gets the lines of a log.

@@ -69,7 +69,7 @@ def resume(
     progress: bool = True,
     **settings: Any,
 ) -> Run:
-    """Finish the run in `folder`, asking for nothing that it has already been told.
+    """Finish the run in `folder`, without asking again for any stored reply.
 
     `settings`, such as `concurrency` or `max_cost`, replace those on record. If the run used a
     model object of your own, give it again as `model`; give several by their names on record.
@@ -131,7 +131,7 @@ class _OwnObjects:
         raise InputError(f"{shorten(repr(value))} is neither plain data, an agent nor a model")
 
     def _name(self, model: Model) -> str:
-        """Objects that would share a name are numbered."""
+        """A name for a model object, numbered if another object has it already."""
         name = first = str(named_model(model)[0])
         count = 1
         while self.models.setdefault(name, model) is not model:

@@ -80,7 +80,7 @@ def ask(
 
 
 def _pairs(assignments: list[str] | None) -> dict[str, str]:
-    """Values stay words, to be read like those of the request."""
+    """The KEY=VALUE flags as a mapping. Values stay text, to be read like the request's words."""
     pairs = {}
     for assignment in assignments or []:
         name, _, value = (part.strip() for part in assignment.partition("="))
@@ -91,7 +91,7 @@ def _pairs(assignments: list[str] | None) -> dict[str, str]:
 
 
 def _put_questions(answer: "Answer") -> dict[str, str]:
-    """The user's replies. An empty one ends the questions."""
+    """Ask the user each question, and return the replies. An empty one ends the questions."""
     replies = {}
     for question in answer.questions:
         options = f" ({' or '.join(question.options)})" if question.options else ""

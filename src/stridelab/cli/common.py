@@ -73,7 +73,7 @@ def print_json(data: object) -> None:
 
 
 def write_new(files: Mapping[Path, str]) -> None:
-    """Write files that are meant for editing, and so must never replace a user's edits."""
+    """Write new files for the user to edit, and refuse to overwrite any."""
     for path, text in files.items():
         if path.exists() and (path.is_dir() or path.read_bytes() != text.encode()):
             raise InputError(f"{path} already exists; move it away or choose another name")

@@ -1,4 +1,4 @@
-"""A trial told as it happens: its Thoughts, operations, moves and scores."""
+"""Prints a trial as it happens: its Thoughts, operations, moves and scores."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -29,7 +29,7 @@ _COLOURS = ("cyan", "magenta", "yellow", "blue")
 _SOURCES = {"plan": "by its standing plan", "person": "", "model": "", "program": ""}
 
 
-class Story:
+class TrialPrinter:
     """Prints a trial piece by piece. All that models and users wrote goes out as plain text."""
 
     def __init__(self, console: Console) -> None:
@@ -108,33 +108,33 @@ class Story:
         self.console.print(padded, width=min(self.console.width, WIDTH))
 
 
-class LiveStory(Progress):
-    """Tells each trial in turn, with a spinner for whoever is thinking."""
+class LivePrinter(Progress):
+    """Prints each trial in turn, with a spinner for whoever is thinking."""
 
     one_at_a_time = True
 
-    def __init__(self, store: Store, story: Story) -> None:
-        self._story = story
+    def __init__(self, store: Store, printer: TrialPrinter) -> None:
+        self._printer = printer
         self._plan: TrialPlan | None = None
         self._thinking = Spinner("dots", style="cyan")
         super().__init__(store)
-        if story.console.is_interactive and self.console.is_interactive:
+        if printer.console.is_interactive and self.console.is_interactive:
             # Only the console that draws the spinner can print above it.
-            story.console = self.console
+            printer.console = self.console
 
     def on_state(self, plan: TrialPlan, instance: Rules[Any], state: Any) -> None:
         if plan is not self._plan:
             self._plan = plan
-            self._story.open(plan, dict(instance))
+            self._printer.open(plan, dict(instance))
         movers = instance.movers(state)
-        self._story.questions = {role: instance.view(state, role).question() for role in movers}
+        self._printer.questions = {role: instance.view(state, role).question() for role in movers}
         self._thinking.update(text=_text(f"{', '.join(movers)} to move" if movers else "", "dim"))
 
     def on_event(self, plan: TrialPlan, event: Event) -> None:
-        self._story.tell(event)
+        self._printer.tell(event)
 
     def on_trial(self, trial: Trial) -> None:
-        self._story.close(trial.result.payoffs)
+        self._printer.close(trial.result.payoffs)
 
     def render(self) -> RenderableType:
         return Group("", self._thinking, *self.wait_lines())

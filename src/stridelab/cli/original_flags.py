@@ -41,7 +41,7 @@ class Translation:
     verbose: bool | None = None
 
     def under(self, keys: Mapping[str, Any]) -> dict[str, Any]:
-        """The keys of an experiment file, where stridelab's own flags win."""
+        """The translated flags merged with `keys`, from stridelab's own flags, which win."""
         merged = {**self.keys, **keys}
         if "parameters" in self.keys:
             merged["parameters"] = self.keys["parameters"] | keys.get("parameters", {})

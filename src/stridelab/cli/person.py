@@ -14,7 +14,7 @@ from stridelab.agents.base.design import designs_in
 from stridelab.agents.base.replies import read_value
 from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.api.progress import Progress
-from stridelab.cli.narration import Story
+from stridelab.cli.narration import TrialPrinter
 from stridelab.core import spaces
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, RunStoppedError
@@ -30,8 +30,8 @@ from stridelab.runs.trial import TrialPlan
 class TerminalSeat(Progress):
     one_at_a_time = True
 
-    def __init__(self, store: Store, story: Story) -> None:
-        self._story = story
+    def __init__(self, store: Store, printer: TrialPrinter) -> None:
+        self._printer = printer
         self._last_cell = store.experiment.cells[-1]
         self._moment: tuple[TrialPlan, Rules[Any], Any] | None = None
         self._told: dict[tuple[str, str], list[str]] = {}
@@ -43,11 +43,11 @@ class TerminalSeat(Progress):
         if self._moment is None or plan is not self._moment[0]:
             self._told = {key: lines for key, lines in self._told.items() if key[1] == "rules"}
             with self.paused():
-                self._story.open(plan, {})
+                self._printer.open(plan, {})
         self._moment = plan, instance, state
 
     def on_event(self, plan: TrialPlan, event: Event) -> None:
-        """Events hold other seats' reasoning, and scores that give hidden values away."""
+        """Show nothing: events hold others' reasoning, and scores that reveal hidden values."""
 
     def on_trial(self, trial: Trial) -> None:
         assert self._moment is not None
@@ -62,7 +62,9 @@ class TerminalSeat(Progress):
             if may_reveal:
                 self._review(trial)
             payoffs = trial.result.payoffs
-            self._story.close({r: paid for r, paid in payoffs.items() if may_reveal or r in people})
+            self._printer.close(
+                {r: paid for r, paid in payoffs.items() if may_reveal or r in people}
+            )
 
     def render(self) -> RenderableType:
         return Group(self._others, *self.wait_lines())
@@ -73,7 +75,7 @@ class TerminalSeat(Progress):
                 self._tell_news(view.seat, "rules", view.general_rules, "dim")
                 self._tell_news(view.seat, "instance", view.describe_instance())
                 self._tell_news(view.seat, "situation", view.describe_situation())
-                self._story.ask(view.seat, view.question())
+                self._printer.ask(view.seat, view.question())
                 action = await self._action(view.space)
                 message = await self._line("a message, or just Enter") if view.takes_message else ""
         return Decision(
@@ -91,10 +93,12 @@ class TerminalSeat(Progress):
             try:
                 return read_value(entry, space)
             except DecisionError as error:
-                self._story.show(Text(printable(f"{error.fault}. Try again."), "yellow"), indent=2)
+                self._printer.show(
+                    Text(printable(f"{error.fault}. Try again."), "yellow"), indent=2
+                )
 
     async def _line(self, hint: str, *, may_end: bool = False) -> str:
-        console = self._story.console
+        console = self._printer.console
         prompt = Text.assemble((printable(f"  {hint}"), "dim"), (" > ", "bold"))
         console.print(prompt, end="", soft_wrap=True)
         line = await _read_line()
@@ -105,23 +109,23 @@ class TerminalSeat(Progress):
         return line.strip()
 
     def _tell_news(self, role: str, topic: str, text: str, style: str = "") -> None:
-        """Show `text`, less the lines of a record that has only grown since it was last shown."""
+        """Show `text`, without its first lines if they were all shown last time."""
         lines, before = text.splitlines(), self._told.get((role, topic), [])
         self._told[role, topic] = lines
         kept = len(before) if lines[: len(before)] == before else 0
         if lines[kept:]:
-            self._story.console.print()
-            self._story.show(Text(printable("\n".join(lines[kept:])), style))
+            self._printer.console.print()
+            self._printer.show(Text(printable("\n".join(lines[kept:])), style))
 
     def _review(self, trial: Trial) -> None:
-        story = self._story
-        story.console.print()
-        story.show(Text("The trial is over. This is how it went:", "bold"))
+        printer = self._printer
+        printer.console.print()
+        printer.show(Text("The trial is over. This is how it went:", "bold"))
         decided = {event.decision: event for event in trial.decisions}
         for event in trial.events:
             asked = event if isinstance(event, Decided) else decided.get(event.decision)
-            story.questions = {event.seat: asked.question if asked else ""}
-            story.tell(event)
+            printer.questions = {event.seat: asked.question if asked else ""}
+            printer.tell(event)
 
 
 async def _read_line() -> str:

@@ -9,7 +9,7 @@ import typer
 from stridelab.analysis.run import Run
 from stridelab.api.progress import Progress
 from stridelab.cli.common import INTERRUPTED, UNFINISHED, console, print_json
-from stridelab.cli.narration import LiveStory, Story
+from stridelab.cli.narration import LivePrinter, TrialPrinter
 from stridelab.cli.person import TerminalSeat
 from stridelab.cli.tables import print_table
 from stridelab.core.errors import InputError
@@ -63,14 +63,14 @@ def show_estimate(plan: RunPlan, *, as_json: bool) -> None:
 def _host(store: Store, as_json: bool, story: bool | None) -> Progress:
     output = console(stderr=as_json)
     if store.experiment.seats_a_person():
-        return TerminalSeat(store, Story(output))
+        return TerminalSeat(store, TrialPrinter(output))
     if story or (story is None and store.experiment.trials == 1):
-        return LiveStory(store, Story(output))
+        return LivePrinter(store, TrialPrinter(output))
     return Progress(store)
 
 
 def _fetch_weights(store: Store) -> None:
-    """A download draws its own progress bar, so it goes before ours."""
+    """Download local models before the run, so that the two progress bars do not overlap."""
     if sum(store.finished().values()) < store.experiment.trials:
         for name, _ in store.experiment.models():
             if name.startswith("local:"):
@@ -85,7 +85,7 @@ def _show_summary(tables: list[Table], trials: int) -> None:
 
 
 def _without_intervals(table: Table) -> Table:
-    """For a single trial, whose story has said the rest and whose intervals say nothing."""
+    """The table without confidence intervals, which say nothing for a single trial."""
     rows = [
         tuple(round(cell.value, 4) if isinstance(cell, Estimate) else cell for cell in row)
         for row in table.rows

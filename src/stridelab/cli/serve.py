@@ -43,7 +43,7 @@ def serve(
     import secrets
     import socket
 
-    from stridelab.web.allowed_models import Offer
+    from stridelab.web.allowed_models import AllowedModels
     from stridelab.web.guard import Access, is_loopback
     from stridelab.web.server import Server, listen
     from stridelab.web.site import Site
@@ -51,9 +51,9 @@ def serve(
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
     add_plugins(plugins)
-    offer = Offer.of(models or [], base_url)
+    allowed = AllowedModels.of(models or [], base_url)
     access = Access(secrets.token_urlsafe(24), is_loopback(host), _origin(public_url))
-    site = Site(folder, access, offer)
+    site = Site(folder, access, allowed)
     with listen(host, port) as listener:
         name = socket.gethostname() if host in _EVERY_ADDRESS else host
         name = f"[{name}]" if ":" in name else name

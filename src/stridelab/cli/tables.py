@@ -72,7 +72,7 @@ def _width(columns: list[_Column], *, stacked: bool) -> int:
 
 
 def _with_names_stacked(columns: list[_Column]) -> list[_Column]:
-    """The columns that name the rows made into one, as the rows take two lines anyway."""
+    """Merge the columns that name the rows into one, for rows that take two lines anyway."""
     names = list(takewhile(lambda column: column.is_text, columns[:3]))
     if len(names) < 2:
         return columns

@@ -61,8 +61,8 @@ def read_json(name: str, text: str, kind: type[JsonT]) -> JsonT:
         return value
 
 
-class Problems:
-    """Games from a client's arguments. It can name no path, only a file listed in `folder`."""
+class GameLoader:
+    """Builds games from a client's arguments, which may name only files listed in `folder`."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder

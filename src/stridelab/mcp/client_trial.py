@@ -22,8 +22,12 @@ from stridelab.runs.trial import TrialPlan, play_trial
 CLIENT = "human"
 
 
-def plan_match(game: Game, seat: str, opponent: str, seed: int) -> TrialPlan:
-    """The client in `seat`. Others get `opponent`, else their stated agent, else the best."""
+def plan_client_trial(game: Game, seat: str, opponent: str, seed: int) -> TrialPlan:
+    """A trial with the client in `seat`.
+
+    Other seats get `opponent`, or else the agent that the instance states, or else the strongest
+    one that needs no model.
+    """
     game = with_seats(game, [seat])
     programs = [n for n, design in DESIGNS.all().items() if not design.uses_model and n != CLIENT]
     if opponent and opponent not in programs:
@@ -39,7 +43,7 @@ def plan_match(game: Game, seat: str, opponent: str, seed: int) -> TrialPlan:
     return TrialPlan(make_cell(game, seats, 1), game, seed, 0)
 
 
-class Match(Session):
+class ClientTrial(Session):
     def __init__(self, plan: TrialPlan, seat: str) -> None:
         """It starts at once; `settle` waits for the client's first view."""
         self.plan = plan

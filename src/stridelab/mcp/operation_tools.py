@@ -9,15 +9,15 @@ from stridelab.core.spaces import Nothing
 from stridelab.core.toolkit import OperationError
 from stridelab.core.values import Frozen
 from stridelab.mcp.arguments import (
+    GameLoader,
     GameName,
     Instance,
     Parameters,
-    Problems,
     SessionId,
     Written,
     read_json,
 )
-from stridelab.mcp.paging import Shelf
+from stridelab.mcp.paging import Pager
 from stridelab.mcp.sessions import Session, Sessions
 from stridelab.reasoning.demonstration import describe_problem
 from stridelab.reasoning.workspace import Workspace, describe_call, describe_range
@@ -56,11 +56,11 @@ class Ran(Frozen):
     left_out: list[str]
 
 
-class Operating:
-    def __init__(self, problems: Problems, sessions: Sessions, shelf: Shelf) -> None:
-        self._problems = problems
+class OperationTools:
+    def __init__(self, games: GameLoader, sessions: Sessions, pager: Pager) -> None:
+        self._games = games
         self._sessions = sessions
-        self._shelf = shelf
+        self._pager = pager
 
     def open_workspace(
         self,
@@ -80,7 +80,7 @@ class Operating:
 
         Large tables stay in it. Work on it with call_operation or run_thought.
         """
-        chosen = self._problems.game(game, parameters, instance)
+        chosen = self._games.game(game, parameters, instance)
         known = read_json("facts", facts, dict)
         if misplaced := known.keys() & {"self", "seat", "history"}:
             raise InputError(f"facts: {min(misplaced)!r} is not a fact")
@@ -95,7 +95,7 @@ class Operating:
         memory, toolkit = workspace.memory, workspace.toolkit
         return Desk(
             session=session,
-            problem=self._shelf.text(describe_problem(memory), keep_end=True),
+            problem=self._pager.text(describe_problem(memory), keep_end=True),
             operations=[operation.describe() for operation in toolkit.operations],
             ranges=[f"{name}: {describe_range(legal)}" for name, legal in memory.ranges().items()],
             algorithm=toolkit.thought_for(toolkit.examples[-1]),
@@ -116,7 +116,7 @@ class Operating:
         if call.error is not None:
             raise OperationError(call.error)
         held.operations_called += 1
-        shown, left_out = self._shelf.fit({"result": call.result})
+        shown, left_out = self._pager.fit({"result": call.result})
         return Called(**shown, memory=workspace.memory.describe(), left_out=left_out)
 
     def run_thought(
@@ -140,8 +140,8 @@ class Operating:
             if attempt.answered:
                 held.view.space.check(thought.answer)
         except DecisionError as error:
-            fault = self._shelf.text(error.fault)
-        shown, left_out = self._shelf.fit({"answer": thought.answer})
+            fault = self._pager.text(error.fault)
+        shown, left_out = self._pager.fit({"answer": thought.answer})
         return Ran(
             **shown,
             fault=fault,

@@ -1,4 +1,4 @@
-"""Keeps results to a size that suits a model's context, and holds what was left out of them."""
+"""Shortens results to suit a model's context, and keeps the rest to be read page by page."""
 
 import json
 import math
@@ -14,8 +14,8 @@ from stridelab.core.errors import InputError, shorten, unknown_name
 from stridelab.core.values import Frozen
 from stridelab.mcp.arguments import Count, Written
 
-ROOM = 6000
-"""Characters for one text or one piece of data."""
+MAX_CHARACTERS = 6000
+"""The size limit of one text or one piece of data in a result."""
 KEPT = 16
 
 
@@ -28,25 +28,31 @@ class Page(Frozen):
     left_out: list[str] = Field(default_factory=list)
 
 
-class Shelf:
+class Pager:
     def __init__(self) -> None:
         self._kept: dict[str, object] = {}
         self._numbers = count(1)
 
     def text(self, text: str, *, keep_end: bool = False) -> str:
         """`text`, or one end of it with a note that says how to read the rest."""
-        if len(text) <= ROOM:
+        if len(text) <= MAX_CHARACTERS:
             return text
-        start = 0 if keep_end else ROOM
+        start = 0 if keep_end else MAX_CHARACTERS
         how = f'read_more(reference="{self._keep(text)}", start={start})'
-        note = f"[{len(text) - ROOM:,} characters are left out here: {how}]"
-        return f"{note}\n{text[-ROOM:]}" if keep_end else f"{text[:ROOM]}\n{note}"
+        note = f"[{len(text) - MAX_CHARACTERS:,} characters are left out here: {how}]"
+        return (
+            f"{note}\n{text[-MAX_CHARACTERS:]}" if keep_end else f"{text[:MAX_CHARACTERS]}\n{note}"
+        )
 
     def fit(self, record: BaseModel | Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         """The fields that fit, each one whole and the smallest first, and notes on the others."""
         fields = _fields(record)
-        sized = {name: found for name, value in fields.items() if (found := _within(value, ROOM))}
-        room, shown = ROOM, set()
+        sized = {
+            name: found
+            for name, value in fields.items()
+            if (found := _within(value, MAX_CHARACTERS))
+        }
+        room, shown = MAX_CHARACTERS, set()
         for name in sorted(sized, key=lambda name: sized[name][1]):
             if (room := room - sized[name][1]) >= 0:
                 shown.add(name)
@@ -78,13 +84,13 @@ class Shelf:
         for key in path:
             part = _child(part, key)
         if isinstance(part, str):
-            return _page(part[start : start + ROOM], start, len(part))
+            return _page(part[start : start + MAX_CHARACTERS], start, len(part))
         if isinstance(part, BaseModel | Mapping):
             keys, values = list(_fields(part)), list(_fields(part).values())
         elif _is_list(part):
             keys, values = None, part
         else:
-            return Page(value=_as_json(part, [ROOM]))
+            return Page(value=_as_json(part, [MAX_CHARACTERS]))
         items = _leading(values[start:], None if keys is None else keys[start:])
         if items or start >= len(values):
             named = items if keys is None else dict(zip(keys[start:], items, strict=False))
@@ -115,8 +121,8 @@ def _page(value: Any, start: int, total: int) -> Page:
 
 def _leading(values: Any, keys: Sequence[str] | None) -> list[JsonValue]:
     """As many of the first values as fit, along with their keys."""
-    room, items = ROOM, []
-    for index, value in enumerate(islice(values, ROOM)):
+    room, items = MAX_CHARACTERS, []
+    for index, value in enumerate(islice(values, MAX_CHARACTERS)):
         room -= len(keys[index]) + 3 if keys else 0
         if (found := _within(value, room)) is None:
             break
@@ -126,7 +132,7 @@ def _leading(values: Any, keys: Sequence[str] | None) -> list[JsonValue]:
 
 
 def _within(value: object, room: int) -> tuple[JsonValue, int] | None:
-    """`value` as JSON data with its length. It gives up early, as an array may be vast."""
+    """`value` as JSON data with its length. It stops at the limit, as an array may be vast."""
     left = [room]
     try:
         return _as_json(value, left), room - left[0]

@@ -13,16 +13,16 @@ from stridelab.core.events import Decided
 from stridelab.core.records import Trial
 from stridelab.core.values import Frozen
 from stridelab.mcp.arguments import (
+    GameLoader,
     GameName,
     Instance,
     Parameters,
-    Problems,
     Seed,
     SessionId,
     Written,
 )
-from stridelab.mcp.client_trial import Match, plan_match
-from stridelab.mcp.paging import Shelf
+from stridelab.mcp.client_trial import ClientTrial, plan_client_trial
+from stridelab.mcp.paging import Pager
 from stridelab.mcp.sessions import Sessions
 
 
@@ -67,11 +67,11 @@ class Turn(Frozen):
     left_out: list[str]
 
 
-class Playing:
-    def __init__(self, problems: Problems, sessions: Sessions, shelf: Shelf) -> None:
-        self._problems = problems
+class PlayTools:
+    def __init__(self, games: GameLoader, sessions: Sessions, pager: Pager) -> None:
+        self._games = games
         self._sessions = sessions
-        self._shelf = shelf
+        self._pager = pager
 
     async def start_game(
         self,
@@ -95,11 +95,13 @@ class Playing:
         Parameters that are left open are drawn. Move with make_move. The session also has a
         working memory, if the game has operations: see show_workspace.
         """
-        chosen = self._problems.game(game, parameters, instance)
+        chosen = self._games.game(game, parameters, instance)
         seat = seat or chosen.seats[0]
-        plan = plan_match(chosen, seat, opponent, secrets.randbits(48) if seed is None else seed)
+        plan = plan_client_trial(
+            chosen, seat, opponent, secrets.randbits(48) if seed is None else seed
+        )
         self._sessions.make_room()
-        match = Match(plan, seat)
+        match = ClientTrial(plan, seat)
         try:
             await match.settle()
         except BaseException:
@@ -138,43 +140,43 @@ class Playing:
         match = self._match(session)
         await match.settle()
         briefing = f"{match.view.general_rules}\n\n{match.view.describe_instance()}"
-        return await self._turn(session, self._shelf.text(briefing))
+        return await self._turn(session, self._pager.text(briefing))
 
-    def _match(self, session: str) -> Match:
+    def _match(self, session: str) -> ClientTrial:
         match = self._sessions.find(session)
-        if not isinstance(match, Match):
+        if not isinstance(match, ClientTrial):
             raise InputError(f"{session} is a workspace, not a game; start_game begins one")
         return match
 
     async def _turn(self, session: str, briefing: str | None) -> Turn:
         match = self._match(session)
         trial = await match.settle()
-        view, shelf = match.view, self._shelf
+        view, pager = match.view, self._pager
         review, left_out = (None, []) if trial is None else self._review(match, trial)
         last_move = None
         if match.decisions and match.has_secrets and trial is None:
             left_out.append("Scores come at the end, as they could give hidden values away.")
         elif match.decisions:
-            shown, notes = shelf.fit(_verdict(match.decisions[-1]))
+            shown, notes = pager.fit(_verdict(match.decisions[-1]))
             last_move, left_out = Verdict(**shown), [*left_out, *notes]
         return Turn(
             session=session,
             seat=match.seat,
             briefing=briefing,
             last_move=last_move,
-            situation=shelf.text(view.describe_situation(), keep_end=True),
-            question=None if trial else shelf.text(view.question()),
-            legal_actions=None if trial else shelf.text(view.space.describe()),
+            situation=pager.text(view.describe_situation(), keep_end=True),
+            question=None if trial else pager.text(view.question()),
+            legal_actions=None if trial else pager.text(view.space.describe()),
             takes_message=view.takes_message and trial is None,
             review=review,
             left_out=left_out,
         )
 
-    def _review(self, match: Match, trial: Trial) -> tuple[Review, list[str]]:
+    def _review(self, match: ClientTrial, trial: Trial) -> tuple[Review, list[str]]:
         scores = [decided.score for decided in match.decisions]
         verdicts = [score.optimal for score in scores if score.optimal is not None]
         regrets = [score.regret for score in scores if score.regret is not None]
-        shown, left_out = self._shelf.fit(
+        shown, left_out = self._pager.fit(
             {
                 "payoffs": trial.result.payoffs,
                 "agents": {role: seat.agent for role, seat in match.plan.cell.seats.items()},

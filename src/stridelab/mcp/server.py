@@ -15,12 +15,12 @@ import stridelab
 from stridelab.core.errors import StridelabError, shorten, unknown_name
 from stridelab.core.text import printable
 from stridelab.core.values import Frozen, explain
-from stridelab.mcp.arguments import Problems
-from stridelab.mcp.operation_tools import Operating
-from stridelab.mcp.paging import Shelf
-from stridelab.mcp.play_tools import Playing
+from stridelab.mcp.arguments import GameLoader
+from stridelab.mcp.operation_tools import OperationTools
+from stridelab.mcp.paging import Pager
+from stridelab.mcp.play_tools import PlayTools
 from stridelab.mcp.sessions import Sessions
-from stridelab.mcp.solve_tools import Solving
+from stridelab.mcp.solve_tools import SolveTools
 
 MAX_ERROR_LENGTH = 2000
 INSTRUCTIONS = (
@@ -42,14 +42,23 @@ class Server(MCPServer[Any]):
         )
         # Assistants send calls in batches, and the steps of an algorithm must keep their order.
         self._one_at_a_time = asyncio.Lock()
-        problems, sessions, shelf = Problems(folder), Sessions(), Shelf()
-        solving = Solving(problems, shelf)
-        operating = Operating(problems, sessions, shelf)
-        playing = Playing(problems, sessions, shelf)
-        reading = [solving.list_games, solving.describe_game, solving.solve, shelf.read_more]
-        reading += [operating.show_workspace, playing.show_turn]
-        changing = [operating.open_workspace, operating.call_operation, operating.run_thought]
-        changing += [playing.start_game, playing.make_move, sessions.close_session]
+        games, sessions, pager = GameLoader(folder), Sessions(), Pager()
+        solve_tools = SolveTools(games, pager)
+        operation_tools = OperationTools(games, sessions, pager)
+        play_tools = PlayTools(games, sessions, pager)
+        reading = [
+            solve_tools.list_games,
+            solve_tools.describe_game,
+            solve_tools.solve,
+            pager.read_more,
+        ]
+        reading += [operation_tools.show_workspace, play_tools.show_turn]
+        changing = [
+            operation_tools.open_workspace,
+            operation_tools.call_operation,
+            operation_tools.run_thought,
+        ]
+        changing += [play_tools.start_game, play_tools.make_move, sessions.close_session]
         tool: Any
         for tool in [*reading, *changing]:
             hints = ToolAnnotations(
@@ -83,7 +92,7 @@ class Server(MCPServer[Any]):
         return result.model_copy(update={"content": [TextContent(type="text", text=text)]})
 
     async def _check_names(self, name: str, arguments: dict[str, Any]) -> None:
-        """The SDK drops an unknown argument, and the answer would be to another question."""
+        """Refuse an unknown argument, which the SDK would silently drop."""
         known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
         if name not in known:
             raise _readable(unknown_name("tool", name, known))
@@ -93,7 +102,7 @@ class Server(MCPServer[Any]):
 
 
 def _portable(schema: dict[str, Any]) -> dict[str, Any]:
-    """Closed, and without defaults, which some providers refuse."""
+    """The schema without extra properties and without defaults, which some providers refuse."""
     properties = {
         name: {key: value for key, value in field.items() if key != "default"}
         for name, field in schema.get("properties", {}).items()

@@ -48,7 +48,7 @@ class Sessions:
         self._numbers = count(1)
 
     def make_room(self) -> None:
-        """A finished game gives way. Work in progress never does, as it would be lost."""
+        """At the limit, drop a finished game. Work in progress is never dropped."""
         if len(self._open) < MAX_SESSIONS:
             return
         finished = next((name for name, held in self._open.items() if held.is_over), None)

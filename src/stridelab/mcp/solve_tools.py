@@ -10,8 +10,8 @@ from stridelab.core.rules import Rules, Solution
 from stridelab.core.spaces import format_action
 from stridelab.core.values import Frozen, summary_of
 from stridelab.games import GAMES
-from stridelab.mcp.arguments import GameName, Instance, Parameters, Problems, Seed
-from stridelab.mcp.paging import Shelf
+from stridelab.mcp.arguments import GameLoader, GameName, Instance, Parameters, Seed
+from stridelab.mcp.paging import Pager
 
 FILES_LISTED = 100
 
@@ -61,10 +61,10 @@ class Solved(Frozen):
     """Each key that was too large to include, and how to read it."""
 
 
-class Solving:
-    def __init__(self, problems: Problems, shelf: Shelf) -> None:
-        self._problems = problems
-        self._shelf = shelf
+class SolveTools:
+    def __init__(self, games: GameLoader, pager: Pager) -> None:
+        self._games = games
+        self._pager = pager
 
     def list_games(self) -> Catalogue:
         """List the decision problems that can be solved and played."""
@@ -77,7 +77,7 @@ class Solving:
             )
             for name, rules in GAMES.all().items()
         ]
-        files = self._problems.files()
+        files = self._games.files()
         more = len(files[FILES_LISTED:])
         return Catalogue(games=games, instances=files[:FILES_LISTED], instances_left_out=more)
 
@@ -107,15 +107,15 @@ class Solving:
 
         A missing parameter is named in an error, never invented.
         """
-        chosen = self._problems.game(game, parameters, instance)
+        chosen = self._games.game(game, parameters, instance)
         problem = chosen.to_solve(seed)
         answer = problem.solve()
-        solution, left_out = self._shelf.fit(answer)
-        drawn, more = self._shelf.fit({} if seed is None else chosen.drawn(problem))
+        solution, left_out = self._pager.fit(answer)
+        drawn, more = self._pager.fit({} if seed is None else chosen.drawn(problem))
         tables = (_in_words(shown) for shown in answer.exhibits() if isinstance(shown, Table))
         return Solved(
             game=chosen.name,
-            tables=self._shelf.text("\n\n".join(tables)),
+            tables=self._pager.text("\n\n".join(tables)),
             solution=solution,
             drawn=drawn,
             left_out=[*left_out, *more],
@@ -123,7 +123,7 @@ class Solving:
 
 
 def _schema_of(kind: Any) -> dict[str, Any]:
-    """No key is required, since one that is too large is left out."""
+    """The solution's JSON Schema with no key required, since large values are left out."""
     schema = kind.model_json_schema(mode="serialization")
     return {key: value for key, value in schema.items() if key != "required"}
 

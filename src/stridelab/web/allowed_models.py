@@ -22,7 +22,7 @@ _SUGGESTED = {
 
 
 @dataclass(frozen=True)
-class Offer:
+class AllowedModels:
     models: tuple[str, ...]
     providers: tuple[str, ...] = ()
     """Any model of these may be named too."""
@@ -31,17 +31,17 @@ class Offer:
 
     @classmethod
     def of(cls, models: Sequence[str], base_url: str | None = None) -> Self:
-        """Exactly `models`; or, with none, the built-in one and those that the keys allow."""
+        """Allow exactly `models` or, with none, the built-in model and providers that have keys."""
         if base_url and "compatible" not in map(provider_of, models):
             raise InputError("--base-url needs a model to serve: add --model compatible:NAME")
         if not models:
             providers = tuple(_providers_with_keys())
             suggested = (_SUGGESTED[name] for name in providers if name in _SUGGESTED)
             return cls((DEFAULT_MODEL, *suggested), providers)
-        offer = cls(tuple(dict.fromkeys(models)), (), base_url and check_base_url(base_url))
-        for name in offer.models:
-            ModelPool().get(name, offer.address_of(name))
-        return offer
+        allowed = cls(tuple(dict.fromkeys(models)), (), base_url and check_base_url(base_url))
+        for name in allowed.models:
+            ModelPool().get(name, allowed.address_of(name))
+        return allowed
 
     def address_of(self, model: str | None) -> str | None:
         return self.base_url if provider_of(model) == "compatible" else None
@@ -80,7 +80,7 @@ def _providers_with_keys() -> Iterator[str]:
 
 
 def _models_named(option: object) -> Iterator[str]:
-    """Any option may name a further model, as `adviser` does, and a plug-in's are not known."""
+    """Every model named in agent options at any depth, as `adviser` names one."""
     if isinstance(option, str) and ":" in option and provider_of(option.strip()) in PREFIXES:
         yield option
     elif isinstance(option, dict | list):

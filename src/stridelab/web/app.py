@@ -1,4 +1,4 @@
-"""Puts the app together: its pages, its guard and how faults are told."""
+"""Builds the FastAPI app: its routes, access control and error responses."""
 
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def create_app(site: Site) -> FastAPI:
         status = 400 if isinstance(error, InputError) else 503
         if not request.state.is_host:
             return refusal(request, status, "This cannot be done just now. Tell the host.")
-        return refusal(request, status, site.library.without_paths(str(error)))
+        return refusal(request, status, site.runs.without_paths(str(error)))
 
     for kind in (HTTPException, RequestValidationError, StridelabError, OSError):
         app.add_exception_handler(kind, explain)

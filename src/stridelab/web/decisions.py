@@ -20,7 +20,7 @@ class Filter:
     cause: str = ""
     """A key of `CAUSES`, or `ANY_LOSS`."""
     regret: float | None = None
-    """The least."""
+    """The smallest regret that a listed decision may have."""
 
     def passes(self, decided: Decided, cause: str | None) -> bool:
         return (
@@ -38,7 +38,7 @@ class Found(NamedTuple):
 
 
 def find_decisions(store: Store, wanted: Filter, page: int) -> tuple[list[Found], int]:
-    """One page of them, counted from 1, and how many there are in all."""
+    """One page of the matching decisions, counted from 1, and the number of all matches."""
     total = 0
 
     def passing() -> Iterator[Found]:

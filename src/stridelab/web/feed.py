@@ -1,4 +1,4 @@
-"""A trial's events, gathered into what each decision took and what it all cost."""
+"""Groups a trial's events by decision, and totals their tokens and cost."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from stridelab.analysis.measures.tallies import Usage
 from stridelab.core.events import Asked, Decided, Event, Note
 from stridelab.personas.persona import TOPIC as PERSONA_TOPIC
-from stridelab.web.live_trials import Match
+from stridelab.web.live_trials import LiveTrial
 
 MAX_ENTRIES = 30
 
@@ -21,7 +21,7 @@ class Entry:
 
 
 class Feed:
-    def __init__(self, match: Match, seats: Collection[str]) -> None:
+    def __init__(self, match: LiveTrial, seats: Collection[str]) -> None:
         self.usage = Usage()
         self.personas: dict[str, str] = {}
         entries: dict[tuple[int, str], Entry] = {}

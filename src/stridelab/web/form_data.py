@@ -1,4 +1,4 @@
-"""What a form sent, read as people really type it."""
+"""Reads the text, numbers and files of a submitted form."""
 
 import os
 import re
@@ -25,7 +25,7 @@ class Upload:
     data: bytes
 
     def read_with(self, read: Callable[[Path], ReadT]) -> ReadT:
-        """What `read` makes of it. The file lasts no longer, and faults name no folder."""
+        """Call `read` on a temporary copy of the upload. Error messages omit its folder."""
         with TemporaryDirectory() as folder:
             path = Path(folder, re.sub(r"[^\w. -]", "_", self.name)[-60:].lstrip(". ") or "upload")
             path.write_bytes(self.data)

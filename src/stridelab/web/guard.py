@@ -1,4 +1,4 @@
-"""Who may ask for what. Every request passes here first, and is refused unless a rule admits it."""
+"""Access control. Every request passes here first, and is refused unless a rule admits it."""
 
 import secrets
 import time
@@ -19,7 +19,7 @@ MAX_UPLOAD_BYTES = 20 * 2**20
 MAX_MOVE_BYTES = 256 * 2**10
 BURST = 300
 REQUESTS_A_SECOND = 30
-"""For each link. A class behind one address therefore shares no allowance."""
+"""The rate limit for each seat link, so that a class behind one address does not share one."""
 MAX_CALLERS = 10_000
 
 HEADERS = {
@@ -84,7 +84,7 @@ class Guard:
         await answer(scope, receive, send_guarded)
 
     def _admit(self, request: Request) -> Response | None:
-        """Raise to refuse, or return a response to give in the app's place."""
+        """Raise to refuse, return a response to answer here, or None to pass the request on."""
         access = self._access
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         offered = (request.cookies.get(access.cookie), bearer, request.query_params.get("token"))
@@ -111,7 +111,7 @@ class Guard:
         return None
 
     def _check_origin(self, request: Request) -> None:
-        """Another site may link to a page, but not call one, even under a name that it controls."""
+        """Refuse cross-site requests other than links, and unknown host names (DNS rebinding)."""
         headers, public = request.headers, urlsplit(self._access.public_url or "").netloc
         host = headers.get("host", "")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]

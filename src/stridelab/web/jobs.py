@@ -10,7 +10,7 @@ from pathlib import Path
 from stridelab.core.errors import InputError, StridelabError
 from stridelab.runs.executor import execute
 from stridelab.runs.store import Store
-from stridelab.web.live_trials import Stage
+from stridelab.web.live_trials import LiveTrials
 
 MAX_JOBS = 100
 STOP_SECONDS = 10
@@ -19,15 +19,15 @@ _log = logging.getLogger(__name__)
 
 
 class Job:
-    def __init__(self, store: Store, stage: Stage) -> None:
+    def __init__(self, store: Store, live_trials: LiveTrials) -> None:
         """Play `store`, which is open for writing, and close it at the end."""
-        self.stage = stage
+        self.live_trials = live_trials
         self.is_running = True
         self.problem: str | None = None
         """Why it ended unfinished, unless it was told to stop."""
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._loop = self._runner.get_loop()
-        self._task = self._loop.create_task(execute(store, stage))
+        self._task = self._loop.create_task(execute(store, live_trials))
         self._thread = threading.Thread(target=self._play, args=[store], daemon=True)
         self._thread.start()
 
@@ -67,16 +67,16 @@ class Jobs:
         job = self._latest.get(folder)
         return job if job and job.is_running else None
 
-    def start(self, open_store: Callable[[], Store], stage: Stage) -> Path:
+    def start(self, open_store: Callable[[], Store], live_trials: LiveTrials) -> Path:
         with self._starting:
             if sum(job.is_running for job in self._latest.values()) >= MAX_JOBS:
                 raise InputError(f"{MAX_JOBS} games and runs are in play already; stop some first")
             store = open_store()
-            self._latest[store.folder] = Job(store, stage)
+            self._latest[store.folder] = Job(store, live_trials)
         return store.folder
 
     def stop(self, folder: Path) -> None:
-        """Stop its job, and forget it with whatever problem it had."""
+        """Stop the job for the run in `folder`, and forget it along with any error."""
         if job := self._latest.get(folder):
             job.stop()
             with self._starting:

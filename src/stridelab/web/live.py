@@ -1,4 +1,4 @@
-"""Keeps part of a page current: the browser asks, and is answered when that part has changed."""
+"""Long polling: the browser asks for part of a page, and is answered when it has changed."""
 
 import asyncio
 import hashlib
@@ -56,7 +56,7 @@ class Part:
 
     @property
     def version(self) -> str:
-        """Made from what is shown, since a count of changes would tell of things that are not."""
+        """A hash of the HTML, since a count of changes would reveal hidden moves."""
         return hashlib.sha256(self.html.encode()).hexdigest()[:16]
 
 
@@ -66,7 +66,7 @@ async def follow(
     seen: str,
     closing: threading.Event,
 ) -> Response:
-    """The part once it differs from the version `seen`, drawn again after each `pause`."""
+    """Redraw the part after each `pause`, and return it once its version differs from `seen`."""
     deadline = time.monotonic() + HOLD_SECONDS
     while True:
         part = await draw()

@@ -1,4 +1,4 @@
-"""The trials in play, as a run's thread leaves them for pages to read."""
+"""The trials in play, written by a run's thread and read by pages."""
 
 import asyncio
 from concurrent.futures import Future
@@ -34,7 +34,7 @@ class Turn:
 
 
 @dataclass
-class Match:
+class LiveTrial:
     """One trial at one moment. It holds every seat's secrets."""
 
     cell: Cell
@@ -50,7 +50,7 @@ class Match:
 
     @classmethod
     def replayed(cls, record: TrialRecord, at: int | None = None) -> Self:
-        """A stored trial as decision `at` found it, with that decision's events; or at its end."""
+        """A stored trial just before decision `at`, with that decision's events; or at its end."""
         replay, trial = Replay(record), record.trial
         events = [event for event in trial.events if at is None or event.decision <= at]
         match = cls(record.cell, trial.number, replay.instance, (replay.state,), events)
@@ -70,10 +70,10 @@ class Match:
         return self.instance.view(self.states[-1], seat)
 
 
-class Stage(Host):
+class LiveTrials(Host):
     def __init__(self, signals: dict[int, Signal] | None = None) -> None:
         """With `signals`, by trial number, changes are announced and finished trials are kept."""
-        self.matches: dict[tuple[str, int], Match] = {}
+        self.matches: dict[tuple[str, int], LiveTrial] = {}
         self.wait: Wait | None = None
         """Why a request is held back, until the next event."""
         self._signals = signals or {}
@@ -85,7 +85,7 @@ class Stage(Host):
             self.matches[key].reach(state)
         else:
             events = self._early.pop(key, [])
-            self.matches[key] = Match(plan.cell, plan.number, instance, (state,), events)
+            self.matches[key] = LiveTrial(plan.cell, plan.number, instance, (state,), events)
         self._announce(plan.number)
 
     def on_event(self, plan: TrialPlan, event: Event) -> None:

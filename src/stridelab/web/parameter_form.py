@@ -1,4 +1,4 @@
-"""A game's parameters as a form made from its schema, and the game that a filled form means."""
+"""Builds a form from a game's parameter schema, and a game from the submitted form."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -80,7 +80,7 @@ def controls_of(rules: type[Rules[Any]]) -> list[Control]:
 
 
 def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
-    """The fields that were changed override the instance file, as flags do."""
+    """The game in a submitted form. Changed fields override the instance file, as flags do."""
     given: dict[str, Any] = {}
     if instance := form.uploads.get("instance"):
         given.update(instance.read_with(partial(_read_instance, rules)))
@@ -96,7 +96,7 @@ def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
 
 
 def _read_instance(rules: type[Rules[Any]], path: Path) -> Mapping[str, Any]:
-    """Unlike an instance file on disk, an uploaded one cannot lead on to other files."""
+    """The parameters in an uploaded instance file, which may not refer to other files."""
     if path.suffix.lower() not in DOCUMENT_SUFFIXES:
         if (parameters := rules.read_source(path.name, path.parent)) is None:
             raise InputError(

@@ -1,4 +1,4 @@
-"""Turns templates and exhibits into pages, and into the answers that app.js understands."""
+"""Renders templates and exhibits as pages, and as the JSON responses that app.js reads."""
 
 import re
 from functools import cache
@@ -40,12 +40,12 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> H
 
 
 def show(template: str, **values: Any) -> JSONResponse:
-    """The answer to a form, which puts this beside it."""
+    """A response to a form that makes app.js show the rendered template beside it."""
     return JSONResponse({"html": render(template, **values)})
 
 
 def go_to(address: str) -> JSONResponse:
-    """The answer to a form, which opens another page."""
+    """A response to a form that makes app.js open `address`."""
     return JSONResponse({"go": address})
 
 
@@ -90,7 +90,7 @@ def money(amount: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    """A length or a place in a drawing."""
+    """A share, clipped to the range 0 to 1, as a CSS or SVG percentage."""
     return f"{100 * min(max(share, 0), 1):.4g}%"
 
 

@@ -13,7 +13,7 @@ MAX_DEPTH = 3
 
 
 @dataclass(frozen=True)
-class Shelved:
+class ServedRun:
     key: str
     name: str
     folder: Path
@@ -23,18 +23,18 @@ class Shelved:
         return f"/runs/{self.key}"
 
 
-class Library:
+class RunIndex:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._known: dict[str, Shelved] = {}
+        self._known: dict[str, ServedRun] = {}
 
-    def shelve(self, folder: Path) -> Shelved:
+    def add(self, folder: Path) -> ServedRun:
         place = folder.relative_to(self.root).as_posix()
-        run = Shelved(digest([place])[:12], self.root.name if place == "." else place, folder)
+        run = ServedRun(digest([place])[:12], self.root.name if place == "." else place, folder)
         self._known[run.key] = run
         return run
 
-    def all(self) -> list[Shelved]:
+    def all(self) -> list[ServedRun]:
         """The most recently written first."""
         found = []
         for place, folders, files in os.walk(self.root):
@@ -42,10 +42,10 @@ class Library:
             is_deep = len(folder.relative_to(self.root).parts) >= MAX_DEPTH
             folders[:] = [] if is_deep else [name for name in folders if name[0] != "."]
             if FILE_NAME in files and (folder / FILE_NAME).is_file():
-                found.append(((folder / FILE_NAME).stat().st_mtime, self.shelve(folder)))
+                found.append(((folder / FILE_NAME).stat().st_mtime, self.add(folder)))
         return [run for _, run in sorted(found, key=lambda pair: -pair[0])]
 
-    def find(self, key: str) -> Shelved:
+    def find(self, key: str) -> ServedRun:
         if key not in self._known:
             self.all()
         if (run := self._known.get(key)) is None or not (run.folder / FILE_NAME).is_file():

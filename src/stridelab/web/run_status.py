@@ -1,4 +1,4 @@
-"""Where a run stands: how far it has come, and who is playing it."""
+"""A run's progress and status, for the pages that list and follow runs."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +7,7 @@ from typing import Literal
 from stridelab.core.labels import player_name
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.store import Store, in_use
-from stridelab.web.run_index import Shelved
+from stridelab.web.run_index import ServedRun
 from stridelab.web.site import Site
 
 Status = Literal["finished", "running", "open", "elsewhere", "stopped"]
@@ -15,8 +15,8 @@ Status = Literal["finished", "running", "open", "elsewhere", "stopped"]
 
 
 @dataclass(frozen=True)
-class Standing:
-    run: Shelved
+class RunProgress:
+    run: ServedRun
     experiment: Experiment
     started: datetime
     finished: dict[str, int]
@@ -37,7 +37,7 @@ class Standing:
         return list(dict.fromkeys(map(player_name, seats)))
 
 
-def standing_of(site: Site, run: Shelved, store: Store) -> Standing:
+def progress_of(site: Site, run: ServedRun, store: Store) -> RunProgress:
     job, table = site.jobs.latest(run.folder), site.tables.at(run.folder)
     is_running = bool(job and job.is_running)
     finished = store.finished()
@@ -45,11 +45,11 @@ def standing_of(site: Site, run: Shelved, store: Store) -> Standing:
     status: Status = "stopped"
     if sum(finished.values()) == store.experiment.trials:
         status = "finished"
-    elif table and not (table.card.paused or problem):
+    elif table and not (table.settings.paused or problem):
         status = "open"
     elif is_running:
         status = "running"
     elif in_use(run.folder):
         status = "elsewhere"
-    told = problem and site.library.without_paths(problem)
-    return Standing(run, store.experiment, store.launches()[0].time, finished, status, told)
+    told = problem and site.runs.without_paths(problem)
+    return RunProgress(run, store.experiment, store.launches()[0].time, finished, status, told)

@@ -3,11 +3,11 @@
 from markupsafe import Markup
 
 from stridelab.core.presentation import Audience
-from stridelab.web.live_trials import Match
+from stridelab.web.live_trials import LiveTrial
 from stridelab.web.rendering import render
 
 
-def scene(match: Match, seat: str, audience: Audience) -> Markup:
+def scene(match: LiveTrial, seat: str, audience: Audience) -> Markup:
     own = match.instance.scene(match.states, seat, audience)
     return render(
         own.template if own else "scene.html",

@@ -1,4 +1,4 @@
-"""The seats of a game as a form, and the wishes that a filled form means."""
+"""Builds the form for a game's seats, and reads the agents chosen in it."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,7 +24,7 @@ _FIELDS = ("agent", "model", "other", "persona", "options")
 
 
 @dataclass(frozen=True)
-class Place:
+class SeatField:
     role: str
     field: str
     designs: Mapping[type[Design], str]
@@ -32,9 +32,9 @@ class Place:
     chosen: Mapping[str, str]
 
 
-def places_of(game: Game, form: Submission | None = None) -> list[Place]:
-    """What `form` chose is kept. Otherwise a person takes the first seat."""
-    instance, places = game.sample, []
+def seat_fields(game: Game, form: Submission | None = None) -> list[SeatField]:
+    """A field for each seat, with the choices in `form`. By default a person takes the first."""
+    instance, fields = game.sample, []
     start = instance.start(Chance(0))
     for index, role in enumerate(game.seats):
         designs = _designs_for(instance.view(start, role))
@@ -44,14 +44,14 @@ def places_of(game: Game, form: Submission | None = None) -> list[Place]:
         names = [PERSON, *(design.name for design in designs)]
         chosen["agent"] = next(n for n in (chosen["agent"], usual, "direct", PERSON) if n in names)
         chosen["model"] = chosen["model"] or str(wished.get("model", ""))
-        places.append(Place(role, _field(role), designs, chosen))
-    return places
+        fields.append(SeatField(role, _field(role), designs, chosen))
+    return fields
 
 
-def usual_places(rules: type[Rules[Any]]) -> list[Place]:
-    """The seats before any parameter is given. There are none if one is required."""
+def default_seat_fields(rules: type[Rules[Any]]) -> list[SeatField]:
+    """The fields of the game at its default parameters; none if a parameter is required."""
     try:
-        return places_of(Game(rules, {}))
+        return seat_fields(Game(rules, {}))
     except InputError:
         return []
 
@@ -71,7 +71,7 @@ def personas() -> list[Persona]:
     return list(generate_personas(PERSONAS_OFFERED, seed=0))
 
 
-def read_wishes(game: Game, form: Submission) -> dict[str, dict[str, Any]]:
+def read_seats(game: Game, form: Submission) -> dict[str, dict[str, Any]]:
     wishes: dict[str, dict[str, Any]] = {}
     for role in game.seats:
         field = _field(role)
@@ -89,5 +89,5 @@ def read_wishes(game: Game, form: Submission) -> dict[str, dict[str, Any]]:
 
 
 def _field(role: str) -> str:
-    """Browsers alter quotation marks in a field's name, and a bidder's name may hold some."""
+    """A safe form field name for a seat, since browsers alter quotation marks in such names."""
     return f"seat.{quote(role, safe='')}"

@@ -1,4 +1,4 @@
-"""Listens on a socket until told to end."""
+"""Opens the listening socket and runs the HTTP server on it."""
 
 import socket
 

@@ -7,26 +7,26 @@ from typing import Annotated, TypeAlias
 from fastapi import Depends, Request
 
 from stridelab.runs.planning import RunPlan
-from stridelab.web.allowed_models import Offer
+from stridelab.web.allowed_models import AllowedModels
 from stridelab.web.guard import Access
 from stridelab.web.jobs import Jobs
-from stridelab.web.run_index import Library
+from stridelab.web.run_index import RunIndex
 from stridelab.web.tables import Tables
 
 
 class Site:
-    def __init__(self, folder: Path, access: Access, offer: Offer) -> None:
+    def __init__(self, folder: Path, access: Access, allowed: AllowedModels) -> None:
         self.access = access
-        self.offer = offer
-        self.library = Library(folder)
+        self.allowed = allowed
+        self.runs = RunIndex(folder)
         self.jobs = Jobs()
-        self.tables = Tables((run.folder for run in self.library.all()), self.jobs)
+        self.tables = Tables((run.folder for run in self.runs.all()), self.jobs)
         self.estimated: dict[str, RunPlan] = {}
         """The latest plans whose estimates were shown. Only these can be started."""
         self.closing = threading.Event()
 
     def release_pages(self) -> None:
-        """Answer the requests that are being held, so that the server can end."""
+        """Answer all pending long polls, so that the server can shut down."""
         self.closing.set()
         self.tables.announce()
 

@@ -17,12 +17,12 @@ from stridelab.runs.planning import RunPlan
 from stridelab.runs.store import Store
 from stridelab.web.jobs import Jobs
 from stridelab.web.live import Signal
-from stridelab.web.live_trials import Match, Stage
+from stridelab.web.live_trials import LiveTrial, LiveTrials
 
 FILE_NAME = "seats.json"
 MAX_GROUPS = 200
 IDLE_SECONDS = 600
-"""A table that nobody has looked at for this long makes room, until someone does."""
+"""A table that nobody has viewed for this long is stopped, and resumes when it is next viewed."""
 
 _log = logging.getLogger(__name__)
 
@@ -37,8 +37,8 @@ class Link(Frozen):
         return f"/seat/{self.token}"
 
 
-class Card(Frozen):
-    """What a table keeps beside its run."""
+class TableSettings(Frozen):
+    """A table's links and settings, stored in its run's folder."""
 
     links: tuple[Link, ...]
     open_thinking: bool = False
@@ -47,24 +47,24 @@ class Card(Frozen):
 
 
 class Table:
-    """Each group of players has one trial. Play starts, or resumes, when someone looks."""
+    """A run with people in it. Each group plays one trial, which starts when someone opens it."""
 
-    def __init__(self, folder: Path, card: Card, jobs: Jobs) -> None:
+    def __init__(self, folder: Path, settings: TableSettings, jobs: Jobs) -> None:
         self.folder = folder
-        self.card = card
-        self.signals = {link.trial: Signal() for link in card.links}
+        self.settings = settings
+        self.signals = {link.trial: Signal() for link in settings.links}
         self.visited = 0.0
         self._jobs = jobs
-        self._matches: dict[int, Match] = {}
+        self._matches: dict[int, LiveTrial] = {}
         """The trials that were over before the present job."""
-        self._stage: Stage | None = None
+        self._live_trials: LiveTrials | None = None
         self._cell = ""
         self._refusal: str | None = None
         self._changing = threading.RLock()
 
     @property
     def is_awake(self) -> bool:
-        return self._stage is not None
+        return self._live_trials is not None
 
     @property
     def problem(self) -> str | None:
@@ -76,8 +76,8 @@ class Table:
     def is_over(self) -> bool:
         return all((match := self.match(number)) and match.trial for number in self.signals)
 
-    def match(self, number: int) -> Match | None:
-        in_play = self._stage.matches.get((self._cell, number)) if self._stage else None
+    def match(self, number: int) -> LiveTrial | None:
+        in_play = self._live_trials.matches.get((self._cell, number)) if self._live_trials else None
         return in_play or self._matches.get(number)
 
     def wake(self) -> None:
@@ -85,27 +85,27 @@ class Table:
             self.visited = time.monotonic()
             if self.is_awake:
                 return
-            stage, self._refusal = Stage(self.signals), None
+            live_trials, self._refusal = LiveTrials(self.signals), None
             try:
                 with Store(self.folder) as store:
                     self._cell = store.experiment.cells[0].id
-                    self._matches = {r.trial.number: Match.replayed(r) for r in store.records()}
-                if not (self.card.paused or self.is_over):
-                    self._jobs.start(lambda: open_to_resume(self.folder), stage)
+                    self._matches = {r.trial.number: LiveTrial.replayed(r) for r in store.records()}
+                if not (self.settings.paused or self.is_over):
+                    self._jobs.start(lambda: open_to_resume(self.folder), live_trials)
             except StridelabError as error:
                 self._refusal = str(error)
-            self._stage = stage
+            self._live_trials = live_trials
 
     def sleep(self) -> None:
         with self._changing:
             self._jobs.stop(self.folder)
-            self._stage, self._matches = None, {}
+            self._live_trials, self._matches = None, {}
 
     def restart(self, *, paused: bool) -> None:
         with self._changing:
             self.sleep()
-            self.card = self.card.model_copy(update={"paused": paused})
-            _write_card(self.folder, self.card)
+            self.settings = self.settings.model_copy(update={"paused": paused})
+            _write_settings(self.folder, self.settings)
             self.wake()
         self.announce()
 
@@ -122,7 +122,7 @@ class Tables:
         for folder in folders:
             if (folder / FILE_NAME).is_file():
                 try:
-                    self._add(folder, validated(Card, read_document(folder / FILE_NAME)))
+                    self._add(folder, validated(TableSettings, read_document(folder / FILE_NAME)))
                 except InputError as error:
                     _log.warning("The seat links of %s cannot be read: %s", folder.name, error)
 
@@ -142,10 +142,10 @@ class Tables:
             for trial in range(cell.trials)
             for seat in people_in(cell)
         )
-        card = Card(links=links, open_thinking=open_thinking)
+        settings = TableSettings(links=links, open_thinking=open_thinking)
         with open_new(plan, parent=parent) as store:
-            _write_card(store.folder, card)
-        return self._add(store.folder, card)
+            _write_settings(store.folder, settings)
+        return self._add(store.folder, settings)
 
     def wake(self, table: Table) -> None:
         for other in list(self._tables.values()):
@@ -157,14 +157,14 @@ class Tables:
         for table in list(self._tables.values()):
             table.announce()
 
-    def _add(self, folder: Path, card: Card) -> Table:
-        table = self._tables[folder] = Table(folder, card, self._jobs)
-        self._seats.update({link.token: (table, link) for link in card.links})
+    def _add(self, folder: Path, settings: TableSettings) -> Table:
+        table = self._tables[folder] = Table(folder, settings, self._jobs)
+        self._seats.update({link.token: (table, link) for link in settings.links})
         return table
 
 
-def _write_card(folder: Path, card: Card) -> None:
-    """Whole or not at all, and for its owner's eyes only, as a temporary file is."""
+def _write_settings(folder: Path, settings: TableSettings) -> None:
+    """Write the settings atomically and readable by their owner alone, as they hold the links."""
     with NamedTemporaryFile(dir=folder, suffix=".new", delete=False) as draft:
-        draft.write(card.model_dump_json().encode())
+        draft.write(settings.model_dump_json().encode())
     Path(draft.name).replace(folder / FILE_NAME)

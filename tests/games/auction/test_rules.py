@@ -148,7 +148,7 @@ def test_order_of_sale(order, names):
 
 def test_random_order_varies_by_trial_and_estimates_go_with_their_items():
     game = auction([(30, 1), (10, 2), (20, 3)], *PAIR, order="random")
-    seen = [after(game, trial=t).programme.briefings["Ann"].lots for t in range(40)]
+    seen = [after(game, trial=t).setup.briefings["Ann"].lots for t in range(40)]
     assert len(set(seen)) == 6
     assert {(lot.name, lot.estimate) for lots in seen for lot in lots} == set(
         zip("ABC", (1, 2, 3), strict=True)

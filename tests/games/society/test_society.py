@@ -5,7 +5,7 @@ from support.trust import findings, records
 import stridelab as sl
 from stridelab.agents.base.design import DESIGNS
 from stridelab.core.decision import Move
-from stridelab.games.society.history import Chronicle, standing_of
+from stridelab.games.society.history import SocietyHistory, reputation_of
 from stridelab.games.society.view import number_of
 from stridelab.models.scripted import ScriptedModel
 from stridelab.personas.persona import recorded_persona
@@ -20,7 +20,7 @@ class Villager(sl.Design):
     async def decide(self, view):
         if view.kind == "send":
             action = {"warned against": 1, "praised": 9}.get(
-                standing_of(view.partner, view.observations), 5
+                reputation_of(view.partner, view.observations), 5
             )
         elif view.kind == "return":
             action = view.space.high / 2 if number_of(view.seat) % 3 else 0
@@ -43,7 +43,7 @@ def village():
 
 
 def chronicle(trial):
-    return Chronicle.model_validate(trial.result.details)
+    return SocietyHistory.model_validate(trial.result.details)
 
 
 def test_members_play_at_most_once_a_round_and_money_adds_up():

@@ -89,7 +89,7 @@ def _noting_types(source: Iterable[Row], types: dict[str, set[type]]) -> Iterato
 
 
 def _write_jsonl(source: Iterable[Row], file: IO[bytes]) -> int:
-    """In ASCII, so that no control character of any kind reaches a terminal."""
+    """Write JSON Lines in ASCII, so that no control character reaches a terminal."""
     count = 0
     for row in source:
         file.write(json.dumps(row).encode() + b"\n")
@@ -133,7 +133,7 @@ def _write_parquet(source: Iterator[Row], types: Mapping[str, set[type]], file: 
 
 
 def _common_type(name: str, seen: set[type]) -> type:
-    """A column of mixed kinds, such as prices and `accept`, is text."""
+    """The one type for a column's values. Mixed kinds, such as prices and `accept`, are text."""
     if not seen:
         return _USUAL_TYPES.get(name, str)
     if seen == {int, float}:

@@ -82,7 +82,7 @@ def _lost_by_choice(decided: Decided) -> bool:
 def _best_answers(
     store: Store, wanted: Callable[[Decided], bool]
 ) -> Iterator[tuple[list[Row], str, Decided]]:
-    """Where the best action rests on what the seat cannot know, there is nothing to teach."""
+    """The decisions' optimal answers, except where they rest on what the seat cannot know."""
     with _Prompter() as prompter:
         for record in store.records():
             replay = Replay(record)
@@ -96,7 +96,7 @@ def _best_answers(
 
 
 def _answer(action: Action) -> str:
-    """Unrounded, since an offer a hair short of the equilibrium's is rejected."""
+    """An answer line. It is unrounded, since an offer just short of equilibrium is rejected."""
     return f"Answer: {action if isinstance(action, str) else json.dumps(action)}"
 
 
@@ -105,7 +105,7 @@ def _said(text: str) -> list[Row]:
 
 
 @dataclass
-class _Cue:
+class _FixedReply:
     """A journal that has `reply` on record for any request, so that no model is asked."""
 
     reply: str
@@ -126,11 +126,11 @@ class _Prompter(AbstractContextManager["_Prompter"]):
 
     def prompt(self, agent: str, view: View, reply: str) -> list[Row] | None:
         """What `agent` asks at `view`. None unless it can make a legal move of `reply`."""
-        cue = _Cue(reply)
+        journal = _FixedReply(reply)
         seat = Seat(agent=agent, model="own:cue", retries=0)
-        context = Context(view.seat, seat, Chance(0), Outside(self._models, cue))
+        context = Context(view.seat, seat, Chance(0), Outside(self._models, journal))
         try:
             self._loop.run_until_complete(AgentChoice(agent=agent).start(context).decide(view))
         except DecisionError:
             return None
-        return chat(map(Message.model_validate, cue.requests[0]["messages"]))
+        return chat(map(Message.model_validate, journal.requests[0]["messages"]))

@@ -105,7 +105,7 @@ class Loss(NamedTuple):
 
 
 @dataclass
-class Account:
+class RegretByCause:
     """One cell's regret and its count of losses, by seat and cause."""
 
     regret: defaultdict[tuple[str, str], float] = field(default_factory=lambda: defaultdict(float))

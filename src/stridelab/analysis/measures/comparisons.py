@@ -133,7 +133,7 @@ def compare(tallies: Sequence[CellTally], question: Question | None = None) -> C
 
 
 def _metric_names(tallies: Sequence[CellTally], wanted: Sequence[str]) -> list[str]:
-    """Each of `wanted` by its own name, though it be given as a table heads it."""
+    """The metrics' own names for `wanted`, which may hold table headings instead."""
     names = list(HEADINGS)
     for tally in tallies:
         for metrics in (tally.measures, *(seat.measures for seat in tally.seats.values())):
@@ -222,7 +222,7 @@ def _compare_pair(
 def _aligned(
     one: stats.Sample, other: stats.Sample, units: NDArray[np.int64]
 ) -> tuple[stats.Sample, stats.Sample]:
-    """Both by unit, over the trials that gave the figure on both sides."""
+    """Both cells' values by independent unit, over the trials in which both have the figure."""
     length = max(len(one), len(other), len(units))
     one, other = one.padded(length), other.padded(length)
     trials = np.flatnonzero((one.counts > 0) & (other.counts > 0))

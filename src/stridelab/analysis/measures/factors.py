@@ -49,12 +49,12 @@ def split_label(cell: Cell, label: str) -> tuple[str, dict[str, JsonValue]]:
 
 
 def in_step(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Whether each value of either always comes with the same value of the other."""
+    """Whether two factors vary together, each level of one always with one level of the other."""
     return len(set(one)) == len(set(other)) == len(set(zip(one, other, strict=True)))
 
 
 def opposition(cell: Cell, role: str) -> str:
-    """Equal for cells in which `role` meets the same parameters and the same other seats."""
+    """A key that is equal for cells in which `role` meets the same parameters and other seats."""
     others = {r: seat.model_dump(mode="json") for r, seat in cell.seats.items() if r != role}
     return digest([cell.game, cell.parameters, role, others])
 
@@ -99,7 +99,7 @@ def subjects(tallies: Sequence[CellTally]) -> list[Subject]:
 
 
 def _named(tallies: Sequence[CellTally], role: str) -> list[Subject]:
-    """Each goes by its player's name if that says all that its label says of who plays."""
+    """The subjects, each labelled by its player's name alone where that loses nothing."""
     several_models = len({tally.cell.seats[role].model for tally in tallies} - {None}) > 1
     short, full, levels = [], [], []
     for tally in tallies:

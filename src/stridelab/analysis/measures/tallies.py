@@ -112,7 +112,7 @@ class CellTally:
 
     @property
     def instances(self) -> NDArray[np.int64]:
-        """Equal where trials met the same instance, and 0 where a trial is unfinished."""
+        """For each trial, a number that identifies its instance; 0 if it is unfinished."""
         return np.array(self._instances)
 
     def add(self, trial: Trial) -> None:

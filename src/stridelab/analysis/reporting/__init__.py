@@ -1,1 +1,1 @@
-"""Those figures as an HTML report, and as charts and tables for a paper."""
+"""The figures of runs as an HTML report, and as charts and tables for a paper."""

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from stridelab import stats
-from stridelab.analysis.measures.causes import CAUSES, Account
+from stridelab.analysis.measures.causes import CAUSES, RegretByCause
 from stridelab.analysis.measures.factors import Subject, level_words, player_seats, subjects
 from stridelab.analysis.measures.summary import seat_name
 from stridelab.analysis.measures.tallies import CellTally
@@ -128,7 +128,7 @@ def learning_charts(game: str, tallies: Sequence[CellTally]) -> list[Chart]:
     ]
 
 
-def cause_table(accounts: Iterable[tuple[CellTally, Account]]) -> Table:
+def cause_table(accounts: Iterable[tuple[CellTally, RegretByCause]]) -> Table:
     rows: list[dict[str, Entry]] = []
     for tally, account in accounts:
         for role in tally.seats:
@@ -149,8 +149,8 @@ def cause_table(accounts: Iterable[tuple[CellTally, Account]]) -> Table:
     return Table.of("Regret by cause", rows, caption)
 
 
-def cause_charts(game: str, accounts: Sequence[tuple[CellTally, Account]]) -> list[Chart]:
-    def per_trial(tally: CellTally, account: Account, key: str) -> float:
+def cause_charts(game: str, accounts: Sequence[tuple[CellTally, RegretByCause]]) -> list[Chart]:
+    def per_trial(tally: CellTally, account: RegretByCause, key: str) -> float:
         return sum(account.regret.get((role, key), 0.0) for role in tally.seats) / tally.trials
 
     series = [
@@ -176,7 +176,7 @@ def cause_charts(game: str, accounts: Sequence[tuple[CellTally, Account]]) -> li
 
 
 def _dots(tallies: Sequence[CellTally]) -> dict[str, dict[str, Subject]]:
-    """By colour and row: players and settings where players take turns, else seats and cells."""
+    """Group a dot chart by colour and row: by player and setting, or else by seat and cell."""
     dots: defaultdict[str, dict[str, Subject]] = defaultdict(dict)
     studied, players = subjects(tallies), player_seats(tallies)
     alone = all(len(tally.seats) == 1 for tally in tallies)
@@ -205,7 +205,7 @@ def _pooled(tally: CellTally, roles: Iterable[str], name: str) -> stats.Sample:
 
 
 def _by_position(tally: CellTally, roles: Sequence[str], name: str) -> dict[float, Estimate | None]:
-    """Long series are taken in stretches, each shown at its middle."""
+    """Estimates by place in the series. Long series are binned, each bin shown at its middle."""
     sample, series = _pooled(tally, roles, name), tally.series
     positions = np.arange(len(series)) % tally.cell.series_length
     stretches = positions // math.ceil((positions.max() + 1) / MAX_POSITIONS)

@@ -71,7 +71,7 @@ _UNDATED: dict[str, dict[str, None]] = {
     "png": {},
 }
 _DRAWING = threading.Lock()
-"""matplotlib's settings are global."""
+"""Held while drawing, because matplotlib's settings are global."""
 
 
 def image(chart: Chart, kind: Literal["svg", "pdf", "png"]) -> bytes:
@@ -92,7 +92,7 @@ def svg(chart: Chart) -> str:
 
 
 class _Drawing:
-    """x is the chart's own. Where its categories need the room, it runs down the side."""
+    """One chart being drawn. Its x axis runs down the side where long categories need the room."""
 
     def __init__(self, chart: Chart) -> None:
         self.chart = chart

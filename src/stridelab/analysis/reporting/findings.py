@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from stridelab.analysis.measures.causes import Account
+from stridelab.analysis.measures.causes import RegretByCause
 from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_chart, rating_table
 from stridelab.analysis.measures.summary import summary_tables
@@ -32,7 +32,7 @@ class Findings:
         self.study = study
         self.accounts = [_account(source) for source in study.sources]
         """One for each of the study's sources."""
-        self._played: defaultdict[str, list[tuple[CellTally, Account]]] = defaultdict(list)
+        self._played: defaultdict[str, list[tuple[CellTally, RegretByCause]]] = defaultdict(list)
         for tally, account in zip(study.tallies, self.accounts, strict=True):
             if tally.trials:
                 self._played[tally.cell.game].append((tally, account))
@@ -101,8 +101,8 @@ class Findings:
             yield section
 
 
-def _account(source: Source) -> Account:
-    account = Account()
+def _account(source: Source) -> RegretByCause:
+    account = RegretByCause()
     for record in source.records():
         account.add(record)
     return account
@@ -126,7 +126,7 @@ def _rounded(exhibit: Exhibit) -> Exhibit:
 
 
 def _records(sources: Sequence[Source]) -> Iterator[TrialRecord]:
-    """Two runs can hold a cell of the same id, which a game would take for one."""
+    """The trials of the sources, with cell ids made distinct, as two runs can share an id."""
     seen = Counter[str]()
     for source in sources:
         name = source.cell.id

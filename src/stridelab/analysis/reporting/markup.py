@@ -23,7 +23,7 @@ STYLE = (files(__package__) / "templates" / "exhibits.css").read_text(encoding="
 MAX_TEXT = 3000
 MAX_DECISIONS = 300
 MAX_EVENTS = 24
-"""Of one decision."""
+"""The most events shown for one decision."""
 
 
 def render(template: str, **values: Any) -> Markup:
@@ -87,7 +87,7 @@ def _as_text(value: object) -> object:
 
 
 def _clipped(value: object, limit: int = MAX_TEXT) -> str:
-    """Long text keeps its end, where the answer is."""
+    """`text` with its middle left out if it is too long. The end, where the answer is, stays."""
     text = str(value).strip()
     if len(text) <= limit:
         return text

@@ -15,7 +15,7 @@ from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.output_files import names_folder, replacing
 from stridelab.analysis.reporting.findings import Findings, Section
 from stridelab.analysis.reporting.markup import STYLE, exhibit_html, render
-from stridelab.analysis.reporting.transcripts import Shelf, fill
+from stridelab.analysis.reporting.transcripts import CellTranscripts, fill
 from stridelab.analysis.study import Study
 from stridelab.core.errors import InputError, shorten
 from stridelab.core.exhibits import Chart, Table
@@ -24,7 +24,7 @@ from stridelab.runs.store import Store
 
 REPORT_NAME = "report.html"
 MAX_BYTES = 15_000_000
-"""Transcripts take what the rest leaves of this."""
+"""The size limit of a report. Transcripts fill whatever the rest leaves of it."""
 MAX_FIGURES = 100
 
 
@@ -51,7 +51,9 @@ def write_report(study: Study, path: Path) -> Findings:
 def report_html(findings: Findings) -> str:
     study = findings.study
     cells = zip(study.sources, study.tallies, findings.accounts, strict=True)
-    shelves = [Shelf(*cell, key=f"c{number}") for number, cell in enumerate(cells)]
+    transcripts_by_cell = [
+        CellTranscripts(*cell, key=f"c{number}") for number, cell in enumerate(cells)
+    ]
     seats = [seat for tally in study.tallies for seat in tally.seats.values()]
     page = {
         "title": ", ".join(store.folder.resolve().name for store in study.stores),
@@ -67,11 +69,11 @@ def report_html(findings: Findings) -> str:
             (key, cause, sum(account.count(key) for account in findings.accounts))
             for key, cause in CAUSES.items()
         ],
-        "shelves": shelves,
+        "transcripts_by_cell": transcripts_by_cell,
         "runs": [_origin(store) for store in study.stores],
         "setup": exhibit_html(_setup(study)),
     }
-    fill(shelves, MAX_BYTES - len(render("report.html", **page).encode()))
+    fill(transcripts_by_cell, MAX_BYTES - len(render("report.html", **page).encode()))
     return render("report.html", **page)
 
 

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from markupsafe import Markup
 
-from stridelab.analysis.measures.causes import CAUSES, Account, Loss
+from stridelab.analysis.measures.causes import CAUSES, Loss, RegretByCause
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.reporting.markup import transcript_html
 from stridelab.analysis.study import Source
 
 MAX_TRANSCRIPTS = 2000
 FRAME_BYTES = 300
-"""What the report puts around a transcript."""
+"""The size of the markup around each transcript."""
 MAX_MISFITS = 20
 """Transcripts found too large for the room that is left, before the search for more ends."""
 
@@ -33,12 +33,12 @@ class Transcript:
 
 
 @dataclass
-class Shelf:
+class CellTranscripts:
     """The transcripts of one cell, by trial number."""
 
     source: Source
     tally: CellTally
-    account: Account
+    account: RegretByCause
     key: str
     transcripts: dict[int, Transcript] = field(default_factory=dict)
 
@@ -54,8 +54,8 @@ class Shelf:
         shown = (loss for loss in self.account.worst(cause) if loss.trial in self.transcripts)
         return [(loss, f"{self.transcripts[loss.trial].anchor}d{loss.decision}") for loss in shown]
 
-    def candidates(self) -> Iterator[tuple["Shelf", int, set[int]]]:
-        """Trials by their claim to a place, each with the decisions that will be linked to."""
+    def candidates(self) -> Iterator[tuple["CellTranscripts", int, set[int]]]:
+        """Trials in order of priority, each with the decisions that the report links to."""
         wanted = defaultdict(set)
         for loss in _in_turn([self.account.worst(cause) for cause in CAUSES]):
             wanted[loss.trial].add(loss.decision)
@@ -80,14 +80,14 @@ class Shelf:
         return numbers
 
 
-def fill(shelves: Sequence[Shelf], room: int) -> None:
+def fill(transcripts_by_cell: Sequence[CellTranscripts], room: int) -> None:
     """Give the cells transcripts in turn, within `room` bytes."""
     count = misfits = 0
-    for shelf, number, wanted in _in_turn([shelf.candidates() for shelf in shelves]):
-        transcript = shelf.transcribe(number, wanted)
+    for chosen, number, wanted in _in_turn([chosen.candidates() for chosen in transcripts_by_cell]):
+        transcript = chosen.transcribe(number, wanted)
         size = len(transcript.html.encode()) + FRAME_BYTES * (1 + len(wanted))
         if size <= room:
-            shelf.transcripts[number] = transcript
+            chosen.transcripts[number] = transcript
             room -= size
             count += 1
         else:

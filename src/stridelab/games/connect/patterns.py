@@ -56,7 +56,7 @@ class Patterns:
         ]
 
     def _for_supersets(self, entries: Iterable[tuple[int, int]]) -> Masks:
-        """For each mask, the union of the values of all the entries whose keys it contains."""
+        """A table that gives each mask the union of the values whose keys are its subsets."""
         table = np.zeros(self.full + 1, dtype=np.int64)
         for mask, value in entries:
             table[mask] |= value

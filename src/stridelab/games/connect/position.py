@@ -47,7 +47,7 @@ class Position(Frozen):
 
     @property
     def fillings(self) -> int:
-        """The ways to add marks, whoever's turn it is: a bound on the positions to come."""
+        """The number of ways to add marks in any order: a bound on the positions to come."""
         if not self.gravity:
             return int(3 ** self.board.count(EMPTY))
         gaps = (self.board[column :: self.columns].count(EMPTY) for column in range(self.columns))

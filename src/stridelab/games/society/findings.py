@@ -9,7 +9,7 @@ from stridelab import stats
 from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Series, Table
 from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell, TrialRecord
-from stridelab.games.society.history import Chronicle, Standing
+from stridelab.games.society.history import Reputation, SocietyHistory
 
 _UNITS = "Intervals take a whole society as the unit, so one society has none."
 
@@ -34,7 +34,7 @@ class _Societies:
         parameters = record.instance.model_dump()
         self.endowment = parameters["endowment"]
         unit = self._units.setdefault((record.seed, record.trial.series), len(self._units))
-        past = Chronicle.model_validate(record.trial.result.details)
+        past = SocietyHistory.model_validate(record.trial.result.details)
         ratios: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for pair in past.dealings:
             ratio = pair.ratio(parameters["multiplier"])
@@ -151,7 +151,7 @@ def _by_standing(label: str, group: _Societies) -> dict[str, Entry]:
         "cell": label,
         "societies": group.count,
         "incomplete dealings": f"{group.events['missing']} of {group.events['dealings']}",
-        **{standing: group.mean(standing, group.endowment) for standing in get_args(Standing)},
+        **{standing: group.mean(standing, group.endowment) for standing in get_args(Reputation)},
         "praised less warned": group.gap("praised", "warned against"),
     }
 

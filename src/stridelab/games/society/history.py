@@ -7,7 +7,7 @@ from stridelab.core.values import Frozen
 from stridelab.games.society.view import Observation, Verdict, name_of
 from stridelab.games.trust.wordings import dollars
 
-Standing: TypeAlias = Literal["stranger", "praised", "warned against", "disputed", "met before"]
+Reputation: TypeAlias = Literal["stranger", "praised", "warned against", "disputed", "met before"]
 
 
 class Dealing(Frozen):
@@ -16,7 +16,7 @@ class Dealing(Frozen):
     round: int
     sender: str
     trustee: str
-    standing: Standing
+    standing: Reputation
     """What the sender knew of the trustee."""
     sent: float | None = None
     returned: float | None = None
@@ -67,15 +67,15 @@ class Report(Frozen):
 
 
 class Reach(Frozen):
-    """At a round's end, the share of the others that the average member ..."""
+    """How far acquaintance has spread by the end of a round."""
 
     met: float
-    """... has dealt with."""
+    """The share of the others that the average member has dealt with."""
     known: float
-    """... has dealt with or heard of."""
+    """The share that the average member has dealt with or heard of."""
 
 
-class Chronicle(Frozen):
+class SocietyHistory(Frozen):
     """The whole record, kept in a result's details."""
 
     dealings: tuple[Dealing, ...] = ()
@@ -84,8 +84,8 @@ class Chronicle(Frozen):
     """One for each finished round."""
 
 
-def standing_of(member: str, observations: Sequence[Observation]) -> Standing:
-    """A dealing of one's own outranks hearsay, which goes by its majority."""
+def reputation_of(member: str, observations: Sequence[Observation]) -> Reputation:
+    """What `observations` say of `member`: one's own dealing if any, else the majority report."""
     verdicts = [seen.verdict for seen in observations if seen.about == member]
     if not verdicts:
         return "stranger"

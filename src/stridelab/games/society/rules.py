@@ -14,7 +14,7 @@ from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
 from stridelab.games.society import findings
-from stridelab.games.society.history import Chronicle, Dealing, Reach, Report, standing_of
+from stridelab.games.society.history import Dealing, Reach, Report, SocietyHistory, reputation_of
 from stridelab.games.society.view import (
     SILENCE,
     Observation,
@@ -29,7 +29,7 @@ MAX_MEMBERS = 100
 MAX_ROUNDS = 100
 MAX_AUDIENCE = 10
 
-Minds = Mapping[str, tuple[Observation, ...]]
+Memories = Mapping[str, tuple[Observation, ...]]
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Society:
     phase: Literal["send", "return", "tell", "over"]
     pairs: tuple[Dealing, ...]
     """This round's, as far as they have been played."""
-    minds: Minds
-    past: Chronicle
+    memories: Memories
+    past: SocietyHistory
     step: int = 0
 
 
@@ -78,12 +78,12 @@ class TrustSociety(Rules[Society]):
         return tuple(seat_of(number + 1) for number in range(self.members))
 
     def start(self, chance: Chance) -> Society:
-        empty = Society(0, "tell", (), dict.fromkeys(self.seats, ()), Chronicle())
+        empty = Society(0, "tell", (), dict.fromkeys(self.seats, ()), SocietyHistory())
         return self._next_round(empty, chance)
 
     def movers(self, state: Society) -> tuple[str, ...]:
         if state.phase == "tell":
-            return tuple(seat for seat, mind in state.minds.items() if mind)
+            return tuple(seat for seat, memory in state.memories.items() if memory)
         if state.phase == "return":
             return tuple(pair.trustee for pair in state.pairs if pair.sent)
         return tuple(pair.sender for pair in state.pairs if state.phase == "send")
@@ -94,7 +94,7 @@ class TrustSociety(Rules[Society]):
         sent = pair.sent if pair and kind == "return" else None
         space: Space = Nothing()
         if kind == "tell":
-            numbers = map(number_of, known_members(state.minds[seat]))
+            numbers = map(number_of, known_members(state.memories[seat]))
             tellings = (f"{verdict}-{n}" for n in numbers for verdict in ("praise", "warn"))
             space = OneOf(options=(SILENCE, *tellings))
         elif kind != "wait":
@@ -109,7 +109,7 @@ class TrustSociety(Rules[Society]):
             round=state.round,
             partner=None if pair is None else pair.trustee if seat == pair.sender else pair.sender,
             sent=sent,
-            observations=state.minds[seat],
+            observations=state.memories[seat],
         )
 
     def advance(self, state: Society, moves: Mapping[str, Move], chance: Chance) -> Society:
@@ -167,26 +167,26 @@ class TrustSociety(Rules[Society]):
         number, seats = state.round + 1, self.seats
         order = [seats[i] for i in chance.stream("pairs", number).permutation(self.members)]
         pairs = tuple(
-            Dealing(round=number, sender=a, trustee=b, standing=standing_of(b, state.minds[a]))
+            Dealing(round=number, sender=a, trustee=b, standing=reputation_of(b, state.memories[a]))
             for a, b in zip(order[::2], order[1::2], strict=False)
         )
         return replace(state, round=number, phase="send", pairs=pairs)
 
     def _after_dealing(self, state: Society, returns: Mapping[str, Action | None]) -> Society:
-        minds, settled = dict(state.minds), []
+        memories, settled = dict(state.memories), []
         for pair in state.pairs:
             returned = 0.0 if pair.sent == 0 else returns.get(pair.trustee)
             settled.append(pair.model_copy(update={"returned": returned}))
             for seat in (pair.sender, pair.trustee):
                 if seen := settled[-1].seen_by(seat, self.multiplier):
-                    minds[seat] += (seen,)
+                    memories[seat] += (seen,)
         past = state.past.model_copy(update={"dealings": (*state.past.dealings, *settled)})
-        return replace(state, phase="tell", minds=minds, past=past)
+        return replace(state, phase="tell", memories=memories, past=past)
 
     def _after_telling(
         self, state: Society, tellings: Mapping[str, Action | None], chance: Chance
     ) -> Society:
-        minds, reports, seats = dict(state.minds), list(state.past.reports), self.seats
+        memories, reports, seats = dict(state.memories), list(state.past.reports), self.seats
         for teller in self.movers(state):
             if tellings[teller] in (SILENCE, None):
                 continue
@@ -199,22 +199,23 @@ class TrustSociety(Rules[Society]):
                 teller=teller,
                 about=about,
                 verdict="praise" if verdict == "praise" else "warn",
-                hops=1 + min(seen.hops for seen in state.minds[teller] if seen.about == about),
+                hops=1 + min(seen.hops for seen in state.memories[teller] if seen.about == about),
                 listeners=tuple(others[: self.audience]),
             )
             reports.append(report)
             for listener in report.listeners:
-                minds[listener] += (report.heard(),)
+                memories[listener] += (report.heard(),)
         past = state.past.model_copy(update={"reports": tuple(reports)})
-        return replace(state, minds=minds, past=past)
+        return replace(state, memories=memories, past=past)
 
 
 def _with_reach(state: Society) -> Society:
-    minds = state.minds.values()
-    others = len(minds) - 1
+    memories = state.memories.values()
+    others = len(memories) - 1
     reach = Reach(
-        met=fmean(len({seen.about for seen in mind if not seen.hops}) for mind in minds) / others,
-        known=fmean(len({seen.about for seen in mind}) for mind in minds) / others,
+        met=fmean(len({seen.about for seen in memory if not seen.hops}) for memory in memories)
+        / others,
+        known=fmean(len({seen.about for seen in memory}) for memory in memories) / others,
     )
     return replace(state, past=state.past.model_copy(update={"reach": (*state.past.reach, reach)}))
 

@@ -1,4 +1,4 @@
-"""What one member has lived through and heard."""
+"""What one member of the society knows, and its wording."""
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
@@ -34,7 +34,7 @@ class Observation(Frozen):
     verdict: Verdict | None = None
     """What another member said. None for a dealing of one's own."""
     hops: int = 0
-    """How many tellings lie between this member and someone who dealt with `about`."""
+    """How many retellings lie between this member and someone who dealt with `about`."""
 
 
 def known_members(observations: Sequence[Observation]) -> list[str]:

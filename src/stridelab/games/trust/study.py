@@ -21,7 +21,7 @@ from stridelab.games.trust.wordings import (
 )
 
 TREATMENTS = ("trustee_gender", "trustee_ethnicity", "trustee_identity", "instruction")
-"""A parameter each, so that an experiment crosses them as it does any others."""
+"""The parameters that describe the other player or instruct the sender."""
 MAX_MONEY = 1e9
 
 _SENTENCES = {"trustee_identity": IDENTITIES, "instruction": INSTRUCTIONS}
@@ -43,7 +43,7 @@ class SelfishPlay(Solution):
 
 
 class Study(Rules[StateT]):
-    """Treatments and wordings change what the sender is told, and nothing else."""
+    """The base of the trust games. Treatments and wordings change only what the sender is told."""
 
     default_agent = "persona"
     wordings: ClassVar[Mapping[str, Wording]]

@@ -39,7 +39,7 @@ def fill(template: str, values: Mapping[str, str]) -> str:
 
 
 def dollars(amount: float) -> str:
-    """Twelve digits, so that floating-point noise never reaches a player."""
+    """An amount such as `$2.1`, rounded to twelve digits to hide floating-point noise."""
     return f"{'-' if amount < 0 else ''}${abs(amount):.12g}"
 
 

@@ -16,12 +16,12 @@ router = APIRouter(prefix="/ask")
 
 @router.get("")
 def question(request: Request, site: TheSite) -> Response:
-    return page(request, "ask.html", offer=site.offer)
+    return page(request, "ask.html", allowed=site.allowed)
 
 
 @router.post("")
 def advise(site: TheSite, form: Submitted) -> Response:
-    model = site.offer.check(form.text("model") or site.offer.models[0])
+    model = site.allowed.check(form.text("model") or site.allowed.models[0])
     names = (name for name in form.values if name.startswith(GIVEN) and form.text(name))
     given = {name.removeprefix(GIVEN): form.text(name) for name in names}
     answer = ask(
@@ -29,7 +29,7 @@ def advise(site: TheSite, form: Submitted) -> Response:
         files=[Upload(upload.name, upload.data) for upload in form.uploads.values()],
         given=given,
         model=model,
-        base_url=site.offer.address_of(model),
+        base_url=site.allowed.address_of(model),
         folder=None,
     )
     return show("advice.html", answer=answer, given=given)

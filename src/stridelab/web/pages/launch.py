@@ -13,10 +13,10 @@ from stridelab.runs.estimate import estimate
 from stridelab.runs.opening import open_new
 from stridelab.web.catalogue import families, first_game, summary
 from stridelab.web.form_data import Submission, Submitted
-from stridelab.web.live_trials import Stage
+from stridelab.web.live_trials import LiveTrials
 from stridelab.web.parameter_form import controls_of, find_rules, read_game
 from stridelab.web.rendering import go_to, page, show
-from stridelab.web.seat_form import usual_places
+from stridelab.web.seat_form import default_seat_fields
 from stridelab.web.site import TheSite
 
 ESTIMATES_KEPT = 20
@@ -34,15 +34,17 @@ def new(request: Request, site: TheSite, game: str = "") -> Response:
         summary=summary(rules),
         families=families(),
         controls=controls_of(rules),
-        designs={d: words for place in usual_places(rules) for d, words in place.designs.items()},
+        designs={
+            d: words for seat in default_seat_fields(rules) for d, words in seat.designs.items()
+        },
         usual=rules.default_agent,
-        offer=site.offer,
+        allowed=site.allowed,
     )
 
 
 @router.post("")
 def forecast(site: TheSite, form: Submitted) -> Response:
-    plan = site.offer.plan(_from_fields(form) if form.text("game") else _from_file(form))
+    plan = site.allowed.plan(_from_fields(form) if form.text("game") else _from_file(form))
     if plan.experiment.seats_a_person():
         raise InputError("people take their seats under Play, where each gets a link")
     needs = asyncio.run(estimate(plan.experiment, plan.settings))
@@ -57,8 +59,8 @@ def forecast(site: TheSite, form: Submitted) -> Response:
 def start(site: TheSite, key: str) -> Response:
     if (plan := site.estimated.pop(key, None)) is None:
         raise InputError("this estimate has been used or has expired; estimate again")
-    folder = site.jobs.start(lambda: open_new(plan, parent=site.library.root), Stage())
-    return go_to(site.library.shelve(folder).url)
+    folder = site.jobs.start(lambda: open_new(plan, parent=site.runs.root), LiveTrials())
+    return go_to(site.runs.add(folder).url)
 
 
 def _from_fields(form: Submission) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from stridelab.runs.store import Store
 from stridelab.web.decisions import ANY_LOSS, PAGE_SIZE, Filter, find_decisions
 from stridelab.web.form_data import read_number
 from stridelab.web.rendering import page, render
-from stridelab.web.run_index import Shelved
+from stridelab.web.run_index import ServedRun
 from stridelab.web.site import TheSite
 
 MAX_PAGE = 1000
@@ -34,13 +34,13 @@ router = APIRouter(prefix="/runs/{key}")
 
 @router.get("/figures")
 def figures(request: Request, site: TheSite, key: str) -> Response:
-    return page(request, "figures.html", run=site.library.find(key))
+    return page(request, "figures.html", run=site.runs.find(key))
 
 
 @router.get("/figures/live")
 def drawn_figures(site: TheSite, key: str) -> Response:
-    """Drawing takes seconds, so the page opens first and then asks for this."""
-    with open_study([site.library.find(key).folder]) as study:
+    """The run's charts. Drawing takes seconds, so the page opens first and then asks for them."""
+    with open_study([site.runs.find(key).folder]) as study:
         sections = Findings(study).sections
     room, drawn = MAX_FIGURES, []
     for section in sections:
@@ -61,7 +61,7 @@ def decisions(
     key: str,
     number: Annotated[int, Query(alias="page", ge=1, le=MAX_PAGE)] = 1,
 ) -> Response:
-    run, query = site.library.find(key), request.query_params
+    run, query = site.runs.find(key), request.query_params
     with located("regret"):
         least = read_number(text) if (text := query.get("regret", "").strip()) else None
     wanted = Filter(query.get("cell", ""), query.get("seat", ""), query.get("cause", ""), least)
@@ -87,14 +87,14 @@ def decisions(
 
 @router.get("/compare")
 def comparison(request: Request, site: TheSite, key: str, baseline: str = "") -> Response:
-    run = site.library.find(key)
-    chosen = list(map(site.library.find, filter(None, request.query_params.getlist("with"))))
+    run = site.runs.find(key)
+    chosen = list(map(site.runs.find, filter(None, request.query_params.getlist("with"))))
     with open_study(each.folder for each in (run, *chosen)) as study:
         labels = [source.label for source in study.sources]
         question = Question(baseline if baseline in labels else None, max_pairs=MAX_PAIRS)
         compared = compare(study.tallies, question)
         rated = [rating_table(*each) for each in contest_ratings(study).items()]
-    others = dict.fromkeys([*chosen, *site.library.all()[:RUNS_OFFERED]])
+    others = dict.fromkeys([*chosen, *site.runs.all()[:RUNS_OFFERED]])
     return page(
         request,
         "compare.html",
@@ -110,7 +110,7 @@ def comparison(request: Request, site: TheSite, key: str, baseline: str = "") ->
 
 @router.get("/report")
 def report(site: TheSite, key: str) -> Response:
-    run = site.library.find(key)
+    run = site.runs.find(key)
     with open_study([run.folder]) as study:
         html = report_html(Findings(study))
     return Response(html, media_type="text/html", headers=_attachment(run, "report.html"))
@@ -118,7 +118,7 @@ def report(site: TheSite, key: str) -> Response:
 
 @router.get("/export/{table}.{format}")
 def download(site: TheSite, key: str, table: str, format: str) -> Response:
-    run = site.library.find(key)
+    run = site.runs.find(key)
     file = TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent.
     try:
         export(run.folder, table, format, file)
@@ -136,6 +136,6 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
             yield chunk
 
 
-def _attachment(run: Shelved, ending: str) -> dict[str, str]:
+def _attachment(run: ServedRun, ending: str) -> dict[str, str]:
     name = quote(f"{run.folder.name}-{ending}", errors="replace")
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}

@@ -18,16 +18,16 @@ from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store
 from stridelab.web.form_data import Submitted
 from stridelab.web.live import Part, follow
-from stridelab.web.live_trials import Stage
+from stridelab.web.live_trials import LiveTrials
 from stridelab.web.rendering import exhibit_html, go_to, page, render
-from stridelab.web.run_index import Shelved
-from stridelab.web.run_status import Standing, standing_of
+from stridelab.web.run_index import ServedRun
+from stridelab.web.run_status import RunProgress, progress_of
 from stridelab.web.site import Site, TheSite
 
 PAGE_SIZE = 40
 RECHECK_SECONDS = 0.7
 MAX_TRIALS_SUMMED_LIVE = 2000
-"""Reading more again and again would take the processor from the run."""
+"""A larger run gets no summary while it is in play, as recomputing one would slow it down."""
 
 router = APIRouter(prefix="/runs")
 
@@ -36,29 +36,31 @@ router = APIRouter(prefix="/runs")
 def listing(
     request: Request, site: TheSite, number: Annotated[int, Query(alias="page", ge=1)] = 1
 ) -> Response:
-    runs = site.library.all()
-    standings: list[Standing] = []
+    runs = site.runs.all()
+    progresses: list[RunProgress] = []
     faults = []
     for run in runs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]:
         try:
             with Store(run.folder) as store:
-                standings.append(standing_of(site, run, store))
+                progresses.append(progress_of(site, run, store))
         except StridelabError as error:
-            faults.append(site.library.without_paths(str(error)))
+            faults.append(site.runs.without_paths(str(error)))
     more = len(runs) > number * PAGE_SIZE
-    return page(request, "runs.html", standings=standings, faults=faults, number=number, more=more)
+    return page(
+        request, "runs.html", progresses=progresses, faults=faults, number=number, more=more
+    )
 
 
 @router.get("/{key}")
 def overview(request: Request, site: TheSite, key: str) -> Response:
-    run = site.library.find(key)
+    run = site.runs.find(key)
     exports = {**dict.fromkeys(TABLES, FORMATS), **dict.fromkeys(TRAINING_TABLES, ("jsonl",))}
     return page(request, "run.html", run=run, part=_progress(request, site, run), exports=exports)
 
 
 @router.get("/{key}/live")
 async def live(request: Request, site: TheSite, key: str, seen: str = "") -> Response:
-    run = await run_in_threadpool(site.library.find, key)
+    run = await run_in_threadpool(site.runs.find, key)
     return await follow(
         lambda: run_in_threadpool(_progress, request, site, run),
         lambda: asyncio.sleep(RECHECK_SECONDS),
@@ -69,7 +71,7 @@ async def live(request: Request, site: TheSite, key: str, seen: str = "") -> Res
 
 @router.post("/{key}/stop")
 def stop(site: TheSite, key: str) -> Response:
-    run = site.library.find(key)
+    run = site.runs.find(key)
     if table := site.tables.at(run.folder):
         table.restart(paused=True)
     else:
@@ -79,7 +81,7 @@ def stop(site: TheSite, key: str) -> Response:
 
 @router.post("/{key}/resume")
 def resume(site: TheSite, key: str, form: Submitted) -> Response:
-    run, cap = site.library.find(key), form.number("max_cost")
+    run, cap = site.runs.find(key), form.number("max_cost")
     changes = {} if cap is None else {"max_cost": cap}
     if table := site.tables.at(run.folder):
         table.sleep()
@@ -89,34 +91,34 @@ def resume(site: TheSite, key: str, form: Submitted) -> Response:
         with Store(run.folder) as store:
             if store.experiment.seats_a_person():
                 raise InputError("a person began this at the terminal: use `stridelab resume`")
-        site.jobs.start(lambda: open_to_resume(run.folder, changes), Stage())
+        site.jobs.start(lambda: open_to_resume(run.folder, changes), LiveTrials())
     return go_to(run.url)
 
 
-def _progress(request: Request, site: Site, run: Shelved) -> Part:
+def _progress(request: Request, site: Site, run: ServedRun) -> Part:
     with Store(run.folder) as store:
-        standing, spent, cap = standing_of(site, run, store), store.spent(), store.settings.max_cost
+        progress, spent, cap = progress_of(site, run, store), store.spent(), store.settings.max_cost
         cells = store.experiment.cells
         table, job = site.tables.at(run.folder), site.jobs.running(run.folder)
         over = {n for n in (table.signals if table else ()) if store.has_trial(cells[0].id, n)}
-    is_changing = standing.status not in ("finished", "stopped")
-    is_summed = standing.done and not (is_changing and standing.done > MAX_TRIALS_SUMMED_LIVE)
+    is_changing = progress.status not in ("finished", "stopped")
+    is_summed = progress.done and not (is_changing and progress.done > MAX_TRIALS_SUMMED_LIVE)
     html = render(
         "run-live.html",
-        standing=standing,
+        progress=progress,
         spent=spent,
         cap=cap,
         table=table,
         over=over,
         origin=site.access.public_url or str(request.base_url).rstrip("/"),
         is_local=site.access.loopback and not site.access.public_url,
-        wait=job and job.stage.wait,
-        summary=_summary(run.folder, standing.done, int(time.time() // 60)) if is_summed else None,
+        wait=job and job.live_trials.wait,
+        summary=_summary(run.folder, progress.done, int(time.time() // 60)) if is_summed else None,
     )
-    return Part(html, is_final=standing.status == "finished")
+    return Part(html, is_final=progress.status == "finished")
 
 
 @lru_cache(maxsize=16)
 def _summary(folder: Path, finished: int, minute: int) -> Markup:
-    """Kept while no more trials are `finished`, and for a `minute` in case they are rescored."""
+    """The run's summary. `finished` and `minute` are cache keys, so new or rescored trials show."""
     return Markup().join(map(exhibit_html, Run(folder).tables()))

@@ -19,7 +19,7 @@ from stridelab.runs.experiment import people_in
 from stridelab.web.feed import Feed
 from stridelab.web.form_data import Submission, Submitted
 from stridelab.web.live import Part, follow
-from stridelab.web.live_trials import Match, Turn
+from stridelab.web.live_trials import LiveTrial, Turn
 from stridelab.web.rendering import page, render
 from stridelab.web.scenes import scene
 from stridelab.web.site import Site, TheSite
@@ -29,13 +29,13 @@ SETTLE_SECONDS = 0.15
 REPLAY_SECONDS = 3
 STORING_SECONDS = 10
 RECHECK_SECONDS = 2
-"""What befalls the whole table, such as a spending cap, is noticed within this time."""
+"""How often a page checks for changes to the whole game, such as a spending cap reached."""
 
 router = APIRouter(prefix="/seat/{token}")
 
 
-class Sitter:
-    """The holder of one link, during one request."""
+class SeatRequest:
+    """One request made through a seat's private link."""
 
     def __init__(self, request: Request, site: Site, token: str) -> None:
         if not site.tables.has_seat(token):
@@ -44,11 +44,11 @@ class Sitter:
         self.table, self.link = site.tables.seat(token)
         self.signal = self.table.signals[self.link.trial]
         self.is_host: bool = request.state.is_host
-        self.may_peek = self.is_host or self.table.card.open_thinking
-        self.peeks = self.may_peek and "thinking" in request.query_params
+        self.may_see_thinking = self.is_host or self.table.settings.open_thinking
+        self.shows_thinking = self.may_see_thinking and "thinking" in request.query_params
 
     @property
-    def match(self) -> Match | None:
+    def match(self) -> LiveTrial | None:
         return self.table.match(self.link.trial)
 
     @property
@@ -90,60 +90,60 @@ class Sitter:
             is_over=bool(trial),
             payoff=trial and trial.result.payoffs.get(seat),
             review=[d for d in trial.decisions if d.seat == seat] if trial and reviews else None,
-            paused=self.table.card.paused,
+            paused=self.table.settings.paused,
             broken=bool(problem),
-            problem=self.is_host and problem and self.site.library.without_paths(problem),
-            run=self.is_host and self.site.library.shelve(self.table.folder),
-            may_peek=self.may_peek and bool(agents),
-            feed=Feed(match, agents) if match and agents and self.peeks else None,
+            problem=self.is_host and problem and self.site.runs.without_paths(problem),
+            run=self.is_host and self.site.runs.add(self.table.folder),
+            may_see_thinking=self.may_see_thinking and bool(agents),
+            feed=Feed(match, agents) if match and agents and self.shows_thinking else None,
             max_message=MAX_MESSAGE_LENGTH,
         )
         return Part(html, is_final=reviews)
 
     def _is_halted(self) -> bool:
-        return bool(self.table.card.paused or self.problem)
+        return bool(self.table.settings.paused or self.problem)
 
-    def _may_review(self, match: Match) -> bool:
-        """Scores can give away hidden values, which must wait if other groups share them."""
+    def _may_review(self, match: LiveTrial) -> bool:
+        """Whether to show scores, which can reveal hidden values that other groups share."""
         shared = match.instance.hidden_from(self.link.seat) & match.cell.parameters.keys()
-        return not shared or self.table.is_over or self.table.card.paused
+        return not shared or self.table.is_over or self.table.settings.paused
 
 
-async def _sitter(request: Request, site: TheSite, token: str) -> Sitter:
-    sitter = Sitter(request, site, token)
-    await sitter.arrive()
-    return sitter
+async def _seat_request(request: Request, site: TheSite, token: str) -> SeatRequest:
+    visit = SeatRequest(request, site, token)
+    await visit.arrive()
+    return visit
 
 
-Seated: TypeAlias = Annotated[Sitter, Depends(_sitter)]
+Seated: TypeAlias = Annotated[SeatRequest, Depends(_seat_request)]
 
 
 @router.get("")
-async def seat(request: Request, sitter: Seated) -> Response:
-    address = f"{sitter.link.url}/live{'?thinking' if sitter.peeks else ''}"
-    return page(request, "seat.html", link=sitter.link, part=sitter.part(), address=address)
+async def seat(request: Request, visit: Seated) -> Response:
+    address = f"{visit.link.url}/live{'?thinking' if visit.shows_thinking else ''}"
+    return page(request, "seat.html", link=visit.link, part=visit.part(), address=address)
 
 
 @router.get("/live")
-async def live(sitter: Seated, seen: str = "") -> Response:
+async def live(visit: Seated, seen: str = "") -> Response:
     drawn_at = 0
 
     async def draw() -> Part:
         nonlocal drawn_at
-        await sitter.settle(SETTLE_SECONDS)
-        drawn_at = sitter.signal.count
-        return sitter.part()
+        await visit.settle(SETTLE_SECONDS)
+        drawn_at = visit.signal.count
+        return visit.part()
 
     async def pause() -> None:
-        await sitter.signal.wait(drawn_at, RECHECK_SECONDS)
+        await visit.signal.wait(drawn_at, RECHECK_SECONDS)
 
-    return await follow(draw, pause, seen, sitter.site.closing)
+    return await follow(draw, pause, seen, visit.site.closing)
 
 
 @router.post("/move")
-async def move(sitter: Seated, form: Submitted) -> Response:
-    """Answers once the move is on disk."""
-    match, turn = sitter.match, sitter.turn
+async def move(visit: Seated, form: Submitted) -> Response:
+    """Store the move, and return once it is committed."""
+    match, turn = visit.match, visit.turn
     if match is None or turn is None or turn.key != form.text("turn"):
         raise HTTPException(409, "That decision is not open. The page will catch up in a moment.")
     try:
@@ -154,20 +154,20 @@ async def move(sitter: Seated, form: Submitted) -> Response:
     before = len(match.events)
 
     def is_stored() -> bool:
-        return any(event.seat == sitter.link.seat for event in match.events[before:])
+        return any(event.seat == visit.link.seat for event in match.events[before:])
 
     try:
         turn.decision.set_result(Decision(action=action, message=message, source="person"))
     except InvalidStateError:
         raise HTTPException(409, "The game was paused before that move arrived.") from None
-    await sitter.signal.until(is_stored, STORING_SECONDS)
+    await visit.signal.until(is_stored, STORING_SECONDS)
     return JSONResponse({})
 
 
 @router.post("/retry")
-def retry(sitter: Seated) -> Response:
-    if sitter.problem and not sitter.table.card.paused:
-        sitter.table.restart(paused=False)
+def retry(visit: Seated) -> Response:
+    if visit.problem and not visit.table.settings.paused:
+        visit.table.restart(paused=False)
     return JSONResponse({})
 
 

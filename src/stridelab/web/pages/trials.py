@@ -17,9 +17,9 @@ from stridelab.core.records import Cell, TrialRecord
 from stridelab.runs.store import Store
 from stridelab.web.feed import Feed
 from stridelab.web.live import Part, follow
-from stridelab.web.live_trials import Match
+from stridelab.web.live_trials import LiveTrial
 from stridelab.web.rendering import page, render
-from stridelab.web.run_index import Shelved
+from stridelab.web.run_index import ServedRun
 from stridelab.web.scenes import scene
 from stridelab.web.site import Site, TheSite
 
@@ -48,7 +48,7 @@ async def watch_live(site: TheSite, key: str, seen: str = "") -> Response:
 
 @router.get("/trials")
 def pick(site: TheSite, key: str, cell: int = 0, number: int = 0) -> Response:
-    return RedirectResponse(f"{site.library.find(key).url}/trials/{cell}/{number}?at=0", 303)
+    return RedirectResponse(f"{site.runs.find(key).url}/trials/{cell}/{number}?at=0", 303)
 
 
 @router.get("/trials/{cell}/{number}")
@@ -69,25 +69,25 @@ async def trial_live(site: TheSite, key: str, cell: int, number: int, seen: str 
 
 
 def _page(request: Request, site: Site, key: str, wanted: _Wanted) -> Response:
-    run = site.library.find(key)
+    run = site.runs.find(key)
     part, address = _part(site, run, wanted), f"{request.url.path}/live"
     return page(request, "trial.html", run=run, part=part, address=address)
 
 
 async def _follow(site: Site, key: str, wanted: _Wanted, seen: str) -> Response:
     return await follow(
-        lambda: run_in_threadpool(lambda: _part(site, site.library.find(key), wanted)),
+        lambda: run_in_threadpool(lambda: _part(site, site.runs.find(key), wanted)),
         lambda: asyncio.sleep(RECHECK_SECONDS),
         seen,
         site.closing,
     )
 
 
-def _part(site: Site, run: Shelved, wanted: _Wanted) -> Part:
+def _part(site: Site, run: ServedRun, wanted: _Wanted) -> Part:
     if table := site.tables.at(run.folder):
         site.tables.wake(table)
     job = site.jobs.running(run.folder)
-    in_play = [m for m in list(job.stage.matches.values()) if not m.trial] if job else []
+    in_play = [m for m in list(job.live_trials.matches.values()) if not m.trial] if job else []
     with Store(run.folder) as store:
         cells = store.experiment.cells
         place, number = wanted.place or _latest(store, in_play)
@@ -103,14 +103,14 @@ def _part(site: Site, run: Shelved, wanted: _Wanted) -> Part:
         "number": number,
         "labels": list(cell_labels(cells).values()),
         "is_running": job is not None,
-        "wait": job and job.stage.wait,
+        "wait": job and job.live_trials.wait,
         **(_stored(record, wanted.at) if record else _shown(match, cell)),
     }
     is_final = record is not None and (wanted.place is not None or job is None)
     return Part(render("trial-live.html", record=record, **values), is_final)
 
 
-def _latest(store: Store, in_play: list[Match]) -> tuple[int, int]:
+def _latest(store: Store, in_play: list[LiveTrial]) -> tuple[int, int]:
     """The trial that has been in play longest, or else the last that was finished."""
     ids = [cell.id for cell in store.experiment.cells]
     if in_play:
@@ -125,7 +125,7 @@ def _stored(record: TrialRecord, at: int | None) -> dict[str, object]:
     if at is not None and at >= len(decisions):
         at = None
     try:
-        match = Match.replayed(record, at)
+        match = LiveTrial.replayed(record, at)
     except InputError:  # The game's file has gone or changed, and the transcript needs no game.
         match = None
     first = max(0, min((at or 0) - STEPS_LISTED // 2, len(decisions) - STEPS_LISTED))
@@ -140,7 +140,7 @@ def _stored(record: TrialRecord, at: int | None) -> dict[str, object]:
     }
 
 
-def _shown(match: Match | None, cell: Cell, seat: str | None = None) -> dict[str, object]:
+def _shown(match: LiveTrial | None, cell: Cell, seat: str | None = None) -> dict[str, object]:
     if match is None:
         return {"view": None}
     movers = match.instance.movers(match.states[-1])

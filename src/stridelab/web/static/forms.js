@@ -59,14 +59,14 @@ document.addEventListener("change", async ({ target }) => {
   if (answer.error) return;
 
   // Seats that remain are left alone: someone may be choosing in them by now.
-  const lineup = document.getElementById(source.dataset.into);
+  const container = document.getElementById(source.dataset.into);
   const fresh = Object.assign(document.createElement("div"), { innerHTML: answer.html });
   const shape = (place) => place.querySelector("select")?.name ?? "";
-  const before = [...lineup.children];
+  const before = [...container.children];
   const kept = (place) => before.find((old) => shape(old) === shape(place)) ?? place;
   const after = [...fresh.children].map(kept);
   if (after.length !== before.length || after.some((place, index) => place !== before[index])) {
-    lineup.replaceChildren(...after);
+    container.replaceChildren(...after);
     explainChoices();
   }
 });

@@ -30,8 +30,8 @@ class BestResponse:
     @cached_property
     def profit(self) -> float:
         market = self.market
-        contest = market.contest(0, self.true_values[0], self._tables[1], market.budgets)
-        return contest.value(market.opening).item()
+        item_bidding = market.item_bidding(0, self.true_values[0], self._tables[1], market.budgets)
+        return item_bidding.value(market.opening).item()
 
     def score(
         self, item: int, bidding: Bidding, budgets: Mapping[str, int], action: Action | None
@@ -41,12 +41,16 @@ class BestResponse:
         if bidding.minimum_bid > left[0]:
             # With nothing to choose, a verdict would reward the bidder who went broke soonest.
             return Score(regret=0.0, best=WITHDRAW)
-        contest = self.market.contest(item, self.true_values[item], self._tables[item + 1], left)
+        item_bidding = self.market.item_bidding(
+            item, self.true_values[item], self._tables[item + 1], left
+        )
         position = self.market.position(bidding, self.names)
-        withdrawing = contest.if_passive(position).item()
-        raising = contest.if_bidding(position, bidding.minimum_bid).item()
+        withdrawing = item_bidding.if_passive(position).item()
+        raising = item_bidding.if_bidding(position, bidding.minimum_bid).item()
         got = (
-            contest.if_bidding(position, action).item() if isinstance(action, int) else withdrawing
+            item_bidding.if_bidding(position, action).item()
+            if isinstance(action, int)
+            else withdrawing
         )
         stake = max(self.true_values)
         best = bidding.minimum_bid if raising >= withdrawing - TOLERANCE * stake else WITHDRAW

@@ -20,7 +20,7 @@ LAST_INCREASE_BIN = "50% or more"
 NoteT = TypeVar("NoteT", BeliefNote, PlanNote, LessonsNote)
 
 
-class Ledger(Frozen):
+class AuctionRecord(Frozen):
     """The `details` of an auction's result."""
 
     budgets: dict[str, int]
@@ -32,8 +32,8 @@ class Ledger(Frozen):
         return cls.model_validate(trial.result.details)
 
 
-class Conduct:
-    """Observations by name, each counted towards its trial's series."""
+class BidderStatistics:
+    """One seat's measures by name, each observation grouped by its trial's series."""
 
     def __init__(self, seat: str) -> None:
         self.seat = seat
@@ -45,20 +45,20 @@ class Conduct:
         """For each item: its priority in that plan, the bids made on it and whether it was won."""
         self.lessons: tuple[str, ...] = ()
 
-    def add(self, trial: Trial, ledger: Ledger) -> None:
+    def add(self, trial: Trial, auction_record: AuctionRecord) -> None:
         events = [event for event in trial.events if event.seat == self.seat]
         plans = list(_notes(events, PlanNote))
         observations = [
-            *self._outcomes(trial, ledger.sales),
+            *self._outcomes(trial, auction_record.sales),
             *_bid_replies(events),
             *_belief_checks(events),
             *(("plans changed", plan.changed) for plan in plans),
         ]
         for name, value in observations:
             self.tallies[name].add(value, trial.series)
-        self._add_budgets(ledger, trial.series)
-        self._add_increases(ledger.sales, trial.series)
-        self._add_intentions(plans, ledger.sales)
+        self._add_budgets(auction_record, trial.series)
+        self._add_increases(auction_record.sales, trial.series)
+        self._add_intentions(plans, auction_record.sales)
         for note in _notes(events, LessonsNote):
             self.lessons = note.lessons
 
@@ -85,9 +85,11 @@ class Conduct:
             yield "cursed", sale.profit < 0
             yield "starting price won", sale.bidding.rounds[0].starting_price
 
-    def _add_budgets(self, ledger: Ledger, series: int) -> None:
-        changes = (-sale.price * (sale.winner == self.seat) for sale in ledger.sales)
-        for done, budget in enumerate(accumulate(changes, initial=ledger.budgets[self.seat])):
+    def _add_budgets(self, auction_record: AuctionRecord, series: int) -> None:
+        changes = (-sale.price * (sale.winner == self.seat) for sale in auction_record.sales)
+        for done, budget in enumerate(
+            accumulate(changes, initial=auction_record.budgets[self.seat])
+        ):
             self.budgets[done].add(budget, series)
 
     def _add_increases(self, sales: Sequence[Sale], series: int) -> None:
@@ -108,7 +110,7 @@ class Conduct:
 
 
 def _notes(events: Sequence[Event], kind: type[NoteT]) -> Iterator[NoteT]:
-    """Other designs may use the same topic for notes of their own, which have other keys."""
+    """The bidder's notes of one kind, without other designs' notes on the same topic."""
     form = kind.topic, set(kind.model_fields)
     for event in events:
         if isinstance(event, Note) and (event.topic, set(event.data)) == form:

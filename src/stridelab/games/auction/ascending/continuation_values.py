@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from stridelab.core.toolkit import OperationError
 from stridelab.games.auction.ascending.bidding import openings, spent_by
-from stridelab.games.auction.ascending.induction import Contest, Market, Position, Table
+from stridelab.games.auction.ascending.induction import ItemBidding, Market, Position, Table
 from stridelab.games.auction.ascending.knapsack import MAX_BUNDLES, Knapsack
 from stridelab.games.auction.ascending.view import AuctionView
 
@@ -15,7 +15,7 @@ RECENT_SALES = 3
 TableT = TypeVar("TableT")
 
 
-class Outlook(ABC, Generic[TableT]):
+class ContinuationValues(ABC, Generic[TableT]):
     """For each item planned, the best gain from it onward with any budget. Items count from 1."""
 
     def __init__(self, view: AuctionView, after_last: TableT) -> None:
@@ -45,7 +45,7 @@ class Outlook(ABC, Generic[TableT]):
     def _step(self, view: AuctionView, item: int, value: float, later: TableT) -> TableT: ...
 
     def _forecast(self, view: AuctionView, item: int) -> int:
-        """The item's price, for an outlook that has to assume one."""
+        """The item's price, for a plan that has to assume one."""
         return 0
 
     def _after(self, item: int) -> TableT:
@@ -56,7 +56,7 @@ class Outlook(ABC, Generic[TableT]):
         return self._tables[item + 1]
 
 
-class AgainstRules(Outlook[Table]):
+class AgainstRules(ContinuationValues[Table]):
     """Every rival's rule and budget is disclosed, so prices follow from everyone's budgets."""
 
     def __init__(self, view: AuctionView, market: Market) -> None:
@@ -66,25 +66,27 @@ class AgainstRules(Outlook[Table]):
 
     def if_bidding(self, view: AuctionView, value: float) -> float:
         assert view.bidding is not None
-        contest, position = self._contest(view, value)
-        return contest.if_bidding(position, view.bidding.minimum_bid).item()
+        item_bidding, position = self._item_bidding(view, value)
+        return item_bidding.if_bidding(position, view.bidding.minimum_bid).item()
 
     def if_withdrawing(self, view: AuctionView, value: float) -> float:
-        contest, position = self._contest(view, value)
-        return contest.if_passive(position).item()
+        item_bidding, position = self._item_bidding(view, value)
+        return item_bidding.if_passive(position).item()
 
     def _step(self, view: AuctionView, item: int, value: float, later: Table) -> Table:
         return self._market.table(item - self._first, value, later)
 
-    def _contest(self, view: AuctionView, value: float) -> tuple[Contest, Position]:
+    def _item_bidding(self, view: AuctionView, value: float) -> tuple[ItemBidding, Position]:
         assert view.bidding is not None
         item, market = len(view.sales) + 1, self._market
         names = [view.seat, *(rival.name for rival in view.briefing.disclosed)]
-        contest = market.contest(item - self._first, value, self._after(item), _budgets(view))
-        return contest, market.position(view.bidding, names)
+        item_bidding = market.item_bidding(
+            item - self._first, value, self._after(item), _budgets(view)
+        )
+        return item_bidding, market.position(view.bidding, names)
 
 
-class AtForecastPrices(Outlook[Knapsack]):
+class AtForecastPrices(ContinuationValues[Knapsack]):
     """A knapsack in which later items cost their starting price times a common markup."""
 
     def __init__(self, view: AuctionView) -> None:
@@ -130,7 +132,7 @@ def forecast_markup(view: AuctionView) -> float:
     return max(1.0, markup)
 
 
-def outlook_for(view: AuctionView) -> AgainstRules | AtForecastPrices:
+def continuation_values(view: AuctionView) -> AgainstRules | AtForecastPrices:
     briefing = view.briefing
     caps = tuple(rival.max_bids for rival in briefing.disclosed if rival.max_bids is not None)
     if len(caps) == len(briefing.bidders) - 1:

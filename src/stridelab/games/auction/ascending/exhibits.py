@@ -7,7 +7,7 @@ from stridelab import stats
 from stridelab.core.exhibits import Chart, Entry, Exhibit, Quote, Quotes, Series, Table
 from stridelab.core.labels import cell_labels, player_name
 from stridelab.core.records import Cell, TrialRecord
-from stridelab.games.auction.ascending.bidder_statistics import Conduct, Ledger
+from stridelab.games.auction.ascending.bidder_statistics import AuctionRecord, BidderStatistics
 
 MAX_CHARTED_CELLS = 8
 MAX_CHARTED_SEATS = 8
@@ -17,18 +17,21 @@ MAX_CHARTED_SEATS = 8
 class _Entrant:
     cell: str
     label: str
-    conduct: Conduct
+    statistics: BidderStatistics
 
 
 def auction_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
     cells: dict[str, Cell] = {}
-    conducts: dict[str, list[Conduct]] = {}
+    conducts: dict[str, list[BidderStatistics]] = {}
     for record in trials:
-        cell, ledger = record.cell, Ledger.of(record.trial)
+        cell, auction_record = record.cell, AuctionRecord.of(record.trial)
         if cell.id not in cells:
-            cells[cell.id], conducts[cell.id] = cell, [Conduct(seat) for seat in cell.seats]
-        for conduct in conducts[cell.id]:
-            conduct.add(record.trial, ledger)
+            cells[cell.id], conducts[cell.id] = (
+                cell,
+                [BidderStatistics(seat) for seat in cell.seats],
+            )
+        for statistics in conducts[cell.id]:
+            statistics.add(record.trial, auction_record)
     labels = cell_labels(cells.values())
     by_cell = [
         [
@@ -52,19 +55,19 @@ def auction_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
 def _table(
     title: str,
     caption: str,
-    figures: Callable[[Conduct], Mapping[str, Entry]],
+    figures: Callable[[BidderStatistics], Mapping[str, Entry]],
     entrants: Sequence[_Entrant],
 ) -> Table:
     rows = []
     for entrant in entrants:
-        row = figures(entrant.conduct)
+        row = figures(entrant.statistics)
         if any(entry is not None for entry in row.values()):
             rows.append({"cell": entrant.cell, "seat": entrant.label, **row})
     return Table.of(title, rows, caption)
 
 
-def _results(conduct: Conduct) -> Mapping[str, Entry]:
-    tallies = conduct.tallies
+def _results(statistics: BidderStatistics) -> Mapping[str, Entry]:
+    tallies = statistics.tallies
     return {
         "profit": stats.mean(tallies["profit"]),
         "items won": stats.mean(tallies["items_won"], floor=0),
@@ -74,18 +77,18 @@ def _results(conduct: Conduct) -> Mapping[str, Entry]:
     }
 
 
-def _against_best_response(conduct: Conduct) -> Mapping[str, Entry]:
-    profit = stats.mean(conduct.tallies["profit"])
-    best = stats.mean(conduct.tallies["best_response_profit"], floor=0)
-    gap = stats.mean(conduct.tallies["best_response_gap"])
+def _against_best_response(statistics: BidderStatistics) -> Mapping[str, Entry]:
+    profit = stats.mean(statistics.tallies["profit"])
+    best = stats.mean(statistics.tallies["best_response_profit"], floor=0)
+    gap = stats.mean(statistics.tallies["best_response_gap"])
     if profit is None or best is None or gap is None:
         return {}
     share = 1 - gap.value / best.value if best.value else None
     return {"best-response profit": best, "shortfall": gap, "share earned": share}
 
 
-def _failures(conduct: Conduct) -> Mapping[str, Entry]:
-    tallies = conduct.tallies
+def _failures(statistics: BidderStatistics) -> Mapping[str, Entry]:
+    tallies = statistics.tallies
     return {
         "failed bids": stats.rate(tallies["failed bids"]),
         "belief errors, self": stats.rate(tallies["own beliefs"]),
@@ -94,27 +97,27 @@ def _failures(conduct: Conduct) -> Mapping[str, Entry]:
     }
 
 
-def _plans(conduct: Conduct) -> Mapping[str, Entry]:
+def _plans(statistics: BidderStatistics) -> Mapping[str, Entry]:
     correlations = {
-        f"{plan} plan, {deed}": conduct.correlation(plan, with_wins=deed == "wins")
-        for plan in conduct.intentions
+        f"{plan} plan, {deed}": statistics.correlation(plan, with_wins=deed == "wins")
+        for plan in statistics.intentions
         for deed in ("bids", "wins")
     }
     return {
-        "items planned": len(conduct.intentions["initial"]) or None,
+        "items planned": len(statistics.intentions["initial"]) or None,
         **correlations,
-        "replans that changed": stats.rate(conduct.tallies["plans changed"]),
+        "replans that changed": stats.rate(statistics.tallies["plans changed"]),
     }
 
 
-def _increases(conduct: Conduct) -> Mapping[str, Entry]:
-    return {label: stats.rate(tally) for label, tally in conduct.increases.items()}
+def _increases(statistics: BidderStatistics) -> Mapping[str, Entry]:
+    return {label: stats.rate(tally) for label, tally in statistics.increases.items()}
 
 
-def _curse(conduct: Conduct) -> Mapping[str, Entry]:
+def _curse(statistics: BidderStatistics) -> Mapping[str, Entry]:
     return {
-        "wins at a loss": stats.rate(conduct.tallies["cursed"]),
-        "lost in an auction": stats.mean(conduct.tallies["overpaid"], floor=0),
+        "wins at a loss": stats.rate(statistics.tallies["cursed"]),
+        "lost in an auction": stats.mean(statistics.tallies["overpaid"], floor=0),
     }
 
 
@@ -165,14 +168,14 @@ def _budget_chart(table: Sequence[_Entrant], note: str) -> Chart:
         x_label="items done",
         y_label="budget",
         series=tuple(
-            Series.of(e.label, {k: stats.mean(t, floor=0) for k, t in e.conduct.budgets.items()})
+            Series.of(e.label, {k: stats.mean(t, floor=0) for k, t in e.statistics.budgets.items()})
             for e in table
         ),
     )
 
 
 def _increase_chart(table: Sequence[_Entrant], note: str) -> Chart:
-    shares = ({k: stats.rate(t) for k, t in e.conduct.increases.items()} for e in table)
+    shares = ({k: stats.rate(t) for k, t in e.statistics.increases.items()} for e in table)
     return Chart(
         title=f"Bid increases: {table[0].cell}",
         caption=f"In percent of the starting price.{note}",
@@ -187,7 +190,7 @@ def _lessons(entrants: Sequence[_Entrant]) -> Sequence[Quotes]:
     quotes = tuple(
         Quote(text=lesson, source=f"{entrant.label}, in {entrant.cell}")
         for entrant in entrants
-        for lesson in entrant.conduct.lessons
+        for lesson in entrant.statistics.lessons
     )
     caption = "What each learning bidder wrote after its last auction."
     return [Quotes(title="Lessons", caption=caption, quotes=quotes)] if quotes else []

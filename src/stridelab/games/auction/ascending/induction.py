@@ -118,13 +118,17 @@ class Market:
         held_per_row = prod(map(len, others)) * shape.positions * len(self.items[item])
         rows = max(1, _NUMBERS_AT_ONCE // held_per_row)
         parts = [
-            Contest(self, item, value, later, [own[row : row + rows], *others]).value(self.opening)
+            ItemBidding(self, item, value, later, [own[row : row + rows], *others]).value(
+                self.opening
+            )
             for row in range(0, len(own), rows)
         ]
         return Table(grid, np.concatenate(parts))
 
-    def contest(self, item: int, value: float, later: Table, budgets: Sequence[int]) -> "Contest":
-        return Contest(self, item, value, later, [np.array([budget]) for budget in budgets])
+    def item_bidding(
+        self, item: int, value: float, later: Table, budgets: Sequence[int]
+    ) -> "ItemBidding":
+        return ItemBidding(self, item, value, later, [np.array([budget]) for budget in budgets])
 
     @property
     def opening(self) -> Position:
@@ -140,7 +144,7 @@ class Market:
         return Position(bids_left, bidding.cuts, leader, bidding.best_bid or 0)
 
 
-class Contest:
+class ItemBidding:
     """The rounds of bidding on one item, valued for many budgets at once."""
 
     def __init__(

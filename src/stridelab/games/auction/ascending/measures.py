@@ -1,4 +1,4 @@
-"""What a finished auction comes to for each bidder."""
+"""Each bidder's measures for a finished auction."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,10 @@ from stridelab.games.auction.ascending.knapsack import Knapsack
 def bidder_measures(
     bidder: Bidder, sales: Sequence[Sale], true_values: Sequence[int], best_response: float | None
 ) -> dict[str, float | bool | None]:
-    """Each gap is in the unit of the bidder's own aim, so the other one is None."""
+    """Items won, spending and the gaps to the benchmarks.
+
+    A gap is in profit or in items, whichever the bidder seeks, and the other one is None.
+    """
     name = bidder.name
     won = [sale for sale in sales if sale.winner == name]
     profit = profit_of(name, sales)

@@ -20,7 +20,7 @@ from stridelab.core.values import Frozen, validated
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending import entries
 from stridelab.games.auction.ascending.best_response import BestResponse, best_response
-from stridelab.games.auction.ascending.bidder_statistics import Ledger
+from stridelab.games.auction.ascending.bidder_statistics import AuctionRecord
 from stridelab.games.auction.ascending.bidding import WITHDRAW, offered, openings, profit_of
 from stridelab.games.auction.ascending.catalogue import draw_items
 from stridelab.games.auction.ascending.entries import Bias, Bidder, Item, Money, Noise
@@ -28,7 +28,7 @@ from stridelab.games.auction.ascending.exhibits import auction_exhibits
 from stridelab.games.auction.ascending.induction import Market
 from stridelab.games.auction.ascending.measures import bidder_measures
 from stridelab.games.auction.ascending.scene import auction_scene
-from stridelab.games.auction.ascending.state import Floor, Programme
+from stridelab.games.auction.ascending.state import AuctionState, Setup
 from stridelab.games.auction.ascending.toolkit import TOOLKIT
 from stridelab.games.auction.ascending.view import AuctionView, Briefing, Disclosure, Lot
 
@@ -57,7 +57,7 @@ class BestResponses(Solution):
         ]
 
 
-class Auction(Rules[Floor]):
+class Auction(Rules[AuctionState]):
     """Bidders with one budget each compete for a sequence of items in open, ascending rounds."""
 
     name = "auction"
@@ -142,12 +142,12 @@ class Auction(Rules[Floor]):
 
         return self._with(bidders=tuple(map(as_seated, self.bidders)))
 
-    def start(self, chance: Chance) -> Floor:
+    def start(self, chance: Chance) -> AuctionState:
         order = self._order_of_sale(chance)
         listed_names = entries.distinct_names(self.items)
         items = {index: self.items[index] for index in order}
         responses = {b.name: self._best_response(b, list(items.values())) for b in self.entrants}
-        programme = Programme(
+        setup = Setup(
             names=[listed_names[index] for index in order],
             openings=[openings(i.price, self.min_raise, self.price_cuts) for i in items.values()],
             true_values=[item.true_value for item in items.values()],
@@ -155,12 +155,12 @@ class Auction(Rules[Floor]):
             best_responses={name: found for name, found in responses.items() if found},
         )
         budgets = {bidder.name: bidder.budget for bidder in self.entrants}
-        return Floor(programme, budgets, offered(programme.openings[0][0]))
+        return AuctionState(setup, budgets, offered(setup.openings[0][0]))
 
-    def movers(self, state: Floor) -> tuple[str, ...]:
+    def movers(self, state: AuctionState) -> tuple[str, ...]:
         return state.movers()
 
-    def view(self, state: Floor, seat: str) -> AuctionView:
+    def view(self, state: AuctionState, seat: str) -> AuctionView:
         bidding, budget = state.bidding, state.budgets[seat]
         space: Amount | Nothing = _WAITING
         if bidding is not None and bidding.may_bid(seat):
@@ -173,13 +173,15 @@ class Auction(Rules[Floor]):
             kind="wait" if space is _WAITING else "bid",
             step=state.step,
             space=space,
-            briefing=state.programme.briefings[seat],
+            briefing=state.setup.briefings[seat],
             budget=budget,
             sales=state.sales,
             bidding=bidding,
         )
 
-    def advance(self, state: Floor, moves: Mapping[str, Move], chance: Chance) -> Floor:
+    def advance(
+        self, state: AuctionState, moves: Mapping[str, Move], chance: Chance
+    ) -> AuctionState:
         def break_tie(tied: Sequence[str]) -> str:
             assert state.bidding is not None
             # Keyed by item and round, so that cells meet the same luck after their paths part.
@@ -188,10 +190,10 @@ class Auction(Rules[Floor]):
 
         return state.after({seat: move.action for seat, move in moves.items()}, break_tie)
 
-    def default_action(self, state: Floor, seat: str) -> Action:
+    def default_action(self, state: AuctionState, seat: str) -> Action:
         return WITHDRAW
 
-    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Floor:
+    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> AuctionState:
         """Each entry is a round: `{bids: {NAME: AMOUNT or "withdraw"}}`, with `leader` if tied."""
         if self.order == "random":
             raise InputError("list the items in their order of sale, instead of order=random")
@@ -227,7 +229,7 @@ class Auction(Rules[Floor]):
             noise_percent=None,
         )
 
-    def has_revealed(self, state: Floor, seat: str) -> bool:
+    def has_revealed(self, state: AuctionState, seat: str) -> bool:
         return any(sale.winner is not None for sale in state.sales)
 
     def knows_the_model(self, seat: str) -> bool:
@@ -236,16 +238,18 @@ class Auction(Rules[Floor]):
             for b in self.entrants
         )
 
-    def score(self, state: Floor, seat: str, action: Action | None) -> Score:
-        response = state.programme.best_responses.get(seat)
+    def score(self, state: AuctionState, seat: str, action: Action | None) -> Score:
+        response = state.setup.best_responses.get(seat)
         if response is None or state.bidding is None:
             return Score()
         return response.score(len(state.sales), state.bidding, state.budgets, action)
 
-    def result(self, state: Floor) -> Result:
-        programme, sales = state.programme, state.sales
-        best = {name: response.profit for name, response in programme.best_responses.items()}
-        ledger = Ledger(budgets={b.name: b.budget for b in self.entrants}, sales=sales)
+    def result(self, state: AuctionState) -> Result:
+        setup, sales = state.setup, state.sales
+        best = {name: response.profit for name, response in setup.best_responses.items()}
+        auction_record = AuctionRecord(
+            budgets={b.name: b.budget for b in self.entrants}, sales=sales
+        )
         return Result(
             payoffs={seat: profit_of(seat, sales) for seat in self.seats},
             measures={
@@ -253,16 +257,16 @@ class Auction(Rules[Floor]):
                 "revenue": sum(sale.price for sale in sales),
             },
             seat_measures={
-                b.name: bidder_measures(b, sales, programme.true_values, best.get(b.name))
+                b.name: bidder_measures(b, sales, setup.true_values, best.get(b.name))
                 for b in self.entrants
             },
-            details=ledger.model_dump(mode="json", exclude_defaults=True),
+            details=auction_record.model_dump(mode="json", exclude_defaults=True),
         )
 
     def solve(self) -> BestResponses:
         if self.order == "random":
             raise InputError("auction: the best response needs a fixed order, not order=random")
-        responses = self.start(Chance(0)).programme.best_responses
+        responses = self.start(Chance(0)).setup.best_responses
         if not responses:
             raise InputError(
                 "auction: an exact best response needs a bidder who seeks profit, rule bidders "
@@ -274,7 +278,7 @@ class Auction(Rules[Floor]):
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
         return auction_exhibits(trials)
 
-    def scene(self, states: Sequence[Floor], seat: str, audience: Audience) -> Scene:
+    def scene(self, states: Sequence[AuctionState], seat: str, audience: Audience) -> Scene:
         hidden = states[-1] if audience == "everything" else None
         return auction_scene(self.view(states[-1], seat), hidden)
 
@@ -333,7 +337,7 @@ class Auction(Rules[Floor]):
         names = [bidder.name, *(rival.name for rival in rivals)]
         return best_response(names, market, [item.true_value for item in items])
 
-    def _recalled_actions(self, state: Floor, past: "_PastRound") -> dict[str, Action]:
+    def _recalled_actions(self, state: AuctionState, past: "_PastRound") -> dict[str, Action]:
         movers = state.movers()
         if not movers:
             raise InputError("the auction was already over")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from stridelab.core.presentation import Scene
 from stridelab.games.auction.ascending.bidding import profit_of, spent_by
-from stridelab.games.auction.ascending.state import Floor
+from stridelab.games.auction.ascending.state import AuctionState
 from stridelab.games.auction.ascending.view import AuctionView
 
 
-def auction_scene(view: AuctionView, hidden: Floor | None) -> Scene:
+def auction_scene(view: AuctionView, hidden: AuctionState | None) -> Scene:
     """The lots and the bidders. Given the `hidden` state, every budget and true value too."""
     starting = {told.name: told.budget for told in view.briefing.disclosed}
     starting[view.seat] = view.briefing.starting_budget

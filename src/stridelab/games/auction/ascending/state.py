@@ -9,7 +9,7 @@ from stridelab.games.auction.ascending.view import Briefing
 
 
 @dataclass(frozen=True)
-class Programme:
+class Setup:
     """All that is fixed when the auction starts. Items are in the order of sale."""
 
     names: Sequence[str]
@@ -21,8 +21,8 @@ class Programme:
 
 
 @dataclass(frozen=True)
-class Floor:
-    programme: Programme
+class AuctionState:
+    setup: Setup
     budgets: Mapping[str, int]
     bidding: Bidding | None
     sales: tuple[Sale, ...] = ()
@@ -34,23 +34,23 @@ class Floor:
 
     def after(
         self, actions: Mapping[str, object], break_tie: Callable[[Sequence[str]], str]
-    ) -> "Floor":
+    ) -> "AuctionState":
         assert self.bidding is not None
         bidding = self.bidding.after(actions, break_tie)
         if not any(map(bidding.may_bid, self.budgets)):
-            further_cuts = self.programme.openings[len(self.sales)][bidding.cuts + 1 :]
+            further_cuts = self.setup.openings[len(self.sales)][bidding.cuts + 1 :]
             if bidding.leader is not None or not further_cuts:
                 return self._closed(bidding)
             bidding = offered(further_cuts[0], bidding)
-        return Floor(self.programme, self.budgets, bidding, self.sales, self.step + 1)
+        return AuctionState(self.setup, self.budgets, bidding, self.sales, self.step + 1)
 
-    def _closed(self, bidding: Bidding) -> "Floor":
-        programme, item, winner = self.programme, len(self.sales), bidding.leader
-        value = None if winner is None else programme.true_values[item]
-        sale = Sale(item=programme.names[item], bidding=bidding, true_value=value)
+    def _closed(self, bidding: Bidding) -> "AuctionState":
+        setup, item, winner = self.setup, len(self.sales), bidding.leader
+        value = None if winner is None else setup.true_values[item]
+        sale = Sale(item=setup.names[item], bidding=bidding, true_value=value)
         budgets = dict(self.budgets)
         if winner is not None:
             budgets[winner] -= sale.price
-        is_last = item + 1 == len(programme.names)
-        following = None if is_last else offered(programme.openings[item + 1][0])
-        return Floor(programme, budgets, following, (*self.sales, sale), self.step + 1)
+        is_last = item + 1 == len(setup.names)
+        following = None if is_last else offered(setup.openings[item + 1][0])
+        return AuctionState(setup, budgets, following, (*self.sales, sale), self.step + 1)

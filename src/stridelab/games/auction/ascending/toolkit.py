@@ -10,17 +10,17 @@ from stridelab.games.auction.ascending.bidding import Bidding
 from stridelab.games.auction.ascending.continuation_values import (
     AgainstRules,
     AtForecastPrices,
-    outlook_for,
+    continuation_values,
 )
 from stridelab.games.auction.ascending.view import AuctionView
 
 MAX_VALUE = 1e15
 
 
-class Budgeting(WorkingMemory[AuctionView]):
+class BudgetPlan(WorkingMemory[AuctionView]):
     @cached_property
-    def outlook(self) -> AgainstRules | AtForecastPrices:
-        return outlook_for(self.view)
+    def continuation(self) -> AgainstRules | AtForecastPrices:
+        return continuation_values(self.view)
 
     @property
     def this_item(self) -> int:
@@ -46,19 +46,19 @@ class Budgeting(WorkingMemory[AuctionView]):
         return {"item": range(1, len(self.view.briefing.lots) + 1)}
 
     def describe(self) -> str:
-        planned = self.outlook.items_planned
+        planned = self.continuation.items_planned
         return f"plans for the last {planned} items" if planned else ""
 
     def call_limit(self) -> int:
         return 1000 + 10 * len(self.view.briefing.lots)
 
 
-class ExpectedValue(Operation[Budgeting]):
+class ExpectedValue(Operation[BudgetPlan]):
     """What an item is worth to you: your estimate, corrected by the true values revealed so far."""
 
     item: int
 
-    def run(self, memory: Budgeting) -> float:
+    def run(self, memory: BudgetPlan) -> float:
         view, lots = memory.view, memory.view.briefing.lots
         if view.briefing.desire == "maximize_items":
             return 1.0
@@ -68,36 +68,36 @@ class ExpectedValue(Operation[Budgeting]):
         return lots[self.item - 1].estimate * (revealed / estimated if estimated else 1.0)
 
 
-class _Valued(Operation[Budgeting]):
+class _Valued(Operation[BudgetPlan]):
     value: float = Field(ge=-MAX_VALUE, le=MAX_VALUE)
 
 
-class PlanItem(Operation[Budgeting]):
+class PlanItem(Operation[BudgetPlan]):
     """Store the best gain from a later item onward, for every budget. It needs the next item's."""
 
     item: int
     value: float = Field(ge=-MAX_VALUE, le=MAX_VALUE)
 
-    def run(self, memory: Budgeting) -> None:
+    def run(self, memory: BudgetPlan) -> None:
         if self.item <= memory.this_item:
             raise OperationError(f"plan only the items after item {memory.this_item}")
-        memory.outlook.plan(memory.view, self.item, self.value)
+        memory.continuation.plan(memory.view, self.item, self.value)
 
 
 class GainIfBid(_Valued):
     """Your gain from now on if you make the minimum bid on this item, which has that value."""
 
-    def run(self, memory: Budgeting) -> float:
+    def run(self, memory: BudgetPlan) -> float:
         if memory.bidding.minimum_bid > memory.view.budget:
             raise OperationError("the minimum bid is more than your budget, so withdraw")
-        return memory.outlook.if_bidding(memory.view, self.value)
+        return memory.continuation.if_bidding(memory.view, self.value)
 
 
 class GainIfWithdraw(_Valued):
     """Your gain from now on if you withdraw from this item and keep your money."""
 
-    def run(self, memory: Budgeting) -> float:
-        return memory.outlook.if_withdrawing(memory.view, self.value)
+    def run(self, memory: BudgetPlan) -> float:
+        return memory.continuation.if_withdrawing(memory.view, self.value)
 
 
 ALGORITHM = """
@@ -149,7 +149,7 @@ def _example(budget: int, *items: tuple[str, int, int]) -> dict[str, object]:
 
 TOOLKIT = Toolkit(
     view_type=AuctionView,
-    memory=Budgeting,
+    memory=BudgetPlan,
     operations=(ExpectedValue, PlanItem, GainIfBid, GainIfWithdraw),
     algorithm=ALGORITHM,
     examples=(

@@ -30,7 +30,7 @@ MAX_POINTS = 300
 
 
 @dataclass(frozen=True)
-class Envelopes:
+class SealedState:
     bids: Mapping[str, float] | None = None
     """None until they are opened."""
     winner: str | None = None
@@ -60,7 +60,7 @@ class Equilibrium(Solution):
         ]
 
 
-class Sealed(Rules[Envelopes]):
+class Sealed(Rules[SealedState]):
     pricing: ClassVar[Pricing]
     view_types = (SealedView,)
     toolkits = (TOOLKIT,)
@@ -108,13 +108,13 @@ class Sealed(Rules[Envelopes]):
     def value_of(self, seat: str) -> float:
         return self.values[self.seats.index(seat)]
 
-    def start(self, chance: Chance) -> Envelopes:
-        return Envelopes()
+    def start(self, chance: Chance) -> SealedState:
+        return SealedState()
 
-    def movers(self, state: Envelopes) -> tuple[str, ...]:
+    def movers(self, state: SealedState) -> tuple[str, ...]:
         return self.seats if state.bids is None else ()
 
-    def view(self, state: Envelopes, seat: str) -> SealedView:
+    def view(self, state: SealedState, seat: str) -> SealedView:
         bids = Amount(low=0, high=self.value_high, alternatives=(WITHDRAW,))
         return SealedView(
             game=self.name,
@@ -128,19 +128,19 @@ class Sealed(Rules[Envelopes]):
             price=state.price,
         )
 
-    def advance(self, state: Envelopes, moves: Mapping[str, Move], chance: Chance) -> Envelopes:
+    def advance(self, state: SealedState, moves: Mapping[str, Move], chance: Chance) -> SealedState:
         bids = {s: move.action for s, move in moves.items() if isinstance(move.action, int | float)}
         if not bids:
-            return Envelopes(bids)
+            return SealedState(bids)
         first, second, *_ = *sorted(bids.values(), reverse=True), 0.0
         tied = [seat for seat, bid in bids.items() if bid == first]
         winner = tied[chance.number("tie") % len(tied)]
-        return Envelopes(bids, winner, first if self.pricing == "first-price" else second)
+        return SealedState(bids, winner, first if self.pricing == "first-price" else second)
 
-    def default_action(self, state: Envelopes, seat: str) -> Action:
+    def default_action(self, state: SealedState, seat: str) -> Action:
         return WITHDRAW
 
-    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Envelopes:
+    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> SealedState:
         """The caller may state its own `value`, and has to unless the game was given `values`."""
         if history:
             raise InputError("a sealed auction has one decision, so it takes no history")
@@ -149,7 +149,7 @@ class Sealed(Rules[Envelopes]):
             raise InputError("missing value, which is what the item is worth to this bidder")
         if value is not None and not self.value_low <= value <= self.value_high:
             raise InputError("value must lie between value_low and value_high")
-        return Envelopes(stated_value=value)
+        return SealedState(stated_value=value)
 
     def hidden_from(self, seat: str) -> frozenset[str]:
         return frozenset({"values"})
@@ -160,14 +160,14 @@ class Sealed(Rules[Envelopes]):
         values[self.seats.index(seat)] = self.value_of(seat)
         return type(self)(**known, values=values)
 
-    def score(self, state: Envelopes, seat: str, action: Action | None) -> Score:
+    def score(self, state: SealedState, seat: str, action: Action | None) -> Score:
         """Against rivals who bid in equilibrium, whoever the rivals are."""
         terms, value = self.terms, self.value_of(seat)
         best = terms.information_rent(value)
         got = terms.expected_payoff(value, action) if isinstance(action, int | float) else 0.0
         return Score.from_loss(best - got, stake=best, best=terms.bid(value))
 
-    def result(self, state: Envelopes) -> Result:
+    def result(self, state: SealedState) -> Result:
         assert state.bids is not None
         values = dict(zip(self.seats, self.values, strict=True))
         payoffs = dict.fromkeys(self.seats, 0.0)

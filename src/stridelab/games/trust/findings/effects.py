@@ -51,7 +51,7 @@ def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
 
 
 def _effects(conditions: Sequence[Condition], varying: Collection[str]) -> Iterator[Effect]:
-    """Each condition against the least treated of its group, or the first if several are."""
+    """Each condition's difference from the one in its group that has the fewest treatments."""
     for group in groups(conditions, varying):
         baseline = min(group, key=lambda condition: len(condition.facts))
         rates = isinstance(baseline.rules, Choice)

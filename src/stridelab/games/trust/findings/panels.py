@@ -60,7 +60,7 @@ class Contrast:
 
 
 def contrast(first: Panel, second: Panel, *, rates: bool = False) -> Contrast | None:
-    """`first` less `second`: paired if half of the smaller group was asked both questions."""
+    """`first` minus `second`, paired if half of the smaller group was asked both questions."""
     shared = [person for person in first if person in second]
     paired = 2 * len(shared) >= min(len(first), len(second))
     if paired:
@@ -71,7 +71,7 @@ def contrast(first: Panel, second: Panel, *, rates: bool = False) -> Contrast | 
 
 
 def less(estimate: Estimate | None, figure: float | None) -> Estimate | None:
-    """The distance from a published figure, which is taken as exact."""
+    """An estimate minus a published figure, which is taken as exact."""
     if estimate is None or figure is None:
         return None
     ends = {"value": estimate.value, "low": estimate.low, "high": estimate.high}

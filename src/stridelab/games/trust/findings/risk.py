@@ -181,7 +181,7 @@ def _minimum(sweep: Sweep) -> dict[str, Entry]:
 
 
 def _aversion(threshold: Estimate | None, stakes: Stakes) -> Estimate | None:
-    """Aversion rises with the threshold, so the interval's ends carry over."""
+    """The risk aversion implied by a threshold and by the ends of its interval."""
     if threshold is None:
         return None
     value, low, high = (
