@@ -4,8 +4,8 @@ import pytest
 from support.stored import cell, stored_run
 
 import stridelab as sl
+from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import Findings
-from stridelab.analysis.study import open_study
 from stridelab.models.scripted import ScriptedModel
 
 GAME = sl.game("bargaining", rounds=2, buyer_discount=0.9, seller_discount=0.5)

@@ -8,11 +8,11 @@ import pytest
 from support.stored import cell, stored_run
 
 import stridelab as sl
+from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting import report, typesetting
 from stridelab.analysis.reporting.figures import svg
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
-from stridelab.analysis.study import open_study
 from stridelab.core.exhibits import Chart, Estimate, Quote, Quotes, Reference, Series, Table
 from stridelab.models.scripted import ScriptedModel
 

@@ -2,10 +2,10 @@ import pytest
 from support.stored import cell, stored_run
 
 import stridelab as sl
+from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.charts import score_charts
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.trends import trend_charts
-from stridelab.analysis.study import open_study
 
 
 def drawn(draw, *runs):

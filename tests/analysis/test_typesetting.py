@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
+from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.typesetting import markdown, write_tables
-from stridelab.analysis.study import open_study
 from stridelab.core.exhibits import Estimate, Table
 
 

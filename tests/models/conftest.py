@@ -1,6 +1,6 @@
 import pytest
 
-from stridelab.models.remote.providers import PROVIDERS
+from stridelab.models.providers import PROVIDERS
 
 
 @pytest.fixture(autouse=True)

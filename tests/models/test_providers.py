@@ -12,7 +12,7 @@ from support.servers import ChatServer, Response, completion, error
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Message, Reply, Tool, assistant, system, user
-from stridelab.models.remote.providers import PROVIDERS
+from stridelab.models.providers import PROVIDERS
 from stridelab.models.remote.schemas import portable
 
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stridelab.analysis.exporting import rows
+from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.measures.summary import cell_json, summary_rows, summary_tables
-from stridelab.analysis.study import open_study
 from stridelab.core.exhibits import Table
 from stridelab.runs.store import Store
 

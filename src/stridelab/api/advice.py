@@ -20,7 +20,7 @@ from stridelab.core.text import encodable
 from stridelab.files.paths import typed_path
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Model
-from stridelab.models.remote.providers import check_base_url
+from stridelab.models.providers import check_base_url
 
 READING_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 """The local model that read the situations in benchmarks/ best."""

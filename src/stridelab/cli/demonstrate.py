@@ -19,7 +19,7 @@ def demonstrate(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here.")] = None,
 ) -> None:
     """Print a game's demonstration, to read, or to edit and pass to --demonstration."""
-    from stridelab.agents.operations.toolkit_design import find_toolkit
+    from stridelab.agents.base.toolkits import find_toolkit
     from stridelab.core.errors import InputError, unknown_name
     from stridelab.core.stepper import first_view
     from stridelab.reasoning import demonstration

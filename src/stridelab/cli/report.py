@@ -32,9 +32,9 @@ def report(
     ] = None,
 ) -> None:
     """Write report.html: scores, comparisons, figures, causes of regret and transcripts."""
+    from stridelab.analysis.measures.study import open_study
     from stridelab.analysis.reporting.report import report_path, write_report
     from stridelab.analysis.reporting.typesetting import write_figures, write_tables
-    from stridelab.analysis.study import open_study
 
     for flag, folder in (("--figures", figures), ("--tables", tables)):
         if folder and folder.suffix.lower() in EXHIBIT_SUFFIXES and not folder.is_dir():
@@ -76,7 +76,7 @@ def compare(
     """Test the differences between cells, paired by instance, and rate the entrants of contests."""
     from stridelab.analysis.measures import comparisons
     from stridelab.analysis.measures.contests import contest_ratings, rating_row, rating_table
-    from stridelab.analysis.study import open_study
+    from stridelab.analysis.measures.study import open_study
     from stridelab.cli.tables import print_tables
 
     with open_study(folders) as study:

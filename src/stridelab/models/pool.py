@@ -12,8 +12,8 @@ from stridelab.models.metered import Metered
 from stridelab.models.own import OwnModel
 from stridelab.models.prices import Price, cost_of, fixed_price
 from stridelab.models.protocol import Model, Wait
+from stridelab.models.providers import PROVIDERS, Endpoint
 from stridelab.models.remote.model import RemoteModel
-from stridelab.models.remote.providers import PROVIDERS, Endpoint
 from stridelab.models.retry import Patience, Retrying
 
 PREFIXES = ("local", *PROVIDERS)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from stridelab.core.values import Frozen
-from stridelab.models.remote.providers import PROVIDERS, address_of
+from stridelab.models.providers import PROVIDERS, address_of
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice

@@ -13,7 +13,7 @@ from stridelab.core.records import Cell
 from stridelab.core.values import Frozen, digest
 from stridelab.models.pool import split_name
 from stridelab.models.prices import cost_of
-from stridelab.models.remote.providers import PROVIDERS, is_listed_as_reasoning
+from stridelab.models.providers import PROVIDERS, is_listed_as_reasoning
 from stridelab.runs.experiment import Experiment, models_in
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.rehearsal import Exchange, Manner, rehearse

@@ -15,7 +15,7 @@ from stridelab.core.values import validated
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.games import make_game
-from stridelab.models.remote.providers import check_base_url
+from stridelab.models.providers import check_base_url
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.document import Block, Document, Layer, layer_of, overlaid
 from stridelab.runs.experiment import MAX_CELLS, Experiment, make_cell, make_experiment

@@ -13,7 +13,7 @@ from stridelab.core.seat import Seat
 from stridelab.core.values import validated
 from stridelab.models.pool import PREFIXES
 from stridelab.models.protocol import DEFAULT_MODEL
-from stridelab.models.remote.providers import check_base_url
+from stridelab.models.providers import check_base_url
 
 SeatWish = str | Mapping[str, Any]
 """`AGENT`, `MODEL`, `AGENT@MODEL`, or some of the fields of a `Seat`."""

@@ -9,7 +9,7 @@ from stridelab.core.errors import InputError, shorten
 from stridelab.core.seat import Seat
 from stridelab.models.pool import PREFIXES, ModelPool
 from stridelab.models.protocol import DEFAULT_MODEL
-from stridelab.models.remote.providers import PROVIDERS, Endpoint, check_base_url
+from stridelab.models.providers import PROVIDERS, Endpoint, check_base_url
 from stridelab.runs.planning import RunPlan, plan_run
 from stridelab.runs.seating import provider_of
 

@@ -4,7 +4,7 @@ import pytest
 from support.playing import play
 
 import stridelab as sl
-from stridelab.analysis.study import open_study
+from stridelab.analysis.measures.study import open_study
 from stridelab.models.scripted import ScriptedModel
 
 CAR = {

@@ -1,7 +1,7 @@
 import pytest
 
 import stridelab as sl
-from stridelab.analysis.study import open_study
+from stridelab.analysis.measures.study import open_study
 
 
 def exhibits(game, folder, agents):

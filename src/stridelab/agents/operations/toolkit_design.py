@@ -5,24 +5,13 @@ from abc import abstractmethod
 
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
+from stridelab.agents.base.toolkits import find_toolkit
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.errors import DecisionError
 from stridelab.core.spaces import Action
-from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
-from stridelab.games import GAMES
 from stridelab.reasoning.thoughts import same_code
 from stridelab.reasoning.workspace import FOLLOW_PLAN, Attempt, Workspace
-
-
-def find_toolkit(view: View, agent: str) -> Toolkit:
-    toolkit = GAMES.find(view.game).toolkit_for(view)
-    if toolkit is None:
-        raise InputError(
-            f"{agent} works through a game's operations, and {view.game} has none for the seat "
-            f"{view.seat!r}"
-        )
-    return toolkit
 
 
 class OperatingDesign(Design):

@@ -11,7 +11,8 @@ from stridelab.agents.base.context import Asking, Conversation
 from stridelab.agents.base.design import Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
-from stridelab.agents.operations.toolkit_design import OperatingDesign, find_toolkit
+from stridelab.agents.base.toolkits import find_toolkit
+from stridelab.agents.operations.toolkit_design import OperatingDesign
 from stridelab.agents.prompting.answer_line import (
     read_decision,
     state_format,

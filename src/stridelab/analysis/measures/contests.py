@@ -6,8 +6,8 @@ from itertools import groupby
 from statistics import fmean
 from typing import Any
 
+from stridelab.analysis.measures.study import Study
 from stridelab.analysis.measures.tallies import CellTally
-from stridelab.analysis.study import Study
 from stridelab.core.exhibits import Chart, Entry, Series, Table
 from stridelab.core.labels import seat_labels
 from stridelab.stats.ratings import Rating, ratings

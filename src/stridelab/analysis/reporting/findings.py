@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from stridelab.analysis.measures.causes import RegretByCause
 from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_chart, rating_table
+from stridelab.analysis.measures.study import Source, Study
 from stridelab.analysis.measures.summary import summary_tables
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.reporting import charts
 from stridelab.analysis.reporting.trends import trend_charts
-from stridelab.analysis.study import Source, Study
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.records import TrialRecord
 

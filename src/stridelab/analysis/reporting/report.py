@@ -12,11 +12,11 @@ from markupsafe import Markup
 
 import stridelab
 from stridelab.analysis.measures.causes import CAUSES
+from stridelab.analysis.measures.study import Study
 from stridelab.analysis.output_files import names_folder, replacing
 from stridelab.analysis.reporting.findings import Findings, Section
 from stridelab.analysis.reporting.markup import STYLE, exhibit_html, render
 from stridelab.analysis.reporting.transcripts import CellTranscripts, fill
-from stridelab.analysis.study import Study
 from stridelab.core.errors import InputError, shorten
 from stridelab.core.exhibits import Chart, Table
 from stridelab.runs.database import FILE_NAME

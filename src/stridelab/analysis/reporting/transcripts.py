@@ -9,9 +9,9 @@ from typing import TypeVar
 from markupsafe import Markup
 
 from stridelab.analysis.measures.causes import CAUSES, Loss, RegretByCause
+from stridelab.analysis.measures.study import Source
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.reporting.markup import transcript_html
-from stridelab.analysis.study import Source
 
 MAX_TRANSCRIPTS = 2000
 FRAME_BYTES = 300

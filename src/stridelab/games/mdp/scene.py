@@ -3,33 +3,48 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stridelab.core.presentation import Scene
-from stridelab.games.mdp.known.view import MdpView
+from stridelab.games.mdp.arrays import Floats
+from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.process import Frame, Process
-from stridelab.games.mdp.unknown.view import LearnerView
-from stridelab.games.mdp.vcg.views import DesignerView
 
 MAX_STATES = 12
 MAX_STEPS = 12
 MAX_ACTIONS = 24
 MAX_OUTCOMES = 5
 
-ProcessView = MdpView | LearnerView | DesignerView
-
 
 @dataclass(frozen=True)
-class _Option:
+class Option:
     """An action in one state, as far as the seat knows it."""
 
     action: int | str
     reward: float | None
     outcomes: list[tuple[int | str, float]]
     tries: int | None = None
+
+    @property
+    def likeliest(self) -> list[tuple[int | str, float]]:
+        return sorted(self.outcomes, key=lambda outcome: -outcome[1])[:MAX_OUTCOMES]
+
+
+@runtime_checkable
+class ProcessView(Protocol):
+    """The view of a seat that takes the actions."""
+
+    episode: int
+    step: int
+    state: Name
+
+    @property
+    def frame(self) -> Frame: ...
+
+    def options_in(self, state: int) -> list[Option]: ...
 
 
 def process_scene(views: Sequence[ProcessView], optimal_values: ArrayLike | None) -> Scene:
@@ -52,7 +67,7 @@ def process_scene(views: Sequence[ProcessView], optimal_values: ArrayLike | None
         "path": path,
         "values": None if values is None else values.T.tolist(),
         "shades": None if values is None else _shades(values).T.tolist(),
-        "options": {names[row]: _options(view, frame, row) for row in rows},
+        "options": {names[row]: view.options_in(row) for row in rows},
     }
     return Scene(Path(__file__).with_name("scene.html"), shown)
 
@@ -61,38 +76,14 @@ def _shades(values: Any) -> Any:
     return np.rint(5 * (values - values.min()) / (np.ptp(values) or 1)).astype(int)
 
 
-def _options(view: ProcessView, frame: Frame, state: int) -> list[_Option]:
-    if isinstance(view, LearnerView):
-        return _experienced(view, state)
-    if isinstance(view, DesignerView):
-        rewards = None if view.reports is None else view.reports.array[:, state].sum(axis=0)
-    else:
-        assert isinstance(view, MdpView)
-        rewards = view.rewards.array[state]
-    assert isinstance(frame, Process)
-    listed, options = frame.transitions.outcome_list, []
-    for action in np.flatnonzero(frame.transitions.available[state])[:MAX_ACTIONS].tolist():
+def known_options(process: Process, rewards: Floats | None, state: int) -> list[Option]:
+    """The actions of `state` in a process that the seat knows. `rewards` are by action."""
+    listed, options = process.transitions.outcome_list, []
+    for action in np.flatnonzero(process.transitions.available[state])[:MAX_ACTIONS].tolist():
         outcomes = [
-            (frame.state_names[int(listed.next_states[n])], float(listed.probabilities[n]))
-            for n in frame.transitions.outcomes(state, action)
+            (process.state_names[int(listed.next_states[n])], float(listed.probabilities[n]))
+            for n in process.transitions.outcomes(state, action)
         ]
         reward = None if rewards is None else float(rewards[action])
-        options.append(_Option(frame.action_names[action], reward, _likeliest(outcomes)))
+        options.append(Option(process.action_names[action], reward, outcomes))
     return options
-
-
-def _experienced(view: LearnerView, state: int) -> list[_Option]:
-    setting, options = view.setting, []
-    pooled = view.earlier_episodes.extended(view.this_episode).observed
-    here = [seen for seen in pooled if seen.state == setting.state_names[state]]
-    for action in setting.named_actions(setting.available[state])[:MAX_ACTIONS]:
-        seen = [each for each in here if each.action == action]
-        tries = sum(each.count for each in seen)
-        reward = sum(each.total_reward for each in seen) / tries if tries else None
-        outcomes = [(each.next_state, each.count / tries) for each in seen]
-        options.append(_Option(action, reward, _likeliest(outcomes), tries))
-    return options
-
-
-def _likeliest(outcomes: list[tuple[int | str, float]]) -> list[tuple[int | str, float]]:
-    return sorted(outcomes, key=lambda outcome: -outcome[1])[:MAX_OUTCOMES]

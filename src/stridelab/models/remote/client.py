@@ -9,7 +9,7 @@ import httpx2
 from pydantic_ai.models import Model
 from pydantic_ai.profiles import ModelProfile
 
-from stridelab.models.remote.providers import Endpoint
+from stridelab.models.providers import Endpoint
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from stridelab.models.protocol import Reply, Request
-from stridelab.models.remote.providers import Endpoint, is_listed_as_reasoning
+from stridelab.models.providers import Endpoint, is_listed_as_reasoning
 from stridelab.models.remote.truncation import check_whole_prompt_read
 from stridelab.models.retry import RejectedError, TransientError
 

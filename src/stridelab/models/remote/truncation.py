@@ -4,7 +4,7 @@ import re
 
 from stridelab.core.errors import RunStoppedError
 from stridelab.models.protocol import Reply, Request
-from stridelab.models.remote.providers import Endpoint
+from stridelab.models.providers import Endpoint
 
 ADVICE = (
     "Its context is too small: restart the server with a larger one "

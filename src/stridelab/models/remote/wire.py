@@ -18,7 +18,7 @@ from stridelab.core.errors import ProviderError, RunStoppedError, shorten
 from stridelab.core.text import encodable
 from stridelab.models.prices import listed_cost
 from stridelab.models.protocol import Finish, Message, Reply, Request, ToolCall
-from stridelab.models.remote.providers import Endpoint
+from stridelab.models.providers import Endpoint
 from stridelab.models.remote.schemas import portable
 from stridelab.models.remote.truncation import ADVICE
 from stridelab.models.retry import RejectedError, TransientError

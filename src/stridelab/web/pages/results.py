@@ -12,9 +12,9 @@ from stridelab.analysis.exporting.formats import export
 from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_table
+from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
 from stridelab.analysis.reporting.report import MAX_FIGURES, report_html
-from stridelab.analysis.study import open_study
 from stridelab.core.errors import located
 from stridelab.core.exhibits import Chart
 from stridelab.core.labels import cell_labels

@@ -11,6 +11,7 @@ from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.names import CheckedName
 from stridelab.games.mdp.process import Process
+from stridelab.games.mdp.scene import Option, known_options
 
 
 class MdpView(View):
@@ -53,6 +54,9 @@ class MdpView(View):
 
     def numeric_actions(self) -> NumericActions:
         return NumericActions(self.process.action_names.all)
+
+    def options_in(self, state: int) -> list[Option]:
+        return known_options(self.process, self.rewards.array[state], state)
 
     def _reward(self, state: int, action: int) -> str:
         return f"mean reward {self.rewards.array[state, action]:.10g}"

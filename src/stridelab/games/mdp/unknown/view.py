@@ -14,6 +14,7 @@ from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Flags
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.process import Frame
+from stridelab.games.mdp.scene import MAX_ACTIONS, Option
 
 MAX_WORDED_LINES = 2000
 
@@ -127,3 +128,16 @@ class LearnerView(View):
 
     def numeric_actions(self) -> NumericActions:
         return NumericActions(self.setting.action_names.all)
+
+    def options_in(self, state: int) -> list[Option]:
+        """The actions of `state`, with what experience has shown of each."""
+        setting, options = self.setting, []
+        pooled = self.earlier_episodes.extended(self.this_episode).observed
+        here = [seen for seen in pooled if seen.state == setting.state_names[state]]
+        for action in setting.named_actions(setting.available[state])[:MAX_ACTIONS]:
+            seen = [each for each in here if each.action == action]
+            tries = sum(each.count for each in seen)
+            reward = sum(each.total_reward for each in seen) / tries if tries else None
+            outcomes = [(each.next_state, each.count / tries) for each in seen]
+            options.append(Option(action, reward, outcomes, tries))
+        return options

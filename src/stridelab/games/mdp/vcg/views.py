@@ -14,6 +14,7 @@ from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.names import CheckedName
 from stridelab.games.mdp.process import Process
+from stridelab.games.mdp.scene import Option, known_options
 
 _MECHANISM = (
     "Several participants share a Markov decision process, and each reports its reward for every "
@@ -115,6 +116,10 @@ class DesignerView(View):
 
     def numeric_actions(self) -> NumericActions:
         return NumericActions(self.frame.action_names.all, amounts=1, keys=("move", "price"))
+
+    def options_in(self, state: int) -> list[Option]:
+        rewards = None if self.reports is None else self.reports.array[:, state].sum(axis=0)
+        return known_options(self.frame, rewards, state)
 
     def _rewards(self, state: int, action: int) -> str:
         assert self.reports is not None
