@@ -6,15 +6,13 @@ seller asks next. It uses none of the solver's curves or values. Units are the s
 
 import numpy as np
 
-from stridelab.games.bargaining.private.solver import cutoff
-
 
 def best_reply_profits(strategies, bounds, prices):
     """By round, the seller's greatest profit from each bound, trying each of `prices` each time."""
     market, profits = strategies.market, {}
     later = np.zeros(len(bounds))
     for t in range(market.rounds, 0, -1):
-        cutoffs = np.array([cutoff(strategies.demands[t], price) for price in prices])
+        cutoffs = np.array([strategies.demands[t].cutoff(price) for price in prices])
         waiting = market.proposer_discount * np.interp(cutoffs, bounds, later)
         sold = bounds[:, None] - cutoffs
         idle = market.proposer_discount * later[:, None]
@@ -49,9 +47,9 @@ def largest_gains(strategies, steps=1000):
             seller = max(seller, sellers_gain(t, strategies.profits[t].price(bound), bound))
         for bound in values[steps // 4 :: steps // 4].tolist() if t > 1 else [1.0]:
             for price in np.linspace(market.floor, bound, steps // 20).tolist():
-                lowest_buyer = cutoff(strategies.demands[t], price)
+                lowest_buyer = strategies.demands[t].cutoff(price)
                 left, waiting = min(bound, lowest_buyer), np.zeros(len(values))
-                lottery = strategies.next_prices(t, price, left) if t < market.rounds else []
+                lottery = strategies.next_prices([price] * t, left) if t < market.rounds else []
                 for asked, chance in lottery:
                     seller = max(seller, sellers_gain(t + 1, asked, left))
                     path = np.array([later for later, _ in strategies.path(t + 1, asked, left)])

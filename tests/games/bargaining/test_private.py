@@ -106,7 +106,7 @@ def test_both_prices_of_a_lottery_are_optimal():
     game = private(value_low=0.2)
     strategies = game.sample.strategies
     for price in np.linspace(0.2, 0.5, 30).tolist():
-        for asked, _ in strategies.next_prices(1, price, strategies.bound_after([price])):
+        for asked, _ in strategies.next_prices([price], strategies.bound_after([price])):
             assert score(game, [price, "reject"], asked).optimal
 
 
@@ -133,7 +133,7 @@ def test_only_the_informed_side_needs_its_valuation(known, offerer, hidden):
     [
         ({"value_low": 6000}, r"value_high \(1\) must exceed value_low \(6000\)"),
         ({"cost_low": 5, "cost_high": 5}, "cost_high"),
-        ({"seller_cost": 2}, "value_high must exceed seller_cost"),
+        ({"seller_cost": 2}, "seller_cost must be below value_high"),
         ({"cost_low": 5, "cost_high": 9, "buyer_value": 4}, "buyer_value must exceed cost_low"),
         ({"buyer_value": 8000}, r"buyer_value \(8000\) must lie between"),
         ({"cost_high": 9, "value_high": 9}, "only one side"),

@@ -6,13 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.deviations import best_reply_profits, largest_gains
 
-from stridelab.games.bargaining.private.solver import (
-    Market,
-    Strategies,
-    cutoff,
-    limited_profits,
-    solve,
-)
+from stridelab.games.bargaining.private.solver import ContinuousStrategies
+from stridelab.games.bargaining.private.strategies import Market
 
 GAPS = [
     Market(2, 0.9, 0.5, 0.3),
@@ -30,6 +25,10 @@ GAPS = [
 percents = st.integers(0, 100).map(lambda percent: percent / 100)
 
 
+def solve(market):
+    return ContinuousStrategies(market).solved()
+
+
 @pytest.mark.parametrize("market", GAPS, ids=str)
 def test_with_a_gap_no_deviation_gains_a_thousandth_of_the_range(market):
     seller, buyer = largest_gains(solve(market))
@@ -44,16 +43,16 @@ def test_with_no_gap_no_deviation_pays(rounds, seller, buyer, lowest):
 
 
 def test_the_check_catches_a_seller_who_never_mixes():
-    class NeverMixing(Strategies):
-        def next_prices(self, t, rejected, bound):
-            return [(self.profits[t + 1].price(bound), 1.0)]
+    class NeverMixing(ContinuousStrategies):
+        def next_prices(self, rejected, bound):
+            return [(self.profits[len(rejected) + 1].price(bound), 1.0)]
 
-    exact = solve(GAPS[1])
-    assert largest_gains(NeverMixing(exact.market, exact.demands, exact.profits))[1] > 0.01
+    assert largest_gains(NeverMixing(GAPS[1]).solved())[1] > 0.01
 
 
 def test_the_check_catches_a_seller_who_misjudges_its_patience():
-    wrong = replace(solve(replace(GAPS[1], proposer_discount=0.5)), market=GAPS[1])
+    wrong = solve(replace(GAPS[1], proposer_discount=0.5))
+    wrong.market = GAPS[1]
     assert largest_gains(wrong)[0] > 2e-3
 
 
@@ -78,16 +77,16 @@ def test_the_game_with_many_discrete_values_has_nearly_the_same_profit(market):
         options = np.where(sold >= 0, sold * demand + market.proposer_discount * profit, -1)
         profit, asked = options.max(axis=1), demand[options.argmax(axis=1)]
         demand = (1 - market.responder_discount) * values + market.responder_discount * asked
-    assert solve(market).profits[1].curve.at(1) == pytest.approx(profit[-1], abs=1e-3)
+    assert solve(market).profits[1].at(1) == pytest.approx(profit[-1], abs=1e-3)
 
 
 def test_after_a_price_inside_a_jump_the_cutoff_value_is_indifferent():
     strategies = solve(GAPS[1])
     mixed = 0
     for price in np.linspace(0.2, 0.55, 200).tolist():
-        value = cutoff(strategies.demands[1], price)
-        mixed += len(strategies.next_prices(1, price, value)) == 2
-        assert strategies.waiting_utility(1, price, value, value) == pytest.approx(value - price)
+        value = strategies.demands[1].cutoff(price)
+        mixed += len(strategies.next_prices([price], value)) == 2
+        assert strategies.waiting_utility([price], value, value) == pytest.approx(value - price)
     assert mixed > 10
 
 
@@ -97,5 +96,5 @@ def test_the_best_reply_under_a_walk_away_price_matches_brute_force(market, leas
     strategies = solve(market)
     bounds = np.linspace(market.floor, 1, 401)
     expected = best_reply_profits(strategies, bounds, np.linspace(least, 1, 1501))
-    for t, profit in limited_profits(strategies, least).items():
-        np.testing.assert_allclose([profit.curve.at(k) for k in bounds], expected[t], atol=1e-3)
+    for t, profit in strategies.limited_profits(least).items():
+        np.testing.assert_allclose([profit.at(k) for k in bounds], expected[t], atol=1e-3)

@@ -15,6 +15,8 @@ from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
+from stridelab.core.toolkit import Toolkit
+from stridelab.core.view import View
 from stridelab.games.bargaining.exhibits import ROUNDS_CHARTED, offers_against_equilibrium
 from stridelab.games.bargaining.history import (
     Entry,
@@ -60,12 +62,19 @@ class Negotiation(Rules[History]):
     """
 
     view_types: ClassVar[tuple[type[NegotiationView]]]
+    grid_toolkit: ClassVar[Toolkit]
+    """The toolkit for instances with a tick."""
 
     if TYPE_CHECKING:
         # Each game declares these itself, so that they follow its main parameters in listings.
         buyer_walk_away: float | None
         seller_walk_away: float | None
         messages: bool
+
+    @classmethod
+    def toolkit_for(cls, view: View) -> Toolkit | None:
+        on_grid = isinstance(view, NegotiationView) and view.terms.tick is not None
+        return cls.grid_toolkit if on_grid else super().toolkit_for(view)
 
     @property
     @abstractmethod

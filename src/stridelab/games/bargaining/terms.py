@@ -3,16 +3,18 @@
 from abc import abstractmethod
 from typing import Generic, Literal, TypeAlias, TypeVar
 
+from stridelab.core.multiples import check_step, round_down, round_up
 from stridelab.core.spaces import ROUNDING, Amount, Space
-from stridelab.core.values import Frozen
+from stridelab.core.values import Frozen, omitted_if_default
 
 Side: TypeAlias = Literal["buyer", "seller"]
 SIDES: tuple[Side, Side] = ("buyer", "seller")
 OfferT = TypeVar("OfferT", float, tuple[float, ...])
 
 MAX_STAKE_RATIO = 1e5
-"""Keeps the tolerance a small part of a range that is narrow beside its prices."""
+"""Keeps the tolerance a small part of a tick, or of a range that is narrow beside its prices."""
 MIN_RANGE_RATIO = 1e-9
+RANGE_LIMITS = (1e-100, 1e100)
 
 
 def opposite(side: str) -> Side:
@@ -23,6 +25,8 @@ class Terms(Frozen, Generic[OfferT]):
     """The common knowledge. A `walk_away` is one side's private limit, or None."""
 
     rounds: int
+    tick: float | None = omitted_if_default(None)
+    """The smallest step of a price or share; None if they are continuous."""
 
     @abstractmethod
     def proposer(self, round_number: int) -> Side: ...
@@ -72,21 +76,38 @@ class PriceTerms(Terms[float]):
     buyer_discount: float
     seller_discount: float
 
+    @abstractmethod
+    def extreme(self, side: str) -> float:
+        """The best price for `side` that the other side could ever gain from, tick aside."""
+
+    def ideal(self, side: str) -> float:
+        return (round_up if side == "buyer" else round_down)(self.extreme(side), self.tick)
+
     @property
     def surplus(self) -> float:
         """The range of prices."""
-        return self.ideal("seller") - self.ideal("buyer")
+        return self.extreme("seller") - self.extreme("buyer")
 
     @property
     def magnitude(self) -> float:
-        return max(abs(self.ideal(side)) for side in SIDES)
+        return max(abs(self.extreme(side)) for side in SIDES)
 
-    def check_range(self) -> None:
-        if not MIN_RANGE_RATIO * self.magnitude < self.surplus < 1e100:
+    def check_range(self, *sources: str) -> None:
+        """Raise a `ValueError` unless the prices, which `sources` set, can be told apart."""
+        low, high = map(self.extreme, SIDES)
+        smallest, largest = RANGE_LIMITS
+        if not max(MIN_RANGE_RATIO * self.magnitude, smallest) < self.surplus < largest:
             raise ValueError(
-                f"the prices from {self.ideal('buyer')!r} to {self.ideal('seller')!r} cannot be "
+                f"{' and '.join(sources)} give prices from {low!r} to {high!r}, which cannot be "
                 "told apart with enough precision; change the unit, or subtract a common amount"
             )
+        if self.tick is not None:
+            check_step(self.tick, self.magnitude)
+            if self.ideal("buyer") > self.ideal("seller"):
+                raise ValueError(
+                    f"no multiple of tick ({self.tick:.10g}) lies between {low:.10g} and "
+                    f"{high:.10g}; give a smaller tick"
+                )
 
     def check_walk_away(self, side: str, walk_away: float | None) -> None:
         if not self.allows(side, self.ideal(side), 1, walk_away):
@@ -100,26 +121,31 @@ class PriceTerms(Terms[float]):
 
     def stake(self, side: str, round_number: int) -> float:
         # Prices are shown to ten digits, so their size matters as well as their range.
-        return min(max(self.surplus, self.magnitude), MAX_STAKE_RATIO * self.surplus)
+        finest = min(self.surplus, self.tick or self.surplus)
+        return min(max(self.surplus, self.magnitude), MAX_STAKE_RATIO * finest)
 
     def span(self, side: str, round_number: int) -> float:
         return self.surplus
 
     def offer_space(self, side: str, round_number: int, walk_away: float | None) -> Space:
         low, high = (self.held(side, self.ideal(end), round_number, walk_away) for end in SIDES)
-        return Amount(low=low, high=high)
+        return Amount(low=low, high=high, step=self.tick)
 
     def allows(self, side: str, offer: float, round_number: int, walk_away: float | None) -> bool:
-        excess = abs(offer - self.held(side, offer, round_number, walk_away))
+        if walk_away is None:
+            return True
+        excess = offer - walk_away if side == "buyer" else walk_away - offer
         return excess <= ROUNDING * self.magnitude
 
     def held(self, side: str, offer: float, round_number: int, walk_away: float | None) -> float:
         if walk_away is None:
             return offer
-        return min(offer, walk_away) if side == "buyer" else max(offer, walk_away)
+        if side == "buyer":
+            return min(offer, round_down(walk_away, self.tick))
+        return max(offer, round_up(walk_away, self.tick))
 
     def distance(self, offer: float, other: float) -> float:
         return abs(offer - other) / self.surplus
 
     def position(self, offer: float) -> float:
-        return (offer - self.ideal("buyer")) / self.surplus
+        return (offer - self.extreme("buyer")) / self.surplus

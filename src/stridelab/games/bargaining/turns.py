@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from stridelab.core.decision import TOLERANCE
@@ -28,7 +29,7 @@ class TurnTerms(Terms[OfferT]):
 
     @abstractmethod
     def offer_giving(self, utility: float, round_number: int) -> OfferT:
-        """The proposer's best offer among those that give the responder `utility`."""
+        """The proposer's best offer among those that give the responder `utility` or more."""
 
     def waiting_utility(
         self,
@@ -44,6 +45,17 @@ class TurnTerms(Terms[OfferT]):
                 return delay * self.utility(side, offer, later)
         return 0.0
 
+    def backward_induction(self) -> tuple[OfferT, ...]:
+        """Each round's equilibrium offer, which leaves its responder what waiting is worth."""
+        offers: dict[int, OfferT] = {}
+        for number in range(self.rounds, 0, -1):
+            owed = self.waiting_utility(self.responder(number), number, offers.__getitem__)
+            offers[number] = self.offer_giving(owed, number)
+        return tuple(reversed(offers.values()))
+
+    def equilibrium_offers(self) -> tuple[OfferT, ...]:
+        return self.backward_induction()
+
 
 class TakingTurns(Negotiation):
     """Scoring against the subgame-perfect equilibrium, which no history changes."""
@@ -51,6 +63,10 @@ class TakingTurns(Negotiation):
     @property
     @abstractmethod
     def terms(self) -> TurnTerms[Any]: ...
+
+    @cached_property
+    def path(self) -> tuple[Any, ...]:
+        return self.terms.equilibrium_offers()
 
     def gain(self, side: str, offer: Any, round_number: int) -> float:
         return self.terms.utility(side, offer, round_number)

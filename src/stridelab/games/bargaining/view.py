@@ -33,6 +33,12 @@ class NegotiationView(View):
     def may_accept(self, offer: Any) -> bool:
         return self.terms.allows(self.seat, offer, self.round, self.walk_away)
 
+    def describe_limits(self) -> str:
+        """The tick and this seat's walk-away limit, if any, each after a space."""
+        tick = self.terms.tick
+        steps = "" if tick is None else f" Every offer is in whole steps of {tick:.10g}."
+        return steps + self.describe_walk_away()
+
     def describe_walk_away(self) -> str:
         if self.walk_away is None:
             return ""

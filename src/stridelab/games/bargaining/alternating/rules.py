@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 from stridelab.core.chance import Chance
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.rules import Drawn
-from stridelab.games.bargaining.alternating.solver import responder_shares
-from stridelab.games.bargaining.alternating.toolkit import TOOLKIT
+from stridelab.core.values import omitted_if_default
+from stridelab.games.bargaining.alternating.toolkit import GRID_TOOLKIT, TOOLKIT
 from stridelab.games.bargaining.alternating.view import BargainingView, OpenPriceTerms
 from stridelab.games.bargaining.exhibits import by_round
 from stridelab.games.bargaining.negotiation import Agreement, Discount, draw_discounts
@@ -49,6 +49,7 @@ class Bargaining(TakingTurns):
     name = "bargaining"
     view_types = (BargainingView,)
     toolkits = (TOOLKIT,)
+    grid_toolkit = GRID_TOOLKIT
 
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS), Drawn("3")]
     """The most offers that can be made."""
@@ -68,6 +69,8 @@ class Bargaining(TakingTurns):
     """The least that the seller may agree to take. The buyer is not told."""
     messages: bool = False
     """Whether free text may go with each move."""
+    tick: float | None = omitted_if_default(None, gt=0)
+    """The smallest step of a price, such as 0.01. Left out, prices are continuous."""
 
     @model_validator(mode="after")
     def _has_room_for_a_deal(self) -> Self:
@@ -76,7 +79,7 @@ class Bargaining(TakingTurns):
                 f"buyer_value ({self.buyer_value:.10g}) must exceed seller_cost "
                 f"({self.seller_cost:.10g}), or there is nothing to split"
             )
-        self.terms.check_range()
+        self.terms.check_range("seller_cost", "buyer_value")
         for side in SIDES:
             self.terms.check_walk_away(side, self.walk_away(side))
         return self
@@ -89,17 +92,6 @@ class Bargaining(TakingTurns):
     @cached_property
     def terms(self) -> OpenPriceTerms:
         return OpenPriceTerms(**self.model_dump(include=set(OpenPriceTerms.model_fields)))
-
-    @cached_property
-    def path(self) -> tuple[float, ...]:
-        terms = self.terms
-        shares = responder_shares(
-            self.rounds, terms.discount(terms.proposer(1)), terms.discount(terms.responder(1))
-        )
-        return tuple(
-            terms.offer_giving(share * terms.surplus, number)
-            for number, share in enumerate(shares.tolist(), start=1)
-        )
 
     @property
     def greatest_surplus(self) -> float:

@@ -2,6 +2,7 @@
 
 from stridelab.core.toolkit import Example, Operation, Toolkit
 from stridelab.games.bargaining.alternating.view import BargainingView
+from stridelab.games.bargaining.memory import with_tick
 from stridelab.games.bargaining.turns import Offers, WaitingUtility
 
 
@@ -79,3 +80,26 @@ TOOLKIT = Toolkit(
     ),
     worked_code=WORKED_CODE,
 )
+
+GRID_CODE = """
+import math
+terms, now = facts["terms"], facts["round"]
+value, cost, tick = terms["buyer_value"], terms["seller_cost"], terms["tick"]
+# Backward induction: each offer is the first legal price that is worth as much as waiting.
+price = None
+for t in range(terms["rounds"], now - 1, -1):
+    buyer_proposes = (t % 2 == 1) == (terms["first_proposer"] == "buyer")
+    if buyer_proposes:
+        least = cost if price is None else cost + terms["seller_discount"] * (price - cost)
+        price = math.ceil(least / tick - 1e-6) * tick
+    else:
+        most = value if price is None else value - terms["buyer_discount"] * (value - price)
+        price = math.floor(most / tick + 1e-6) * tick
+if facts["offer"] is None:
+    print(round(price, 10))
+else:
+    edge = facts["offer"] - price if facts["seat"] == "seller" else price - facts["offer"]
+    print("accept" if edge > -tick / 2 else "reject")
+"""
+
+GRID_TOOLKIT = with_tick(TOOLKIT, ticks=(0.25, 5), worked_code=GRID_CODE)

@@ -1,5 +1,8 @@
 """What a bargainer over one price knows, and its wording."""
 
+from stridelab.core.decision import TOLERANCE
+from stridelab.core.multiples import round_down, round_up
+from stridelab.games.bargaining.alternating.solver import responder_shares
 from stridelab.games.bargaining.terms import PriceTerms
 from stridelab.games.bargaining.turns import TurnTerms, TurnView
 
@@ -8,15 +11,31 @@ class OpenPriceTerms(TurnTerms[float], PriceTerms):
     buyer_value: float
     seller_cost: float
 
-    def ideal(self, side: str) -> float:
+    def extreme(self, side: str) -> float:
         return self.seller_cost if side == "buyer" else self.buyer_value
 
     def utility(self, side: str, offer: float, round_number: int) -> float:
         return self.buyer_value - offer if side == "buyer" else offer - self.seller_cost
 
     def offer_giving(self, utility: float, round_number: int) -> float:
-        to_buyer = self.responder(round_number) == "buyer"
-        return self.buyer_value - utility if to_buyer else self.seller_cost + utility
+        responder = self.responder(round_number)
+        if self.tick is not None:
+            # A responder accepts what falls short by no more than the tolerance.
+            utility -= TOLERANCE * self.stake(responder, round_number)
+        if responder == "buyer":
+            return round_down(self.buyer_value - utility, self.tick)
+        return round_up(self.seller_cost + utility, self.tick)
+
+    def equilibrium_offers(self) -> tuple[float, ...]:
+        if self.tick is not None:
+            return self.backward_induction()
+        shares = responder_shares(
+            self.rounds, self.discount(self.proposer(1)), self.discount(self.responder(1))
+        )
+        return tuple(
+            self.offer_giving(share * self.surplus, number)
+            for number, share in enumerate(shares.tolist(), start=1)
+        )
 
 
 class BargainingView(TurnView):
@@ -38,5 +57,5 @@ class BargainingView(TurnView):
             f"{terms.first_proposer} offers first. The buyer's value is {terms.buyer_value:.10g} "
             f"and its discount factor {terms.buyer_discount:.10g}. The seller's cost is "
             f"{terms.seller_cost:.10g} and its discount factor {terms.seller_discount:.10g}."
-            f"{self.describe_walk_away()}"
+            f"{self.describe_limits()}"
         )

@@ -9,12 +9,14 @@ from pydantic import Field, model_validator
 from stridelab.core.chance import Chance
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.exhibits import Exhibit, Table
+from stridelab.core.multiples import round_down
 from stridelab.core.rules import Drawn
-from stridelab.core.spaces import Action
+from stridelab.core.spaces import Action, Vector
+from stridelab.core.values import omitted_if_default
 from stridelab.games.bargaining.exhibits import by_round
 from stridelab.games.bargaining.history import number_in
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
-from stridelab.games.bargaining.multi.toolkit import TOOLKIT
+from stridelab.games.bargaining.multi.toolkit import GRID_TOOLKIT, TOOLKIT
 from stridelab.games.bargaining.multi.view import MultiIssueView
 from stridelab.games.bargaining.negotiation import Agreement, draw_discounts
 from stridelab.games.bargaining.terms import SIDES, Side
@@ -22,6 +24,7 @@ from stridelab.games.bargaining.turns import TakingTurns
 
 MAX_ROUNDS = 1000
 MAX_ISSUES = 100
+MIN_TICK = 1e-6
 DRAWN_ISSUES = 3
 _LISTS = ("buyer_weights", "seller_weights", "buyer_discounts", "seller_discounts")
 
@@ -35,6 +38,7 @@ Discounts: TypeAlias = Annotated[
     Field(min_length=1, max_length=MAX_ISSUES),
     Drawn("0.5 to 0.99 each"),
 ]
+IssueName: TypeAlias = Annotated[str, Field(min_length=1, max_length=60)]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -44,11 +48,11 @@ class PackageEquilibrium(Agreement):
     proposers: tuple[Side, ...]
     buyer_utility: float
     seller_utility: float
+    issue_labels: tuple[str, ...] = Field(exclude=True, repr=False)
 
     def exhibits(self) -> Sequence[Exhibit]:
         offers = enumerate(zip(self.proposers, self.offers, strict=True), start=1)
-        issues = enumerate(zip(*self.offers, strict=True), start=1)
-        shares = {f"issue {number}": path for number, path in issues}
+        shares = dict(zip(self.issue_labels, zip(*self.offers, strict=True), strict=True))
         return [
             Table(
                 title="Equilibrium offers: the seller's share of each issue",
@@ -69,6 +73,7 @@ class MultiIssueBargaining(TakingTurns):
     name = "bargaining-multi"
     view_types = (MultiIssueView,)
     toolkits = (TOOLKIT,)
+    grid_toolkit = GRID_TOOLKIT
 
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS), Drawn("3")]
     """The most offers that can be made."""
@@ -90,14 +95,22 @@ class MultiIssueBargaining(TakingTurns):
     """The least share of its total that the seller may agree to. The buyer is not told."""
     messages: bool = False
     """Whether free text may go with each move."""
+    tick: float | None = omitted_if_default(None, ge=MIN_TICK, le=1)
+    """The smallest step of a share, such as 0.05. Left out, shares are continuous."""
+    issue_names: tuple[IssueName, ...] = omitted_if_default((), max_length=MAX_ISSUES)
+    """What the issues are called, such as price and delivery. Left out, they are numbered."""
 
     @model_validator(mode="after")
     def _lists_match(self) -> Self:
         issues = self.issues or len(self.buyer_weights)
         source = "issues is" if self.issues else "buyer_weights has"
-        for name in _LISTS:
+        for name in (*_LISTS, "issue_names") if self.issue_names else _LISTS:
             if (length := len(getattr(self, name))) != issues:
                 raise ValueError(f"{name} has {length} entries, but {source} {issues}")
+        if len(set(self.issue_names)) < len(self.issue_names):
+            raise ValueError("issue_names has a name twice")
+        if round_down(1, self.tick) != 1:
+            raise ValueError(f"tick ({self.tick:.10g}) must divide 1, as 0.01, 0.05 and 0.25 do")
         for side in SIDES:
             if not any(self.terms.preferences(side)[0]):
                 raise ValueError(f"{side}_weights are all 0, so the {side} has nothing to gain")
@@ -128,15 +141,6 @@ class MultiIssueBargaining(TakingTurns):
     def terms(self) -> PackageTerms:
         return PackageTerms(**self.model_dump(include=set(PackageTerms.model_fields)))
 
-    @cached_property
-    def path(self) -> tuple[Package, ...]:
-        terms = self.terms
-        offers: dict[int, Package] = {}
-        for number in range(self.rounds, 0, -1):
-            owed = terms.waiting_utility(terms.responder(number), number, offers.__getitem__)
-            offers[number] = terms.offer_giving(owed, number)
-        return tuple(reversed(offers.values()))
-
     @property
     def greatest_surplus(self) -> float:
         return sum(map(max, self.buyer_weights, self.seller_weights))
@@ -150,7 +154,7 @@ class MultiIssueBargaining(TakingTurns):
             else value
         )
         try:
-            return self.terms.offer_space("seller", 1, None).check(shares)
+            return Vector(size=self.terms.issues, low=0, high=1).check(shares)
         except DecisionError as error:
             raise InputError(error.fault) from None
 
@@ -160,6 +164,7 @@ class MultiIssueBargaining(TakingTurns):
             proposers=tuple(self.terms.proposer(number + 1) for number in range(self.rounds)),
             buyer_utility=self.gain("buyer", self.path[0], 1),
             seller_utility=self.gain("seller", self.path[0], 1),
+            issue_labels=self.terms.issue_labels,
             limits_left_out=self.has_limits,
         )
 
@@ -167,5 +172,9 @@ class MultiIssueBargaining(TakingTurns):
 def _count_issues(given: Mapping[str, Any]) -> int:
     if isinstance(given.get("issues"), int):
         return min(max(int(given["issues"]), 1), MAX_ISSUES)
-    lists = (given[name] for name in _LISTS if isinstance(given.get(name), list | tuple))
-    return next(map(len, lists), DRAWN_ISSUES)
+    lists = (
+        given[name]
+        for name in (*_LISTS, "issue_names")
+        if isinstance(given.get(name), list | tuple)
+    )
+    return next(filter(None, map(len, lists)), DRAWN_ISSUES)

@@ -7,13 +7,18 @@ The money of round t is that divided by (max_j d_j)^(t-1), so late rounds keep t
 Each round's proposer faces a fractional knapsack: concede issues in falling order of the
 responder's weight over its own, both discounted to that round, until the responder has what
 waiting would give it. Of tied issues the first goes first. An issue that is worth nothing to
-the proposer is always conceded whole.
+the proposer is always conceded whole. With a tick the knapsack is one of whole steps, which
+`knapsack.py` solves exactly.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from stridelab.core.decision import TOLERANCE
+from stridelab.core.multiples import round_nearest, round_up
 from stridelab.core.spaces import ROUNDING, Space, Vector
+from stridelab.core.values import omitted_if_default
+from stridelab.games.bargaining.multi.knapsack import cheapest_steps
 from stridelab.games.bargaining.turns import TurnTerms
 
 Package = tuple[float, ...]
@@ -26,6 +31,11 @@ class PackageTerms(TurnTerms[Package]):
     seller_weights: tuple[float, ...]
     buyer_discounts: tuple[float, ...]
     seller_discounts: tuple[float, ...]
+    issue_names: tuple[str, ...] = omitted_if_default(())
+
+    @property
+    def issue_labels(self) -> tuple[str, ...]:
+        return self.issue_names or tuple(f"issue {n}" for n in range(1, self.issues + 1))
 
     @property
     def issues(self) -> int:
@@ -56,7 +66,7 @@ class PackageTerms(TurnTerms[Package]):
         return float(self.weights(side, round_number) @ _own_shares(side, offer))
 
     def ideal(self, side: str) -> Package:
-        return _package(side, np.ones(self.issues))
+        return self.package(side, np.ones(self.issues))
 
     def offer_giving(self, utility: float, round_number: int) -> Package:
         responder = self.responder(round_number)
@@ -66,19 +76,37 @@ class PackageTerms(TurnTerms[Package]):
         owed = utility - float(wanted @ conceded)
         traded = np.flatnonzero((costs > 0) & (wanted > 0))
         dearness = np.log(costs[traded]) - np.log(wanted[traded])
-        for issue in traded[np.argsort(dearness, kind="stable")]:
-            conceded[issue] = min(max(owed, 0), wanted[issue]) / wanted[issue]
-            owed -= wanted[issue]
-        return _package(responder, conceded)
+        traded = traded[np.argsort(dearness, kind="stable")]
+        if self.tick is None:
+            for issue in traded:
+                conceded[issue] = min(max(owed, 0), wanted[issue]) / wanted[issue]
+                owed -= wanted[issue]
+        elif len(traded):
+            # A responder accepts what falls short by no more than the tolerance.
+            owed -= TOLERANCE * self.stake(responder, round_number)
+            steps = round(1 / self.tick)
+            conceded[traded] = cheapest_steps(costs[traded], wanted[traded], steps, owed) / steps
+        return self.package(responder, conceded)
+
+    def package(self, side: str, own_shares: ArrayLike) -> Package:
+        """The legal package that gives `side` these shares, each rounded up to a step."""
+        rounded = [round_up(share, self.tick) for share in np.asarray(own_shares).tolist()]
+        shares: list[float] = _own_shares(side, rounded).tolist()
+        return tuple(round_nearest(share, self.tick) for share in shares)
 
     def offer_space(self, side: str, round_number: int, walk_away: float | None) -> Space:
         if walk_away is None:
-            return Vector(size=self.issues, low=0, high=1)
+            return Vector(size=self.issues, low=0, high=1, step=self.tick)
         parts = self.weights(side, round_number) / self.span(side, round_number)
         # A package lists the seller's shares, which the buyer loses.
         weights, least = (parts, walk_away) if side == "seller" else (0 - parts, walk_away - 1)
         return Vector(
-            size=self.issues, low=0, high=1, weights=tuple(weights.tolist()), at_least=least
+            size=self.issues,
+            low=0,
+            high=1,
+            weights=tuple(weights.tolist()),
+            at_least=least,
+            step=self.tick,
         )
 
     def allows(self, side: str, offer: Package, round_number: int, walk_away: float | None) -> bool:
@@ -90,7 +118,7 @@ class PackageTerms(TurnTerms[Package]):
         if walk_away is None or (kept := self._kept(side, offer, round_number)) >= walk_away:
             return offer
         conceded = 1 - _own_shares(side, offer)
-        return _package(side, 1 - conceded * (1 - walk_away) / (1 - kept))
+        return self.package(side, 1 - conceded * (1 - walk_away) / (1 - kept))
 
     def distance(self, offer: Package, other: Package) -> float:
         return float(np.abs(np.subtract(offer, other)).max())
@@ -105,7 +133,3 @@ class PackageTerms(TurnTerms[Package]):
 def _own_shares(side: str, package: ArrayLike) -> NDArray[np.float64]:
     shares = np.asarray(package, dtype=np.float64)
     return shares if side == "seller" else 1 - shares
-
-
-def _package(side: str, own_shares: ArrayLike) -> Package:
-    return tuple(_own_shares(side, own_shares).tolist())

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field, JsonValue
 
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
+from stridelab.games.bargaining.memory import with_tick
 from stridelab.games.bargaining.multi.view import MultiIssueView
 from stridelab.games.bargaining.turns import Offers, WaitingUtility
 
@@ -94,4 +95,15 @@ TOOLKIT = Toolkit(
         Example({"rounds": 7, "issues": 4}, ((0.1, 0, 0.3, 0), "reject", (1, 0.85, 0.6, 1))),
     ),
     worked_code=WORKED_CODE,
+)
+
+GRID_TOOLKIT = with_tick(
+    TOOLKIT,
+    ticks=(0.01, 0.05),
+    worked_code=WORKED_CODE.replace(
+        "        owed -= gains[j]",
+        "        # Rounding up is close to the cheapest legal package. A search finds it exactly.\n"
+        '        conceded[j] = -((1e-9 - conceded[j]) // terms["tick"]) * terms["tick"]\n'
+        "        owed -= gains[j]",
+    ),
 )

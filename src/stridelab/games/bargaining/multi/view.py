@@ -1,6 +1,7 @@
 """What a bargainer over packages knows, and its wording."""
 
 from stridelab.core.spaces import format_action
+from stridelab.games.bargaining.messages import quoted
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
 from stridelab.games.bargaining.terms import SIDES
 from stridelab.games.bargaining.turns import TurnView
@@ -25,12 +26,16 @@ class MultiIssueView(TurnView):
             f"You are the {self.seat}. There are {terms.issues} issues and at most {terms.rounds} "
             f"rounds, and the {terms.first_proposer} offers first."
         ]
+        if terms.issue_names:
+            sentences.append(
+                f"In order, the issues are {', '.join(map(quoted, terms.issue_names))}."
+            )
         for side in SIDES:
             weights, factors = map(format_action, terms.preferences(side))
             sentences.append(
                 f"The {side}'s weights are {weights} and its discount factors {factors}."
             )
-        return " ".join(sentences) + self.describe_walk_away()
+        return " ".join(sentences) + self.describe_limits()
 
     def describe_walk_away(self) -> str:
         if self.walk_away is None:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -10,11 +11,12 @@ from pydantic import Field, model_validator
 from stridelab.core.chance import Chance
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.rules import Drawn
+from stridelab.core.values import omitted_if_default
 from stridelab.games.bargaining.exhibits import by_round
 from stridelab.games.bargaining.history import History, offers_in, round_of
 from stridelab.games.bargaining.negotiation import Agreement, Discount, Negotiation, draw_discounts
-from stridelab.games.bargaining.private import solver
-from stridelab.games.bargaining.private.toolkit import TOOLKIT
+from stridelab.games.bargaining.private.strategies import NEAR, Profit, Strategies
+from stridelab.games.bargaining.private.toolkit import GRID_TOOLKIT, TOOLKIT
 from stridelab.games.bargaining.private.view import (
     VALUATION,
     PrivateBargainingView,
@@ -23,14 +25,14 @@ from stridelab.games.bargaining.private.view import (
 from stridelab.games.bargaining.terms import MIN_RANGE_RATIO, SIDES, Side, opposite
 
 MAX_ROUNDS = 100
-
-_strategies = lru_cache(maxsize=32)(solver.solve)
+MAX_PRICES = 2_000_000
+"""With a tick, the most prices in all the rounds together."""
 
 
 class SequentialEquilibrium(Agreement):
     proposer: Side
     prices: tuple[float, ...]
-    """The offer in each round, if those before it were rejected."""
+    """The offer in each round, if those before it were rejected; of a mix, the likelier."""
     cutoffs: tuple[float, ...]
     """The lowest value that has bought by each round; in the mirror game, the highest cost."""
     deal_chances: tuple[float, ...]
@@ -71,6 +73,7 @@ class PrivateBargaining(Negotiation):
     name = "bargaining-private"
     view_types = (PrivateBargainingView,)
     toolkits = (TOOLKIT,)
+    grid_toolkit = GRID_TOOLKIT
 
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS), Drawn("3")]
     """The most offers that can be made."""
@@ -98,6 +101,8 @@ class PrivateBargaining(Negotiation):
     """The least that the seller may agree to take. The buyer is not told."""
     messages: bool = False
     """Whether free text may go with each move."""
+    tick: float | None = omitted_if_default(None, gt=0)
+    """The smallest step of a price, such as 0.01. Left out, prices are continuous."""
 
     @model_validator(mode="after")
     def _has_room_for_a_deal(self) -> Self:
@@ -108,17 +113,27 @@ class PrivateBargaining(Negotiation):
                 "only one side can have a secret: give value_low and value_high, or cost_low and "
                 "cost_high"
             )
-        if high - low <= MIN_RANGE_RATIO * max(abs(low), abs(high), abs(terms.offerer_valuation)):
+        if high - low <= MIN_RANGE_RATIO * max(abs(low), abs(high)):
             raise ValueError(f"{noun}_high ({high:.10g}) must exceed {noun}_low ({low:.10g})")
         if terms.surplus <= 0:
-            pair = "value_high must exceed seller_cost", "buyer_value must exceed cost_low"
+            pair = "seller_cost must be below value_high", "buyer_value must exceed cost_low"
             raise ValueError(f"{pair[informed == 'seller']}, or no deal is worth making")
+        if high - low <= MIN_RANGE_RATIO * abs(terms.offerer_valuation):
+            raise ValueError(
+                f"{terms.offerer}_{VALUATION[terms.offerer]} ({terms.offerer_valuation:.10g}) is "
+                f"too far from the range of the {informed}'s {noun} for enough precision"
+            )
         if not low <= (hidden := self.valuation(informed)) <= high:
             raise ValueError(
                 f"{informed}_{noun} ({hidden:.10g}) must lie between {noun}_low ({low:.10g}) "
                 f"and {noun}_high ({high:.10g})"
             )
-        terms.check_range()
+        terms.check_range(f"{terms.offerer}_{VALUATION[terms.offerer]}", f"the {noun}'s range")
+        if terms.grid is not None and terms.grid.count * self.rounds > MAX_PRICES:
+            raise ValueError(
+                f"tick ({self.tick:.10g}) gives {terms.grid.count:,} prices in each of "
+                f"{self.rounds} rounds, and the limit is {MAX_PRICES:,} in all; give a larger tick"
+            )
         for side in SIDES:
             terms.check_walk_away(side, self.walk_away(side))
         return self
@@ -157,6 +172,7 @@ class PrivateBargaining(Negotiation):
         offerer: Side = "seller" if name == "buyer_value" else "buyer"
         return PrivateTerms(
             rounds=self.rounds,
+            tick=self.tick,
             buyer_discount=self.buyer_discount,
             seller_discount=self.seller_discount,
             offerer=offerer,
@@ -178,21 +194,21 @@ class PrivateBargaining(Negotiation):
         return {**super().private_facts(seat), "valuation": self.valuation(seat)}
 
     @cached_property
-    def strategies(self) -> solver.Strategies:
-        return _strategies(self.terms.market)
+    def strategies(self) -> Strategies[Any, Any]:
+        return self.terms.strategies()
 
     @cached_property
-    def _offerer_profits(self) -> dict[int, solver.Profit]:
+    def _offerer_profits(self) -> dict[int, Profit]:
         least = self.terms.least_margin(self.walk_away(self.terms.offerer))
-        return solver.limited_profits(self.strategies, least) if least else self.strategies.profits
+        return self.strategies.limited_profits(least) if least else self.strategies.profits
 
     @cached_property
     def _margins(self) -> list[tuple[float, float]]:
-        return list(self.strategies.path(1, self.strategies.profits[1].price(1.0), 1.0))
+        return self.strategies.likeliest_path()
 
     @property
     def path(self) -> tuple[float, ...]:
-        return tuple(self.terms.amount(price) for price, _ in self._margins)
+        return tuple(self.terms.price(price) for price, _ in self._margins)
 
     @property
     def greatest_surplus(self) -> float:
@@ -203,21 +219,21 @@ class PrivateBargaining(Negotiation):
 
     def best_offer(self, state: History) -> float:
         terms, number = self.terms, round_of(state)
-        price = terms.amount(self._offerer_profits[number].price(self._bound(state)))
+        price = terms.price(self._offerer_profits[number].price(self._bound(state)))
         return terms.held(terms.offerer, price, number, self.walk_away(terms.offerer))
 
     def offer_value(self, state: History, offer: Any) -> float:
         terms, number, market = self.terms, round_of(state), self.strategies.market
         price, bound = terms.margin(offer), self._bound(state)
-        cutoff = solver.cutoff(self.strategies.demands[number], price)
+        cutoff = self.strategies.demands[number].cutoff(price)
         later = self._offerer_profits.get(number + 1)
-        if bound - market.lowest <= solver.NEAR * bound:
+        if bound - market.lowest <= NEAR * bound:
             # Every type should have accepted by now, and the offerer believes in the last of them.
-            waiting = 0.0 if later is None else later.curve.parts[0].slope_at(market.floor)
+            waiting = 0.0 if later is None else later.slope_at(market.floor)
             value = price if cutoff == market.floor else market.proposer_discount * waiting
         else:
             left = min(bound, cutoff)
-            waiting = 0.0 if later is None else later.curve.at(left)
+            waiting = 0.0 if later is None else later.at(left)
             profit = (bound - left) * price + market.proposer_discount * waiting
             value = profit / (bound - market.lowest)
         return value * terms.surplus
@@ -225,8 +241,7 @@ class PrivateBargaining(Negotiation):
     def waiting_value(self, state: History) -> float:
         terms, informed = self.terms, opposite(self.terms.offerer)
         return terms.surplus * self.strategies.waiting_utility(
-            round_of(state),
-            terms.margin(offers_in(state)[-1]),
+            [terms.margin(offer) for offer in offers_in(state)],
             self._bound(state),
             terms.margin(self.valuation(informed)),
             terms.most_margin(self.walk_away(informed)),
@@ -238,13 +253,12 @@ class PrivateBargaining(Negotiation):
 
     def solve(self) -> SequentialEquilibrium:
         terms, market = self.terms, self.strategies.market
-        chances, gains, bound = [], dict.fromkeys(SIDES, 0.0), 1.0
-        for delay, (price, cutoff) in enumerate(self._margins):
-            chances.append((bound - cutoff) / (1 - market.lowest))
-            margins = {terms.offerer: price, opposite(terms.offerer): (bound + cutoff) / 2 - price}
-            for side, margin in margins.items():
-                gains[side] += chances[-1] * terms.discount(side) ** delay * margin * terms.surplus
-            bound = cutoff
+        bounds, mass = [1.0, *(cutoff for _, cutoff in self._margins)], 1 - market.lowest
+        chances = [(bound - cutoff) / mass for bound, cutoff in pairwise(bounds)]
+        gains = {
+            terms.offerer: self.strategies.profits[1].at(1.0) / mass * terms.surplus,
+            opposite(terms.offerer): self.strategies.responder_gain() / mass * terms.surplus,
+        }
         return SequentialEquilibrium(
             proposer=terms.offerer,
             prices=self.path,

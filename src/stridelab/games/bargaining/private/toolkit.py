@@ -8,14 +8,8 @@ from stridelab.core.decision import TOLERANCE
 from stridelab.core.spaces import ROUNDING
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
 from stridelab.games.bargaining.history import offers_in
-from stridelab.games.bargaining.memory import NegotiationMemory
-from stridelab.games.bargaining.private.solver import (
-    Profit,
-    Strategies,
-    accepts,
-    best_profit,
-    demand_before,
-)
+from stridelab.games.bargaining.memory import NegotiationMemory, with_tick
+from stridelab.games.bargaining.private.strategies import Profit
 from stridelab.games.bargaining.private.view import PrivateBargainingView
 
 _FINEST = 1e-15
@@ -24,10 +18,12 @@ _FINEST = 1e-15
 CurveT = TypeVar("CurveT")
 
 
-class Beliefs(NegotiationMemory[PrivateBargainingView]):
+class Screening(NegotiationMemory[PrivateBargainingView]):
+    """Each round's demand and profit, and the cutoff that each rejected offer revealed."""
+
     def __init__(self, view: PrivateBargainingView) -> None:
         super().__init__(view)
-        self.strategies = Strategies(view.terms.market)
+        self.strategies = view.terms.unsolved_strategies()
         self.own_profits: dict[int, Profit] = {}
         """The offerer's profit under its walk-away price, of which the other side knows nothing."""
         self.brackets: dict[int, tuple[float, float]] = {}
@@ -51,6 +47,9 @@ class Beliefs(NegotiationMemory[PrivateBargainingView]):
         if round_number > len(offers):
             raise OperationError(f"round {round_number} has had no offer yet")
         return self.view.terms.margin(offers[round_number - 1])
+
+    def rejected(self, rounds: int) -> list[float]:
+        return [self.offered(number) for number in range(1, rounds + 1)]
 
     def bracket(self, round_number: int) -> tuple[float, float]:
         return self.brackets.get(round_number, (self.strategies.market.floor, 1.0))
@@ -79,114 +78,113 @@ def _stored(curves: dict[int, CurveT], name: str, round_number: int) -> CurveT:
     return curves[round_number]
 
 
-def _next_profit(memory: Beliefs, profits: dict[int, Profit], round_number: int) -> Profit | None:
+def _next_profit(memory: Screening, profits: dict[int, Profit], round_number: int) -> Profit | None:
     last = round_number == memory.view.terms.rounds
     return None if last else _stored(profits, "profit", round_number + 1)
 
 
-class SetDemand(Operation[Beliefs]):
+class SetDemand(Operation[Screening]):
     """Store the worst price that each type of responder accepts. It needs the next round's
     profit."""
 
     round: int
 
-    def run(self, memory: Beliefs) -> None:
+    def run(self, memory: Screening) -> None:
         strategies = memory.strategies
         later = _next_profit(memory, strategies.profits, self.round)
-        strategies.demands[self.round] = demand_before(strategies.market, later)
+        strategies.demands[self.round] = strategies.demand_before(later)
 
 
-class SetProfit(Operation[Beliefs]):
+class SetProfit(Operation[Screening]):
     """Store the offerer's best profit under each belief. It needs this round's demand."""
 
     round: int
 
-    def run(self, memory: Beliefs) -> None:
+    def run(self, memory: Screening) -> None:
         view, strategies = memory.view, memory.strategies
         demand = _stored(strategies.demands, "demand", self.round)
         later = _next_profit(memory, strategies.profits, self.round)
-        strategies.profits[self.round] = profit = best_profit(strategies.market, demand, later)
+        strategies.profits[self.round] = profit = strategies.best_profit(demand, later)
         if view.seat == view.terms.offerer and (least := view.terms.least_margin(view.walk_away)):
             later = _next_profit(memory, memory.own_profits, self.round)
-            profit = best_profit(strategies.market, demand, later, least)
+            profit = strategies.best_profit(demand, later, least)
         memory.own_profits[self.round] = profit
 
 
-class CutoffUnknown(Operation[Beliefs]):
+class CutoffUnknown(Operation[Screening]):
     """True until bisection has found the type that was indifferent to that round's offer."""
 
     round: int
 
-    def run(self, memory: Beliefs) -> bool:
+    def run(self, memory: Screening) -> bool:
         return not memory.has_cutoff(self.round)
 
 
-class BisectCutoff(Operation[Beliefs]):
+class BisectCutoff(Operation[Screening]):
     """Halve the interval that holds that type."""
 
     round: int
 
-    def run(self, memory: Beliefs) -> JsonValue:
+    def run(self, memory: Screening) -> JsonValue:
         demand = _stored(memory.strategies.demands, "demand", self.round)
         price, (low, high) = memory.offered(self.round), memory.bracket(self.round)
         middle = (low + high) / 2
-        bracket = (low, middle) if accepts(demand, middle, price) else (middle, high)
+        bracket = (low, middle) if demand.accepts(middle, price) else (middle, high)
         memory.brackets[self.round] = bracket
         return [*sorted(map(memory.view.terms.amount, bracket))]
 
 
-class BestPrice(Operation[Beliefs]):
+class BestPrice(Operation[Screening]):
     """The offerer's best price, given the cutoffs of earlier rounds."""
 
     round: int
 
-    def run(self, memory: Beliefs) -> float:
+    def run(self, memory: Screening) -> float:
         view, terms, before = memory.view, memory.view.terms, self.round - 1
         margin = _stored(memory.own_profits, "profit", self.round).price(memory.bound_after(before))
         if view.seat != terms.offerer:
-            return terms.amount(margin)
+            return terms.price(margin)
         if before and not terms.least_margin(view.walk_away):
             # Where the equilibrium mixes, both prices are best; the likelier one is played.
             lottery = memory.strategies.next_prices(
-                before, memory.offered(before), memory.bound_after(before)
+                memory.rejected(before), memory.bound_after(before)
             )
             margin = max(lottery, key=lambda outcome: outcome[1])[0]
-        return terms.held(view.seat, terms.amount(margin), self.round, view.walk_away)
+        return terms.held(view.seat, terms.price(margin), self.round, view.walk_away)
 
 
-class WaitingUtility(Operation[Beliefs]):
+class WaitingUtility(Operation[Screening]):
     """What you can expect by rejecting that round's offer, given the cutoffs so far."""
 
     round: int
 
-    def run(self, memory: Beliefs) -> float:
+    def run(self, memory: Screening) -> float:
         view, terms = memory.view, memory.view.terms
         if view.seat == terms.offerer:
             raise OperationError("you make the offers, so you have none to reject")
         _next_profit(memory, memory.strategies.profits, self.round)
         return terms.surplus * memory.strategies.waiting_utility(
-            self.round,
-            memory.offered(self.round),
+            memory.rejected(self.round),
             memory.bound_after(self.round),
             terms.margin(view.valuation),
             terms.most_margin(view.walk_away),
         )
 
 
-class AcceptIfWorth(Operation[Beliefs]):
+class AcceptIfWorth(Operation[Screening]):
     """Gives "accept" if the price is worth more than that utility to you, otherwise "reject"."""
 
     price: float
     utility: float
 
-    def run(self, memory: Beliefs) -> str:
+    def run(self, memory: Screening) -> str:
         view, terms = memory.view, memory.view.terms
         edge = view.gain(self.price) - self.utility
         worth_it = edge > 0
         if abs(edge) <= TOLERANCE * terms.stake(view.seat, view.round) / 2:
             # With no cost of delay whole ranges of types are indifferent: the demand sorts them.
             demand = _stored(memory.strategies.demands, "demand", view.round)
-            worth_it = accepts(demand, terms.margin(view.valuation), terms.margin(self.price))
+            worth_it = demand.accepts(terms.margin(view.valuation), terms.margin(self.price))
         return "accept" if worth_it and view.may_accept(self.price) else "reject"
 
 
@@ -233,7 +231,7 @@ else:
 
 TOOLKIT = Toolkit(
     view_type=PrivateBargainingView,
-    memory=Beliefs,
+    memory=Screening,
     operations=(
         SetDemand,
         SetProfit,
@@ -252,4 +250,14 @@ TOOLKIT = Toolkit(
         ),
     ),
     worked_code=WORKED_CODE,
+)
+
+GRID_TOOLKIT = with_tick(
+    TOOLKIT,
+    ticks=(0.25, 5),
+    worked_code=WORKED_CODE.replace(
+        "    print(own + sign * gamma[now] * bound)",
+        "    # The nearest legal price is close to the best one. Induction on the grid is exact.\n"
+        '    print(round((own + sign * gamma[now] * bound) / terms["tick"]) * terms["tick"])',
+    ),
 )

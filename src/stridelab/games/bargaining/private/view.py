@@ -1,11 +1,15 @@
 """What each side knows when one side's valuation is private, and its wording."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
+from stridelab.core.multiples import round_nearest
 from stridelab.core.spaces import ROUNDING
-from stridelab.games.bargaining.private.solver import Market
-from stridelab.games.bargaining.terms import PriceTerms, Side, opposite
+from stridelab.games.bargaining.private.grid import GridStrategies, PriceGrid
+from stridelab.games.bargaining.private.solver import ContinuousStrategies
+from stridelab.games.bargaining.private.strategies import Market, Strategies
+from stridelab.games.bargaining.terms import SIDES, PriceTerms, Side, opposite
 from stridelab.games.bargaining.view import NegotiationView
 
 VALUATION = {"buyer": "value", "seller": "cost"}
@@ -22,7 +26,7 @@ class PrivateTerms(PriceTerms):
     def proposer(self, round_number: int) -> Side:
         return self.offerer
 
-    def ideal(self, side: str) -> float:
+    def extreme(self, side: str) -> float:
         if side != self.offerer:
             return self.offerer_valuation
         return self.hidden_high if side == "seller" else self.hidden_low
@@ -35,6 +39,10 @@ class PrivateTerms(PriceTerms):
     def amount(self, margin: float) -> float:
         gain = margin * self.surplus
         return self.offerer_valuation + (gain if self.offerer == "seller" else -gain)
+
+    def price(self, margin: float) -> float:
+        """One of the solver's prices in money, exactly as it is typed."""
+        return round_nearest(self.amount(margin), self.tick)
 
     def least_margin(self, walk_away: float | None) -> float:
         """The offerer's walk-away price in the solver's units."""
@@ -54,6 +62,31 @@ class PrivateTerms(PriceTerms):
             responder_discount=self.discount(opposite(self.offerer)),
             lowest=min(self.margin(self.hidden_low), self.margin(self.hidden_high)),
         )
+
+    @property
+    def grid(self) -> PriceGrid | None:
+        """The prices that a tick allows, in the solver's units."""
+        if self.tick is None:
+            return None
+        first, last = sorted(self.margin(self.ideal(side)) for side in SIDES)
+        step = self.tick / self.surplus
+        return PriceGrid(first, step, count=round((last - first) / step) + 1)
+
+    def unsolved_strategies(self) -> Strategies[Any, Any]:
+        return _unsolved(self.market, self.grid)
+
+    def strategies(self) -> Strategies[Any, Any]:
+        """The equilibrium, which instances that differ only in their secrets share."""
+        return _solved(self.market, self.grid)
+
+
+def _unsolved(market: Market, grid: PriceGrid | None) -> Strategies[Any, Any]:
+    return ContinuousStrategies(market) if grid is None else GridStrategies(market, grid)
+
+
+@lru_cache(maxsize=8)
+def _solved(market: Market, grid: PriceGrid | None) -> Strategies[Any, Any]:
+    return _unsolved(market, grid).solved()
 
 
 class PrivateBargainingView(NegotiationView):
@@ -84,7 +117,7 @@ class PrivateBargainingView(NegotiationView):
             f"{terms.offerer}'s {VALUATION[terms.offerer]} is {terms.offerer_valuation:.10g}. For "
             f"all that the {terms.offerer} knows at the start, the {informed}'s "
             f"{VALUATION[informed]} is uniformly distributed from {terms.hidden_low:.10g} to "
-            f"{terms.hidden_high:.10g}.{secret}{self.describe_walk_away()}"
+            f"{terms.hidden_high:.10g}.{secret}{self.describe_limits()}"
         )
 
     def features(self, drawn: Collection[str]) -> dict[str, Any]:
