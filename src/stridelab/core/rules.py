@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import JsonValue
 
+from stridelab.core.beliefs import Beliefs
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError
@@ -56,6 +57,8 @@ class Rules(Frozen, Generic[StateT]):
     """One for each role or format that knows different things or has different rules."""
     toolkits: ClassVar[tuple[Toolkit, ...]] = ()
     """Operations and a reference algorithm for each view type that STRIDE agents can play."""
+    beliefs: ClassVar[type[Beliefs[Any]] | None] = None
+    """Beliefs about the other seats with a best response to them, which `adaptive` plays."""
     default_agent: ClassVar[str] = "stride"
     contest: ClassVar[bool] = False
     """Whether the seats are rivals whose payoffs rank them, so that reports rate them."""

@@ -95,6 +95,8 @@ class Vector(Frozen):
     """With `weights`, only lists whose weighted sum reaches this are legal."""
     step: float | None = omitted_if_default(None, gt=0)
     """If set, each number must be a multiple of it."""
+    labels: tuple[str, ...] = omitted_if_default(())
+    """What each number stands for, where the game names them."""
 
     def check(self, value: object) -> Action:
         if isinstance(value, list | tuple) and len(value) == self.size:

@@ -84,7 +84,8 @@ def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -
     agents = "+".join(dict.fromkeys(seat.agent for seat in seats.values()))
     name = re.sub(r"[^\w+-]", "-", f"{game.name}-{agents}")[:48]
     cell_id = f"{name}-{digest(fields)[:8]}"
-    if more.get("repeat_instance") or any(choice_of(seat).learns() for seat in seats.values()):
+    learners = (choice_of(seat).learns(game.rules) for seat in seats.values())
+    if more.get("repeat_instance") or any(learners):
         fields.setdefault("series_length", trials)
     return validated(Cell, {"id": cell_id, "trials": trials, **fields})
 

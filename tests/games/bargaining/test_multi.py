@@ -92,3 +92,14 @@ def test_a_long_game_keeps_its_precision():
 def test_bad_parameters_are_named(parameters, message):
     with pytest.raises(sl.InputError, match=message):
         sl.game("bargaining-multi", **{**OPPOSED, **parameters})
+
+
+def test_what_accepting_is_said_to_pay_is_what_it_pays():
+    instance = sl.game("bargaining-multi", issue_names=["price", "delivery"]).instance()
+    offered = instance.recall([(0, 0), (0.2, 0.4)], {})
+    view = instance.view(offered, "buyer")
+    paid = instance.result(instance.recall([(0, 0), (0.2, 0.4), "accept"], {})).payoffs["buyer"]
+    assert view.payoff(view.offer) == pytest.approx(paid)
+    assert paid < view.gain(view.offer)
+    assert 'the issues are "price", "delivery"' in view.describe_instance()
+    assert instance.view((), "buyer").space.labels == ("price", "delivery")

@@ -12,6 +12,7 @@ from stridelab.agents.base.context import Context
 from stridelab.agents.base.persona_option import PersonaOption, apply_persona
 from stridelab.core.decision import Decision
 from stridelab.core.errors import located
+from stridelab.core.rules import Rules
 from stridelab.core.values import Frozen, validated
 from stridelab.core.view import Ending, View
 from stridelab.files.references import with_files_read
@@ -59,6 +60,11 @@ class Design(ABC):
     def learns(cls, options: Any) -> bool:
         """Whether `finish` carries something to the next trial, which makes trials a series."""
         return False
+
+    @classmethod
+    def learns_in(cls, options: Any, rules: type[Rules[Any]]) -> bool:
+        """`learns`, for a design that learns in some games only."""
+        return cls.learns(options)
 
     @abstractmethod
     async def decide(self, view: View) -> Decision:
@@ -118,9 +124,9 @@ class AgentChoice(Frozen):
             if isinstance(value, AgentChoice):
                 value.check(view)
 
-    def learns(self) -> bool:
+    def learns(self, rules: type[Rules[Any]] | None = None) -> bool:
         design, options = self._parts()
-        return design.learns(options)
+        return design.learns(options) if rules is None else design.learns_in(options, rules)
 
     def start(self, context: Context) -> Design:
         design, options = self._parts()

@@ -30,6 +30,10 @@ class NegotiationView(View):
     def gain(self, offer: Any) -> float:
         """What a deal at `offer` gives this seat, in the money of this round."""
 
+    def payoff(self, offer: Any) -> float:
+        """What a deal at `offer` in this round pays this seat, after the cost of the delay."""
+        return self.gain(offer) * self.terms.discount(self.seat) ** (self.round - 1)
+
     def may_accept(self, offer: Any) -> bool:
         return self.terms.allows(self.seat, offer, self.round, self.walk_away)
 

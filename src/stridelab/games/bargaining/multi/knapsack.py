@@ -32,7 +32,7 @@ def cheapest_steps(costs: Floats, gains: Floats, steps: int, owed: float) -> NDA
     bundle_costs = np.outer(costs / costs.sum(), parts).ravel()
     bundle_gains = np.outer(gains / gains.sum(), parts).ravel()
     taken = _cheapest_bundles(bundle_costs, bundle_gains, min(owed / gains.sum(), 1) - _SLACK)
-    return taken.reshape(len(costs), len(sizes)) @ np.array(sizes)
+    return np.asarray(taken.reshape(len(costs), len(sizes)) @ sizes, dtype=np.int64)
 
 
 def _cheapest_bundles(costs: Floats, gains: Floats, owed: float) -> NDArray[np.int64]:

@@ -95,19 +95,13 @@ class PackageTerms(TurnTerms[Package]):
         return tuple(round_nearest(share, self.tick) for share in shares)
 
     def offer_space(self, side: str, round_number: int, walk_away: float | None) -> Space:
+        space = Vector(size=self.issues, low=0, high=1, step=self.tick, labels=self.issue_names)
         if walk_away is None:
-            return Vector(size=self.issues, low=0, high=1, step=self.tick)
+            return space
         parts = self.weights(side, round_number) / self.span(side, round_number)
         # A package lists the seller's shares, which the buyer loses.
         weights, least = (parts, walk_away) if side == "seller" else (0 - parts, walk_away - 1)
-        return Vector(
-            size=self.issues,
-            low=0,
-            high=1,
-            weights=tuple(weights.tolist()),
-            at_least=least,
-            step=self.tick,
-        )
+        return space.model_copy(update={"weights": tuple(weights.tolist()), "at_least": least})
 
     def allows(self, side: str, offer: Package, round_number: int, walk_away: float | None) -> bool:
         return walk_away is None or self._kept(side, offer, round_number) >= walk_away - ROUNDING

@@ -1,0 +1,64 @@
+"""A Bayesian best response as an agent. Each family of games supplies the beliefs."""
+
+from typing import Any
+
+from pydantic import Field, JsonValue
+
+from stridelab.agents.base.context import Context
+from stridelab.agents.base.design import Design, Options
+from stridelab.core.beliefs import Beliefs, Outset
+from stridelab.core.decision import Decision
+from stridelab.core.errors import InputError
+from stridelab.core.rules import Rules
+from stridelab.core.view import Ending, View
+from stridelab.games import GAMES
+
+
+def beliefs_type(view: View, agent: str) -> type[Beliefs[Any]]:
+    kind = GAMES.find(view.game).beliefs
+    if kind is None:
+        raise InputError(f"{agent} needs beliefs about the other players, and {view.game} has none")
+    return kind
+
+
+class AdaptiveOptions(Options):
+    max_exploitability: float | None = Field(None, ge=0)
+    """In a described game, the most that its policy may lose to a best-responding rival."""
+
+
+class Adaptive(Design):
+    """Learns what kind of counterpart it faces and plays the best response, with no model."""
+
+    name = "adaptive"
+    uses_model = False
+    options: AdaptiveOptions
+
+    def __init__(self, options: AdaptiveOptions, context: Context) -> None:
+        super().__init__(options, context)
+        self._beliefs: Beliefs[Any] | None = None
+
+    @classmethod
+    def check(cls, options: AdaptiveOptions, view: View) -> None:
+        kind = beliefs_type(view, cls.name)
+        if options.max_exploitability is not None and not kind.bounds_exploitability:
+            raise InputError(f"max_exploitability is for described games, not for {view.game}")
+
+    @classmethod
+    def learns_in(cls, options: AdaptiveOptions, rules: type[Rules[Any]]) -> bool:
+        return rules.beliefs is not None and rules.beliefs.learns
+
+    async def decide(self, view: View) -> Decision:
+        best = self._updated(view).best_response()
+        return Decision(action=best.action, reasoning=" ".join(best.reasons), source="program")
+
+    async def finish(self, ending: Ending) -> JsonValue:
+        learns = beliefs_type(ending.view, self.name).learns
+        return self._updated(ending.view).to_keep() if learns else None
+
+    def _updated(self, view: View) -> Beliefs[Any]:
+        if self._beliefs is None:
+            context = self.context
+            outset = Outset(context.chance, context.learned, self.options.max_exploitability)
+            self._beliefs = beliefs_type(view, self.name)(view, outset)
+        self._beliefs.update(view)
+        return self._beliefs
