@@ -152,13 +152,20 @@ def read_table(
     like a misspelling of an `optional` column, which would otherwise be lost in silence.
     """
     wanted = _Wanted(required, optional, aliases or {})
-    grid, (number, header) = _find_header(path, _grids(path), wanted)
+    grid, (number, header) = _find_header(path, read_grids(path), wanted)
     with located(f"{grid.place}: row {number}"):
         positions = wanted.positions(header)
     sheet = _Sheet(grid.place, positions, list(grid.lines), grid.separator)
     with located(grid.place):
         _check_rows(sheet, number)
     return [Row(line, cells, sheet) for line, cells in sheet.lines]
+
+
+def as_rows(grid: Grid, columns: Sequence[str], lines: list[Line]) -> list[Row]:
+    """`lines` under the caller's own distinct column names."""
+    positions = {name: index for index, name in enumerate(columns)}
+    sheet = _Sheet(grid.place, positions, lines, grid.separator)
+    return [Row(line, cells, sheet) for line, cells in lines]
 
 
 def column_name(heading: object) -> str:
@@ -202,7 +209,8 @@ class _Wanted:
         return positions
 
 
-def _grids(path: Path) -> list[Grid]:
+def read_grids(path: Path) -> list[Grid]:
+    """Each way to see the file as rows, for a table whose headings are not known beforehand."""
     suffix = path.suffix.lower()
     if suffix in _UNREADABLE_SUFFIXES:
         raise InputError(f"{path}: {suffix} files cannot be read; save it as xlsx or CSV")
