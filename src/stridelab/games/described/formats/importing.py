@@ -1,0 +1,33 @@
+"""Turns a reference to a game in another format into self-contained text."""
+
+from pathlib import Path, PurePath
+
+from stridelab.core.errors import InputError, located
+from stridelab.files.documents import read_text
+from stridelab.files.paths import typed_path
+from stridelab.files.tables import TABLE_SUFFIXES
+
+GAMBIT_SUFFIXES = (".efg", ".nfg")
+OPENSPIEL = "openspiel:"
+
+
+def is_imported(reference: str) -> bool:
+    suffix = PurePath(reference).suffix.lower()
+    return reference.startswith(OPENSPIEL) or suffix in (*GAMBIT_SUFFIXES, *TABLE_SUFFIXES)
+
+
+def read_game(reference: str, folder: Path | None) -> str:
+    """The game in one of Gambit's formats. Paths start at `folder`; None refuses to import."""
+    from stridelab.games.described.formats import gambit, matrix, openspiel
+
+    # OpenSpiel is refused too, as some of its games take the path of a file as a parameter.
+    if folder is None:
+        raise InputError(f"{reference}: give the game's text here, not the place it comes from")
+    if reference.startswith(OPENSPIEL):
+        with located(reference):
+            return openspiel.as_efg(reference.removeprefix(OPENSPIEL))
+    path = typed_path(reference, folder)
+    text = read_text(path) if path.suffix.lower() in GAMBIT_SUFFIXES else matrix.as_nfg(path)
+    with located(path):
+        gambit.parse(text)
+    return text
