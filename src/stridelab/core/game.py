@@ -86,9 +86,10 @@ class Game:
         if seed is not None:
             return self.instance(seed)
         if missing := [name for name, mark in self.open.items() if mark.needed_to_solve]:
+            hints = "".join(f"; {hint}" for name in missing if (hint := self.open[name].hint))
             raise InputError(
                 f"{self.name}: missing {', '.join(missing)}. Give each a value, or give a seed "
-                "to draw what is missing"
+                f"to draw what is missing{hints}"
             )
         return self.sample
 

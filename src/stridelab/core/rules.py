@@ -35,6 +35,8 @@ class Drawn:
     needed_to_solve: bool = True
     shown_in_part: bool = False
     """Whether seats see some of it though it is hidden, so that a caller's view must give it."""
+    hint: str = ""
+    """Added to the message that says the parameter is missing."""
 
 
 class Solution(Frozen):

@@ -1,4 +1,4 @@
-"""Finite-horizon Markov decision processes: known, learned by trying, or shared by many."""
+"""Markov decision processes: known, learned by trying, or shared by many."""
 
 from stridelab.core.presentation import Family
 from stridelab.games.mdp.known.rules import Mdp

@@ -87,6 +87,9 @@ class Dynamics(Bulk):
         end = int(self._ends[state, action])
         return range(end - int(self.counts[state, action]), end)
 
+    def is_terminal(self, outcome: int) -> bool:
+        return bool(self.outcome_list.terminal[outcome])
+
     def expected(self, values: Floats) -> Floats:
         """The mean of `values[..., s']` after each state and action; 0 once the episode ends."""
         flat: Floats = (self.matrix @ values.T).T

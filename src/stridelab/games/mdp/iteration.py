@@ -78,9 +78,7 @@ class ValueTables:
         return self._frame.action_names[int(self.policy(step)[position])]
 
     def q_by_action(self, step: int, state: Name) -> dict[str, Any]:
-        row = self.q_values(step)[self._frame.state_names.position(state)].tolist()
-        names = self._frame.action_names.all
-        return {str(name): q for name, q in zip(names, row, strict=True) if q > -np.inf}
+        return self._frame.by_action(self.q_values(step)[self._frame.state_names.position(state)])
 
 
 class Planning(WorkingMemory[ViewT]):

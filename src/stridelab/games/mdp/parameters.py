@@ -11,12 +11,20 @@ from pydantic import BeforeValidator, Field, model_validator
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.rules import Drawn, Rules
+from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.values import validated
 from stridelab.files.paths import typed_path
 from stridelab.files.references import FromFile
 from stridelab.files.tables import TABLE_SUFFIXES
-from stridelab.games.mdp.arrays import Floats, Indices, Numbers, is_list, read_number, subscripts
+from stridelab.games.mdp.arrays import (
+    Floats,
+    Indices,
+    Numbers,
+    describe_found,
+    is_list,
+    read_number,
+    subscripts,
+)
 from stridelab.games.mdp.dynamics import SUM_TOLERANCE, Dynamics, check_size
 from stridelab.games.mdp.generator import draw_rewards, draw_transitions
 from stridelab.games.mdp.inputs.forms import stored_form
@@ -35,25 +43,47 @@ DRAWN_TRANSITIONS = Drawn("random successors with uniform weights")
 StateT = TypeVar("StateT")
 
 
-def _read_start(data: object) -> Name | dict[str, float] | tuple[float, ...]:
+def _read_by_state(data: object) -> dict[str, float] | tuple[float, ...]:
     if isinstance(data, Mapping):
         return {str(read_name(name)): read_number(p, str(name)) for name, p in data.items()}
-    if is_list(data):
-        return tuple(read_number(p, f"entry {index}") for index, p in enumerate(data))
-    return read_name(data)
+    if not is_list(data):
+        raise InputError(
+            f"expected a list, or states with numbers, but found {describe_found(data)}"
+        )
+    return tuple(read_number(p, f"entry {index}") for index, p in enumerate(data))
 
 
+def _read_start(data: object) -> Name | dict[str, float] | tuple[float, ...]:
+    return _read_by_state(data) if isinstance(data, Mapping) or is_list(data) else read_name(data)
+
+
+Steps: TypeAlias = Annotated[int, Field(ge=1, le=MAX_HORIZON)]
+ByState: TypeAlias = Annotated[
+    dict[str, float] | tuple[float, ...], BeforeValidator(_read_by_state)
+]
+"""A number for each state, in their order or by name."""
 Start: TypeAlias = Annotated[
     Name | dict[str, float] | tuple[float, ...],
     BeforeValidator(_read_start),
 ]
 
 
+def for_each_state(numbers: ByState, names: Names, what: str) -> Floats:
+    """`numbers` as an array. A state that is not named has 0."""
+    if isinstance(numbers, dict):
+        array = np.zeros(len(names))
+        array[[names.position(name) for name in numbers]] = list(numbers.values())
+        return array
+    if len(numbers) != len(names):
+        raise InputError(f"expected {len(names)} {what}, but found {len(numbers)}")
+    return np.array(numbers)
+
+
 class ProcessRules(Rules[StateT]):
     shared: ClassVar[bool] = False
     """Whether `rewards` holds a table for each of several participants."""
 
-    horizon: Annotated[int, Field(ge=1, le=MAX_HORIZON), Drawn(str(DRAWN_HORIZON))]
+    horizon: Annotated[Steps, Drawn(str(DRAWN_HORIZON))]
     """The number of steps in an episode."""
     transitions: Annotated[Dynamics, DRAWN_TRANSITIONS, FromFile(read_listing)]
     """Probabilities `[state][action][next state]`, the same by name, or a table's rows or path."""
@@ -127,7 +157,7 @@ class ProcessRules(Rules[StateT]):
             names = Names("state", states)
             endings = [names.position(name) for name in self.terminal]
         fields = {
-            "horizon": self.horizon,
+            **self._duration(),
             "discount": self.discount,
             "states": states,
             "actions": self.actions or self.transitions.shape[1],
@@ -135,18 +165,16 @@ class ProcessRules(Rules[StateT]):
         }
         return validated(Process, fields)
 
+    def _duration(self) -> Mapping[str, object]:
+        """The fields of `Process` that say how long an episode lasts."""
+        return {"horizon": self.horizon}
+
     @cached_property
     def start_distribution(self) -> Floats:
         names, start = self.process.state_names, self.start_at
-        chances = np.zeros(len(names))
-        if isinstance(start, tuple):
-            if len(start) != len(names):
-                raise InputError(f"expected {len(names)} probabilities, but found {len(start)}")
-            chances[:] = start
-        elif isinstance(start, dict):
-            chances[[names.position(name) for name in start]] = list(start.values())
-        else:
-            chances[0 if start is None else names.position(start)] = 1
+        if not isinstance(start, tuple | dict):
+            start = {str(names[0] if start is None else start): 1}
+        chances = for_each_state(start, names, "probabilities")
         if chances.min() < 0:
             raise InputError("a probability is negative")
         if abs(chances.sum() - 1) > SUM_TOLERANCE:
@@ -187,7 +215,7 @@ class ProcessRules(Rules[StateT]):
         outcomes = dynamics.outcomes(position.state, self.process.action_names.position(action))
         luck = chance.stream("outcome", episode, position.step).random()
         outcome = outcomes[at_quantile(dynamics.probabilities[outcomes], luck)]
-        ended = bool(dynamics.terminal[outcome]) or position.step + 1 == self.horizon
+        ended = bool(dynamics.terminal[outcome]) or position.step + 1 == self.process.horizon
         return outcome, Position(position.step + 1, int(dynamics.next_states[outcome]), ended)
 
     def first_action(self, position: Position) -> Name:
@@ -214,7 +242,7 @@ class SoloRules(ProcessRules[StateT]):
     def optimum(self) -> Optimum:
         return Optimum.of(self.process, self.mean_rewards)
 
-    def solve(self) -> Plan:
+    def solve(self) -> Solution:
         return Plan.of(self.optimum, self.start_distribution)
 
 

@@ -11,8 +11,8 @@ from pydantic import Field, model_validator
 from stridelab.core.errors import InputError
 from stridelab.core.presentation import Index
 from stridelab.core.spaces import OneOf
-from stridelab.core.values import Frozen
-from stridelab.games.mdp.arrays import Flags, Floats, subscripts
+from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.games.mdp.arrays import Flags, Floats, Numbers, subscripts
 from stridelab.games.mdp.dynamics import Dynamics
 from stridelab.games.mdp.names import Name, Names, Roll, count_of
 
@@ -39,10 +39,12 @@ class Frame(Frozen):
     discount: float = Field(ge=0, le=1)
     states: Roll
     actions: Roll
+    endless: bool = omitted_if_default(False)
+    """Whether there is no last step to plan for. `horizon` is then how many steps are played."""
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
-        if self.horizon * count_of(self.states) > MAX_VALUES:
+        if not self.endless and self.horizon * count_of(self.states) > MAX_VALUES:
             raise InputError(f"horizon times states is past the limit of {MAX_VALUES:,}")
         return self
 
@@ -61,16 +63,22 @@ class Frame(Frozen):
     def named_actions(self, chosen: Flags) -> tuple[Name, ...]:
         return tuple(self.action_names[action] for action in np.flatnonzero(chosen).tolist())
 
+    def by_action(self, q_values: Floats) -> dict[str, Any]:
+        """One state's Q by name, without the actions that it lacks."""
+        named = zip(self.action_names.all, q_values.tolist(), strict=True)
+        return {str(name): q for name, q in named if q > -np.inf}
+
     def check_position(self, step: int, state: Name, *, to_move: bool) -> None:
         """For views, which may come from someone else's JSON."""
         self.state_names.position(state)
-        if step < 0 or (to_move and step >= self.horizon):
+        if step < 0 or (to_move and step >= self.horizon and not self.endless):
             raise InputError(f"step must be from 0 to {self.horizon - 1}, but is {step}")
 
     def describe_frame(self) -> str:
         discount = f" A reward at step h counts {self.discount:.10g}^h." * (self.discount != 1)
+        steps = "no limit on its steps, which are" if self.endless else f"{self.horizon} steps,"
         return (
-            f"An episode has {self.horizon} steps, numbered from 0.{discount} "
+            f"An episode has {steps} numbered from 0.{discount} "
             f"{_listed(self.state_names)} {_listed(self.action_names)}"
         )
 
@@ -78,10 +86,8 @@ class Frame(Frozen):
         return f"state {self.state_names[state]}, action {self.action_names[action]}"
 
     def ask_for_action(self, step: int, state: Name) -> str:
-        return (
-            f"It is step {step} (the last is {self.horizon - 1}) and the state is {state}. "
-            "Which action do you take?"
-        )
+        last = "" if self.endless else f" (the last is {self.horizon - 1})"
+        return f"It is step {step}{last} and the state is {state}. Which action do you take?"
 
     def features(self, step: int, state: Name, drawn: Collection[str]) -> dict[str, Any]:
         """Where an episode stands, as numbers."""
@@ -118,6 +124,14 @@ class Process(Frame):
         row = self.state_names.position(state)
         open_rewards = np.where(self.transitions.available[row], rewards[row], -np.inf)
         return self.action_names[int(open_rewards.argmax())]
+
+    def ending_rewards(self, terminal_rewards: Numbers | None) -> Floats:
+        """By state and action, the discounted mean terminal reward of outcomes that end play."""
+        if terminal_rewards is None:
+            return np.zeros(self.shape)
+        outcomes = self.transitions.outcome_list
+        paid = np.where(outcomes.terminal, terminal_rewards.array[outcomes.next_states], 0)
+        return self.discount * outcomes.mean(paid)
 
     def check_by_pair(self, rewards: Floats, *leading: int) -> None:
         if rewards.shape != (*leading, *self.shape):

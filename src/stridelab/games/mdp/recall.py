@@ -1,5 +1,6 @@
 """Reading a caller's own record of play."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -55,7 +56,8 @@ def recall_position(
     step = len(history) if now.step is None else now.step
     if history and step != len(history):
         raise InputError(f"step is {step}, but the history has {len(history)} moves")
-    if not 0 <= step <= process.horizon - (not history):
+    last = math.inf if process.endless else process.horizon
+    if not 0 <= step <= last - (not history):
         raise InputError(f"step must be from 0 to {process.horizon - 1}, but is {step}")
     state = only(np.flatnonzero(start)) if history or not step else None
     ended = False
@@ -75,7 +77,7 @@ def recall_position(
         state = names.position(now.state)
     if state is None:
         raise InputError("missing state: chance decides it, so say which state play is in")
-    ended |= step == process.horizon or bool(process.transitions.stuck[state])
+    ended |= step == last or bool(process.transitions.stuck[state])
     return Position(step, state, ended)
 
 

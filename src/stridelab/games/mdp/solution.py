@@ -1,7 +1,7 @@
 """The exact answer to a process, as data and as exhibits."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Annotated, Any, TypeAlias
 
@@ -10,7 +10,7 @@ from pydantic import PlainSerializer, PrivateAttr, computed_field
 
 from stridelab.core.exhibits import Chart, Exhibit, Series, Table
 from stridelab.core.rules import Solution
-from stridelab.games.mdp.arrays import Floats
+from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.process import Process
 from stridelab.games.mdp.solver import Optimum, tied_for_best
@@ -19,6 +19,8 @@ MAX_Q_VALUES = 50_000_000
 STATES_SHOWN = 25
 STATES_CHARTED = 6
 SPELLS_SHOWN = 4
+
+_NO_ACTIONS = "none: the episode is over"
 
 Policy: TypeAlias = tuple[tuple[tuple[Name, ...], ...], ...]
 
@@ -41,18 +43,18 @@ class Plan(Solution):
     actions: tuple[Name, ...]
     """The names, in the order of the arrays."""
     values: ByStep
-    """`[step][state]`, with a last row of zeros."""
+    """`[step][state]`, with a last row of terminal rewards, or of zeros."""
 
     _optimum: Optimum = PrivateAttr()
     _start: Floats = PrivateAttr()
 
     @classmethod
-    def of(cls, optimum: Optimum, start: Floats) -> "Plan":
+    def of(cls, optimum: Optimum, start: Floats, paid_at_end: Numbers | None = None) -> "Plan":
         plan = cls.model_construct(
             value=float(start @ optimum.values[0]),
             states=tuple(optimum.process.state_names.all),
             actions=tuple(optimum.process.action_names.all),
-            values=optimum.values.copy(),
+            values=_shown(optimum.values, optimum.process, paid_at_end),
         )
         plan._optimum, plan._start = optimum, start
         return plan
@@ -78,34 +80,17 @@ class Plan(Solution):
     @cached_property
     def optimal_actions(self) -> Policy:
         """`[step][state]`: every best action."""
-        optimum = self._optimum
-        by_step = []
-        for step in range(optimum.process.horizon):
-            tied = tied_for_best(optimum.q_values(step), optimum.values[step + 1])
-            # States far outnumber the sets of actions that are best, so they share the tuples.
-            keys = np.ascontiguousarray(tied).view(f"V{tied.shape[1]}").ravel()
-            _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-            named = [optimum.process.named_actions(tied[state]) for state in firsts]
-            by_step.append(tuple(named[kind] for kind in kinds.tolist()))
-        return tuple(by_step)
+        steps = range(self._optimum.process.horizon)
+        return tuple(_all_best_actions(self._optimum, step) for step in steps)
 
     def exhibits(self) -> Sequence[Exhibit]:
         optimum = self._optimum
-        process, values = optimum.process, optimum.values
+        process, values = optimum.process, self.values
         shown = states_to_show(process, self._start)
 
-        def best(step: int, state: int) -> str:
-            tied = process.named_actions(optimum.best_actions(step, state))
-            all_tied = len(tied) == process.transitions.available[state].sum() > 1
-            return "any" if all_tied else " or ".join(map(str, tied))
-
+        best = partial(_best_in_words, optimum)
         return [
-            Table(
-                title="Optimal value",
-                caption="The expected total reward from the start, under optimal play.",
-                columns=("value", "horizon", "states", "actions"),
-                rows=((self.value, process.horizon, *process.shape),),
-            ),
+            _value_table(self.value, process.horizon, process),
             Table(
                 title="Optimal policy",
                 caption=f"Each state's value is at step 0.{left_out(process, shown)}",
@@ -131,6 +116,101 @@ class Plan(Solution):
         ]
 
 
+class StationaryPlan(Solution):
+    """The answer to a process with no horizon, which is the same at every step."""
+
+    value: float
+    """The optimal expected return from the start."""
+    states: tuple[Name, ...]
+    actions: tuple[Name, ...]
+    """The names, in the order of the arrays."""
+    values: tuple[float, ...]
+    """By state."""
+    q_values: tuple[tuple[float | None, ...], ...]
+    """`[state][action]`; None where a state lacks the action."""
+    optimal_actions: tuple[tuple[Name, ...], ...]
+    """By state: every action with the highest Q."""
+    policy: tuple[Name | None, ...]
+    """By state: one optimal policy. None in a state without actions."""
+
+    _optimum: Optimum = PrivateAttr()
+    _start: Floats = PrivateAttr()
+
+    @classmethod
+    def of(cls, optimum: Optimum, start: Floats, paid_at_end: Numbers | None) -> "StationaryPlan":
+        process, best = optimum.process, _all_best_actions(optimum, 0)
+        q_values = np.where(process.transitions.available, optimum.q_values(0), np.array(None))
+        policy = [tied[0] if tied else None for tied in best]
+        if optimum.tie_breaks is not None:
+            chosen = zip(best, optimum.tie_breaks.tolist(), strict=True)
+            policy = [process.action_names[action] if tied else None for tied, action in chosen]
+        plan = cls.model_construct(
+            value=float(start @ optimum.values[0]),
+            states=tuple(process.state_names.all),
+            actions=tuple(process.action_names.all),
+            values=tuple(_shown(optimum.values[0], process, paid_at_end).tolist()),
+            q_values=tuple(map(tuple, q_values.tolist())),
+            optimal_actions=best,
+            policy=tuple(policy),
+        )
+        plan._optimum, plan._start = optimum, start
+        return plan
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, StationaryPlan) and self.__dict__ == other.__dict__
+
+    def exhibits(self) -> Sequence[Exhibit]:
+        optimum, process = self._optimum, self._optimum.process
+        shown = states_to_show(process, self._start)
+
+        def best(state: int) -> str:
+            if process.transitions.stuck[state]:
+                return _NO_ACTIONS
+            is_fixed = optimum.tie_breaks is not None
+            return str(self.policy[state]) if is_fixed else _best_in_words(optimum, 0, state)
+
+        return [
+            _value_table(self.value, "infinite", process),
+            Table(
+                title="Optimal policy",
+                caption=f"It is the same at every step.{left_out(process, shown)}",
+                columns=("state", "value", "best action"),
+                rows=tuple((self.states[s], self.values[s], best(s)) for s in shown),
+            ),
+        ]
+
+
+def _shown(values: Floats, process: Process, paid_at_end: Numbers | None) -> Floats:
+    """A copy of `values` in which a state without actions is worth its terminal reward."""
+    if paid_at_end is None:
+        return values.copy()
+    return np.where(process.transitions.stuck, paid_at_end.array, values)
+
+
+def _all_best_actions(optimum: Optimum, step: int) -> tuple[tuple[Name, ...], ...]:
+    tied = tied_for_best(optimum.q_values(step), optimum.values[step + 1])
+    # States far outnumber the sets of actions that are best, so they share the tuples.
+    keys = np.ascontiguousarray(tied).view(f"V{tied.shape[1]}").ravel()
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    named = [optimum.process.named_actions(tied[state]) for state in firsts]
+    return tuple(named[kind] for kind in kinds.tolist())
+
+
+def _best_in_words(optimum: Optimum, step: int, state: int) -> str:
+    tied = optimum.process.named_actions(optimum.best_actions(step, state))
+    all_tied = len(tied) == optimum.process.transitions.available[state].sum() > 1
+    return "any" if all_tied else " or ".join(map(str, tied))
+
+
+def _value_table(value: float, horizon: int | str, process: Process) -> Table:
+    return Table(
+        title="Optimal value",
+        caption="The expected total reward from the start, under optimal play.",
+        columns=("value", "horizon", "states", "actions"),
+        rows=((value, horizon, *process.shape),),
+    )
+
+
 def states_to_show(process: Process, start: Floats) -> list[int]:
     """All states or, if they are many, the likeliest first states and then the first listed."""
     if process.shape[0] <= STATES_SHOWN:
@@ -146,7 +226,7 @@ def left_out(process: Process, shown: Sequence[int]) -> str:
 def spells(process: Process, state: int, choice: Callable[[int, int], str]) -> str:
     """A state's choices over time, such as `repair (steps 0-8), run (9-11)`."""
     if process.transitions.stuck[state]:
-        return "none: the episode is over"
+        return _NO_ACTIONS
     runs = [
         (action, list(steps))
         for action, steps in groupby(range(process.horizon), lambda step: choice(step, state))

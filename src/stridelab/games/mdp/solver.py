@@ -1,8 +1,9 @@
 """Backward induction for a finite-horizon Markov decision process (Puterman 1994, chapter 4).
 
-With steps h = 0..H-1, mean rewards R, a discount factor g and P the chance of going on in s',
+With steps h = 0..H-1, mean rewards R, terminal rewards T (0 unless given), a discount factor g and
+P the chance of going on in s',
 
-    V_H = 0,    Q_h(s, a) = R(s, a) + g * sum_s' P(s' | s, a) V_{h+1}(s'),    V_h = max_a Q_h.
+    V_H = T,    Q_h(s, a) = R(s, a) + g * sum_s' P(s' | s, a) V_{h+1}(s'),    V_h = max_a Q_h.
 
 Values are in the money of their own step. An action that a state lacks has Q = -inf, and a state
 with no actions has V = 0. Actions within rounding error of the best are tied; where one has to be
@@ -22,7 +23,9 @@ from stridelab.games.mdp.process import Process
 _INHERITED_ERROR = 1e-4
 
 
-def backward_steps(process: Process, rewards: Floats) -> Iterator[tuple[int, Floats, Floats]]:
+def backward_steps(
+    process: Process, rewards: Floats, last_values: Floats | None = None
+) -> Iterator[tuple[int, Floats, Floats]]:
     """Each step from the last back, with its Q and V, for rewards `[..., s, a]`.
 
     Problems stacked along the leading axes share each matrix product. Each step overwrites Q.
@@ -33,6 +36,8 @@ def backward_steps(process: Process, rewards: Floats) -> Iterator[tuple[int, Flo
     gains = np.where(dynamics.available, rewards, -np.inf).swapaxes(-1, -2).copy()
     by_action = gains.copy()
     q_values = by_action.swapaxes(-1, -2)
+    if last_values is not None:
+        q_values += dynamics.expected(process.discount * last_values)
     for step in reversed(range(process.horizon)):
         values = best_values(q_values)
         yield step, q_values, values
@@ -84,11 +89,16 @@ class Optimum:
     process: Process
     rewards: Floats
     values: Floats
+    """`[step][state]`."""
+    tie_breaks: Indices | None = None
+    """The best action to name in each state, where it is not the first."""
 
     @classmethod
-    def of(cls, process: Process, rewards: Floats) -> "Optimum":
+    def of(cls, process: Process, rewards: Floats, last_values: Floats | None = None) -> "Optimum":
         values = np.zeros((process.horizon + 1, process.shape[0]))
-        for step, _, best in backward_steps(process, rewards):
+        if last_values is not None:
+            values[-1] = last_values
+        for step, _, best in backward_steps(process, rewards, last_values):
             values[step] = best
         return cls(process, rewards, values)
 
@@ -106,10 +116,11 @@ class Optimum:
 
     def score(self, step: int, state: int, action: object) -> Score:
         process, row, later = self.process, self.q_row(step, state), self.values[step + 1]
+        best = first_best(row, later) if self.tie_breaks is None else self.tie_breaks[state]
         return Score.from_loss(
             row.max() - row[process.action_names.position(action)],
             stake=float(stake(row, later)),
-            best=process.action_names[int(first_best(row, later))],
+            best=process.action_names[int(best)],
             discount=process.discount**step,
         )
 

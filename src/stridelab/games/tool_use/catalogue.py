@@ -25,7 +25,8 @@ Tool = type[Operation[Any]]
 
 
 def operations_of(game: str) -> dict[str, Tool]:
-    toolkits = GAMES.find(game).toolkits
+    # The benchmark's processes all have a horizon and no terminal rewards.
+    toolkits = GAMES.find(game).toolkits[: 1 if game == "mdp" else None]
     return {each.call_name(): each for toolkit in toolkits for each in toolkit.operations}
 
 

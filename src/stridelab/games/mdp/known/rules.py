@@ -2,19 +2,48 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+import numpy as np
+from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
+from stridelab.core.errors import InputError, located
 from stridelab.core.records import Result
+from stridelab.core.rules import Drawn, Solution
 from stridelab.core.spaces import Action, Nothing
-from stridelab.core.values import validated
-from stridelab.games.mdp.arrays import Numbers
-from stridelab.games.mdp.known.toolkit import TOOLKIT
-from stridelab.games.mdp.known.view import MdpView
-from stridelab.games.mdp.parameters import SoloRules
-from stridelab.games.mdp.process import Position
+from stridelab.core.values import omitted_if_default, validated
+from stridelab.games.mdp.arrays import Numbers, describe_found
+from stridelab.games.mdp.known.endless import ENDLESS_TOOLKIT
+from stridelab.games.mdp.known.toolkit import TERMINAL_REWARD_TOOLKIT, TOOLKIT
+from stridelab.games.mdp.known.view import EndlessView, MdpView, TerminalRewardView
+from stridelab.games.mdp.parameters import DRAWN_HORIZON, ByState, SoloRules, Steps, for_each_state
+from stridelab.games.mdp.policy_iteration import stationary_optimum
+from stridelab.games.mdp.process import MAX_HORIZON, Position
 from stridelab.games.mdp.recall import Whereabouts, recall_position
+from stridelab.games.mdp.solution import Plan, StationaryPlan
+from stridelab.games.mdp.solver import Optimum
+
+INFINITE = "infinite"
+NEGLIGIBLE_WEIGHT = 0.001
+"""With no horizon, play stops by default once the discount leaves a reward this share of itself."""
+MOST_DEFAULT_STEPS = 1000
+
+_NO_HORIZON = (INFINITE, "infinity", "inf", "none", "forever", "\u221e")
+
+
+def _read_horizon(data: object, as_declared: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return INFINITE if str(data).strip().casefold() in _NO_HORIZON else as_declared(data)
+    except ValidationError:
+        raise InputError(
+            f"expected 1 to {MAX_HORIZON:,} steps or {INFINITE}, but found {describe_found(data)}"
+        ) from None
+
+
+Horizon: TypeAlias = Annotated[Steps | Literal["infinite"], WrapValidator(_read_horizon)]
 
 
 @dataclass(frozen=True)
@@ -27,8 +56,56 @@ class Mdp(SoloRules[Progress]):
     """One player seeks the most reward in a Markov decision process that it knows in full."""
 
     name = "mdp"
-    view_types = (MdpView,)
-    toolkits = (TOOLKIT,)
+    view_types = (MdpView, TerminalRewardView, EndlessView)
+    toolkits = (TOOLKIT, TERMINAL_REWARD_TOOLKIT, ENDLESS_TOOLKIT)
+
+    horizon: Annotated[  # type: ignore[assignment]
+        Horizon, Drawn(str(DRAWN_HORIZON), hint=f"for no horizon, set horizon={INFINITE}")
+    ]
+    """The number of steps in an episode, or `infinite`."""
+    terminal_rewards: ByState | None = omitted_if_default(None)
+    """What each state pays if the episode ends in it: a list, or `{state: reward}`."""
+    max_steps: Steps | None = omitted_if_default(None)
+    """With no horizon, how many steps are played. By default, until the discount is 0.001."""
+
+    @model_validator(mode="after")
+    def _has_a_finite_value(self) -> Self:
+        if self.max_steps is not None and not self.process.endless:
+            raise InputError(f"max_steps: it applies only with horizon={INFINITE}")
+        with located("terminal_rewards"):
+            _ = self.paid_at_end
+        if self.process.endless and self.discount == 1:
+            with located("horizon"):
+                _ = self.optimum
+        return self
+
+    def _duration(self) -> Mapping[str, object]:
+        if self.horizon != INFINITE:
+            return super()._duration()
+        weights = self.discount ** np.arange(MOST_DEFAULT_STEPS)
+        steps = self.max_steps or int((weights > NEGLIGIBLE_WEIGHT).sum())
+        return {"horizon": steps, "endless": True}
+
+    @cached_property
+    def paid_at_end(self) -> Numbers | None:
+        """The terminal rewards in the order of the states."""
+        if self.terminal_rewards is None:
+            return None
+        return Numbers(for_each_state(self.terminal_rewards, self.process.state_names, "rewards"))
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        paid = self.paid_at_end
+        rewards = (
+            self.mean_rewards + self.process.ending_rewards(paid) if paid else self.mean_rewards
+        )
+        if self.process.endless:
+            return stationary_optimum(self.process, rewards)
+        return Optimum.of(self.process, rewards, paid.array if paid else None)
+
+    def solve(self) -> Solution:
+        kind = StationaryPlan if self.process.endless else Plan
+        return kind.of(self.optimum, self.start_distribution, self.paid_at_end)
 
     def start(self, chance: Chance) -> Progress:
         return Progress(self.first_position(chance))
@@ -37,8 +114,12 @@ class Mdp(SoloRules[Progress]):
         return () if state.position.ended else self.seats
 
     def view(self, state: Progress, seat: str) -> MdpView:
-        position = state.position
-        return MdpView(
+        position, more = state.position, {}
+        kind: type[MdpView] = MdpView
+        if self.process.endless or self.paid_at_end:
+            kind = EndlessView if self.process.endless else TerminalRewardView
+            more = {"terminal_rewards": self.paid_at_end}
+        return kind(
             game=self.name,
             seat=seat,
             kind="wait" if position.ended else "move",
@@ -47,12 +128,19 @@ class Mdp(SoloRules[Progress]):
             process=self.process,
             rewards=Numbers(self.mean_rewards),
             state=self.process.state_names[position.state],
+            **more,
         )
 
     def advance(self, state: Progress, moves: Mapping[str, Move], chance: Chance) -> Progress:
         (move,) = moves.values()
         outcome, position = self.take(state.position, move.action, chance)
         reward = float(self.reward_of(outcome)) * self.discount**state.position.step
+        # Where `max_steps` stops play, the episode itself has not ended.
+        terminal = self.process.transitions.is_terminal(outcome)
+        if (paid := self.paid_at_end) and (
+            terminal or (position.ended and not self.process.endless)
+        ):
+            reward += float(paid.array[position.state]) * self.discount**position.step
         return Progress(position, state.earned + reward)
 
     def default_action(self, state: Progress, seat: str) -> Action:

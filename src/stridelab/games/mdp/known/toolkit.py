@@ -4,7 +4,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from stridelab.core.toolkit import Example, Toolkit
+from stridelab.core.toolkit import Example, Operation, Toolkit
 from stridelab.games.mdp.iteration import (
     AddLookahead,
     AddReward,
@@ -14,7 +14,7 @@ from stridelab.games.mdp.iteration import (
     UpdateValue,
     ValueTables,
 )
-from stridelab.games.mdp.known.view import MdpView
+from stridelab.games.mdp.known.view import MdpView, TerminalRewardView
 from stridelab.games.mdp.process import Process
 
 
@@ -26,10 +26,25 @@ class KnownModel(Planning[MdpView]):
     @cached_property
     def tables(self) -> ValueTables:
         dynamics, rewards = self.frame.transitions, self.view.rewards.array
-        return ValueTables(self.frame, dynamics.available, dynamics.expected, rewards=rewards)
+        terms = {"rewards": rewards}
+        if isinstance(self.view, TerminalRewardView) and (paid := self.view.terminal_rewards):
+            early = self.frame.ending_rewards(paid)
+            at_horizon = self.frame.discount * dynamics.expected(paid.array)
+            terms |= {"early_end": early, "last_step": early + at_horizon}
+        return ValueTables(self.frame, dynamics.available, dynamics.expected, **terms)
 
     def variables(self) -> dict[str, JsonValue]:
         return {"horizon": self.frame.horizon, "step": self.view.step, "state": self.view.state}
+
+
+class AddTerminalReward(Operation[KnownModel]):
+    """Add to Q of this step the expected terminal reward of the episodes that end with it."""
+
+    step: int
+
+    def run(self, memory: KnownModel) -> None:
+        is_last = self.step == memory.frame.horizon - 1
+        memory.tables.add("last_step" if is_last else "early_end", self.step)
 
 
 ALGORITHM = """
@@ -70,4 +85,20 @@ TOOLKIT = Toolkit(
         ),
     ),
     worked_code=WORKED_CODE,
+)
+
+TERMINAL_REWARD_TOOLKIT = Toolkit(
+    view_type=TerminalRewardView,
+    memory=KnownModel,
+    operations=(AddReward, AddTerminalReward, AddLookahead, UpdateValue, GetQ, BestAction),
+    algorithm=ALGORITHM.replace(
+        "    add_lookahead", "    add_terminal_reward(step=h)\n    add_lookahead"
+    ),
+    examples=tuple(
+        Example({**example.parameters, "terminal_rewards": paid}, example.moves)
+        for example, paid in zip(TOOLKIT.examples, ([2, -1], {"high": 5}), strict=True)
+    ),
+    worked_code=WORKED_CODE.replace("[0 for s in states]", 'facts["terminal_rewards"]').replace(
+        "nothing is earned after", "only the terminal reward follows"
+    ),
 )

@@ -1,16 +1,18 @@
 """What a planner knows, and its wording."""
 
 from collections.abc import Collection
-from typing import Self
+from typing import Literal, Self
 
+import numpy as np
 from pydantic import model_validator
 
+from stridelab.core.errors import InputError
 from stridelab.core.presentation import Features, NumericActions
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.names import CheckedName
-from stridelab.games.mdp.process import Process
+from stridelab.games.mdp.process import MAX_WORDED_NAMES, Process
 from stridelab.games.mdp.scene import Option, known_options
 
 
@@ -60,3 +62,39 @@ class MdpView(View):
 
     def _reward(self, state: int, action: int) -> str:
         return f"mean reward {self.rewards.array[state, action]:.10g}"
+
+
+class TerminalRewardView(MdpView):
+    """A process that also pays for the state in which an episode ends."""
+
+    terminal_rewards: Numbers | None
+    """By state."""
+
+    @model_validator(mode="after")
+    def _has_one_for_each_state(self) -> Self:
+        paid = self.terminal_rewards
+        if paid is None and self.process.endless:
+            return self
+        if paid is None or paid.array.shape != self.process.shape[:1]:
+            raise InputError("terminal_rewards: expected one for each state")
+        return self
+
+    def describe_instance(self) -> str:
+        if self.terminal_rewards is None:
+            return super().describe_instance()
+        paid, names = self.terminal_rewards.array, self.process.state_names
+        states = np.flatnonzero(paid).tolist()
+        listed = [f"{paid[state]:.10g} in state {names[state]}" for state in states]
+        if len(states) > MAX_WORDED_NAMES and not self.process.fits_in_words:
+            listed = [f"too many to list in {len(states):,} states"]
+        listed += ["0 in any other"] * (len(states) < len(names))
+        return (
+            f"{super().describe_instance()}\nWhen the episode ends, the state that it ends in pays "
+            f"a terminal reward, which counts as a reward of the next step: {', '.join(listed)}."
+        )
+
+
+class EndlessView(TerminalRewardView):
+    """A process with no horizon."""
+
+    horizon: Literal["infinite"] = "infinite"
