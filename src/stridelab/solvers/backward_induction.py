@@ -12,6 +12,7 @@ import numpy as np
 from stridelab.solvers.evaluation import beliefs, ending_values
 from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree, sums
 
+FIRST_LISTED = "Where options are equally good, the one listed first is taken."
 TIE = 1e-12
 """Action values closer than this share of their size are tied."""
 

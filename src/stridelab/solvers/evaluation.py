@@ -1,9 +1,11 @@
 """What a fixed policy is worth: to each player, at each node, and move by move."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from stridelab.solvers.stage_graph import stage_values
-from stridelab.solvers.tree import NONE, Floats, Policy, Tree, sums
+from stridelab.solvers.stage_graph import reachable_stages, stage_values
+from stridelab.solvers.tree import NONE, Floats, Mask, Policy, Tree, sums
 
 TIE = 1e-9
 """Action values closer than this share of their size count as equal in a regret."""
@@ -38,6 +40,16 @@ def ending_values(tree: Tree, by_stage: Floats) -> Floats:
     values = tree.payoffs.copy()
     values[tree.links] += tree.discount[tree.links, None] * by_stage[tree.next_stage[tree.links]]
     return values
+
+
+def unlinked(tree: Tree, by_stage: Floats) -> Tree:
+    """The stages as separate games, in which an ending also pays the value of what follows."""
+    return replace(
+        tree,
+        payoffs=ending_values(tree, by_stage),
+        next_stage=np.full(len(tree), NONE),
+        discount=np.zeros(len(tree)),
+    )
 
 
 def node_values(tree: Tree, policy: Policy) -> Floats:
@@ -99,3 +111,9 @@ def shortfall(values: Floats, benchmark: Floats | float, largest_payoff: float) 
     """How far `values` lie below `benchmark`: zero where they are above it or tied."""
     lost = benchmark - values
     return np.where(lost > TIE * (np.abs(benchmark) + 1e-3 * largest_payoff), lost, 0.0)
+
+
+def is_reached(tree: Tree, policy: Policy) -> Mask:
+    """[node]: whether play from the start of the game can come to it."""
+    in_stage = reach(tree, policy) > 0
+    return in_stage & reachable_stages(tree, in_stage[tree.links])[tree.stage_of]

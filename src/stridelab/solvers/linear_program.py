@@ -9,14 +9,14 @@ strategies, the one returned does best against an opponent who plays at random. 
 dominated, and does not throw away what an opponent's mistake offers.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
 from stridelab.solvers.sequence_form import SequenceForm, Sequences
-from stridelab.solvers.tree import Floats, Policy
+from stridelab.solvers.tree import Floats, Mask, Policy
 
 ZERO = 1e-11
 """Smaller probabilities and slacks are rounding error."""
@@ -37,19 +37,9 @@ def minimax(form: SequenceForm) -> Policy | None:
     """Both players' strategies, or None if the solver fails for numerical reasons."""
     matrix = form.zero_sum_matrix()
     rows, columns = form.sequences
-    guarantees, plans = _constraints(matrix, rows, columns)
-    result = linprog(
-        np.concatenate([np.zeros(len(rows)), -columns.totals]),
-        A_ub=guarantees,
-        b_ub=np.zeros(len(columns)),
-        A_eq=plans,
-        b_eq=rows.totals,
-        bounds=_bounds(np.full(len(rows), np.inf), columns),
-        options={
-            "primal_feasibility_tolerance": TOLERANCE,
-            "dual_feasibility_tolerance": TOLERANCE,
-        },
-    )
+    guarantee = np.concatenate([np.zeros(len(rows)), columns.totals])
+    unplayed, tight = np.zeros(len(rows), dtype=bool), np.zeros(len(columns), dtype=bool)
+    result = _maximise(guarantee, matrix, rows, columns, unplayed, tight)
     if result.x is None:
         return None
     first = _Side(rows, result.x[: len(rows)], result.lower.marginals[: len(rows)])
@@ -60,32 +50,32 @@ def minimax(form: SequenceForm) -> Policy | None:
 
 def _undominated(matrix: sparse.csr_array, own: _Side, other: _Side) -> Floats:
     """Of the minimax plans, which are those complementary to `other`, the best against chance."""
-    guarantees, plans = _constraints(matrix, own.sequences, other.sequences)
-    tight = other.plan > ZERO
     against_random = matrix @ other.sequences.uniform_plan()
-    result = linprog(
-        np.concatenate([-against_random, np.zeros_like(other.sequences.totals)]),
-        A_ub=guarantees[~tight],
-        b_ub=np.zeros(np.count_nonzero(~tight)),
-        A_eq=sparse.vstack([plans, guarantees[tight]]),
-        b_eq=np.concatenate([own.sequences.totals, np.zeros(np.count_nonzero(tight))]),
-        bounds=_bounds(np.where(own.slack > ZERO, 0, np.inf), other.sequences),
-        options={"primal_feasibility_tolerance": TOLERANCE},
-    )
+    objective = np.concatenate([against_random, np.zeros_like(other.sequences.totals)])
+    unplayed, tight = own.slack > ZERO, other.plan > ZERO
+    result = _maximise(objective, matrix, own.sequences, other.sequences, unplayed, tight)
     return own.plan if result.x is None else result.x[: len(own.plan)]
 
 
-def _constraints(
-    matrix: sparse.csr_array, own: Sequences, other: Sequences
-) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """The left sides of F'q - A'x <= 0 and of Ex = e, over the variables (x, q)."""
+def _maximise(
+    objective: Floats,
+    matrix: sparse.csr_array,
+    own: Sequences,
+    other: Sequences,
+    unplayed: Mask,
+    tight: Mask,
+) -> Any:
+    """Over (x, q), with x = 0 where `unplayed`, and F'q = A'x in the rows that are `tight`."""
+    guarantees = sparse.hstack([-matrix.T, other.constraints.T], format="csr")
     unused = sparse.csr_array((len(own.totals), len(other.totals)))
-    return (
-        sparse.hstack([-matrix.T, other.constraints.T], format="csr"),
-        sparse.hstack([own.constraints, unused], format="csr"),
+    lowest = np.append(np.zeros(len(own)), np.full(len(other.totals), -np.inf))
+    highest = np.append(np.where(unplayed, 0, np.inf), np.full(len(other.totals), np.inf))
+    return linprog(  # type: ignore[call-overload]  # The stubs leave out sparse matrices.
+        -objective,
+        A_ub=guarantees[~tight],
+        b_ub=np.zeros(np.count_nonzero(~tight)),
+        A_eq=sparse.vstack([sparse.hstack([own.constraints, unused]), guarantees[tight]]),
+        b_eq=np.append(own.totals, np.zeros(np.count_nonzero(tight))),
+        bounds=np.column_stack([lowest, highest]),
+        options={f"{side}_feasibility_tolerance": TOLERANCE for side in ("primal", "dual")},
     )
-
-
-def _bounds(plan_limits: Floats, other: Sequences) -> Floats:
-    free = np.tile([-np.inf, np.inf], (len(other.totals), 1))
-    return np.vstack([np.column_stack([np.zeros_like(plan_limits), plan_limits]), free])

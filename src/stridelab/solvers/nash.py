@@ -97,7 +97,8 @@ def _ranked(game: NormalForm, candidates: list[Mixes]) -> list[Mixes]:
     totals = np.array([game.values(mixes).sum() for mixes in candidates])
     rounded = np.round(totals / (np.abs(game.payoffs).max() or 1), 10)
     earliness = [np.round(mixes @ np.arange(mixes.shape[1]), 9) for mixes in reversed(by_player)]
-    return [candidates[index] for index in np.lexsort((*earliness, -rounded, dominated, lopsided))]
+    order = np.lexsort(np.array([*earliness, -rounded, dominated, lopsided]))
+    return [candidates[index] for index in order]
 
 
 def _is_symmetric(mixes: Mixes) -> bool:
@@ -114,7 +115,8 @@ def _symmetric_mix(game: NormalForm) -> Floats:
 def _best_responses_in_turn(tree: Tree) -> Policy | None:
     """The pure equilibrium that this reaches from random play, if it reaches one."""
     inductions = [BackwardInduction(tree, tree.player_of_set == each) for each in tree.choosers]
-    policy, met = tree.uniform_policy(), set()
+    policy = tree.uniform_policy()
+    met: set[bytes] = set()
     while policy.tobytes() not in met and len(met) < MAX_BEST_RESPONSE_ROUNDS:
         met.add(policy.tobytes())
         for induction in inductions:

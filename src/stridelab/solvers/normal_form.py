@@ -120,7 +120,7 @@ def _pure_plans(own: Sequences) -> Mask:
     for level in reversed(own.levels):
         for index in np.unique(own.set_of_move[level - 1]):
             options = np.flatnonzero(own.set_of_move == index) + 1
-            ways = [way for option in options for way in following.pop(option)]
+            ways = [way for option in options.tolist() for way in following.pop(option)]
             before = own.before_set[index]
             following[before] = [made + way for made, way in product(following[before], ways)]
     plans = np.zeros((len(following[0]), len(own)), dtype=bool)

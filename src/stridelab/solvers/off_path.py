@@ -18,7 +18,7 @@ def after_own_mistakes(tree: Tree, policy: Policy) -> Policy:
     inductions = [
         BackwardInduction(tree, avoided)
         for player in tree.choosers
-        if (avoided := _avoided_sets(tree, policy, player)).any()
+        if (avoided := avoided_sets(tree, policy, player)).any()
     ]
     for _ in range(MAX_PASSES):
         before = policy
@@ -29,8 +29,9 @@ def after_own_mistakes(tree: Tree, policy: Policy) -> Policy:
     return policy
 
 
-def _avoided_sets(tree: Tree, policy: Policy, player: int) -> Mask:
-    own = tree.player_of_set == player
+def avoided_sets(tree: Tree, policy: Policy, player: int) -> Mask:
+    """[set]: whether it is the player's, and follows a move that their own strategy never makes."""
+    own: Mask = tree.player_of_set == player
     if np.count_nonzero(own) == 1:
         return np.zeros_like(own)
     before = last_move(tree, player)[tree.node_of_set]

@@ -8,7 +8,7 @@ import numpy as np
 
 from stridelab.core.errors import InputError
 from stridelab.solvers import nash
-from stridelab.solvers.backward_induction import subgame_perfect
+from stridelab.solvers.backward_induction import FIRST_LISTED, subgame_perfect
 from stridelab.solvers.best_response import best_response
 from stridelab.solvers.equilibrium import EXACT, Concept, Equilibrium, Profile
 from stridelab.solvers.evaluation import (
@@ -34,7 +34,6 @@ MAX_PROGRAM_MOVES = 60_000
 MAX_NODES_TO_LIST = 2_000
 """Equilibria that are not subgame-perfect are listed only in games up to this size."""
 
-FIRST_LISTED = "Where options are equally good, the one listed first is taken."
 UNDOMINATED = "Of a player's minimax strategies, this one does best against random play."
 
 
@@ -68,7 +67,7 @@ def solve(tree: Tree) -> Equilibrium:
 def solve_against(tree: Tree, policy: Policy, fixed_players: Collection[int]) -> Equilibrium:
     """The solution for the other players, when the fixed ones follow `policy`."""
     is_fixed = np.isin(tree.player_of_set, list(fixed_players))
-    fixed, free = np.flatnonzero(is_fixed), np.flatnonzero(~is_fixed)
+    fixed, free = np.flatnonzero(is_fixed).tolist(), np.flatnonzero(~is_fixed).tolist()
     draws = [Draw(tree.sets[each].actions, tuple(policy[tree.moves(each)])) for each in fixed]
     as_set, as_draw = np.full((2, len(tree.sets) + 1), NONE)
     as_set[free], as_draw[fixed] = np.arange(len(free)), len(tree.draws) + np.arange(len(fixed))

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.sparse.linalg import bicgstab, splu
 
 from stridelab.core.errors import InputError, shorten
@@ -29,6 +29,13 @@ def recurs(tree: Tree, links: Mask | None = None) -> bool:
 
 def recurs_undiscounted(tree: Tree) -> bool:
     return recurs(tree, tree.discount[tree.links] >= 1)
+
+
+def reachable_stages(tree: Tree, links: Mask) -> Mask:
+    """[stage]: whether the marked ones of `tree.links` lead to it from the start."""
+    reached = np.zeros(len(tree.stages), dtype=bool)
+    reached[breadth_first_order(_transitions(tree, links.astype(float)), 0)[0]] = True
+    return reached
 
 
 def stage_values(tree: Tree, reach: Floats) -> Floats:

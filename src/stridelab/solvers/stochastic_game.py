@@ -7,16 +7,15 @@ valued against a best response instead, which always converges (Hoffman and Karp
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from stridelab.solvers.best_response import best_response
-from stridelab.solvers.evaluation import ending_values, values_by_stage
+from stridelab.solvers.evaluation import unlinked, values_by_stage
 from stridelab.solvers.exploitability import deviation_gains
 from stridelab.solvers.policy_iteration import discounted
 from stridelab.solvers.stage_graph import recurs_undiscounted
-from stridelab.solvers.tree import NONE, Floats, Policy, Tree
+from stridelab.solvers.tree import Policy, Tree
 
 MAX_ROUNDS = 200
 PATIENCE = 5
@@ -37,7 +36,7 @@ def stationary_minimax(tree: Tree, solve_stages: Callable[[Tree], Policy]) -> Po
             values = values_by_stage(tree, valued)
             if smallest_gap <= ROUNDING * max(np.abs(values).max(), tree.largest_payoff):
                 return best
-            policy = solve_stages(_unlinked(tree, values))
+            policy = solve_stages(unlinked(tree, values))
             gap = deviation_gains(tree, policy).max()
             stalled = 0 if gap < smallest_gap else stalled + 1
             if gap < smallest_gap:
@@ -45,12 +44,3 @@ def stationary_minimax(tree: Tree, solve_stages: Callable[[Tree], Policy]) -> Po
             if stalled > PATIENCE * (1 if is_newton else 4):
                 break
     return best
-
-
-def _unlinked(tree: Tree, values: Floats) -> Tree:
-    return replace(
-        tree,
-        payoffs=ending_values(tree, values),
-        next_stage=np.full(len(tree), NONE),
-        discount=np.zeros(len(tree)),
-    )

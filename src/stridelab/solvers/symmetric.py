@@ -18,7 +18,7 @@ from stridelab.core.errors import InputError
 from stridelab.solvers.equilibrium import EXACT, Equilibrium, Profile
 from stridelab.solvers.evaluation import shortfall
 from stridelab.solvers.path_following import Problem, limits
-from stridelab.solvers.tree import Floats, Indices
+from stridelab.solvers.tree import Floats, Indices, Tree, TreeBuilder
 
 MAX_PROFILES = 500_000
 ATTEMPTS = 5
@@ -37,6 +37,14 @@ class SymmetricGame:
         used = np.flatnonzero(mix)
         counts, table = self.against_groups(used)
         return _multinomial(counts, mix[used]) @ table
+
+    def one_choice(self, mix: Floats, player: str) -> Tree:
+        """The game as one player meets it, when every other draws from `mix`."""
+        builder = TreeBuilder()
+        builder.decision(player, self.actions, key=0)
+        for value in self.action_values(mix).tolist():
+            builder.ending({player: value})
+        return builder.build()
 
     def against_groups(self, used: Indices) -> tuple[Indices, Floats]:
         """Each way for the others to share out the `used` actions, and the payoffs against it.

@@ -80,13 +80,13 @@ def _from_matrix(table: _Table) -> _Game:
     rows = [_text(cells[0]) for _, cells in body]
     _check_names(grid, columns, [header_line] * len(columns))
     _check_names(grid, rows, [number for number, _ in body])
-    cells = [(number, cells[1:]) for number, cells in body]
+    lines = [(number, cells[1:]) for number, cells in body]
     named = [name.strip() for name in re.split(r"[\\/]", corner)]
     players = named if len(named) == 2 and all(named) else ["row", "column"]
-    if not _holds_pairs(grid, [cell for _, row in cells for cell in row[: len(columns)]]):
-        won = _numbers(grid, columns, cells)
+    if not _holds_pairs(grid, [cell for _, row in lines for cell in row[: len(columns)]]):
+        won = _numbers(grid, columns, lines)
         return _Game(players, [rows, columns], np.array([won, -won]))
-    for number, row in cells:
+    for number, row in lines:
         for column, cell in zip(columns, row, strict=False):
             if not _pair(cell):
                 raise InputError(
@@ -94,7 +94,7 @@ def _from_matrix(table: _Table) -> _Game:
                     f"other cells, but found {shorten(repr(_text(cell)))}"
                 )
     halves = [f"{column} ({player})" for column in columns for player in ("first", "second")]
-    split = [(n, [half for cell in row for half in _pair(cell)]) for n, row in cells]
+    split = [(n, [half for cell in row for half in _pair(cell)]) for n, row in lines]
     both = _numbers(grid, halves, split)
     return _Game(players, [rows, columns], np.array([both[:, 0::2], both[:, 1::2]]))
 

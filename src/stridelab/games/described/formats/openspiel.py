@@ -1,5 +1,6 @@
 """A game of OpenSpiel, walked once and written out as a Gambit file."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ def _walk(game: Any, is_open: bool) -> Tree:
     return builder.build()
 
 
-def _labels(state: Any, actions: list[int]) -> tuple[str, ...]:
+def _labels(state: Any, actions: Sequence[int]) -> tuple[str, ...]:
     return distinct([state.action_to_string(action) for action in actions])
 
 

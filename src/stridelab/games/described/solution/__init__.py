@@ -1,0 +1,1 @@
+"""The answer to a described game, in a form that a person can act on."""

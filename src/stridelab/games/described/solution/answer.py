@@ -1,0 +1,102 @@
+"""The solution of a described game."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from pydantic import PrivateAttr, computed_field
+
+from stridelab.core.exhibits import Exhibit
+from stridelab.core.rules import Solution
+from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.games.described.solution import exhibits
+from stridelab.games.described.solution.information import InformationValue, information_values
+from stridelab.games.described.solution.problem import Model, Problem
+from stridelab.games.described.solution.sensitivity import Range, ranges
+from stridelab.games.described.solution.strategy import Strategy, strategies
+from stridelab.solvers.equilibrium import Concept, Equilibrium
+from stridelab.solvers.tree import Floats
+
+
+class OtherEquilibrium(Frozen):
+    value: dict[str, float]
+    strategy: dict[str, Strategy]
+
+
+class DescribedSolution(Solution):
+    value: dict[str, float]
+    """Each player's expected, discounted payoff."""
+    concept: Concept
+    exploitability: float
+    """The most that one player could gain by changing strategy alone."""
+    strategy: dict[str, Strategy]
+    """For each player and each situation, the probability of each option that is used."""
+    method: str
+    choice: str
+    """How this solution was picked where there are several."""
+    other_equilibria: tuple[OtherEquilibrium, ...]
+    """Further equilibria that were found, each with a different course of play."""
+    all_equilibria_listed: bool
+    """Whether every equilibrium's course of play is one of these, or a mixture of them."""
+    certainty_equivalent: float | None = omitted_if_default(None)
+    """With a risk tolerance: the sure payoff that is as good as playing."""
+
+    _problem: Problem = PrivateAttr()
+    _solved: Equilibrium = PrivateAttr()
+
+    @computed_field(repr=False)  # type: ignore[prop-decorator]
+    @cached_property
+    def information(self) -> tuple[InformationValue, ...]:
+        """For one player: the value of learning each draw."""
+        return tuple(information_values(self._problem, self._solved))
+
+    @cached_property
+    def ranges(self) -> tuple[Range, ...]:
+        """The range of each parameter over which the advice holds. It takes many more solutions."""
+        return tuple(ranges(self._problem, self._solved))
+
+    def exhibits(self) -> Sequence[Exhibit]:
+        problem, solved = self._problem, self._solved
+        tables = (
+            exhibits.payoffs(problem, solved),
+            exhibits.strategy(problem, solved),
+            exhibits.other_equilibria(problem, solved),
+            exhibits.matrix(problem) or exhibits.drawn_tree(problem, solved),
+            exhibits.information(self.information),
+            exhibits.ranges(self.ranges),
+        )
+        return [table for table in tables if table and table.rows]
+
+
+def answer(
+    model: Model,
+    equilibrium: Equilibrium,
+    parameters: Mapping[str, Any],
+    rebuild: Callable[[Mapping[str, Any]], Model] | None,
+) -> DescribedSolution:
+    return solution_of(Problem(model, parameters=parameters, rebuild=rebuild), equilibrium)
+
+
+def solution_of(problem: Problem, solved: Equilibrium) -> DescribedSolution:
+    model = problem.model
+
+    def by_player(values: Floats) -> dict[str, float]:
+        return dict(zip(model.players, (values + 0.0).tolist(), strict=True))
+
+    takes_risk = problem.assumptions.risk_tolerance is not None
+    solution = DescribedSolution(
+        value=by_player(problem.expected_payoffs(solved)),
+        concept=solved.concept,
+        exploitability=solved.exploitability,
+        strategy=strategies(model, solved.policy),
+        method=solved.method,
+        choice=solved.choice,
+        other_equilibria=tuple(
+            OtherEquilibrium(value=by_player(values), strategy=strategies(model, policy))
+            for policy, values in solved.others
+        ),
+        all_equilibria_listed=solved.lists_all,
+        certainty_equivalent=solved.values[0] if takes_risk else None,
+    )
+    solution._problem, solution._solved = problem, solved
+    return solution

@@ -1,0 +1,139 @@
+"""How far each parameter can move, the others staying as they are, before the advice changes.
+
+The advice is the set of options used at each decision that play reaches. Probabilities may shift
+within it. Each end of a range is found by stepping outward and then bisecting, so a short stretch
+of other advice between two steps can be missed.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from stridelab.core.errors import InputError, shorten
+from stridelab.core.values import Frozen
+from stridelab.games.described.solution.problem import Problem
+from stridelab.games.described.solution.strategy import START, mix, situations
+from stridelab.solvers.equilibrium import Equilibrium
+from stridelab.solvers.evaluation import is_reached
+from stridelab.solvers.tree import Tree
+
+MAX_NODES = 1_000
+MAX_PARAMETERS = 12
+STEPS = (0.25, 1, 4, 100)
+"""Distances from the given value, as multiples of its size."""
+DIGITS = 4
+
+
+class Bound(Frozen):
+    value: float
+    """The furthest value at which the advice was seen to hold."""
+    beyond: Literal["other advice", "other game", "not tried"]
+    """`other game` means that the rules refuse the value, or offer other options."""
+    change: str = ""
+    """The first choice that differs past it."""
+
+
+class Range(Frozen):
+    parameter: str
+    value: float
+    low: Bound
+    high: Bound
+
+
+class _Failure(NamedTuple):
+    beyond: Literal["other advice", "other game"]
+    change: str = ""
+
+
+def ranges(problem: Problem, solved: Equilibrium) -> Iterator[Range]:
+    """For each numeric parameter of a small game, except those that change its options."""
+    tree = problem.model
+    if not isinstance(tree, Tree) or problem.rebuild is None or len(tree) > MAX_NODES:
+        return
+    numeric = [name for name, value in problem.parameters.items() if type(value) in (int, float)]
+    for name in numeric[:MAX_PARAMETERS] if tree.choosers else ():
+        if found := _Search(problem, tree, solved, name).range():
+            yield found
+
+
+class _Search:
+    def __init__(self, problem: Problem, tree: Tree, solved: Equilibrium, parameter: str) -> None:
+        self._problem, self._tree, self._solved, self._parameter = problem, tree, solved, parameter
+        self._value = problem.parameters[parameter]
+        self._size = abs(self._value) or 1
+        reached = tree.set_at[tree.decisions[is_reached(tree, solved.policy)[tree.decisions]]]
+        self._on_path = np.isin(tree.set_of_move, reached)
+        self._is_whole = False
+
+    def range(self) -> Range | None:
+        if not self._keeps_options(1e-3 * self._size / math.pi):
+            self._is_whole = True
+            if not isinstance(self._value, int) or not self._keeps_options(1):
+                return None
+        low, high = self._bound(-1), self._bound(1)
+        return Range(parameter=self._parameter, value=self._value, low=low, high=high)
+
+    def _keeps_options(self, step: float) -> bool:
+        return any(self._same_game(self._value + sign * step) for sign in (-1, 1))
+
+    def _bound(self, sign: int) -> Bound:
+        holds = self._value
+        for step in STEPS:
+            fails = float(f"{self._value + sign * step * self._size:.12g}")
+            fails = sign * math.ceil(sign * fails) if self._is_whole else fails
+            if failure := self._failure(fails):
+                break
+            holds = fails
+        else:
+            return Bound(value=holds, beyond="not tried")
+        while (middle := self._between(holds, fails)) is not None:
+            if nearer := self._failure(middle):
+                fails, failure = middle, nearer
+            else:
+                holds = middle
+        return Bound(value=holds, beyond=failure.beyond, change=failure.change)
+
+    def _between(self, one: float, other: float) -> float | None:
+        """The roundest number strictly between, so that round thresholds are met exactly."""
+        low, high = sorted((one, other))
+        largest = math.floor(math.log10(max(abs(low), abs(high), self._size / 10)))
+        finest = 0 if self._is_whole else DIGITS - 1 - largest
+        for decimals in range(-largest - 1, finest + 1):
+            if low < (middle := round((low + high) / 2, decimals)) < high:
+                return int(middle) if self._is_whole else middle + 0.0
+        return None
+
+    def _same_game(self, value: float) -> Problem | None:
+        """The problem at `value`, if it has the same decisions."""
+        try:
+            changed = self._problem.changed(self._parameter, value)
+        except InputError:
+            return None
+        tree, other = self._tree, changed.model
+        if not isinstance(other, Tree) or not np.array_equal(tree.set_at, other.set_at):
+            return None
+        same = all(a.actions == b.actions for a, b in zip(tree.sets, other.sets, strict=True))
+        return changed if same else None
+
+    def _failure(self, value: float) -> _Failure | None:
+        changed = self._same_game(value)
+        try:
+            solved = changed.solve() if changed else None
+        except InputError:
+            solved = None
+        if solved is None:
+            return _Failure("other game")
+        was_used = self._solved.policy > 0
+        differs = self._on_path & (was_used != (solved.policy > 0))
+        if solved.concept == "optimal":  # A tie with another option does not spoil the advice.
+            differs &= was_used & (solved.regrets > 0)
+        if not differs.any():
+            return None
+        tree = self._tree
+        index = int(tree.set_of_move[differs.argmax()])
+        found, situation = tree.sets[index], situations(tree)[index]
+        used = " or ".join(mix(found.actions, solved.policy[tree.moves(index)]))
+        where = "" if situation == START else f" after {shorten(situation)}"
+        return _Failure("other advice", f"{tree.players[found.player]}: {shorten(used)}{where}")

@@ -1,0 +1,101 @@
+"""Strategies as data that people read and write: for each situation, each option's probability."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from stridelab.core.errors import InputError, located, shorten, unknown_name
+from stridelab.core.numerals import readings
+from stridelab.solvers.off_path import avoided_sets
+from stridelab.solvers.symmetric import SymmetricGame
+from stridelab.solvers.tree import Floats, Policy, Tree
+
+Strategy: TypeAlias = dict[str, dict[str, float]]
+
+START = "start"
+OTHERWISE = "otherwise"
+RANDOM = "random"
+
+
+def situations(tree: Tree) -> list[str]:
+    """[set]: the state and what the player has seen, which tell it from their other sets."""
+    states = [(f"state: {name}",) if name else () for name in tree.stages]
+    stages = tree.stage_of[tree.node_of_set].tolist()
+    return [
+        "; ".join((*states[stage], *found.seen)) or START
+        for found, stage in zip(tree.sets, stages, strict=True)
+    ]
+
+
+def strategies(model: Tree | SymmetricGame, policy: Policy) -> dict[str, Strategy]:
+    """Each player's strategy, without the options that are never taken."""
+    if isinstance(model, SymmetricGame):
+        return {player: {START: mix(model.actions, policy)} for player in model.players}
+    listed: dict[str, Strategy] = {player: {} for player in model.players}
+    for index, (found, situation) in enumerate(zip(model.sets, situations(model), strict=True)):
+        listed[model.players[found.player]][situation] = mix(
+            found.actions, policy[model.moves(index)]
+        )
+    return listed
+
+
+def mix(actions: tuple[str, ...], probabilities: Floats) -> dict[str, float]:
+    return {actions[index]: float(probabilities[index]) for index in np.flatnonzero(probabilities)}
+
+
+def with_strategy(tree: Tree, policy: Policy, player: int, written: Any) -> Policy:
+    """`policy`, with the player's part as a user wrote it.
+
+    That is one choice for all situations, or a choice for each. It may stand under the player's
+    name, and that under `strategy`, as `solve --json` prints it.
+    """
+    for key in ("strategy", tree.players[player]):
+        if isinstance(written, Mapping) and isinstance(written.get(key), Mapping):
+            written = written[key]
+    names = situations(tree)
+    own = {names[index]: index for index in np.flatnonzero(tree.player_of_set == player).tolist()}
+    options = {action for index in own.values() for action in tree.sets[index].actions}
+    if not isinstance(written, Mapping) or (written and set(map(_label, written)) <= options):
+        written = {OTHERWISE: written}
+    for situation in written:
+        if situation != OTHERWISE and situation not in own:
+            raise InputError(unknown_name("situation or option", situation, [*own, *options]))
+
+    policy = policy.copy()
+    missing = []
+    for situation, index in own.items():
+        if (choice := written.get(situation, written.get(OTHERWISE))) is None:
+            missing.append(index)
+            continue
+        with located(shorten(situation)):
+            policy[tree.moves(index)] = read_choice(tree.sets[index].actions, choice)
+    avoided = avoided_sets(tree, policy, player)
+    if needed := [index for index in missing if not avoided[index]]:
+        raise InputError(
+            f"no choice is given for {shorten(repr(names[needed[0]]), 200)}. Add it, or add a "
+            f"choice for {OTHERWISE!r}"
+        )
+    return policy
+
+
+def read_choice(actions: tuple[str, ...], choice: Any) -> Floats:
+    """The probabilities of `actions`, from an option, `random`, or `{option: probability}`."""
+    if choice == RANDOM and RANDOM not in actions:
+        return np.full(len(actions), 1 / len(actions))
+    probabilities = np.zeros(len(actions))
+    for option, chance in (choice if isinstance(choice, Mapping) else {_label(choice): 1}).items():
+        matches = [a for a in actions if a.casefold() == _label(option).casefold()]
+        if len(matches) != 1 and _label(option) not in actions:
+            raise InputError(unknown_name("option", option, actions))
+        number = min(readings(str(chance)).values(), default=-1)
+        if not 0 <= number <= 1:
+            raise InputError(f"{option}: {shorten(repr(chance))} is not a probability")
+        probabilities[actions.index(matches[0] if len(matches) == 1 else _label(option))] += number
+    if abs((total := float(probabilities.sum())) - 1) > 1e-3 + 1e-9:
+        raise InputError(f"the probabilities add up to {total:g}, not 1")
+    return probabilities / total
+
+
+def _label(option: object) -> str:
+    return str(option).strip()
