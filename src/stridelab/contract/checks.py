@@ -16,10 +16,10 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.errors import InputError, StridelabError
 from stridelab.core.game import Game
-from stridelab.core.rules import Rules
+from stridelab.core.rules import Rules, score_decision
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Nothing
-from stridelab.core.stepper import first_view
+from stridelab.core.stepper import first_view, settled
 from stridelab.models.pool import ModelPool
 from stridelab.reasoning.demonstration import demonstrate
 from stridelab.reasoning.workspace import Workspace
@@ -214,7 +214,7 @@ def _start_reference_at(instance: Rules[Any], state: object, seat: str) -> None:
     thought = Workspace(toolkit, view).think(toolkit.algorithm).thought
     place = f"starting at step {view.step}, as {seat}"
     require(thought.error is None, f"{place}: {thought.error}")
-    score = instance.score(state, seat, view.space.check(thought.answer))
+    score = score_decision(instance, state, seat, *settled(view, thought.answer, Chance(0)))
     wrong = instance.knows_the_model(seat) and score.optimal is False
     require(not wrong, f"{place}: it played {thought.answer}, not {score.best}")
 

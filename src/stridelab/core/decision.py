@@ -3,7 +3,7 @@
 from typing import Self
 
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen
+from stridelab.core.values import Frozen, omitted_if_default
 
 TOLERANCE = 1e-9
 """A loss below this share of what is at stake is rounding error, so the actions are tied."""
@@ -21,6 +21,8 @@ class Decision(Frozen):
     """Who chose: `model`, `plan` (a standing plan), `program` (no model) or `person`."""
     reply: str = ""
     """The model's last reply, whole."""
+    probabilities: dict[str, float] | None = omitted_if_default(None)
+    """The mixed strategy that the action was drawn from, if the agent answered with one."""
 
 
 class Move(Frozen):

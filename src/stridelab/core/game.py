@@ -19,8 +19,8 @@ class Game:
     """A specification. A seed and a trial number fix one instance of it."""
 
     def __init__(self, rules: type[Rules[Any]], parameters: Mapping[str, Any]) -> None:
-        self.rules = rules
         with located(rules.name):
+            self.rules = rules = rules.variant(parameters)
             parameters = rules.prepare(parameters)
             checked = validated(_all_optional(rules), dict(parameters), what="parameter")
             self._given = {name: getattr(checked, name) for name in parameters}

@@ -75,6 +75,11 @@ class Rules(Frozen, Generic[StateT]):
     # Setting up
 
     @classmethod
+    def variant(cls, given: Mapping[str, Any]) -> "type[Rules[Any]]":
+        """The class to play, in a game where a `given` value decides what its parameters are."""
+        return cls
+
+    @classmethod
     def prepare(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """The user's parameters in their stored form, where a game accepts several forms.
 
@@ -202,3 +207,23 @@ class Rules(Frozen, Generic[StateT]):
         Games that share this method, by inheriting it, get their trials together in one call.
         """
         return ()
+
+
+def score_decision(
+    rules: Rules[StateT],
+    state: StateT,
+    seat: str,
+    action: Action | None,
+    probabilities: Mapping[str, float] | None,
+) -> Score:
+    """`rules.score`, or for an action that was drawn from `probabilities`, their expected regret.
+
+    A mixture is optimal only if all its options are.
+    """
+    if not probabilities:
+        return rules.score(state, seat, action)
+    space = rules.view(state, seat).space
+    scores = {option: rules.score(state, seat, space.check(option)) for option in probabilities}
+    worst = max(scores.values(), key=lambda score: score.regret or 0)
+    regret = sum(share * (scores[option].regret or 0) for option, share in probabilities.items())
+    return worst.model_copy(update={"regret": regret}) if worst.regret else worst

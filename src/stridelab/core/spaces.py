@@ -1,6 +1,8 @@
 """Action spaces: which actions are legal in a decision, and how to say so."""
 
+import json
 import math
+import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeAlias
 
@@ -8,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from stridelab.core.errors import DecisionError, shorten
+from stridelab.core.mixtures import mixture, stated_probabilities
 from stridelab.core.multiples import round_down, round_nearest, round_up
 from stridelab.core.values import Frozen, omitted_if_default
 
@@ -22,24 +25,38 @@ class OneOf(Frozen):
 
     type: Literal["one-of"] = "one-of"
     options: tuple[str | int, ...]
+    mixable: bool = omitted_if_default(False)
+    """Whether a probability for each option is an answer too. The trial then draws from them."""
 
     def check(self, value: object) -> Action:
+        if (option := self._named(value)) is not None:
+            return option
+        if not self.mixable or (pairs := stated_probabilities(value)) is None:
+            raise _illegal(value, self)
+        pure = OneOf(options=self.options)
+        shares = mixture(pairs, lambda key: str(pure.check(key)))
+        return json.dumps(shares) if len(shares) > 1 else pure.check(*shares)
+
+    def _named(self, value: object) -> str | int | None:
+        """The option that `value` names, whatever its case, or its brackets and spaces."""
         for option in self.options:
             if _is_number(value) and value == option:
                 return option
             if isinstance(value, str | int) and str(value) == str(option):
                 return option
-        if isinstance(value, str):
-            alike = [o for o in self.options if str(o).casefold() == value.strip().casefold()]
-            if len(alike) == 1:
-                return alike[0]
-        raise _illegal(value, self)
+        if isinstance(value, str | float | list | tuple):
+            for plain in (_folded, _unbracketed):
+                wanted = plain(f"{value:.12g}" if isinstance(value, float) else str(value))
+                if len(alike := [o for o in self.options if plain(str(o)) == wanted]) == 1:
+                    return alike[0]
+        return None
 
     def sample(self, rng: np.random.Generator) -> Action:
         return self.options[rng.integers(len(self.options))]
 
     def describe(self) -> str:
-        return f"one of {', '.join(map(str, self.options))}"
+        mixed = '; or, to pick at random, {"OPTION": PROBABILITY, ...}' if self.mixable else ""
+        return f"one of {', '.join(map(str, self.options))}{mixed}"
 
 
 class Amount(Frozen):
@@ -179,6 +196,15 @@ def format_action(action: object) -> str:
     if isinstance(action, Sequence) and not isinstance(action, str):
         return f"[{', '.join(map(format_action, action))}]"
     return str(action)
+
+
+def _folded(text: str) -> str:
+    return text.strip().casefold()
+
+
+def _unbracketed(text: str) -> str:
+    """The items of a list, however it is typed. Any other text stays as it is."""
+    return re.sub(r"""[\s'"]|\.0\b""", "", _folded(text).strip("()[]")) if "," in text else text
 
 
 def _is_number(value: object) -> bool:

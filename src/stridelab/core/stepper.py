@@ -4,11 +4,13 @@ Trials, replays, demonstrations, the contract suite and the RL adapters differ o
 moves come from.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any, Generic, Protocol, TypeVar
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
+from stridelab.core.spaces import Action, OneOf
 from stridelab.core.view import View
 
 
@@ -53,7 +55,8 @@ class Stepper(Generic[InstanceT]):
 
     def play_checked(self, seat: str, action: object, message: str | None = None) -> None:
         """Make a move from outside, or raise a `DecisionError` that says why it is illegal."""
-        self.play({seat: Move(action=self.view(seat).space.check(action), message=message)})
+        legal, _ = settled(self.view(seat), action, self._chance)
+        self.play({seat: Move(action=legal, message=message)})
 
     def _enter(self, state: Any) -> None:
         self.state = state
@@ -64,3 +67,14 @@ class Stepper(Generic[InstanceT]):
 def first_view(instance: Playable, seat: str) -> View:
     """What `seat` sees at the start of a sample trial, for checks that are made before play."""
     return Stepper(instance, Chance(0)).view(seat)
+
+
+def settled(view: View, answer: object, chance: Chance) -> tuple[Action, dict[str, float] | None]:
+    """The legal action for `answer`, and the probabilities that it was drawn from if it mixes."""
+    action = view.space.check(answer)
+    if not isinstance(view.space, OneOf) or action in view.space.options:
+        return action, None
+    shares: dict[str, float] = json.loads(str(action))
+    rng = chance.stream("mixed strategy", view.seat, view.episode, view.step)
+    drawn = list(shares)[rng.choice(len(shares), p=list(shares.values()))]
+    return view.space.check(drawn), shares

@@ -10,6 +10,7 @@ from stridelab.core.rules import Rules
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.files.references import with_files_read
+from stridelab.games.described.references import TEXT, is_described, name_of, read_source
 from stridelab.plugins import Registry
 
 _RESERVED = """
@@ -18,7 +19,23 @@ _RESERVED = """
     risky-dictator tic-tac-toe tool-use trust trust-society vcg
 """
 
-GAMES: Registry[Rules[Any]] = Registry("game", Rules, __name__, reserved=_RESERVED)  # type: ignore[type-abstract]
+
+class _Games(Registry[Rules[Any]]):
+    """Also finds described games. They are imported on demand, as they bring in the solvers."""
+
+    def find(self, reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
+        if not is_described(reference):
+            return super().find(reference, folder)
+        from stridelab.games.described.rules import awaiting_text
+
+        return awaiting_text(name_of(reference))
+
+    def add(self, plugin: type[Rules[Any]]) -> None:
+        if not is_described(getattr(plugin, "name", "")):
+            super().add(plugin)
+
+
+GAMES = _Games("game", Rules, __name__, reserved=_RESERVED)  # type: ignore[type-abstract]
 
 
 def make_game(
@@ -33,6 +50,10 @@ def make_game(
     Paths start at `folder`; None refuses them all, for input that comes from a web page.
     """
     rules = GAMES.find(reference, folder)
+    if is_described(reference) and TEXT not in parameters:
+        if folder is None:
+            raise InputError(f"give the text itself here, as the parameter {TEXT!r}, not a path")
+        parameters = {TEXT: read_source(reference, folder), **parameters}
     given = with_files_read(rules, parameters, folder)
     if source is None:
         return Game(rules, given)

@@ -13,7 +13,7 @@ from stridelab.core.errors import shorten
 from stridelab.core.text import encodable
 
 if TYPE_CHECKING:
-    from pydantic_monty import Monty, MontyError
+    from pydantic_monty import Monty, MontyError, MontySession
 
 MAX_SECONDS = 2.0
 MAX_MEMORY_BYTES = 64 * 2**20
@@ -124,6 +124,14 @@ class Sandbox:
         frames = error.traceback() if hasattr(error, "traceback") else []
         place = f"line {frames[-1].line}: " if frames else ""
         return shorten(f"{place}{type(cause).__name__}: {cause}", 500)
+
+
+def open_session(*, max_seconds: float, max_memory: int) -> "MontySession":
+    """An interpreter for a caller that feeds it many programs in a row. Use it in a `with`."""
+    return _workers().checkout(
+        limits={"max_feed_duration_secs": max_seconds, "max_memory": max_memory},
+        os_policy={"datetime": _FROZEN_CLOCK, "sleep": "zero", "random_start": {"seed": 0}},
+    )
 
 
 def _brief(value: object) -> str:

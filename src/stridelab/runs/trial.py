@@ -15,8 +15,8 @@ from stridelab.core.errors import DecisionError
 from stridelab.core.events import Decided, Event
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Trial
-from stridelab.core.rules import Rules
-from stridelab.core.stepper import Stepper
+from stridelab.core.rules import Rules, score_decision
+from stridelab.core.stepper import Stepper, settled
 from stridelab.core.view import Ending, View
 from stridelab.runs.seating import choice_of
 
@@ -107,9 +107,10 @@ async def checked_decision(agent: Design, view: View) -> Decision:
     """The agent's decision, checked again here so that no design can make an illegal move."""
     agent.context.short_term.view = view
     decision = await agent.decide(view)
-    action = view.space.check(decision.action)
+    action, probabilities = settled(view, decision.action, agent.context.chance)
     message = decision.message if view.takes_message else None
-    return decision.model_copy(update={"action": action, "message": message})
+    checked = {"action": action, "probabilities": probabilities, "message": message}
+    return decision.model_copy(update=checked)
 
 
 async def _move(instance: Rules[Any], state: object, agent: Design) -> Move:
@@ -136,10 +137,9 @@ async def _move(instance: Rules[Any], state: object, agent: Design) -> Move:
             fault=failure.fault,
         )
     else:
-        score = instance.score(state, role, decision.action)
-        decided = Decided(
-            **moment, **dict(decision), outcome="ok", played=decision.action, score=score
-        )
+        score = score_decision(instance, state, role, decision.action, decision.probabilities)
+        told = decision.model_dump(exclude={"probabilities"})
+        decided = Decided(**moment, **told, outcome="ok", played=decision.action, score=score)
     agent.context.record(decided)
     return Move(action=decided.played, message=decided.message)
 

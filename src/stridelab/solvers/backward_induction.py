@@ -53,17 +53,29 @@ class BackwardInduction:
         believed = beliefs(tree, policy)
         values = tree.payoffs.copy() if later is None else ending_values(tree, later)
         weights = np.append(policy, 1.0)  # The last entry serves the nodes that follow no move.
-        for links, inner, children, options in self._steps:
-            if len(links):
-                following = values[tree.roots[tree.next_stage[links]]]
-                values[links] += tree.discount[links, None] * following
-            if len(options):
-                self._choose(options, believed, values, weights, keep_ties)
-            if len(inner):
-                into = tree.chance_into[children] * weights[tree.move_into[children]]
-                eldest = np.flatnonzero(tree.branch[children] == 0)
-                values[inner] = np.add.reduceat(into[:, None] * values[children], eldest)
+        for level in range(self.levels):
+            self.back_up(level, believed, values, weights, keep_ties=keep_ties)
         return weights[:-1], values[tree.roots]
+
+    @property
+    def levels(self) -> int:
+        return len(self._steps)
+
+    def back_up(
+        self, level: int, believed: Floats, values: Floats, weights: Floats, *, keep_ties: bool
+    ) -> None:
+        """One step of `run`, which changes `values` and `weights` (a policy, then a 1) in place."""
+        tree = self._tree
+        links, inner, children, options = self._steps[level]
+        if len(links):
+            following = values[tree.roots[tree.next_stage[links]]]
+            values[links] = tree.payoffs[links] + tree.discount[links, None] * following
+        if len(options):
+            self._choose(options, believed, values, weights, keep_ties)
+        if len(inner):
+            into = tree.chance_into[children] * weights[tree.move_into[children]]
+            eldest = np.flatnonzero(tree.branch[children] == 0)
+            values[inner] = np.add.reduceat(into[:, None] * values[children], eldest)
 
     def _choose(
         self, options: Indices, believed: Floats, values: Floats, policy: Policy, keep_ties: bool

@@ -1,0 +1,194 @@
+"""A described game as `Rules`, so that every agent and front can play it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, PrivateAttr, create_model
+
+from stridelab.core.chance import Chance
+from stridelab.core.decision import Move, Score
+from stridelab.core.errors import InputError, located
+from stridelab.core.records import Result
+from stridelab.core.rules import Rules, Solution
+from stridelab.core.seat import Seat
+from stridelab.core.spaces import Action, OneOf
+from stridelab.core.toolkit import Toolkit
+from stridelab.core.view import View
+from stridelab.games.described.benchmark import Benchmark, benchmark_for
+from stridelab.games.described.description import Description
+from stridelab.games.described.opponents import KNOWN
+from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, as_action, play_of
+from stridelab.games.described.recall import recall
+from stridelab.games.described.references import TEXT
+from stridelab.games.described.solution.answer import answer
+from stridelab.games.described.sources import Source, describe, outline
+from stridelab.games.described.toolkits import TOOLKITS, toolkit_of
+from stridelab.games.described.view import DescribedView
+from stridelab.solvers.symmetric import SymmetricGame
+from stridelab.solvers.tree import Tree
+
+
+class Described(Rules[Position]):
+    """A game from a rules file, or from another description of its tree."""
+
+    view_types = (DescribedView,)
+    toolkits = TOOLKITS
+    text: ClassVar[str | None] = None
+    """None in a class that has only a game's name, and waits for the parameter `rules`."""
+
+    _known_seats: Mapping[str, str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def variant(cls, given: Mapping[str, Any]) -> type[Rules[Any]]:
+        text = given.get(TEXT, cls.text)
+        if not isinstance(text, str):
+            raise InputError(f"{TEXT} is missing: give the text of the rules")
+        return described_class(cls.name, text) if TEXT in given else cls
+
+    @classmethod
+    def toolkit_for(cls, view: View) -> Toolkit | None:
+        return toolkit_of(view) if isinstance(view, DescribedView) else None
+
+    @cached_property
+    def source(self) -> Source:
+        assert self.text is not None
+        given = self.model_dump(mode="json", by_alias=True, exclude={TEXT}, exclude_unset=True)
+        return Source(text=self.text, parameters=given)
+
+    @cached_property
+    def description(self) -> Description:
+        with located(self.name):
+            return self.source.description()
+
+    @property
+    def model(self) -> Tree | SymmetricGame:
+        return self.description.model
+
+    @cached_property
+    def _play(self) -> TreePlay | SymmetricPlay:
+        return play_of(self.description)
+
+    @property
+    def seats(self) -> tuple[str, ...]:
+        return self.model.players
+
+    def among(self, seats: Mapping[str, Seat]) -> Self:
+        _ = self._play  # Before the copy, so that all copies share one tree.
+        seated = self.model_copy()
+        seated._known_seats = {role: s.agent for role, s in seats.items() if s.agent in KNOWN}
+        return seated
+
+    def benchmark(self, seat: str) -> Benchmark:
+        return benchmark_for(self.description, self._opponents(seat))
+
+    def start(self, chance: Chance) -> Position:
+        return self._play.settled(Position.first(len(self.seats)), chance)
+
+    def movers(self, state: Position) -> tuple[str, ...]:
+        return tuple(self.seats[player] for player in self._play.due(state))
+
+    def view(self, state: Position, seat: str) -> DescribedView:
+        view = self._view(state, seat)
+        if any(self._view(other, seat) != view for other in state.alternatives):
+            raise InputError(
+                f"the record leaves out something that {seat} saw. Give every choice that it saw "
+                "in history, and every draw in chance={NAME: [OUTCOME, ...]}"
+                + (f", such as {state.draws[-1]!r}" if state.draws else "")
+            )
+        return view
+
+    def _view(self, state: Position, seat: str) -> DescribedView:
+        player, model = self.seats.index(seat), self.model
+        facts: dict[str, Any] = {"kind": "wait", "seen": state.seen[player]}
+        if isinstance(model, Tree) and model.stages[state.stage]:
+            states = self.description.states
+            facts["state_name"] = model.stages[state.stage]
+            facts["state"] = states[state.stage] if states else None
+        if due := self._play.due(state).get(player):
+            number, found = due
+            space = OneOf(
+                options=tuple(map(as_action, found.actions)), mixable=self.description.mixes
+            )
+            facts |= {"kind": "choice", "space": space, "information_set": number}
+            facts |= {"choice": found.name, "seen": found.seen}
+        return DescribedView(
+            game=self.name,
+            seat=seat,
+            # A count of everyone's moves would give away the hidden ones.
+            step=state.decisions[player],
+            rules=self.description.words,
+            earlier=state.earlier[player],
+            source=self.source,
+            opponents=self._opponents(seat),
+            **facts,
+        )
+
+    def advance(self, state: Position, moves: Mapping[str, Move], chance: Chance) -> Position:
+        branches = {
+            player: found.actions.index(str(moves[self.seats[player]].action))
+            for player, (_, found) in self._play.due(state).items()
+        }
+        return self._play.settled(self._play.moved(state, branches), chance)
+
+    def default_action(self, state: Position, seat: str) -> Action:
+        """The option that is listed first."""
+        return as_action(self._play.due(state)[self.seats.index(seat)][1].actions[0])
+
+    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Position:
+        return recall(self.source.description(), history, facts)
+
+    def score(self, state: Position, seat: str, action: Action | None) -> Score:
+        benchmark = self.benchmark(seat)
+        if benchmark.fault or action is None:
+            return Score()
+        number, found = self._play.due(state)[self.seats.index(seat)]
+        moves = benchmark.tree.moves(number)
+        loss = benchmark.solution.regrets[moves][found.actions.index(str(action))]
+        best = as_action(found.actions[benchmark.solution.policy[moves].argmax()])
+        return Score.from_loss(loss, stake=0, best=best, discount=state.weight)
+
+    def payoffs_so_far(self, state: Position) -> Mapping[str, float]:
+        return dict(zip(self.seats, state.earned, strict=True))
+
+    def result(self, state: Position) -> Result:
+        benchmarks = {seat: self.benchmark(seat) for seat in self.seats}
+        names = {seat: None if b.fault else b.name for seat, b in benchmarks.items()}
+        return Result(payoffs=dict(self.payoffs_so_far(state)), details={"benchmarks": {**names}})
+
+    def solve(self) -> Solution:
+        source, description = self.source, self.description
+
+        def rebuild(changes: Mapping[str, Any]) -> Tree | SymmetricGame:
+            return describe(source.text, {**source.parameters, **changes}).model
+
+        parameters = self.model_dump(mode="json", by_alias=True, exclude={TEXT})
+        with located(self.name):
+            return answer(self.model, description.equilibrium, parameters, rebuild)
+
+    def _opponents(self, seat: str) -> dict[str, str]:
+        return {role: agent for role, agent in self._known_seats.items() if role != seat}
+
+
+def named_class(name: str, summary: str = "", **fields: Any) -> type[Described]:
+    made: type[Described] = create_model(
+        "Described", __base__=Described, __module__=__name__, __doc__=summary, **fields
+    )
+    made.name = name
+    return made
+
+
+@lru_cache(maxsize=256)
+def awaiting_text(name: str) -> type[Described]:
+    return named_class(name, Described.__doc__ or "")
+
+
+@lru_cache(maxsize=256)
+def described_class(name: str, text: str, *, built_in: bool = False) -> type[Described]:
+    """The rules for `text`. Unless it is `built_in`, the text is one of their parameters."""
+    summary, fields = outline(text)
+    if not built_in:
+        fields[TEXT] = (str, Field(repr=False, description="The text of the rules."))
+    made = named_class(name, summary, **fields)
+    made.text = text
+    return made

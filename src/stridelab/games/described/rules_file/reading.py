@@ -1,0 +1,28 @@
+"""From the text of a rules file to a description of its game."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from stridelab.games.described.description import Description
+from stridelab.games.described.rules_file.assembly import Assembly
+from stridelab.games.described.rules_file.enumeration import sample_plays, walk
+from stridelab.games.described.rules_file.parameters import defaults_of, shaped_like
+from stridelab.games.described.rules_file.script import read_script
+from stridelab.games.described.rules_file.session import line_at, started
+from stridelab.games.described.rules_file.symmetry import symmetric_game
+from stridelab.games.described.rules_file.wording import filled
+
+
+def describe_rules(text: str, parameters: Mapping[str, Any]) -> Description:
+    """The game that `text` plays with these `parameters`, and with its defaults for the rest."""
+    script = read_script(text)
+    defaults = defaults_of(script)
+    given = {name: shaped_like(defaults.get(name), value) for name, value in parameters.items()}
+    words = filled(script.docstring, {**defaults, **given})
+    with started(script, given) as session:
+        sample = sample_plays(script, session)
+        if found := symmetric_game(script, given, session, sample[0][1]):
+            return Description(words, found[0], steps=[found[1]])
+        assembly = Assembly(session, walk(script, session, sample), partial(line_at, script, given))
+    return Description(words, assembly.tree(), session.steps, assembly.step_at, session.states)

@@ -1,0 +1,115 @@
+"""What can be read from a rules file without running it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from stridelab.core.errors import InputError
+
+MAX_CHARACTERS = 200_000
+
+STEPS = ("choose", "chance", "reveal")
+_CHANGING_METHODS = ("append", "extend", "insert", "remove", "pop", "clear", "add", "update")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: str | None
+    """The default as a Python expression, or None where a value must be given."""
+    annotation: str = ""
+    description: str = ""
+    """The comment beside it, where it has a line to itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    text: str
+    module: ast.Module
+    play: ast.FunctionDef
+    docstring: str
+    parameters: tuple[Parameter, ...]
+
+    def line_that_keeps_something(self) -> int | None:
+        """The first line of a function that seems to change a value from the top of the file."""
+        assigned = (node for node in self.module.body if not isinstance(node, ast.FunctionDef))
+        shared = {n.id for node in assigned for n in ast.walk(node) if isinstance(n, ast.Name)}
+        functions = (node for node in self.module.body if isinstance(node, ast.FunctionDef))
+        inside = (node for function in functions for node in ast.walk(function))
+        return min((line for node in inside if (line := _changes(node, shared))), default=None)
+
+
+@lru_cache(maxsize=64)
+def read_script(text: str) -> Script:
+    """Parse `text`, or raise an `InputError` that names the line."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"the rules have {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Compute large tables in place of listing them"
+        )
+    text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
+    module = _parsed(text)
+    plays = [n for n in module.body if isinstance(n, ast.FunctionDef) and n.name == "play"]
+    if not plays:
+        raise InputError("the rules need a function `def play():` that plays the game once")
+    _refuse_random(module)
+    play = plays[-1]
+    docstring = ast.get_docstring(module) or ast.get_docstring(play) or ""
+    return Script(text, module, play, docstring, tuple(_parameters(play, text.split("\n"))))
+
+
+def _parsed(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except SyntaxError as error:
+        place = f"line {error.lineno}: " if error.lineno else ""
+        raise InputError(f"{place}SyntaxError: {error.msg}") from None
+    except (RecursionError, MemoryError):
+        raise InputError("an expression is nested past the limit; split it into steps") from None
+    except ValueError as error:
+        raise InputError(f"this is not Python text: {error}") from None
+
+
+def _refuse_random(module: ast.Module) -> None:
+    for node in ast.walk(module):
+        imported = isinstance(node, ast.Import) and any(a.name == "random" for a in node.names)
+        if imported or (isinstance(node, ast.ImportFrom) and node.module == "random"):
+            assert isinstance(node, ast.stmt)
+            raise InputError(
+                f"line {node.lineno}: rules cannot import random, as the solver must see every "
+                "outcome. Draw with chance([...]) or chance({outcome: probability})"
+            )
+
+
+def _parameters(play: ast.FunctionDef, lines: list[str]) -> Iterator[Parameter]:
+    signature = play.args
+    if signature.posonlyargs:
+        raise InputError(f"line {play.lineno}: play takes its parameters by name, so drop the `/`")
+    required: list[ast.expr | None] = [None] * (len(signature.args) - len(signature.defaults))
+    arguments = [*signature.args, *signature.kwonlyargs]
+    defaults = [*required, *signature.defaults, *signature.kw_defaults]
+    for argument, default in zip(arguments, defaults, strict=True):
+        last = default or argument
+        after = lines[(last.end_lineno or 1) - 1].encode()[last.end_col_offset :].decode()
+        comment = re.fullmatch(r"\s*,?\s*#(.*)", after)
+        yield Parameter(
+            name=argument.arg,
+            default=ast.get_source_segment("\n".join(lines), default) if default else None,
+            annotation=argument.annotation.id if isinstance(argument.annotation, ast.Name) else "",
+            description=comment[1].strip() if comment else "",
+        )
+
+
+def _changes(node: ast.AST, shared: set[str]) -> int | None:
+    match node:
+        case ast.Global():
+            return node.lineno
+        case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()) if name in shared:
+            return node.lineno
+        case ast.Attribute(value=ast.Name(id=name), attr=method) if name in shared:
+            return node.lineno if method in _CHANGING_METHODS else None
+    return None

@@ -1,0 +1,47 @@
+"""Where described games come from. Every source is one self-contained text."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from pydantic import JsonValue
+
+from stridelab.core.values import Frozen
+from stridelab.games.described.description import Description
+from stridelab.games.described.formats import gambit
+from stridelab.games.described.rules_file.parameters import fields_of
+from stridelab.games.described.rules_file.reading import describe_rules
+from stridelab.games.described.rules_file.script import read_script
+
+
+class Source(Frozen):
+    """All that fixes a described game. It is common knowledge, and no prompt shows it."""
+
+    text: str
+    parameters: dict[str, JsonValue]
+    """Those that differ from the text's own defaults."""
+
+    def description(self) -> Description:
+        """Worked out once for the games that were used last."""
+        return _remembered(self.text, json.dumps(self.parameters))
+
+
+def outline(text: str) -> tuple[str, dict[str, Any]]:
+    """What the source says of itself, and its parameters as Pydantic fields. Nothing is solved."""
+    if gambit.is_gambit(text):
+        return gambit.parse(text).title, {}
+    script = read_script(text)
+    return script.docstring, fields_of(script)
+
+
+def describe(text: str, parameters: Mapping[str, Any]) -> Description:
+    if gambit.is_gambit(text):
+        game = gambit.parse(text)
+        return Description(gambit.rules_in_words(game), game.tree)
+    return describe_rules(text, parameters)
+
+
+@lru_cache(maxsize=16)
+def _remembered(text: str, parameters: str) -> Description:
+    return describe(text, json.loads(parameters))
