@@ -16,6 +16,7 @@ from .api.deciding import agent as agent
 from .api.problems import game as game
 from .api.problems import read_view as read_view
 from .api.problems import solve as solve
+from .api.problems import to_efg as to_efg
 from .api.running import arun as arun
 from .api.running import open_run as open_run
 from .api.running import resume as resume

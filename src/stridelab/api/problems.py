@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from stridelab.core.assumptions import Assumptions
 from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
-from stridelab.core.rules import Rules, Solution
+from stridelab.core.rules import Rules
 from stridelab.core.values import validated
 from stridelab.core.view import View
-from stridelab.files.documents import parse_json
+from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, read_document
+from stridelab.files.paths import typed_path
 from stridelab.games import GAMES, make_game
 
 GameChoice = Game | str | type[Rules[Any]]
@@ -33,13 +35,37 @@ def as_game(choice: GameChoice) -> Game:
     return choice if isinstance(choice, Game) else game(choice)
 
 
-def solve(game: GameChoice, *, seed: int | None = None) -> Any:
+def solve(
+    game: GameChoice,
+    *,
+    seed: int | None = None,
+    against: Mapping[str, Any] | None = None,
+    risk_tolerance: float | None = None,
+) -> Any:
     """The exact answer, with no model. Open parameters are an error unless `seed` draws them.
 
-    Its attributes are the keys of `stridelab solve --json`, which differ by game.
+    Its attributes are the keys of `stridelab solve --json`, which differ by game. A rules file or
+    an imported game also takes `against`, which fixes players at `"random"`, at a strategy or at
+    the path of a file with one, and for one player a `risk_tolerance` in units of payoff.
     """
-    solution: Solution = as_game(game).to_solve(seed).solve()
-    return solution
+    instance = as_game(game).to_solve(seed)
+    if not against and risk_tolerance is None:
+        return instance.solve()
+    if risk_tolerance == 0:
+        raise InputError("the risk tolerance cannot be 0; leave it out to be neutral to risk")
+    strategies = {player: _strategy(given) for player, given in (against or {}).items()}
+    assumptions = validated(Assumptions, {"against": strategies, "risk_tolerance": risk_tolerance})
+    return instance.solve_assuming(assumptions)
+
+
+def _strategy(given: Any) -> Any:
+    is_file = isinstance(given, str | Path) and Path(given).suffix.lower() in DOCUMENT_SUFFIXES
+    return read_document(typed_path(given)) if is_file else given
+
+
+def to_efg(game: GameChoice) -> str:
+    """A rules file or an imported game, as the text of a Gambit `.efg` file."""
+    return as_game(game).to_solve().to_efg()
 
 
 def read_view(data: str | bytes | Mapping[str, Any]) -> View:

@@ -1,5 +1,6 @@
 """`stridelab solve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +12,11 @@ from stridelab.cli.common import (
     SetFlag,
     console,
     game_from_flags,
+    write_new,
 )
+from stridelab.core.errors import InputError
+from stridelab.core.text import printable
+from stridelab.files.paths import typed_path
 
 
 def solve(
@@ -21,14 +26,39 @@ def solve(
     seed: Annotated[
         int | None, typer.Option(min=0, help="Draw the missing parameters from this seed.")
     ] = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PLAYER=random|OPTION|FILE",
+            help="Fix that player's strategy, and give the others' best response. Repeatable.",
+        ),
+    ] = None,
+    risk_tolerance: Annotated[
+        float | None,
+        typer.Option(
+            metavar="AMOUNT",
+            help="For one player: the smaller, the more averse to risk. Negative seeks risk.",
+        ),
+    ] = None,
+    efg: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the game as a Gambit file, and do not solve it."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Give the exact answer to a problem, with no model."""
-    from stridelab.cli.tables import print_table
+    from stridelab.api import problems
+    from stridelab.cli.tables import print_tables
     from stridelab.core.exhibits import Table
     from stridelab.core.spaces import format_action
 
-    solution = game_from_flags(game, instance, assignments).to_solve(seed).solve()
+    chosen = game_from_flags(game, instance, assignments)
+    if efg is not None:
+        write_new({typed_path(efg): problems.to_efg(chosen)})
+        console(stderr=True).print(f"Wrote {printable(str(efg))}")
+        return
+    fixed = dict(map(_fixed_player, against or []))
+    solution = problems.solve(chosen, seed=seed, against=fixed, risk_tolerance=risk_tolerance)
     if as_json:
         print(solution.model_dump_json())
         return
@@ -36,8 +66,11 @@ def solve(
     if not tables:
         rows = tuple((key, format_action(value)) for key, value in solution)
         tables = [Table(title="Solution", columns=("key", "value"), rows=rows)]
-    output = console()
-    for index, table in enumerate(tables):
-        if index:
-            output.print()
-        print_table(output, table)
+    print_tables(console(), tables)
+
+
+def _fixed_player(flag: str) -> tuple[str, str]:
+    player, _, strategy = (part.strip() for part in flag.partition("="))
+    if not (player and strategy):
+        raise InputError(f"--against {flag}: expected PLAYER=random, PLAYER=OPTION or PLAYER=FILE")
+    return player, strategy

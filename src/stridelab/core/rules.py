@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import JsonValue
 
+from stridelab.core.assumptions import Assumptions
 from stridelab.core.beliefs import Beliefs
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
@@ -199,6 +200,16 @@ class Rules(Frozen, Generic[StateT]):
 
     def solve(self) -> Solution:
         raise InputError(f"{self.name} has no exact solution to give; play it with `stridelab run`")
+
+    def solve_assuming(self, assumptions: Assumptions) -> Solution:
+        raise InputError(
+            f"{self.name} is solved only as it stands. Fixed opponents and a risk tolerance are "
+            "for rules files and imported games"
+        )
+
+    def to_efg(self) -> str:
+        """The game's tree, as the text of a Gambit file."""
+        raise InputError(f"{self.name} has no tree to export; rules files and imported games do")
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
