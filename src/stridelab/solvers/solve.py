@@ -30,7 +30,8 @@ from stridelab.solvers.subgames import Subgames
 from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree
 
 MAX_PROGRAM_MOVES = 60_000
-"""A subgame with more moves is solved by regret minimization."""
+MAX_PROGRAM_NODES = 1_000_000
+"""A subgame with more moves or nodes is solved by regret minimization."""
 MAX_NODES_TO_LIST = 2_000
 """Equilibria that are not subgame-perfect are listed only in games up to this size."""
 
@@ -147,7 +148,8 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
             return simple
         form = SequenceForm(part, tree.choosers)
         largest = np.bincount(part.stage_of[part.node_of_set], np.diff(part.first_move)).max()
-        policy = minimax(form) if largest <= MAX_PROGRAM_MOVES else None
+        fits = largest <= MAX_PROGRAM_MOVES and len(part) <= MAX_PROGRAM_NODES * len(part.stages)
+        policy = minimax(form) if fits else None
         if policy is None:
             methods.add("regret minimization")
             policy = approximate_minimax(form)

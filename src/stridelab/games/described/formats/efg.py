@@ -86,8 +86,9 @@ class _Reader:
         key = (player, tokens.whole_number("an information set's number"))
         found = self._declared(self._sets, key, self._set(player), f"information set {key[1]}")
         if player == CHANCE:
-            self._builder.chance(found.actions, found.probabilities, found.name)
-            told = f"{found.name or 'chance'}:"
+            name = found.name.removesuffix(f" #{key[1]}")
+            self._builder.chance(found.actions, found.probabilities, name)
+            told = f"{name or 'chance'}:"
         else:
             self._builder.decision(self._players[player - 1], found.actions, key)
             self._known[key] = _in_common(self._known.get(key, path.steps), path.steps)
@@ -195,6 +196,14 @@ def _node_lines(tree: Tree) -> Iterator[str]:
     ]
     numbers: list[dict[tuple[int, int], int]] = [{} for _ in tree.players]
     outcomes: dict[tuple[float, ...], int] = {}
+    first_named: dict[tuple[int, str], int] = {}
+
+    def set_name(player: int, number: int, name: str) -> str:
+        """Gambit refuses two sets of one player, or of chance, that have the same name."""
+        name = " ".join(name.split())
+        is_free = not name or first_named.setdefault((player, name), number) == number
+        return quoted(name if is_free else f"{name} #{number}")
+
     visits = chance_nodes = 0
     # A node, which visit to its stage this is, the payoffs so far and the discount so far.
     pending = [(0, 0, 0 * tree.payoffs[0], 1.0)]
@@ -204,12 +213,12 @@ def _node_lines(tree: Tree) -> Iterator[str]:
             found = tree.sets[index]
             own = numbers[found.player]
             number = own.setdefault((visit, index), len(own) + 1)
-            name = "; ".join(found.seen) if not visit else ""
-            listed = quoted_list(found.actions)
-            yield f'p "" {found.player + 1} {number} {quoted(name)} {listed} 0'
+            name = set_name(found.player + 1, number, "; ".join(found.seen))
+            yield f'p "" {found.player + 1} {number} {name} {quoted_list(found.actions)} 0'
         elif (index := int(tree.draw_at[node])) != NONE:
             chance_nodes += 1
-            yield f'c "" {chance_nodes} {quoted(tree.draws[index].name)} {{ {draws[index]} }} 0'
+            name = set_name(CHANCE, chance_nodes, tree.draws[index].name)
+            yield f'c "" {chance_nodes} {name} {{ {draws[index]} }} 0'
         else:
             paid = paid + weight * tree.payoffs[node]
             if (stage := tree.next_stage[node]) != NONE:
