@@ -91,7 +91,8 @@ class Game:
                 f"{self.name}: missing {', '.join(missing)}. Give each a value, or give a seed "
                 f"to draw what is missing{hints}"
             )
-        return self.sample
+        unknown = {name: m.if_unknown for name, m in self.open.items() if m.if_unknown is not None}
+        return self.sample.model_copy(update=unknown) if unknown else self.sample
 
     def view(self, seat: str | None = None, history: Sequence[object] = (), **facts: Any) -> View:
         """What `seat` knows after `history`, the caller's own record of the moves so far.

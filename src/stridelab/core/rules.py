@@ -36,6 +36,8 @@ class Drawn:
     needed_to_solve: bool = True
     shown_in_part: bool = False
     """Whether seats see some of it though it is hidden, so that a caller's view must give it."""
+    if_unknown: object = None
+    """If set, what `solve` finds in its place when it is left open and there is no seed."""
     hint: str = ""
     """Added to the message that says the parameter is missing."""
 

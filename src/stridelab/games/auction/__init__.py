@@ -2,8 +2,8 @@
 
 from stridelab.core.presentation import Family
 from stridelab.games.auction.ascending.rules import Auction
-from stridelab.games.auction.sealed.rules import FirstPrice, SecondPrice
+from stridelab.games.auction.sealed.rules import FirstPrice, Proxy, SecondPrice
 
-__all__ = ["Auction", "FirstPrice", "SecondPrice"]
+__all__ = ["Auction", "FirstPrice", "Proxy", "SecondPrice"]
 
 FAMILY = Family("auction", "Auctions", rank=20)

@@ -1,60 +1,94 @@
-"""Sealed-bid auctions with independent, uniform private values (Vickrey 1961).
+"""The symmetric equilibrium with independent private values (Riley and Samuelson 1981).
 
-Each of n risk-neutral bidders draws a value from [low, high]. A value at quantile x is the
-highest with probability G = x^(n-1), and in the symmetric equilibrium of either format it earns
-the integral of G from `low` up to itself. Under second-price rules the equilibrium bid is the
-value. Under first-price rules it is
+Each of n risk-neutral bidders learns its value, drawn from F, and then pays the entry fee c and
+bids, or stays out. A value v is the highest with chance G(v) = F(v)^(n-1). With the reserve r,
+bidders enter from the cutoff t at which (t - r) G(t) = c. In every format a value above t then
+expects the information rent U(v), the integral of G from t to v. The equilibrium bid is
 
-    low + (n - 1) / n * (value - low).
+    second-price:  v
+    first-price:   v - (U(v) + c) / G(v)
+    proxy:         the b(v) with b' (G(v) - G(w)) = (v - b) G', where b(w) = b(v) - increment.
 
-Ties have probability zero against rivals who bid so. Payoffs are in the unit of the values.
+Amounts are signed, as in `competition`. Bids are continuous, so ties have probability zero.
 """
 
-from typing import Literal, TypeAlias
+from functools import cached_property
 
-from stridelab.core.values import Frozen
+import numpy as np
+from numpy.typing import ArrayLike
 
-Pricing: TypeAlias = Literal["first-price", "second-price"]
+from stridelab.games.auction.sealed.cdf import Cdf, Floats, first_reaching
+from stridelab.games.auction.sealed.competition import Competition, Format
+
+PROXY_STEPS = 10_000
 
 
-class Terms(Frozen):
-    """What every bidder knows."""
+class Equilibrium:
+    def __init__(self, rules: Format, values: Cdf, bidders: int) -> None:
+        self.format = rules
+        self.values = values
+        self._rivals = bidders - 1
 
-    pricing: Pricing
-    bidders: int
-    value_low: float
-    value_high: float
+    @cached_property
+    def cutoff(self) -> float:
+        """The least value that bids. It may lie beyond the range of values at either end."""
+        reserve, fee = self.format.reserve, self.format.entry_fee
+        if not fee:
+            return reserve
+        highest = max(self.values.points[-1], reserve + fee)
+        return first_reaching(
+            lambda value: (value - reserve) * self.chance_of_highest(value), fee, reserve, highest
+        )
 
-    @property
-    def _span(self) -> float:
-        return self.value_high - self.value_low
+    def chance_of_highest(self, values: ArrayLike) -> Floats:
+        return self.values.at_most(values) ** self._rivals
 
-    @property
-    def _slope(self) -> float:
-        return (self.bidders - 1) / self.bidders if self.pricing == "first-price" else 1.0
+    def information_rent(self, values: ArrayLike) -> Floats:
+        return self.values.area(self._rivals, self.cutoff, np.maximum(values, self.cutoff))
 
-    @property
-    def expected_revenue(self) -> float:
-        """The mean of the second-highest value, in both formats."""
-        return self.value_low + self._span * (self.bidders - 1) / (self.bidders + 1)
+    def first_price_bids(self, values: Floats) -> Floats:
+        chance = self.chance_of_highest(values)
+        kept = self.information_rent(values) + self.format.entry_fee
+        return values - np.divide(kept, chance, out=np.zeros_like(chance), where=chance > 0)
 
-    def bid(self, value: float) -> float:
-        return value - (1 - self._slope) * (value - self.value_low)
+    @cached_property
+    def competition(self) -> Competition:
+        """What one bidder faces when the others bid so."""
+        if self.format.pricing == "first-price":
+            return _FirstPriceRivals(self, self._rivals)
+        entrants = self.values.from_point(max(self.cutoff, self.values.points[0]))
+        bids = entrants if self.format.pricing == "second-price" else self._proxy_bids(entrants)
+        return Competition(self.format, bids, self._rivals)
 
-    def chance_of_highest(self, value: float) -> float:
-        return self._quantile(value) ** (self.bidders - 1)
+    def _proxy_bids(self, entrants: Cdf) -> Cdf:
+        """The distribution of bids, by implicit Euler steps up from the cutoff."""
+        values = np.linspace(entrants.points[0], entrants.points[-1], PROXY_STEPS + 1)
+        chances = self.chance_of_highest(values).tolist()
+        bids, passed = [float(values[0])], 0
+        for step, value in enumerate(values[1:].tolist(), start=1):
+            # The winner pays its whole bid if the runner-up is within an increment of it.
+            while passed + 1 < step and bids[passed + 1] <= bids[-1] - self.format.increment:
+                passed += 1
+            close, rise = chances[step] - chances[passed], chances[step] - chances[step - 1]
+            bids.append(bids[-1] + (value - bids[-1]) * (rise / (close + rise) if close else 1))
+        return Cdf(bids, entrants.at_most(values))
 
-    def information_rent(self, value: float) -> float:
-        return self._span * self._quantile(value) ** self.bidders / self.bidders
 
-    def expected_payoff(self, value: float, bid: float) -> float:
-        """Of any bid, against rivals who bid in equilibrium."""
-        # The bid beats the rivals whose values are below this one.
-        posed_as = min(self.value_low + (bid - self.value_low) / self._slope, self.value_high)
-        chance = self.chance_of_highest(posed_as)
-        if self.pricing == "first-price":
-            return (value - bid) * chance
-        return (value - posed_as) * chance + self.information_rent(posed_as)
+class _FirstPriceRivals(Competition):
+    """Exact, by inverting the bid function where a table of bids would only approximate it."""
 
-    def _quantile(self, value: float) -> float:
-        return min(max((value - self.value_low) / self._span, 0.0), 1.0)
+    def __init__(self, equilibrium: Equilibrium, count: int) -> None:
+        super().__init__(equilibrium.format, equilibrium.values, count)
+        self._equilibrium = equilibrium
+
+    def chances_of_winning(self, signed_bids: Floats) -> Floats:
+        equilibrium, points = self._equilibrium, self._equilibrium.values.points
+        ends = np.maximum([points[0], points[-1]], equilibrium.cutoff)
+        beaten = [first_reaching(equilibrium.first_price_bids, bid, *ends) for bid in signed_bids]
+        return equilibrium.chance_of_highest(beaten)
+
+    def _candidates(self, value: float) -> Floats:
+        # A value below the cutoff stays out. If it had to bid, the reserve would do best.
+        if value < self._equilibrium.cutoff:
+            return np.array([self.format.reserve])
+        return self._equilibrium.first_price_bids(np.array([value]))

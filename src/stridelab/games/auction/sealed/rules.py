@@ -1,38 +1,49 @@
-"""The rules and scoring of `auction-first-price` and `auction-second-price`."""
+"""The rules and scoring of the sealed auctions: first-price, second-price and proxy."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError
-from stridelab.core.exhibits import Chart, Exhibit, Series, Table
-from stridelab.core.labels import cell_labels, player_name
+from stridelab.core.errors import InputError, located
+from stridelab.core.exhibits import Exhibit
+from stridelab.core.multiples import check_step, round_down, round_nearest, round_up
 from stridelab.core.records import Result, TrialRecord
-from stridelab.core.rules import Drawn, Rules, Solution
-from stridelab.core.spaces import Action, Amount, Nothing
-from stridelab.core.values import Frozen, validated
+from stridelab.core.rules import Drawn, Rules
+from stridelab.core.spaces import Action, Nothing
+from stridelab.core.values import Frozen, omitted_if_default, validated
+from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS, MAX_MONEY
-from stridelab.games.auction.sealed.equilibrium import Pricing, Terms
+from stridelab.games.auction.sealed.competition import Pricing
+from stridelab.games.auction.sealed.distribution import (
+    Distribution,
+    Money,
+    RivalBids,
+    cdf_of,
+    read_past_bids,
+)
+from stridelab.games.auction.sealed.exhibits import bid_charts
+from stridelab.games.auction.sealed.general_toolkit import GENERAL_TOOLKIT
+from stridelab.games.auction.sealed.solution import SealedSolution, solve
+from stridelab.games.auction.sealed.terms import Terms
 from stridelab.games.auction.sealed.toolkit import TOOLKIT
-from stridelab.games.auction.sealed.view import SealedView
+from stridelab.games.auction.sealed.view import GeneralSealedView, SealedView
 
 USUAL_BIDDERS = 3
 USUAL_RANGE = (0.0, 100.0)
-MAX_POINTS = 300
-"""Bids drawn for each agent in a chart."""
+VALUES_IN_SCHEDULE = 11
 
 
 @dataclass(frozen=True)
 class SealedState:
     bids: Mapping[str, float] | None = None
-    """None until they are opened."""
+    """The bids that count, by bidder. None until they are opened."""
     winner: str | None = None
     price: float | None = None
     stated_value: float | None = None
@@ -40,30 +51,13 @@ class SealedState:
 
 
 class _Facts(Frozen):
-    value: float | None = None
-
-
-class Equilibrium(Solution):
-    values: tuple[float, ...]
-    bids: tuple[float, ...]
-    expected_revenue: float
-    """Before the values are drawn."""
-
-    def exhibits(self) -> Sequence[Exhibit]:
-        return [
-            Table(
-                title="Equilibrium bids",
-                caption=f"Over all draws of values the seller expects {self.expected_revenue:.6g}.",
-                columns=("value", "bid"),
-                rows=tuple(zip(self.values, self.bids, strict=True)),
-            )
-        ]
+    value: Money | None = None
 
 
 class Sealed(Rules[SealedState]):
     pricing: ClassVar[Pricing]
-    view_types = (SealedView,)
-    toolkits = (TOOLKIT,)
+    view_types = (SealedView, GeneralSealedView)
+    toolkits = (TOOLKIT, GENERAL_TOOLKIT)
 
     bidders: int = Field(USUAL_BIDDERS, ge=2, le=MAX_BIDDERS)
     """How many there are."""
@@ -71,39 +65,86 @@ class Sealed(Rules[SealedState]):
     """The least that a value can be."""
     value_high: float = Field(USUAL_RANGE[1], gt=0, le=MAX_MONEY)
     """The most that a value or a bid can be."""
-    values: Annotated[tuple[float, ...], Drawn("uniform from value_low to value_high")]
+    values: Annotated[
+        tuple[float, ...],
+        Drawn("uniform in their range, or by distribution", needed_to_solve=False, if_unknown=()),
+    ]
     """Each bidder's private value."""
+    value: Money | None = omitted_if_default(None)
+    """The first bidder's value alone, when the rivals' are not known."""
+    lowest_wins: bool = omitted_if_default(False)
+    """A tender: the lowest bid wins and is paid, and values are the bidders' costs."""
+    reserve: Money | None = omitted_if_default(None)
+    """The least bid that counts or, in a tender, the most."""
+    entry_fee: Money = omitted_if_default(0.0)
+    """What each bidder pays to bid, win or lose."""
+    tick: float | None = omitted_if_default(None, gt=0, le=MAX_MONEY)
+    """The smallest step of a bid. Left out, bids are continuous."""
+    distribution: Distribution | None = omitted_if_default(None)
+    """Of the values within their range, if not uniform, as in {name: normal, mean: 50, sd: 10}."""
+    rival_bids: Annotated[RivalBids | None, FromFile(read_past_bids)] = omitted_if_default(None)
+    """Past bids, as a list or a table, or a distribution with low and high. Rivals draw from it."""
+    seller_value: Money | None = omitted_if_default(None)
+    """For the best reserve: the item's worth to the seller, or the contract's to the buyer."""
 
     @model_validator(mode="after")
-    def _values_fit(self) -> Self:
+    def _fits_together(self) -> Self:
         if self.value_high <= self.value_low:
             raise ValueError("value_high must exceed value_low")
-        if len(self.values) != self.bidders:
+        if self.rival_bids is not None and len(self.values) != 1:
+            raise ValueError("with rival_bids, give the one bidder's value, and not values")
+        if len(self.values) != len(self.seats):
             raise ValueError(f"there are {self.bidders} bidders but {len(self.values)} values")
         if not all(self.value_low <= value <= self.value_high for value in self.values):
-            raise ValueError("values must lie between value_low and value_high")
+            name = "values" if self.value is None else "value"
+            raise ValueError(f"{name} must lie between value_low and value_high")
+        if self.value not in (None, self.values[0]):
+            raise ValueError("give either value or values")
+        if self.distribution is not None:
+            with located("distribution"):
+                cdf_of(self.distribution, self.value_low, self.value_high)
+        legal = self.terms.legal_bids
+        if legal.low > legal.high:
+            raise ValueError("reserve must be at most value_high, which is the most a bid can be")
+        if self.tick is not None:
+            check_step(self.tick, legal.high)
+            if round_up(legal.low, self.tick) > round_down(legal.high, self.tick):
+                raise ValueError(f"no multiple of tick lies from {legal.low:g} to {legal.high:g}")
+        elif isinstance(self.rival_bids, tuple):
+            raise ValueError("past bids need a tick, the least by which one can be outbid")
         return self
 
     @classmethod
     def prepare(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """`values` give the number of bidders, and `rival_bids` a range and a tick."""
+        if given.get("rival_bids") is not None:
+            return {**_suited_to_rival_bids(given), **given}
         values = given.get("values")
         return {"bidders": len(values), **given} if isinstance(values, list | tuple) else given
 
     @classmethod
     def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
         low, high = given.get("value_low", USUAL_RANGE[0]), given.get("value_high", USUAL_RANGE[1])
+        count = 1 if given.get("rival_bids") else given.get("bidders", USUAL_BIDDERS)
         # Ten thousand steps are as good as a continuum, and keep the numbers short to read.
-        steps = chance.stream("values").integers(10_001, size=given.get("bidders", USUAL_BIDDERS))
-        values = (float(f"{low + (high - low) * step / 10_000:.10g}") for step in steps)
-        return {"values": [min(max(value, low), high) for value in values]}
+        steps = chance.stream("values").integers(10_001, size=count)
+        drawn = low + (high - low) * steps / 10_000
+        if (distribution := given.get("distribution")) and low < high:
+            with located("distribution"):
+                drawn = cdf_of(distribution, low, high).quantile(steps / 10_000)
+        short = (round_nearest(float(f"{value:.10g}"), given.get("tick")) for value in drawn)
+        values = [min(max(value, low), high) for value in short]
+        return {"values": values if given.get("value") is None else [given["value"], *values[1:]]}
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms(pricing=self.pricing, **self.model_dump(exclude={"values"}))
+        public = {name: value for name, value in self if name in Terms.model_fields}
+        return Terms(pricing=self.pricing, **public)
 
     @property
     def seats(self) -> tuple[str, ...]:
-        return tuple(f"bidder-{index + 1}" for index in range(self.bidders))
+        """Rivals whose bids are described have no seats."""
+        return tuple(map(_name, range(self.bidders if self.rival_bids is None else 1)))
 
     def value_of(self, seat: str) -> float:
         return self.values[self.seats.index(seat)]
@@ -115,36 +156,45 @@ class Sealed(Rules[SealedState]):
         return self.seats if state.bids is None else ()
 
     def view(self, state: SealedState, seat: str) -> SealedView:
-        bids = Amount(low=0, high=self.value_high, alternatives=(WITHDRAW,))
-        return SealedView(
+        view = SealedView(
             game=self.name,
             seat=seat,
             kind="bid" if state.bids is None else "wait",
             step=int(state.bids is not None),
-            space=bids if state.bids is None else Nothing(),
+            space=self.terms.legal_bids if state.bids is None else Nothing(),
             terms=self.terms,
             value=self.value_of(seat) if state.stated_value is None else state.stated_value,
             winner=state.winner,
             price=state.price,
         )
+        if self.terms.is_textbook:
+            return view
+        return GeneralSealedView(**dict(view), own_bid=(state.bids or {}).get(seat))
 
     def advance(self, state: SealedState, moves: Mapping[str, Move], chance: Chance) -> SealedState:
         bids = {s: move.action for s, move in moves.items() if isinstance(move.action, int | float)}
+        rules = self.terms.format
+        if described := self.terms.rival_bid_cdf:
+            drawn = described.quantile(chance.stream("rival bids").random(self.bidders - 1))
+            rivals = ((_name(index), bid) for index, bid in enumerate(drawn.tolist(), start=1))
+            bids |= {name: bid for name, bid in rivals if rules.sign * bid >= rules.reserve}
         if not bids:
             return SealedState(bids)
-        first, second, *_ = *sorted(bids.values(), reverse=True), 0.0
-        tied = [seat for seat, bid in bids.items() if bid == first]
-        winner = tied[chance.number("tie") % len(tied)]
-        return SealedState(bids, winner, first if self.pricing == "first-price" else second)
+        best, *others = sorted((rules.sign * bid for bid in bids.values()), reverse=True)
+        tied = [name for name, bid in bids.items() if rules.sign * bid == best]
+        price = abs(rules.price(best, others[0] if others else None))
+        return SealedState(bids, tied[chance.number("tie") % len(tied)], price)
 
     def default_action(self, state: SealedState, seat: str) -> Action:
         return WITHDRAW
 
     def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> SealedState:
-        """The caller may state its own `value`, and has to unless the game was given `values`."""
+        """The caller may state its own `value`, and has to unless the game was given it."""
         if history:
             raise InputError("a sealed auction has one decision, so it takes no history")
         value = validated(_Facts, facts, what="fact").value
+        if value is None:
+            value = self.value
         if value is None and list(self.values) == self.draw(dict(self), Chance(0))["values"]:
             raise InputError("missing value, which is what the item is worth to this bidder")
         if value is not None and not self.value_low <= value <= self.value_high:
@@ -152,87 +202,79 @@ class Sealed(Rules[SealedState]):
         return SealedState(stated_value=value)
 
     def hidden_from(self, seat: str) -> frozenset[str]:
-        return frozenset({"values"})
+        return frozenset({"values", "value", "seller_value"})
 
     def twin(self, seat: str, chance: Chance) -> Self:
-        known = self.model_dump(exclude={"values"})
+        known = {name: getattr(self, name) for name in type(self).model_fields}
+        known |= {"value": None, "seller_value": None}
         values = self.draw(known, chance)["values"]
         values[self.seats.index(seat)] = self.value_of(seat)
-        return type(self)(**known, values=values)
+        return type(self)(**known | {"values": values})
 
     def score(self, state: SealedState, seat: str, action: Action | None) -> Score:
-        """Against rivals who bid in equilibrium, whoever the rivals are."""
-        terms, value = self.terms, self.value_of(seat)
-        best = terms.information_rent(value)
-        got = terms.expected_payoff(value, action) if isinstance(action, int | float) else 0.0
-        return Score.from_loss(best - got, stake=best, best=terms.bid(value))
+        """Against rivals who bid as described or else in equilibrium, whoever is seated."""
+        rivals, value = self.terms.competition, self.value_of(seat)
+        bid = rivals.best_response(value)
+        best = rivals.expected_gain(value, bid)
+        got = rivals.expected_gain(value, action if isinstance(action, int | float) else None)
+        stake = best + self.entry_fee
+        return Score.from_loss(best - got, stake=stake, best=WITHDRAW if bid is None else bid)
 
     def result(self, state: SealedState) -> Result:
         assert state.bids is not None
+        sign, price = self.terms.sign, state.price or 0.0
         values = dict(zip(self.seats, self.values, strict=True))
-        payoffs = dict.fromkeys(self.seats, 0.0)
-        if state.winner is not None and state.price is not None:
-            payoffs[state.winner] = values[state.winner] - state.price
-        return Result(
-            payoffs=dict(payoffs),
-            measures={
-                "revenue": state.price or 0.0,
-                "efficient": values.get(state.winner or "") == max(self.values),
-            },
-            seat_measures={
-                seat: {"bid_above_equilibrium": bid - self.terms.bid(values[seat])}
-                for seat, bid in state.bids.items()
-            },
+        payoffs: dict[str, float | None] = {
+            seat: sign * (value - price) * (seat == state.winner)
+            - self.entry_fee * (seat in state.bids)
+            + 0.0
+            for seat, value in values.items()
+        }
+        fees = self.entry_fee * len(state.bids)
+        measures: dict[str, float | bool | None] = (
+            {"payment": price - fees} if self.lowest_wins else {"revenue": price + fees}
         )
+        if self.rival_bids is None:
+            best = min(self.values) if self.lowest_wins else max(self.values)
+            measures["efficient"] = values.get(state.winner or "") == best
+        gap = "bid_above_equilibrium" if self.rival_bids is None else "bid_above_best_response"
+        seat_measures: dict[str, dict[str, float | bool | None]] = {}
+        for seat in filter(state.bids.__contains__, self.seats):
+            benchmark = self.terms.competition.best_response(values[seat])
+            seat_measures[seat] = {gap: None if benchmark is None else state.bids[seat] - benchmark}
+        return Result(payoffs=payoffs, measures=measures, seat_measures=seat_measures)
 
-    def solve(self) -> Equilibrium:
-        return Equilibrium(
-            values=self.values,
-            bids=tuple(map(self.terms.bid, self.values)),
-            expected_revenue=self.terms.expected_revenue,
-        )
+    def solve(self) -> SealedSolution:
+        """For the values that are known, or else for evenly spaced ones."""
+        spaced = np.linspace(self.value_low, self.value_high, VALUES_IN_SCHEDULE).tolist()
+        values = self.values or (spaced if self.value is None else [self.value])
+        return solve(self.terms, values, self.seller_value)
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-        points: dict[Terms, dict[tuple[str, str], list[tuple[float, float]]]] = defaultdict(dict)
-        cells = {}
-        for record in trials:
-            instance, cell = record.instance, record.cell
-            assert isinstance(instance, Sealed)
-            cells[cell.id] = cell
-            for decided in record.trial.decisions:
-                player = cell.id, player_name(cell.seats[decided.seat])
-                shown = points[instance.terms].setdefault(player, [])
-                if isinstance(decided.action, int | float) and len(shown) < MAX_POINTS:
-                    shown.append((instance.value_of(decided.seat), decided.action))
-        labels = cell_labels(cells.values())
-        return [_bid_chart(terms, bids, labels) for terms, bids in points.items()]
+        return bid_charts(trials)
 
 
-def _bid_chart(
-    terms: Terms,
-    bids: Mapping[tuple[str, str], Sequence[tuple[float, float]]],
-    labels: Mapping[str, str],
-) -> Chart:
-    ends = (terms.value_low, terms.value_high)
-    players = [player for _, player in bids]
-    observed = (
-        Series(
-            label=player if players.count(player) == 1 else f"{player} in {labels[cell]}",
-            x=tuple(value for value, _ in points),
-            y=tuple(bid for _, bid in points),
-            mark="points",
-        )
-        for (cell, player), points in bids.items()
-    )
-    equilibrium = Series(label="equilibrium", x=ends, y=tuple(map(terms.bid, ends)), benchmark=True)
-    return Chart(
-        title=f"Bids in a {terms.pricing} auction of {terms.bidders} bidders",
-        caption=f"Each agent's first {MAX_POINTS} bids. Regret assumes rivals who bid on the line.",
-        x_label="private value",
-        y_label="bid",
-        series=(*observed, equilibrium),
-    )
+def _name(index: int) -> str:
+    return f"bidder-{index + 1}"
+
+
+class _Described(Frozen):
+    rival_bids: RivalBids
+    value: Money | None = None
+    lowest_wins: bool = False
+
+
+def _suited_to_rival_bids(given: Mapping[str, Any]) -> dict[str, float]:
+    """Defaults: a range that lets the bidder beat any rival, and the tick of the past bids."""
+    known = validated(_Described, {k: v for k, v in given.items() if k in _Described.model_fields})
+    bids = known.rival_bids
+    top = max(bids) if isinstance(bids, tuple) else bids.high
+    high = max(top if known.lowest_wins else min(2 * top, MAX_MONEY), known.value or 0, 1)
+    if not isinstance(bids, tuple):
+        return {"value_high": high}
+    is_whole = high > 1e8 or all(bid.is_integer() for bid in bids)
+    return {"value_high": high, "tick": 1 if is_whole else 0.01}
 
 
 class FirstPrice(Sealed):
@@ -247,3 +289,15 @@ class SecondPrice(Sealed):
 
     name = "auction-second-price"
     pricing = "second-price"
+
+
+class Proxy(Sealed):
+    """Bidders give a proxy their limits, and the winner pays one increment above the second."""
+
+    name = "auction-proxy"
+    pricing = "proxy"
+    view_types = (GeneralSealedView,)
+    toolkits = (GENERAL_TOOLKIT,)
+
+    increment: float = Field(1.0, gt=0, le=MAX_MONEY)
+    """By how much a proxy outbids the runner-up."""

@@ -1,0 +1,118 @@
+"""A best response as operations, for any sealed auction: settle how the rivals bid, then weigh."""
+
+from pydantic import JsonValue
+
+from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
+from stridelab.games.auction.sealed.competition import Competition
+from stridelab.games.auction.sealed.distribution import Money
+from stridelab.games.auction.sealed.view import GeneralSealedView, SealedView
+
+
+class RivalModel(WorkingMemory[SealedView]):
+    stored: Competition | None = None
+
+    @property
+    def rivals(self) -> Competition:
+        if self.stored is None:
+            raise OperationError("nothing is stored yet of how the rivals bid; settle that first")
+        return self.stored
+
+    def variables(self) -> dict[str, JsonValue]:
+        terms = self.view.terms
+        return {
+            "my_value": self.view.value,
+            "lowest_wins": terms.lowest_wins,
+            "entry_fee": terms.entry_fee,
+            "rival_bids_known": terms.rival_bids is not None,
+        }
+
+    def describe(self) -> str:
+        return "" if self.stored is None else "how the rivals bid"
+
+
+class RivalsInEquilibrium(Operation[RivalModel]):
+    """Store how the rivals bid if they play the equilibrium, given the distribution of values."""
+
+    def run(self, memory: RivalModel) -> None:
+        memory.stored = memory.view.terms.equilibrium.competition
+
+
+class RivalsAsKnown(Operation[RivalModel]):
+    """Store that the rivals bid as their past bids or their stated distribution of bids say."""
+
+    def run(self, memory: RivalModel) -> None:
+        terms = memory.view.terms
+        if terms.rival_bid_cdf is None:
+            raise OperationError("the rivals' bids are not known; use rivals_in_equilibrium")
+        memory.stored = terms.against(terms.rival_bid_cdf)
+
+
+class BestBid(Operation[RivalModel]):
+    """The legal bid that does best against the stored rivals, for a bidder who has to bid."""
+
+    value: Money
+
+    def run(self, memory: RivalModel) -> float:
+        return memory.rivals.best_bid(self.value)
+
+
+class _OfBid(Operation[RivalModel]):
+    bid: Money
+
+    def checked(self, memory: RivalModel) -> float:
+        legal = memory.view.terms.legal_bids
+        if not legal.low <= self.bid <= legal.high:
+            raise OperationError(f"a bid must be from {legal.low:.10g} to {legal.high:.10g}")
+        return self.bid
+
+
+class ChanceOfWinning(_OfBid):
+    """The probability that this bid wins against the stored rivals."""
+
+    def run(self, memory: RivalModel) -> float:
+        return memory.rivals.chance_of_winning(self.checked(memory))
+
+
+class ExpectedPrice(_OfBid):
+    """The mean price if this bid wins against the stored rivals."""
+
+    def run(self, memory: RivalModel) -> float:
+        return memory.rivals.expected_price(self.checked(memory))
+
+
+WEIGHING = (BestBid, ChanceOfWinning, ExpectedPrice)
+
+BID_OR_WITHDRAW = """
+bid = best_bid(value=my_value)
+margin = my_value - expected_price(bid=bid)
+if lowest_wins:
+    margin = -margin
+# Bid only if the expected margin covers the fee.
+if margin >= 0 and chance_of_winning(bid=bid) * margin >= entry_fee:
+    answer(bid)
+else:
+    answer("withdraw")
+"""
+
+ALGORITHM = (
+    """
+# Settle how the rivals bid, and find the best bid against them.
+if rival_bids_known:
+    rivals_as_known()
+else:
+    rivals_in_equilibrium()"""
+    + BID_OR_WITHDRAW
+)
+
+EXAMPLES = (
+    Example({"bidders": 4, "value_high": 58, "value": 47, "reserve": 21, "entry_fee": 2}),
+    Example({"bidders": 2, "value": 310, "lowest_wins": True, "rival_bids": [380, 455, 520]}),
+)
+
+GENERAL_TOOLKIT = Toolkit(
+    view_type=GeneralSealedView,
+    memory=RivalModel,
+    operations=(RivalsInEquilibrium, RivalsAsKnown, *WEIGHING),
+    algorithm=ALGORITHM,
+    examples=EXAMPLES,
+)

@@ -1,0 +1,226 @@
+"""Reserves, fees, tenders, proxies and described rivals, against closed forms and brute force."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import integrate, optimize, stats
+from support.auctions import after
+from support.playing import play
+
+import stridelab as sl
+
+FIRST, SECOND, PROXY = "auction-first-price", "auction-second-price", "auction-proxy"
+NORMAL = {"name": "normal", "mean": 40, "sd": 20}
+PAST = [12, 20, 20, 31, 45, 45, 45, 58]
+TERMS = [
+    {"reserve": 30},
+    {"entry_fee": 4, "reserve": 10, "value_low": 5},
+    {"lowest_wins": True, "reserve": 80, "entry_fee": 2},
+    {"distribution": NORMAL, "reserve": 25},
+    {"distribution": {"name": "histogram", "weights": [3, 0, 1]}, "lowest_wins": True},
+]
+
+
+def solve(name, **parameters):
+    return sl.solve(sl.game(name, **parameters))
+
+
+def simulated(name, terms, own, rivals):
+    """Win shares and prices of the bid `own` against rows of `rivals`; NaN is no bid."""
+    sign = -1 if terms.get("lowest_wins") else 1
+    reserve = terms.get("reserve", 100 if sign < 0 else 0)
+    signed = np.where(sign * rivals >= sign * reserve, sign * rivals, -np.inf)
+    best = signed.max(axis=1)
+    share = (sign * own >= best) / (1 + (signed == sign * own).sum(axis=1))
+    step = {FIRST: np.inf, SECOND: 0, PROXY: terms.get("increment", 1)}[name]
+    if name == FIRST:
+        return share, own
+    price = np.where(np.isinf(best), sign * reserve, np.minimum(sign * own, best + step))
+    return share, sign * price
+
+
+def gain(name, terms, value, own, rivals):
+    share, price = simulated(name, terms, own, rivals)
+    sign = -1 if terms.get("lowest_wins") else 1
+    return np.mean(share * sign * (value - price)) - terms.get("entry_fee", 0)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "bid", "expected_gain"),
+    [
+        ({"bidders": 4, "value_high": 1000, "value": 800}, 600, 102.4),
+        ({"bidders": 2, "value_high": 200, "value": 160, "reserve": 80}, 100, 48),
+        ({"value": 90, "reserve": 60}, 90 - (90**3 - 60**3) / (3 * 90**2), 17.1),
+        ({"value": 55, "value_low": 40, "lowest_wins": True}, 70, 8.4375),
+        # With two bidders the cutoff t has t^2 = 100 fee, and the bid is (v^2 - t^2) / 2v.
+        ({"bidders": 2, "value": 80, "entry_fee": 16}, 30, 24),
+        ({"bidders": 2, "value": 39, "entry_fee": 16}, "withdraw", 0),
+        ({"value": 20, "reserve": 30}, "withdraw", 0),
+        ({"bidders": 2, "value": 55, "tick": 4}, 28, 27 * 0.56),
+        # Against two rivals who bid uniformly on [40, 90], (v - b)(b - 40)^2 peaks a third down.
+        ({"value": 100, "rival_bids": {"low": 40, "high": 90}}, 80, 20 * 0.64),
+    ],
+)
+def test_first_price_closed_forms(parameters, bid, expected_gain):
+    solution = solve(FIRST, **parameters)
+    assert solution.bids == (pytest.approx(bid),)
+    assert solution.expected_gains == (pytest.approx(expected_gain),)
+
+
+@pytest.mark.parametrize(
+    ("distribution", "exact"),
+    [
+        (NORMAL, stats.norm(40, 20)),
+        ({"name": "exponential", "mean": 30}, stats.expon(scale=30)),
+        ({"name": "triangular", "mode": 20}, stats.triang(0.2, 0, 100)),
+        ({"name": "lognormal", "mean": 40, "sd": 30}, stats.lognorm(np.log(1.5625) ** 0.5, 0, 32)),
+    ],
+)
+def test_distributions_match_quadrature(distribution, exact):
+    def cdf(value):
+        return (exact.cdf(value) - exact.cdf(0)) / (exact.cdf(100) - exact.cdf(0))
+
+    solution = solve(FIRST, distribution=distribution, value=60, seller_value=10)
+    shading = integrate.quad(lambda v: cdf(v) ** 2, 0, 60)[0] / cdf(60) ** 2
+    assert solution.bids[0] == pytest.approx(60 - shading, abs=1e-5)
+    monopoly = optimize.minimize_scalar(lambda r: (10 - r) * (1 - cdf(r)), bounds=(10, 100))
+    assert solution.best_reserve == pytest.approx(monopoly.x, abs=0.01)
+
+
+def test_proxy_bids_lie_between_the_other_formats():
+    def bid(value, increment):
+        return solve(PROXY, bidders=2, value=value, increment=increment).bids[0]
+
+    assert bid(80, 1000) == pytest.approx(40, abs=0.02)
+    assert bid(80, 1e-6) == pytest.approx(80, abs=0.02)
+    # Two uniform bidders bid half their value below one increment, and far above it one less.
+    assert bid(8, 5) == pytest.approx(4, abs=0.02)
+    assert bid(80, 5) == pytest.approx(75, abs=0.02)
+
+
+@pytest.mark.parametrize("name", [FIRST, SECOND, PROXY])
+@pytest.mark.parametrize("terms", TERMS)
+def test_no_bid_beats_the_equilibrium_and_the_revenue_is_as_stated(name, terms):
+    terms = terms | ({"increment": 8} if name == PROXY else {})
+    known = sl.game(name, **terms).sample.terms
+    values = known.value_cdf.quantile((np.arange(120) + 0.5) / 120)
+    bids = np.array([known.competition.best_response(value) for value in values], dtype=float)
+    rivals = np.array(list(itertools.product(bids, bids)))
+    legal = np.linspace(known.legal_bids.low, known.legal_bids.high, 60)
+    for value, bid in zip(values[10::33], bids[10::33], strict=True):
+        got = 0 if np.isnan(bid) else gain(name, terms, value, bid, rivals)
+        assert max(0, *(gain(name, terms, value, other, rivals) for other in legal)) < got + 0.3
+        assert solve(name, **terms, value=value).expected_gains[0] == pytest.approx(got, abs=0.3)
+    paid = [-gain(name, terms, 0, bid, rivals) for bid in bids[~np.isnan(bids)]]
+    assert solve(name, **terms).expected_revenue == pytest.approx(3 * sum(paid) / 120, abs=0.3)
+
+
+@pytest.mark.parametrize("name", [FIRST, SECOND, PROXY])
+@pytest.mark.parametrize("terms", [{}, {"reserve": 20, "entry_fee": 3}, {"lowest_wins": True}])
+@pytest.mark.parametrize("value", [5, 25, 50.5, 90])
+def test_regret_against_past_bids_matches_enumeration(name, terms, value):
+    game = sl.game(name, **terms, rival_bids=PAST, value=value, value_high=100)
+    rivals = np.array(list(itertools.product(PAST, PAST)), dtype=float)
+    bids = range(terms.get("reserve", 0), 101)
+    gains = {bid: gain(name, terms, value, bid, rivals) for bid in bids} | {"withdraw": 0}
+    for action in (20, 21, 45, 46, 70, "withdraw"):
+        regret = game.sample.score(after(game), "bidder-1", action).regret
+        assert regret == pytest.approx(max(gains.values()) - gains[action])
+
+
+def test_the_best_reserve():
+    sale = solve(FIRST, bidders=2)
+    assert (sale.best_reserve, sale.gain_from_best_reserve) == (
+        50,
+        pytest.approx(500 / 12 - 400 / 12),
+    )
+    assert solve(SECOND, seller_value=30).best_reserve == 65
+    assert solve(FIRST, seller_value=130).best_reserve == 130
+    assert solve(FIRST, value_low=80).best_reserve == 80
+    assert solve(FIRST, lowest_wins=True, value_low=40, seller_value=90).best_reserve == 65
+    assert solve(FIRST, tick=15).best_reserve == 45
+
+
+def test_the_best_reserve_from_past_bids():
+    def revenue(reserve):
+        pairs = map(sorted, itertools.product(PAST, PAST))
+        return np.mean([max(low, reserve) * (high >= reserve) for low, high in pairs])
+
+    solution = solve(SECOND, bidders=2, rival_bids=PAST)
+    assert solution.best_reserve == max(range(60), key=revenue)
+    assert solution.gain_from_best_reserve == pytest.approx(revenue(45) - revenue(0))
+    # Three bidders with values uniform up to 90 bid uniformly up to 60.
+    assert solve(FIRST, rival_bids={"low": 0, "high": 60}).best_reserve == pytest.approx(
+        45, abs=0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "terms", "bids", "payoffs", "measure"),
+    [
+        (SECOND, {"reserve": 30, "entry_fee": 2}, (50, "withdraw"), (28, 0), ("revenue", 32)),
+        (SECOND, {"lowest_wins": True, "entry_fee": 2}, (65, 95), (33, -2), ("payment", 91)),
+        (PROXY, {"increment": 5}, (50, 80), (0, 35), ("revenue", 55)),
+        (PROXY, {"increment": 5}, (50, 52), (0, 38), ("revenue", 52)),
+    ],
+)
+def test_payments(name, terms, bids, payoffs, measure):
+    game = sl.game(name, values=[60, 90], **terms)
+    result = game.sample.result(after(game, bids))
+    assert tuple(result.payoffs.values()) == payoffs
+    assert measure in result.measures.items()
+
+
+def test_described_rivals_bid_as_described():
+    game = sl.game(FIRST, rival_bids=PAST, value=80, bidders=2)
+    winners = [after(game, (40,), trial=trial).winner for trial in range(400)]
+    assert 170 < winners.count("bidder-1") < 230
+
+
+@pytest.mark.parametrize("name", [FIRST, SECOND, PROXY])
+@pytest.mark.parametrize(
+    "terms", [*TERMS[1:4], {"tick": 0.1}, {"rival_bids": PAST, "value": 50, "entry_fee": 1}]
+)
+def test_the_reference_is_exact_and_views_round_trip(name, terms):
+    game = sl.game(name, **terms)
+    for trial in range(3):
+        assert all(d.score.optimal for d in play(game, "reference", trial=trial).decisions)
+    view = game.view(value=50)
+    assert sl.read_view(view.model_dump_json()) == view
+
+
+def test_the_contract_holds_beyond_the_textbook():
+    sl.check(sl.game(FIRST, **TERMS[2], tick=0.5, value=30), trials=2)
+    sl.check(sl.game(PROXY, rival_bids=PAST), trials=2)
+
+
+def test_past_bids_are_read_from_a_table(tmp_path):
+    file = tmp_path / "bids.csv"
+    file.write_text("Lot;Bid Amount\n1;1.200,50 €\n2;\n3;980,00 €\n", "utf-8")
+    game = sl.game(FIRST, rival_bids=file, value=2000)
+    assert game.parameters["rival_bids"] == [1200.5, 980]
+    assert sl.solve(game).bids == (1200.51,)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"reserve": 120}, "reserve must be at most value_high"),
+        ({"distribution": "normal"}, "normal takes mean and sd"),
+        ({"distribution": {"name": "normal", "mean": 900, "sd": 1}}, "almost none"),
+        (
+            {"distribution": {"name": "normal", "mean": 900, "sd": 1}, "values": [1, 2]},
+            "almost none",
+        ),
+        ({"rival_bids": []}, "rival_bids"),
+        ({"rival_bids": {"low": 5, "high": 2}}, "high must exceed low"),
+        ({"rival_bids": [1], "values": [1, 2]}, "the one bidder's value"),
+        ({"value": 120}, "value must lie between"),
+        ({"value": 20, "values": [30, 40]}, "either value or values"),
+        ({"reserve": 95, "tick": 30}, "no multiple of tick"),
+    ],
+)
+def test_bad_terms_are_refused(parameters, message):
+    with pytest.raises(sl.InputError, match=message):
+        sl.game(FIRST, **parameters)
