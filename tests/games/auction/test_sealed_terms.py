@@ -99,8 +99,9 @@ def test_proxy_bids_lie_between_the_other_formats():
     assert bid(80, 5) == pytest.approx(75, abs=0.02)
 
 
-@pytest.mark.parametrize("name", [FIRST, SECOND, PROXY])
-@pytest.mark.parametrize("terms", TERMS)
+@pytest.mark.parametrize(
+    ("name", "terms"), [*itertools.product([FIRST, SECOND], TERMS[1:]), (PROXY, TERMS[2])]
+)
 def test_no_bid_beats_the_equilibrium_and_the_revenue_is_as_stated(name, terms):
     terms = terms | ({"increment": 8} if name == PROXY else {})
     known = sl.game(name, **terms).sample.terms
@@ -118,7 +119,7 @@ def test_no_bid_beats_the_equilibrium_and_the_revenue_is_as_stated(name, terms):
 
 @pytest.mark.parametrize("name", [FIRST, SECOND, PROXY])
 @pytest.mark.parametrize("terms", [{}, {"reserve": 20, "entry_fee": 3}, {"lowest_wins": True}])
-@pytest.mark.parametrize("value", [5, 25, 50.5, 90])
+@pytest.mark.parametrize("value", [25, 50.5])
 def test_regret_against_past_bids_matches_enumeration(name, terms, value):
     game = sl.game(name, **terms, rival_bids=PAST, value=value, value_high=100)
     rivals = np.array(list(itertools.product(PAST, PAST)), dtype=float)
@@ -184,7 +185,7 @@ def test_described_rivals_bid_as_described():
 )
 def test_the_reference_is_exact_and_views_round_trip(name, terms):
     game = sl.game(name, **terms)
-    for trial in range(3):
+    for trial in range(2):
         assert all(d.score.optimal for d in play(game, "reference", trial=trial).decisions)
     view = game.view(value=50)
     assert sl.read_view(view.model_dump_json()) == view

@@ -56,7 +56,7 @@ class Cdf:
             self._areas[power] = np.append(0, cells.cumsum())
         last = np.maximum(points.searchsorted(np.asarray(amounts), "right") - 1, 0)
         height = mean_power(chances[last], self.at_most(amounts), power)
-        area: Floats = self._areas[power][last] + (amounts - points[last]) * height
+        area: Floats = self._areas[power][last] + (np.asarray(amounts) - points[last]) * height
         return area
 
 
@@ -85,5 +85,5 @@ def _interpolate(at: ArrayLike, xs: Floats, ys: Floats, side: Literal["left", "r
     index = xs.searchsorted(np.asarray(at), side)
     before, after = np.maximum(index - 1, 0), np.minimum(index, len(xs) - 1)
     width = np.where(after > before, xs[after] - xs[before], 1)
-    share = (at - xs[before]) / width
+    share = (np.asarray(at) - xs[before]) / width
     return np.where(share == 1, ys[after], ys[before] + share * (ys[after] - ys[before]))

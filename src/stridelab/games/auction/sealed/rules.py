@@ -16,7 +16,9 @@ from stridelab.core.multiples import check_step, round_down, round_nearest, roun
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.spaces import Action, Nothing
+from stridelab.core.toolkit import Toolkit
 from stridelab.core.values import Frozen, omitted_if_default, validated
+from stridelab.core.view import View
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS, MAX_MONEY
@@ -56,8 +58,8 @@ class _Facts(Frozen):
 
 class Sealed(Rules[SealedState]):
     pricing: ClassVar[Pricing]
-    view_types = (SealedView, GeneralSealedView)
-    toolkits = (TOOLKIT, GENERAL_TOOLKIT)
+    view_types: ClassVar[tuple[type[View], ...]] = (SealedView, GeneralSealedView)
+    toolkits: ClassVar[tuple[Toolkit, ...]] = (TOOLKIT, GENERAL_TOOLKIT)
 
     bidders: int = Field(USUAL_BIDDERS, ge=2, le=MAX_BIDDERS)
     """How many there are."""
