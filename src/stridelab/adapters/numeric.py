@@ -97,8 +97,9 @@ class NumericEncoding(Encoding):
             return Move(action=space.check("accept" if shares[0] >= 0.5 else "reject"))
         amounts = (space.low + shares.astype(float) * (space.high - space.low)).tolist()
         if isinstance(space, Vector):
-            return Move(action=space.check(amounts[: space.size]))
-        return Move(action=space.check(round(amounts[0]) if space.whole else amounts[0]))
+            parts = Amount(low=space.low, high=space.high, step=space.step)
+            return Move(action=space.check(list(map(parts.nearest, amounts[: space.size]))))
+        return Move(action=space.check(space.nearest(amounts[0])))
 
 
 def _views_in_random_play(game: Game, seat: str) -> Iterator[View]:

@@ -217,10 +217,15 @@ def _within(value: object, low: float, high: float, step: float | None) -> float
     if not isinstance(value, int | float) or isinstance(value, bool) or low > high:
         return None
     slack = ROUNDING * max(abs(low), abs(high))
-    if not low - slack <= value <= high + slack:
+    # A bound is shown to ten digits, and what is shown as legal must be so when it is typed.
+    if not low - slack <= value <= high + slack and value not in _as_shown(low, high):
         return None
     number = _nearest(value, low, high, step)
     return number if step is None or abs(number - value) <= slack else None
+
+
+def _as_shown(*numbers: float) -> list[float]:
+    return [float(format_action(float(number))) for number in numbers]
 
 
 def _nearest(amount: float, low: float, high: float, step: float | None) -> float:

@@ -4,7 +4,7 @@ import pytest
 from support.playing import play
 
 import stridelab as sl
-from stridelab.games.trust.wordings import PLACEHOLDER
+from stridelab.games.trust.wordings import PLACEHOLDER, dollars
 from stridelab.models.scripted import ScriptedModel
 
 CHOICES = ("map-trust", "risky-dictator", "lottery-people", "lottery-gamble")
@@ -155,3 +155,26 @@ def test_bad_parameters_are_explained(name, parameters, message):
 )
 def test_variants_keep_the_contract(name, parameters):
     sl.check(sl.game(name, **parameters))
+
+
+@pytest.mark.parametrize("tick", [None, 0.1])
+def test_all_that_was_received_can_be_returned(tick):
+    view = sl.game("trust", trustee_plays=True, tick=tick).view(history=[0.7])
+    assert view.space.high == view.space.check(2.1) == 2.1
+
+
+def test_a_limit_is_legal_as_it_is_shown():
+    space = sl.game("repeated-trust").view(history=[1.23456789027]).space
+    assert space.check(float(space.describe().split()[-1])) == space.high
+
+
+@pytest.mark.parametrize("name", ["dictator", "repeated-trust", "trust-society"])
+def test_a_tick_is_stated_and_enforced(name):
+    game = sl.game(name, tick=0.5)
+    state = game.sample.start(sl.Chance(0))
+    view = game.sample.view(state, game.sample.movers(state)[0])
+    assert view.question().endswith(f"must be a multiple of {dollars(0.5)}.")
+    with pytest.raises(sl.DecisionError, match=r"in steps of 0\.5"):
+        view.space.check(1.2)
+    with pytest.raises(sl.InputError, match="at most the endowment"):
+        sl.game(name, tick=11)

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from stridelab.core.values import Frozen
 from stridelab.games.society.view import Observation, Verdict, name_of
+from stridelab.games.trust.money import multiplied
 from stridelab.games.trust.wordings import dollars
 
 Reputation: TypeAlias = Literal["stranger", "praised", "warned against", "disputed", "met before"]
@@ -25,7 +26,7 @@ class Dealing(Frozen):
         """The share of the receipts that was returned."""
         if not self.sent or self.returned is None:
             return None
-        return self.returned / (multiplier * self.sent)
+        return self.returned / multiplied(self.sent, multiplier)
 
     def seen_by(self, seat: str, multiplier: float) -> Observation | None:
         if self.sent is None:

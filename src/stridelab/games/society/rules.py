@@ -13,6 +13,7 @@ from stridelab.core.exhibits import Exhibit
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
+from stridelab.core.values import omitted_if_default
 from stridelab.games.society import findings
 from stridelab.games.society.history import Dealing, Reach, Report, SocietyHistory, reputation_of
 from stridelab.games.society.view import (
@@ -23,6 +24,7 @@ from stridelab.games.society.view import (
     number_of,
     seat_of,
 )
+from stridelab.games.trust.money import check_tick, multiplied
 from stridelab.games.trust.study import MAX_MONEY
 
 MAX_MEMBERS = 100
@@ -63,9 +65,12 @@ class TrustSociety(Rules[Society]):
     """A sender's dollars in each round."""
     multiplier: float = Field(3.0, ge=1, le=1000)
     """What the amount sent is multiplied by on its way."""
+    tick: float | None = omitted_if_default(None, gt=0)
+    """The smallest step of an amount, such as 0.01. Left out, amounts are continuous."""
 
     @model_validator(mode="after")
-    def _has_listeners(self) -> Self:
+    def _fits_together(self) -> Self:
+        check_tick(self.tick, self.endowment, self.multiplier)
         if self.audience > self.members - 2:
             raise ValueError(
                 f"audience can be at most {self.members - 2} among {self.members} members, as it "
@@ -98,14 +103,15 @@ class TrustSociety(Rules[Society]):
             tellings = (f"{verdict}-{n}" for n in numbers for verdict in ("praise", "warn"))
             space = OneOf(options=(SILENCE, *tellings))
         elif kind != "wait":
-            space = Amount(low=0, high=self.endowment if sent is None else self.multiplier * sent)
+            most = self.endowment if sent is None else multiplied(sent, self.multiplier)
+            space = Amount(low=0, high=most, step=self.tick)
         return SocietyView(
             game=self.name,
             seat=seat,
             kind=kind,
             step=state.step,
             space=space,
-            **self.model_dump(),
+            **self.model_dump(exclude={"tick"}),
             round=state.round,
             partner=None if pair is None else pair.trustee if seat == pair.sender else pair.sender,
             sent=sent,
@@ -139,7 +145,7 @@ class TrustSociety(Rules[Society]):
             if pair.sent is None or pair.returned is None:
                 gains = None, None
             else:
-                kept = self.multiplier * pair.sent - pair.returned
+                kept = multiplied(pair.sent, self.multiplier) - pair.returned
                 gains = self.endowment - pair.sent + pair.returned, kept
             earned[pair.sender].append(gains[0])
             earned[pair.trustee].append(gains[1])

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from stridelab.core.spaces import Action
+from stridelab.core.spaces import Action, Amount
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
+from stridelab.games.trust.money import describe_tick
 from stridelab.games.trust.wordings import dollars
 
 Verdict: TypeAlias = Literal["praise", "warn"]
@@ -92,12 +93,14 @@ class SocietyView(View):
         if self.kind == "wait" or self.partner is None:
             return "There is nothing for you to decide."
         partner = name_of(self.partner)
+        tick = describe_tick(self.space.step if isinstance(self.space, Amount) else None)
         if self.sent is None:
-            return f"{now} How much of your {dollars(self.endowment)} do you send to {partner}?"
+            endowment = dollars(self.endowment)
+            return f"{now} How much of your {endowment} do you send to {partner}?{tick}"
         received = dollars(self.multiplier * self.sent)
         return (
             f"{now} {partner} sent {dollars(self.sent)}, so you received {received}. How much of "
-            f"that {received} do you return?"
+            f"that {received} do you return?{tick}"
         )
 
     def greedy_action(self) -> Action:

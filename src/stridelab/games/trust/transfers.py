@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result
 from stridelab.core.spaces import Amount, Nothing, Space
+from stridelab.core.values import omitted_if_default
 from stridelab.games.trust import importing, wordings
+from stridelab.games.trust.money import check_tick, describe_tick, multiplied
 from stridelab.games.trust.study import MAX_MONEY, SelfishPlay, Study
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange, TransferView
 from stridelab.games.trust.wordings import dollars, fill
@@ -52,6 +55,13 @@ class Transfers(Study[Ledger]):
     """The sender's dollars in each round."""
     multiplier: float = Field(3.0, ge=1, le=1000)
     """What the amount sent is multiplied by on its way."""
+    tick: float | None = omitted_if_default(None, gt=0)
+    """The smallest step of an amount, such as 0.01. Left out, amounts are continuous."""
+
+    @model_validator(mode="after")
+    def _tick_fits(self) -> Self:
+        check_tick(self.tick, self.endowment, self.multiplier)
+        return self
 
     @property
     def length(self) -> int:
@@ -77,13 +87,15 @@ class Transfers(Study[Ledger]):
         if seat not in self.movers(state):
             kind, space, asked = "wait", Nothing(), "There is nothing for you to decide."
         elif state.sent is None:
-            kind, space, asked = "send", Amount(low=0, high=self.endowment), self.question
+            kind, space = "send", Amount(low=0, high=self.endowment, step=self.tick)
+            asked = self.question + describe_tick(self.tick)
         else:
-            received = self.multiplier * state.sent
-            kind, space = "return", Amount(low=0, high=received)
+            received = multiplied(state.sent, self.multiplier)
+            kind, space = "return", Amount(low=0, high=received, step=self.tick)
             asked = (
                 f"The other player sent {dollars(state.sent)}, so you received "
                 f"{dollars(received)}. How much of that {dollars(received)} do you return?"
+                f"{describe_tick(self.tick)}"
             )
         trustee_briefing = fill(wordings.TRUSTEE_RETURNS, self.placeholders())
         return TransferView(
@@ -122,7 +134,7 @@ class Transfers(Study[Ledger]):
         measures: dict[str, float | bool | None] = {"sent": fmean(amounts) if amounts else None}
         if TRUSTEE in self.seats:
             answered = [(p.sent, p.returned) for p in history if p.sent and p.returned is not None]
-            ratios = [returned / (self.multiplier * sent) for sent, returned in answered]
+            ratios = [back / multiplied(sent, self.multiplier) for sent, back in answered]
             measures["returned"] = fmean(back for _, back in answered) if answered else None
             measures["return_ratio"] = fmean(ratios) if ratios else None
         payoffs = self._payoffs(history)
@@ -152,5 +164,5 @@ class Transfers(Study[Ledger]):
             if past.sent is None or past.returned is None:
                 return {}
             payoffs[SENDER] += self.endowment - past.sent + past.returned
-            payoffs[TRUSTEE] += self.multiplier * past.sent - past.returned
+            payoffs[TRUSTEE] += multiplied(past.sent, self.multiplier) - past.returned
         return payoffs

@@ -6,6 +6,7 @@ from stridelab.core.presentation import Features, NumericActions, numbers_in
 from stridelab.core.spaces import Action
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
+from stridelab.games.trust.money import multiplied
 from stridelab.games.trust.wordings import dollars
 
 SENDER, TRUSTEE = "sender", "trustee"
@@ -68,7 +69,7 @@ class TransferView(_StudyView):
         if past.sent is None:
             return "no usable amount was sent, so the round does not count."
         sender, trustee = ("you", "they") if self.seat == SENDER else ("they", "you")
-        received = self.multiplier * past.sent
+        received = multiplied(past.sent, self.multiplier)
         text = f"{sender} sent {dollars(past.sent)}, {trustee} received {dollars(received)}"
         if past.returned is None:
             return f"{text}." if self.rounds == 1 else f"{text}, and no usable answer followed."
