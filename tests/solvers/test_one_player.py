@@ -8,7 +8,7 @@ from quantecon.markov import DiscreteDP
 from support.trees import kuhn_poker, random_game
 
 from stridelab.core.errors import InputError
-from stridelab.solvers import stage_graph
+from stridelab.solvers import fixed_point
 from stridelab.solvers.best_response import best_response
 from stridelab.solvers.evaluation import beliefs, expected_payoffs, reach, regrets
 from stridelab.solvers.risk import solve_with_risk
@@ -83,7 +83,7 @@ def test_beliefs_off_the_path_rest_on_the_fewest_mistakes():
 @pytest.mark.parametrize("factored_up_to", [1000, 0])
 @pytest.mark.parametrize("seed", range(3))
 def test_policy_iteration_agrees_with_quantecon(seed, factored_up_to, monkeypatch):
-    monkeypatch.setattr(stage_graph, "MAX_FACTORED_STAGES", factored_up_to)
+    monkeypatch.setattr(fixed_point, "MAX_FACTORED_STATES", factored_up_to)
     random = np.random.default_rng(seed)
     rewards, transitions = random.normal(size=(8, 3)), random.dirichlet([0.2] * 8, (8, 3))
     ours = solve(markov_game(rewards, transitions, 0.95))

@@ -144,8 +144,6 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
     methods = {"sequence-form linear program"}
 
     def solve_part(part: Tree) -> Policy:
-        if (simple := _by_induction(part)) is not None:
-            return simple
         form = SequenceForm(part, tree.choosers)
         largest = np.bincount(part.stage_of[part.node_of_set], np.diff(part.first_move)).max()
         fits = largest <= MAX_PROGRAM_MOVES and len(part) <= MAX_PROGRAM_NODES * len(part.stages)
@@ -173,43 +171,19 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
 
 
 def _nash(tree: Tree) -> _Solved:
-    known: dict[bytes, nash.Found] = {}
+    found = nash.Found([], False)
 
     def solve_part(part: Tree) -> Policy:
-        if (simple := _by_induction(part)) is not None:
-            return simple
-        key = _strategic_identity(part)
-        if key not in known:
-            found = nash.equilibria(part)
-            known[key] = found._replace(
-                policies=[after_own_mistakes(part, found.policies[0]), *found.policies[1:]]
-            )
-        return known[key].policies[0]
+        nonlocal found
+        found = nash.equilibria(part)
+        return after_own_mistakes(part, found.policies[0])
 
     subgames = Subgames(tree)
     policy = subgames.solve(solve_part, batched=False)
-    found = nash.Found([], False)
-    if len(subgames) == 1 and known:
-        [found] = known.values()
-    elif not len(tree.links) and len(tree) <= MAX_NODES_TO_LIST:
-        found = nash.listed_equilibria(tree)
+    if len(subgames) > 1:
+        is_small = not len(tree.links) and len(tree) <= MAX_NODES_TO_LIST
+        found = nash.listed_equilibria(tree) if is_small else nash.Found([], False)
     return _Solved(policy, "Nash", "equilibrium search in each subgame", nash.CHOICE, found)
-
-
-def _by_induction(part: Tree) -> Policy | None:
-    """The solution of subgames with nothing hidden or with one chooser, and otherwise None."""
-    if part.has_perfect_information:
-        return subgame_perfect(part)
-    if len(part.choosers) == 1:
-        return best_response(part, part.uniform_policy(), part.choosers[0])
-    return None
-
-
-def _strategic_identity(part: Tree) -> bytes:
-    """Equal for subgames that differ only by a constant in each player's payoffs."""
-    payoffs = part.payoffs[part.endings] - part.payoffs[part.endings[0]]
-    arrays = (part.parent, part.set_at, part.player_of_set, part.chance_into, payoffs)
-    return b"".join(array.tobytes() for array in arrays)
 
 
 def _regrets(tree: Tree, policy: Policy, is_exact: bool) -> Floats:

@@ -3,18 +3,12 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components
-from scipy.sparse.linalg import bicgstab, splu
 
 from stridelab.core.errors import InputError, shorten
+from stridelab.solvers.fixed_point import fixed_point
 from stridelab.solvers.tree import Floats, Mask, Tree, sums
 
 ROUNDING = 1e-12
-MAX_FACTORED_STAGES = 1_000
-"""Past this an iterative solver is tried first, since factors may fill in to a dense matrix."""
-
-
-class EndlessPayoffError(InputError):
-    """Undiscounted play can go on for ever, and its payoffs have no total."""
 
 
 def recurs(tree: Tree, links: Mask | None = None) -> bool:
@@ -53,12 +47,12 @@ def stage_values(tree: Tree, reach: Floats) -> Floats:
     endless = _endless(transitions)
     paying = endless & (np.abs(rewards).max(axis=1) > ROUNDING * tree.largest_payoff)
     if paying.any():
-        raise EndlessPayoffError(
+        raise InputError(
             f"play can return to the state {shorten(tree.stages[paying.argmax()])} for ever while "
             "payoffs mount up, so they have no total. Give `again` a discount below 1"
         )
     ending = sparse.diags_array((~endless).astype(float))
-    return _solve(sparse.csr_array(sparse.eye_array(count) - ending @ transitions), rewards)
+    return np.column_stack([fixed_point(ending @ transitions, paid) for paid in rewards.T])
 
 
 def _transitions(tree: Tree, weights: Floats) -> sparse.csr_array:
@@ -75,14 +69,3 @@ def _endless(transitions: sparse.csr_array) -> Mask:
     leaks[component[transitions.sum(axis=1) < 1 - ROUNDING]] = True
     leaks[component[edges.row[component[edges.row] != component[edges.col]]]] = True
     return ~leaks[component]
-
-
-def _solve(system: sparse.csr_array, rewards: Floats) -> Floats:
-    if len(rewards) > MAX_FACTORED_STAGES:
-        with np.errstate(all="ignore"):
-            values = np.column_stack(
-                [bicgstab(system, paid, rtol=1e-15, maxiter=200)[0] for paid in rewards.T]
-            )
-            if np.abs(system @ values - rewards).max() < 1e-14 * np.abs(values).max():
-                return values
-    return np.asarray(splu(system.tocsc()).solve(rewards), dtype=float)

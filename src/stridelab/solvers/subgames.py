@@ -5,10 +5,12 @@ wholly. Solving each on its own makes an equilibrium subgame-perfect, and keeps 
 """
 
 from collections.abc import Callable, Iterator
+from hashlib import blake2b
 
 import numpy as np
 
-from stridelab.solvers.backward_induction import count_down
+from stridelab.solvers.backward_induction import count_down, subgame_perfect
+from stridelab.solvers.best_response import best_response
 from stridelab.solvers.evaluation import values_by_stage
 from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree, ranges
 
@@ -32,11 +34,12 @@ class Subgames:
         return len(self._starts)
 
     def solve(self, method: Callable[[Tree], Policy], *, batched: bool) -> Policy:
-        """Apply `method` to every subgame, with the values of later ones as its payoffs.
+        """Solve every subgame, with the values of later ones as its payoffs.
 
-        Subgames that are ready at the same time come as the unlinked stages of one tree if they
-        have nothing hidden, or if `batched`.
+        `method` gets those that need more than backward induction. If `batched`, all that are
+        ready at the same time come as the unlinked stages of one tree.
         """
+        known: dict[bytes, Policy] = {}
         policy = self._tree.uniform_policy()
         values = np.zeros((len(self), len(self._tree.players)))
         for layer in self._layers():
@@ -44,7 +47,9 @@ class Subgames:
             for group in [layer[~self._hides[layer]], *([hiding] if batched else hiding[:, None])]:
                 if len(group):
                     part, moves = self._extract(group, values)
-                    policy[moves] = method(part)
+                    if (key := _strategic_identity(part)) not in known:
+                        known[key] = _solve_part(part, method)
+                    policy[moves] = known[key]
                     values[group] = values_by_stage(part, policy[moves])
         return policy
 
@@ -85,6 +90,27 @@ class Subgames:
             discount=np.zeros(len(nodes)),
         )
         return part, ranges(tree.first_move[sets], tree.first_move[sets + 1])
+
+
+def _solve_part(part: Tree, method: Callable[[Tree], Policy]) -> Policy:
+    if part.has_perfect_information:
+        return subgame_perfect(part)
+    if len(part.choosers) == 1:
+        return best_response(part, part.uniform_policy(), part.choosers[0])
+    return method(part)
+
+
+def _strategic_identity(part: Tree) -> bytes:
+    """Equal for subgames that differ only by a constant in each player's payoffs, or by rounding.
+
+    So the rounds of a repeated game are solved once.
+    """
+    paid = part.payoffs[part.endings]
+    _, first, stage = np.unique(part.stage_of[part.endings], return_index=True, return_inverse=True)
+    payoffs = paid - paid[first[stage]]
+    payoffs = np.round(payoffs / (np.abs(payoffs).max() or 1), 12) + 0.0
+    arrays = (part.parent, part.set_at, part.player_of_set, part.chance_into, payoffs)
+    return blake2b(b"".join(array.tobytes() for array in arrays)).digest()
 
 
 def _renumber(index: Indices) -> Indices:

@@ -11,8 +11,7 @@ from stridelab.games.described.description import Description
 from stridelab.games.described.opponents import RANDOM, reciprocated
 from stridelab.solvers.equilibrium import Equilibrium
 from stridelab.solvers.solve import solve, solve_against
-from stridelab.solvers.symmetric import SymmetricGame
-from stridelab.solvers.tree import Floats, Mask, Policy, Tree, TreeBuilder
+from stridelab.solvers.tree import Mask, Policy, Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ class Benchmark:
             return model
         uniform = np.full(len(model.actions), 1 / len(model.actions))
         mix = uniform if self.known else self.description.equilibrium.policy
-        return _one_choice(model, model.action_values(mix))
+        return model.one_choice(mix, "you")
 
     @cached_property
     def is_free(self) -> Mask:
@@ -89,11 +88,3 @@ def benchmark_for(description: Description, opponents: Mapping[str, str]) -> Ben
     key = tuple(sorted(known.items()))
     benchmark: Benchmark = description.benchmarks.setdefault(key, Benchmark(description, known))
     return benchmark_for(description, {}) if known and benchmark.fault else benchmark
-
-
-def _one_choice(game: SymmetricGame, values: Floats) -> Tree:
-    builder = TreeBuilder()
-    builder.decision("you", game.actions, key=0)
-    for value in values.tolist():
-        builder.ending({"you": value})
-    return builder.build()

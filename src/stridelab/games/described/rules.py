@@ -6,22 +6,27 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, PrivateAttr, create_model
 
+from stridelab.core.assumptions import Assumptions
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.records import Result
-from stridelab.core.rules import Rules, Solution
+from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
 from stridelab.games.described.description import Description
-from stridelab.games.described.opponents import KNOWN
+from stridelab.games.described.formats.efg import write_efg
+from stridelab.games.described.formats.tokens import GambitGame
+from stridelab.games.described.opponents import KNOWN, RECIPROCATORS
 from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, as_action, play_of
 from stridelab.games.described.recall import recall
 from stridelab.games.described.references import TEXT
-from stridelab.games.described.solution.answer import answer
+from stridelab.games.described.solution.answer import DescribedSolution, solution_of
+from stridelab.games.described.solution.problem import Problem
+from stridelab.games.described.solution.strategy import strategies
 from stridelab.games.described.sources import Source, describe, outline
 from stridelab.games.described.toolkits import TOOLKITS, toolkit_of
 from stridelab.games.described.view import DescribedView
@@ -156,15 +161,37 @@ class Described(Rules[Position]):
         names = {seat: None if b.fault else b.name for seat, b in benchmarks.items()}
         return Result(payoffs=dict(self.payoffs_so_far(state)), details={"benchmarks": {**names}})
 
-    def solve(self) -> Solution:
-        source, description = self.source, self.description
+    def solve(self) -> DescribedSolution:
+        with located(self.name):
+            return solution_of(self._problem(Assumptions()), self.description.equilibrium)
+
+    def solve_assuming(self, assumptions: Assumptions) -> DescribedSolution:
+        with located(self.name):
+            against = {seat: self._strategy(seat, s) for seat, s in assumptions.against.items()}
+            problem = self._problem(assumptions.model_copy(update={"against": against})).reduced()
+            return solution_of(problem, problem.solve())
+
+    def to_efg(self) -> str:
+        with located(self.name):
+            if not isinstance(self.model, Tree):
+                raise InputError("a tree of every profile would pass the limit; use fewer players")
+            return write_efg(GambitGame(self.name, self.description.words, self.model))
+
+    def _problem(self, assumptions: Assumptions) -> Problem:
+        source = self.source
 
         def rebuild(changes: Mapping[str, Any]) -> Tree | SymmetricGame:
             return describe(source.text, {**source.parameters, **changes}).model
 
-        parameters = self.model_dump(mode="json", by_alias=True, exclude={TEXT})
-        with located(self.name):
-            return answer(self.model, description.equilibrium, parameters, rebuild)
+        parameters = self.model_dump(mode="json", by_alias=True, exclude={TEXT, "state"})
+        return Problem(self.model, assumptions, parameters, rebuild)
+
+    def _strategy(self, seat: str, given: Any) -> Any:
+        """`given`, spelled out if it names an agent such as tit-for-tat."""
+        if seat not in self.seats or given not in tuple(RECIPROCATORS):
+            return given
+        known = Benchmark(self.description, {seat: given})
+        return strategies(known.tree, known.known_policy).get(seat, given)
 
     def _opponents(self, seat: str) -> dict[str, str]:
         return {role: agent for role, agent in self._known_seats.items() if role != seat}

@@ -13,20 +13,18 @@ spoil that by closing a cycle that earns without bound, which is refused. An act
 the best and yet never lead to the end, so the policy found here is the one to follow.
 """
 
-from typing import Any
-
 import numpy as np
 
 from stridelab.core.errors import InputError
 from stridelab.games.mdp.arrays import Flags, Floats, Indices
 from stridelab.games.mdp.process import Process
 from stridelab.games.mdp.solver import Optimum, best_values, first_best, stake
+from stridelab.solvers.fixed_point import fixed_point
 
 MAX_IMPROVEMENTS = 10_000
 
 _LEAST_GAIN = 1e-11
 """The share of a state's value by which another action must be better to replace the policy's."""
-_MAX_FACTORISED_STATES = 2000
 
 
 class PolicyIteration:
@@ -58,7 +56,7 @@ class PolicyIteration:
         rows = live * self.process.shape[1] + self.policy[live]
         going_on = self.process.discount * self.process.transitions.matrix[rows][:, live]
         values = np.zeros_like(self.values)
-        values[live] = _fixed_point(going_on, self._gains.ravel()[rows], self.values[live])
+        values[live] = fixed_point(going_on, self._gains.ravel()[rows], self.values[live])
         self.values = values
 
     def improve(self) -> int:
@@ -131,20 +129,3 @@ def stationary_optimum(process: Process, rewards: Floats) -> Optimum:
         f"policy iteration is past the limit of {MAX_IMPROVEMENTS:,} improvements; give a smaller "
         "discount, or a horizon"
     )
-
-
-def _fixed_point(matrix: Any, rewards: Floats, guess: Floats) -> Floats:
-    """The V for which V = rewards + matrix V."""
-    if isinstance(matrix, np.ndarray):
-        return np.linalg.solve(np.eye(len(rewards)) - matrix, rewards).astype(np.float64)
-    from scipy.sparse import eye_array
-    from scipy.sparse.linalg import bicgstab, spsolve
-
-    system = (eye_array(len(rewards)) - matrix).tocsc()
-    # Where states mix fast the factors fill in but iterating is quick, and the other way round.
-    if len(rewards) > _MAX_FACTORISED_STATES:
-        with np.errstate(all="ignore"):
-            values, _ = bicgstab(system, rewards, guess, rtol=1e-15, maxiter=300)
-            if np.abs(system @ values - rewards).max() <= 1e-13 * np.abs(values).max() < np.inf:
-                return np.asarray(values)
-    return np.asarray(spsolve(system, rewards))

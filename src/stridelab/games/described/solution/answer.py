@@ -1,8 +1,7 @@
 """The solution of a described game."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 from pydantic import PrivateAttr, computed_field
 
@@ -11,7 +10,7 @@ from stridelab.core.rules import Solution
 from stridelab.core.values import Frozen, omitted_if_default
 from stridelab.games.described.solution import exhibits
 from stridelab.games.described.solution.information import InformationValue, information_values
-from stridelab.games.described.solution.problem import Model, Problem
+from stridelab.games.described.solution.problem import Problem
 from stridelab.games.described.solution.sensitivity import Range, ranges
 from stridelab.games.described.solution.strategy import Strategy, strategies
 from stridelab.solvers.equilibrium import Concept, Equilibrium
@@ -66,15 +65,6 @@ class DescribedSolution(Solution):
             exhibits.ranges(self.ranges),
         )
         return [table for table in tables if table and table.rows]
-
-
-def answer(
-    model: Model,
-    equilibrium: Equilibrium,
-    parameters: Mapping[str, Any],
-    rebuild: Callable[[Mapping[str, Any]], Model] | None,
-) -> DescribedSolution:
-    return solution_of(Problem(model, parameters=parameters, rebuild=rebuild), equilibrium)
 
 
 def solution_of(problem: Problem, solved: Equilibrium) -> DescribedSolution:

@@ -104,7 +104,7 @@ def other_equilibria(problem: Problem, solved: Equilibrium) -> Table:
             return f"each: {choice_in_words(model.actions, policy)}"
         steps = (
             f"{model.players[each.player]}"
-            f"{'' if each.situation == START else f' after {each.situation}'}: {each.choice}"
+            f"{'' if each.situation == START else f' ({each.situation})'}: {each.choice}"
             for each in instructions(model, policy)
             if each.is_reached
         )
@@ -195,20 +195,27 @@ def information(values: Sequence[InformationValue]) -> Table:
 
 
 def ranges(found: Sequence[Range]) -> Table:
-    def beyond(bound: Bound) -> str:
-        return bound.change or {"other game": "another game"}.get(bound.beyond, bound.beyond)
-
     return Table(
         title="Where the advice holds",
         caption="Within each range, with the other parameters as they are, the same options are "
         "used wherever play goes. Their probabilities may shift.",
         columns=("parameter", "now", "from", "to", "below that", "above that"),
         rows=tuple(
-            (r.parameter, r.value, r.low.value, r.high.value, beyond(r.low), beyond(r.high))
+            (r.parameter, r.value, _end(r.low), _end(r.high), _beyond(r.low), _beyond(r.high))
             for r in found
         ),
         digits=DIGITS,
     )
+
+
+def _end(bound: Bound) -> float | None:
+    return None if bound.beyond == "not tried" else bound.value
+
+
+def _beyond(bound: Bound) -> str:
+    if bound.beyond == "not tried":
+        return f"no change as far as {format_number(bound.value, DIGITS)}"
+    return bound.change or "not the same game"
 
 
 def _rounded(values: Floats) -> list[float]:

@@ -33,6 +33,20 @@ class Problem:
         assert self.rebuild is not None
         return replace(self, model=self.rebuild({parameter: value}))
 
+    def reduced(self) -> Self:
+        """A symmetric game against fixed others becomes the first player's single choice."""
+        game, against = self.model, self.assumptions.against
+        if isinstance(game, Tree) or not against:
+            return self
+        if set(against) != {OTHERS}:
+            raise InputError(
+                f"these players are alike, so fix all but one at once: {OTHERS}=random"
+            )
+        with located(f"the strategy of the {OTHERS}"):
+            others = read_choice(game.actions, against[OTHERS])
+        rest = self.assumptions.model_copy(update={"against": {}})
+        return type(self)(game.one_choice(others, game.players[0]), rest)
+
     @cached_property
     def fixed_players(self) -> dict[int, Any]:
         """Each strategy that the user gave, by its player's number."""
@@ -70,15 +84,3 @@ class Problem:
         if self.assumptions.risk_tolerance is None or not isinstance(self.model, Tree):
             return solved.values
         return expected_payoffs(self.model, solved.policy)
-
-
-def reduced(problem: Problem) -> Problem:
-    """A symmetric game against fixed others, as the first player's single choice."""
-    game, against = problem.model, problem.assumptions.against
-    if isinstance(game, Tree) or not against:
-        return problem
-    if set(against) != {OTHERS}:
-        raise InputError(f"these players are alike, so fix all the rest at once: {OTHERS}=random")
-    with located(f"the strategy of the {OTHERS}"):
-        others = read_choice(game.actions, against[OTHERS])
-    return Problem(game.one_choice(others, game.players[0]))

@@ -112,7 +112,9 @@ class _Search:
         except InputError:
             return None
         tree, other = self._tree, changed.model
-        if not isinstance(other, Tree) or not np.array_equal(tree.set_at, other.set_at):
+        if not isinstance(other, Tree) or list(tree.stages) != list(other.stages):
+            return None
+        if not np.array_equal(tree.set_at, other.set_at):
             return None
         same = all(a.actions == b.actions for a, b in zip(tree.sets, other.sets, strict=True))
         return changed if same else None
@@ -135,5 +137,5 @@ class _Search:
         index = int(tree.set_of_move[differs.argmax()])
         found, situation = tree.sets[index], situations(tree)[index]
         used = " or ".join(mix(found.actions, solved.policy[tree.moves(index)]))
-        where = "" if situation == START else f" after {shorten(situation)}"
+        where = "" if situation == START else f" ({shorten(situation)})"
         return _Failure("other advice", f"{tree.players[found.player]}: {shorten(used)}{where}")
