@@ -11,6 +11,7 @@ from .analysis.run import Run as Run
 from .api.advice import aask as aask
 from .api.advice import ask as ask
 from .api.authoring import check as check
+from .api.benchmark import bench as bench
 from .api.deciding import Agent as Agent
 from .api.deciding import agent as agent
 from .api.problems import game as game
@@ -48,5 +49,6 @@ from .core.view import View as View
 from .models.protocol import Message as Message
 from .models.protocol import Reply as Reply
 from .personas.generator import generate_personas as generate_personas
+from .suite.leaderboard import Leaderboard as Leaderboard
 
 __version__: str

@@ -14,7 +14,7 @@ from stridelab.reasoning.workspace import Workspace
 def fresh(house_hunt):
     """Makes workspaces for a sale with three visitors to come and a ceiling of 100."""
     rules = import_file(house_hunt).Sale
-    view = sl.game(rules, visitors=4, ceiling=100).view()
+    view = sl.game(rules, visitors=4, ceiling=100).view(chance=sl.Chance(0))
     return lambda: Workspace(rules.toolkits[0], view)
 
 

@@ -46,7 +46,7 @@ def run(
 
 async def arun(game: GameChoice | Path, *, progress: bool = True, **keys: Any) -> Run:
     """`run`, for async programs."""
-    objects = _OwnObjects()
+    objects = OwnObjects()
     given = {key: value for key, value in keys.items() if value is not None}
     if isinstance(given.get("agent"), Agent):
         given = {**objects.as_data(given.pop("agent")), **given}
@@ -58,7 +58,7 @@ async def arun(game: GameChoice | Path, *, progress: bool = True, **keys: Any) -
         game = specified.name
     plan = plan_source(game, changes)
     with open_new(plan, own=objects.models) as store:
-        return await _complete(store, objects.models, plan.scheduler, progress)
+        return await complete(store, objects.models, plan.scheduler, progress)
 
 
 def resume(
@@ -78,7 +78,7 @@ def resume(
     if model is not None and not own:
         raise InputError("a run keeps its models; `model` is only for an object of your own")
     with open_to_resume(Path(folder), settings, own=own, scheduler=scheduler) as store:
-        return wait_for(_complete(store, own, scheduler, progress))
+        return wait_for(complete(store, own, scheduler, progress))
 
 
 def open_run(folder: str | Path) -> Run:
@@ -86,7 +86,7 @@ def open_run(folder: str | Path) -> Run:
     return Run(Path(folder))
 
 
-async def _complete(
+async def complete(
     store: Store, own: Mapping[str, Model], scheduler: str | None, progress: bool
 ) -> Run:
     with Progress(store) if progress and is_watched() else nullcontext(Host()) as host:
@@ -96,7 +96,7 @@ async def _complete(
     return Run(store.folder)
 
 
-class _OwnObjects:
+class OwnObjects:
     """Replaces the caller's objects with what an experiment file would say, and keeps models."""
 
     def __init__(self) -> None:

@@ -16,7 +16,7 @@ from stridelab.core.text import printable
 # Panel -> module of this package -> its commands, each a function of the same name.
 _COMMANDS = {
     "Solve": {"catalog": ["games", "agents"], "solve": ["solve"], "ask": ["ask"]},
-    "Play": {"run": ["run", "resume"], "serve": ["serve"], "mcp": ["mcp"]},
+    "Play": {"run": ["run", "resume"], "bench": ["bench"], "serve": ["serve"], "mcp": ["mcp"]},
     "Analyse": {
         "report": ["report", "compare", "rescore"],
         "export": ["export"],

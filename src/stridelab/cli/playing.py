@@ -3,6 +3,8 @@
 import asyncio
 import shlex
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 import typer
 
@@ -22,8 +24,18 @@ from stridelab.runs.planning import RunPlan
 from stridelab.runs.store import Store
 
 
-def play(store: Store, scheduler: str | None, *, as_json: bool, story: bool | None = None) -> None:
-    """`story` is whether to show each trial as it happens; by default, only a single one."""
+def play(
+    store: Store,
+    scheduler: str | None,
+    *,
+    as_json: bool,
+    story: bool | None = None,
+    ranked_with: Sequence[Path] = (),
+) -> None:
+    """`story` is whether to show each trial as it happens; by default, only a single one.
+
+    A run of the suite ends in a ranking, which the runs in `ranked_with` join.
+    """
     folder = shlex.quote(str(store.folder))
     go_on = f"Go on with: stridelab resume {folder}"
     host = _host(store, as_json, False if scheduler else story)
@@ -39,7 +51,11 @@ def play(store: Store, scheduler: str | None, *, as_json: bool, story: bool | No
     except InputError as error:
         raise InputError(f"{error}\nThe run so far is stored.\n{go_on}") from None
     try:
-        if as_json:
+        if store.experiment.is_suite():
+            from stridelab.cli import ranking
+
+            ranking.show([store.folder, *ranked_with], as_json=as_json)
+        elif as_json:
             print_json(Run(store.folder).to_json())
         elif outcome.finished:
             _show_summary(Run(store.folder).tables(), store.experiment.trials)

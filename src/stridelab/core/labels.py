@@ -36,17 +36,17 @@ def distinct_labels(cells: Sequence[Cell]) -> list[str]:
     return numbered(labels)
 
 
-def seat_labels(seats: Sequence[Seat]) -> list[str]:
+def seat_labels(seats: Sequence[Seat], *, with_model: bool = False) -> list[str]:
     """A name for each of `seats`, the same for two exactly if they are filled alike."""
     keys = [seat.model_dump_json() for seat in seats]
     distinct = dict(zip(keys, seats, strict=True))
-    several_models = len({seat.model for seat in seats if seat.model}) > 1
+    with_model |= len({seat.model for seat in seats if seat.model}) > 1
     traits = {key: _short_values(_seat_settings(seat)) for key, seat in distinct.items()}
     labels = []
     for key, seat in distinct.items():
         varied = _varied([traits[k] for k, peer in distinct.items() if peer.agent == seat.agent])
         own = [f"{name}={value}" for name, value in traits[key].items() if name in varied]
-        labels.append(", ".join([player_name(seat, with_model=several_models), *own]))
+        labels.append(", ".join([player_name(seat, with_model=with_model), *own]))
     by_key = dict(zip(distinct, numbered(labels), strict=True))
     return [by_key[key] for key in keys]
 

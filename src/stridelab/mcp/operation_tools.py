@@ -98,7 +98,7 @@ class OperationTools:
             problem=self._pager.text(describe_problem(memory), keep_end=True),
             operations=[operation.describe() for operation in toolkit.operations],
             ranges=[f"{name}: {describe_range(legal)}" for name, legal in memory.ranges().items()],
-            algorithm=toolkit.thought_for(toolkit.examples[-1]),
+            algorithm=toolkit.thought_for(toolkit.examples[-1]) if toolkit.examples else "",
         )
 
     def call_operation(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -93,7 +93,7 @@ def trace(toolkit: Toolkit, view: View, program: str) -> Trace:
     return Trace(view, program, calls, attempt.thought.answer)
 
 
-@cache
+@lru_cache(maxsize=256)
 def example_traces(toolkit: Toolkit, rules: type[Rules[Any]]) -> Sequence[Trace]:
     """The toolkit's examples, each solved by the program that is shown for it."""
     return [

@@ -1,7 +1,7 @@
 """What a run may take in requests, tokens and money. It needs no key and asks no model."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple, get_args
@@ -53,6 +53,17 @@ class Forecast(Frozen):
     total: Needs
     unpriced: tuple[str, ...]
     """The models whose price is unknown."""
+
+    def by_seats(self) -> "Forecast":
+        """The same forecast, with the cells that have the same players added up."""
+        groups = defaultdict(list)
+        for cell in self.cells:
+            groups[" vs ".join(cell.seats.values())].append(cell)
+        cells = (
+            own[0].model_copy(update={"id": label, "label": label, "factors": {}, **_summed(own)})
+            for label, own in groups.items()
+        )
+        return self.model_copy(update={"cells": tuple(cells)})
 
     def table(self) -> Table:
         rows = [_row(cell.label, cell) for cell in self.cells]
@@ -178,6 +189,15 @@ def _needs(trials: int, lows: Sequence[_Use], highs: Sequence[_Use]) -> Needs:
     is_priced = not math.isnan(low.cost + high.cost)
     cost = Range(low=low.cost, high=high.cost) if is_priced else None
     return Needs(trials=trials, cost=cost, **counts)
+
+
+def _summed(parts: Sequence[Needs]) -> dict[str, Any]:
+    totals: dict[str, Any] = {"trials": sum(part.trials for part in parts)}
+    for name in Needs.model_fields.keys() - totals.keys():
+        spans = [getattr(part, name) for part in parts]
+        if None not in spans:
+            totals[name] = Range(low=sum(s.low for s in spans), high=sum(s.high for s in spans))
+    return totals
 
 
 def _row(label: str, needs: Needs) -> dict[str, str | int]:

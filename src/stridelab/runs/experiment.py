@@ -43,6 +43,13 @@ class Experiment(Frozen):
     def seats_a_person(self) -> bool:
         return any(map(people_in, self.cells))
 
+    def is_suite(self) -> bool:
+        """Whether `stridelab bench` planned it."""
+        return all(
+            cell.factors.get("suite", "") in (cell.game, f"{cell.game}-quick")
+            for cell in self.cells
+        )
+
     def load_plugins(self) -> None:
         for path in self.plugins:
             GAMES.add_file(Path(path))

@@ -8,6 +8,7 @@ from stridelab.agents.base.context import Asking, Conversation
 from stridelab.agents.base.design import Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
+from stridelab.agents.operations.adapting import ADAPT, WAYS_TO_ADAPT, check_adapted
 from stridelab.agents.operations.toolkit_design import ThinkingDesign, action_of
 from stridelab.core.decision import Decision
 from stridelab.core.errors import InputError
@@ -71,6 +72,8 @@ class ThoughtOptions(Options):
     """The most Thoughts for one decision."""
     plans: bool = True
     """Whether a standing plan may answer later decisions."""
+    adapt: bool = True
+    """Whether a changed rule is pointed out, and a program that ignores it is sent back."""
     grammar: bool = True
     """Whether Thoughts are decoded under a grammar, where the server takes one."""
 
@@ -93,10 +96,11 @@ class ThoughtWriter(ThinkingDesign):
     async def think_afresh(self, workspace: Workspace, plan_fault: str | None) -> Decision:
         context, memory = self.context, workspace.memory
         examples = self.examples(workspace)
+        rule = memory.changed_rule() if self.options.adapt and examples else ""
         grammar = thought_grammar(workspace.toolkit, memory.ranges())
         conversation = Conversation(
             context,
-            self._opening(workspace, examples, plan_fault),
+            self._opening(workspace, examples, rule, plan_fault),
             Asking("think", THOUGHT_TOKENS, grammar=grammar if self.options.grammar else None),
         )
         shown = [example.thought for example in examples]
@@ -104,6 +108,8 @@ class ThoughtWriter(ThinkingDesign):
 
         async def respond(reply: Reply) -> Decision | None:
             program = program_in(usable_text(reply))
+            if rule:
+                check_adapted(program, rule, shown, memory.ranges())
             attempt = await self.run(workspace, program, "model", shown)
             action = action_of(attempt, memory.view)
             reasoning.append(reasoning_in(program) or program)
@@ -116,7 +122,11 @@ class ThoughtWriter(ThinkingDesign):
         return await conversation.run(respond, context.words(REMINDER), limit, "Thoughts")
 
     def _opening(
-        self, workspace: Workspace, examples: tuple[WorkedExample, ...], plan_fault: str | None
+        self,
+        workspace: Workspace,
+        examples: tuple[WorkedExample, ...],
+        rule: str,
+        plan_fault: str | None,
     ) -> list[Message]:
         """The prompt, with all that is the same for every instance first, for prefix caches."""
         words = self.context.words
@@ -129,6 +139,9 @@ class ThoughtWriter(ThinkingDesign):
             messages.append(assistant(fenced(example.thought)))
             result = example.result
         problem = describe_problem(workspace.memory)
+        if rule:
+            result += f"\n\n{words(WAYS_TO_ADAPT)}"
+            problem += f"\n\n{words(ADAPT, rule=rule)}"
         if plan_fault is not None:
             problem += f"\n{words(PLAN_FAILED, fault=plan_fault)}"
         return [*messages, user(words(PROBLEM, earlier_result=result, problem=problem))]

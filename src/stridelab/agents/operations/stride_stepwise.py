@@ -197,7 +197,7 @@ def _demonstration(toolkit: Toolkit, rules: type[Rules[Any]]) -> str:
         for step, calls in as_steps(trace):
             lines += [step.line(), *map(describe_call, calls)]
         traces.append("\n".join(lines))
-    return min(traces, key=len)
+    return min(traces, key=len, default="")
 
 
 def _instance_text(view: View) -> str:

@@ -76,7 +76,7 @@ def export(folder: Path, table: str, format: str, file: IO[bytes]) -> int:
             types: dict[str, set[type]] = {name: set() for name in columns}
             count = _write_jsonl(_noting_types(read(store), types), spool)
             spool.seek(0)
-            (_write_csv if format == "csv" else _write_parquet)(map(json.loads, spool), types, file)
+            (write_csv if format == "csv" else _write_parquet)(map(json.loads, spool), types, file)
         return count
 
 
@@ -97,7 +97,7 @@ def _write_jsonl(source: Iterable[Row], file: IO[bytes]) -> int:
     return count
 
 
-def _write_csv(source: Iterable[Row], columns: Iterable[str], file: IO[bytes]) -> None:
+def write_csv(source: Iterable[Row], columns: Iterable[str], file: IO[bytes]) -> None:
     names = list(columns)
     writer = csv.writer(codecs.getwriter("utf-8")(file))
     writer.writerow(map(_spreadsheet_value, names))

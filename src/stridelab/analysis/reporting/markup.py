@@ -1,7 +1,7 @@
 """Exhibits and transcripts as HTML, for the report, notebooks and the web app."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -38,6 +38,12 @@ def exhibit_html(exhibit: Exhibit, number: str = "") -> Markup:
 
         drawing = Markup(svg(exhibit))
     return render("exhibit.html", exhibit=exhibit, number=number, drawing=drawing)
+
+
+def page_html(title: str, exhibits: Iterable[Exhibit]) -> Markup:
+    """A page of its own that holds these exhibits and nothing else."""
+    drawn = [exhibit_html(exhibit) for exhibit in exhibits]
+    return render("page.html", title=title, style=Markup(STYLE), exhibits=drawn)
 
 
 @dataclass(frozen=True)

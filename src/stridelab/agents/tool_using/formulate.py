@@ -1,0 +1,85 @@
+"""The model only writes the problem as a rules file, and the general solvers find the move."""
+
+import asyncio
+
+from stridelab.agents.base.context import Asking, Conversation
+from stridelab.agents.base.design import Design
+from stridelab.agents.base.prompts import Prompt
+from stridelab.agents.base.replies import usable_text
+from stridelab.agents.prompting.answer_line import state_problem
+from stridelab.core.decision import Decision
+from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.events import Note
+from stridelab.core.spaces import Action
+from stridelab.core.view import View
+from stridelab.games.described.play import as_action
+from stridelab.games.described.rules_format import RULES_FORMAT
+from stridelab.games.described.sources import describe
+from stridelab.models.protocol import Reply, system, user
+from stridelab.reasoning.thoughts import program_in
+from stridelab.solvers.tree import Tree
+
+PLAYER = "me"
+RULES_TOKENS = 700
+
+SYSTEM = Prompt(
+    "formulate-system",
+    "You write decision problems as rules files, and never solve them yourself.\n\n{format}",
+)
+REQUEST = Prompt(
+    "formulate-request",
+    """
+{rules}
+{problem}
+
+Reply with the rules file alone, in one Python block. You are the player "me". Start from where \
+play stands now: my first choice is the answer to the question, which must be {space}.
+""",
+)
+REMINDER = Prompt("formulate-reminder", "Write the whole rules file again, corrected.")
+
+
+class Formulate(Design):
+    """Writes the problem as a rules file, and plays the first move of that game's solution."""
+
+    name = "formulate"
+
+    async def decide(self, view: View) -> Decision:
+        context = self.context
+        request = context.words(
+            REQUEST,
+            rules=view.general_rules,
+            problem=state_problem(context, view),
+            space=view.space.describe(),
+        )
+
+        async def respond(reply: Reply) -> Decision:
+            rules = program_in(usable_text(reply))
+            context.record(Note(topic="formulation", text=rules))
+            strategy = await asyncio.to_thread(first_strategy, rules)
+            rng = context.chance.stream("formulate", view.seat, view.episode, view.step)
+            drawn = list(strategy)[rng.choice(len(strategy), p=list(strategy.values()))]
+            return Decision(action=view.space.check(drawn), reasoning=rules, reply=reply.text)
+
+        opening = [system(context.words(SYSTEM, format=RULES_FORMAT)), user(request)]
+        conversation = Conversation(context, opening, Asking("formulate", RULES_TOKENS))
+        return await conversation.run(respond, context.words(REMINDER))
+
+
+def first_strategy(rules: str) -> dict[Action, float]:
+    """The probability of each option of `PLAYER`'s first choice, in the game's equilibrium."""
+    try:
+        game = describe(rules, {})
+        tree, policy = game.model, game.equilibrium.policy
+    except InputError as error:
+        raise DecisionError("error", str(error)) from None
+    if isinstance(tree, Tree):
+        for number, found in enumerate(tree.sets):
+            if tree.players[found.player] == PLAYER and not found.seen:
+                shares = policy[tree.moves(number)].tolist()
+                return dict(zip(map(as_action, found.actions), shares, strict=True))
+    raise DecisionError(
+        "error",
+        f'"{PLAYER}" must choose before it sees any move or draw. Leave out what has already '
+        "happened, and use the probabilities that hold now",
+    )

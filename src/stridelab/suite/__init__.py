@@ -1,0 +1,1 @@
+"""The versioned benchmark: which tasks each entrant plays, and how entrants are ranked."""
