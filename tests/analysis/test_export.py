@@ -60,6 +60,14 @@ def test_a_model_that_learns_the_chats_by_heart_plays_optimally(duel, cli, tmp_p
     assert run.decisions().optimal.tolist() == [True] * 6
 
 
+def test_completions_are_the_same_chats_split_before_the_answer(duel, cli):
+    chats = lines(cli("export", duel.folder, "--table", "optimal-play"))
+    split = lines(cli("export", duel.folder, "--table", "optimal-completions"))
+    assert split == [
+        {"prompt": c["messages"][:-1], "completion": c["messages"][-1:]} for c in chats
+    ]
+
+
 def test_preferences_are_ranked_by_regret(duel, cli):
     rows = lines(cli("export", duel.folder, "--table", "preferences"))
     losses = duel.decisions().query("regret > 0").sort_values("regret", ascending=False)

@@ -19,7 +19,8 @@ def export(
         str,
         typer.Option(
             metavar="NAME",
-            help="decisions, trials or requests; or, to train on, demonstrations, optimal-play "
+            help="decisions, trials or requests; or, to train on, demonstrations, optimal-play, "
+            "demonstration-completions, optimal-completions "
             "or preferences.",
         ),
     ] = "decisions",

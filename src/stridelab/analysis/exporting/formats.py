@@ -23,7 +23,9 @@ TABLES: Mapping[str, tuple[Callable[[Store], Iterator[Row]], Sequence[str]]] = {
 }
 TRAINING_TABLES: Mapping[str, Callable[[Store], Iterator[Row]]] = {
     "demonstrations": training.demonstration_rows,
+    "demonstration-completions": training.as_completions(training.demonstration_rows),
     "optimal-play": training.optimal_play_rows,
+    "optimal-completions": training.as_completions(training.optimal_play_rows),
     "preferences": training.preference_rows,
 }
 FORMATS = ("jsonl", "csv", "parquet")

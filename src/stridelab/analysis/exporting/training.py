@@ -75,6 +75,17 @@ def preference_rows(store: Store) -> Iterator[Row]:
             yield json.loads(spool.readline())
 
 
+def as_completions(rows: Callable[[Store], Iterator[Row]]) -> Callable[[Store], Iterator[Row]]:
+    """Chats as a prompt and a completion. Given `messages`, TRL trains on the prompt too."""
+
+    def split(store: Store) -> Iterator[Row]:
+        for row in rows(store):
+            *prompt, completion = row["messages"]
+            yield {"prompt": prompt, "completion": [completion]}
+
+    return split
+
+
 def _lost_by_choice(decided: Decided) -> bool:
     return decided.action is not None and bool(decided.score.regret)
 
