@@ -81,6 +81,92 @@ def test_where_the_answer_stands(space, text, expected):
     assert outcome(text, space) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Answer: 2\nToo little.\nRevised answer: 7", "Answer: 2\n**Corrected final answer:** 7"),
+        *("$$\\boxed{7}$$", "So:\n\\[\\boxed{7}\\]", "$$ \\boxed{7} $$.", "Answer: 7 </s>\n"),
+        *("答案\uff1a7", "我想好了。最终答案\uff1a\uff17元", "Respuesta final: 7", "Réponse : 7 €"),
+        *(
+            "Answer: 7<|eot_id|>",
+            "7<end_of_turn>\n<eos>",
+            "Answer: <|begin_of_box|>7<|end_of_box|>",
+        ),
+        "Here's my thought process: half is too little.\nAnswer: 7",
+    ],
+)
+def test_a_clearly_final_answer_is_read(text):
+    assert outcome(text, MONEY) == 7
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<|plan|>\nAnswer: 2\n<|/plan|>\nI have not decided.",
+        "<acme:ponder>\nAnswer: 2\n</acme:ponder>",
+        "◁plan▷\nAnswer: 2",
+        "Answer: 2\n<|im_end|>\n<|im_start|>user\nAnswer: 7",
+        "Answer: 2\n<start_of_turn>user",
+    ],
+)
+def test_an_unknown_or_misplaced_control_token_is_no_move(text):
+    assert outcome(text, MONEY) == "unreadable"
+
+
+@pytest.mark.parametrize(
+    ("space", "text", "first"),
+    [
+        *each(MONEY, 2, r"\boxed{7}|So $\boxed{\$7}$ it is.|**7**|Hmm, 7.|Or maybe seven."),
+        *each(MONEY, 2, "Actually, make it 7.|On second thought I'll send $7.|I will send 7."),
+        *each(MONEY, 2, "Final decision: 7|Correction: 7|Wait, the answer should be 7."),
+        *each(MONEY, 2, "That is too mean. Sending 7.|7 is the better choice.|Let's go with 7"),
+        *each(MONEY, 2, "I change my answer to 7.|Better answer: 7|Actually 7, not 2.|So, 7."),
+        *each(MONEY, 2, "My final offer is 7.|No, I withdraw.|I offer 9999999|Answer - 7"),
+        *each(MONEY, 2, "I think 7 is more appropriate.|Sending: 7|不对\uff0c应该是7。"),
+        *each(
+            CHOICE, "accept", "On reflection, I reject.|Decision: reject|I will reject the offer."
+        ),
+        *each(PAIR, [0, 1], r"Actually, [0.5, 0.5].|\boxed{[0.5, 0.5]}"),
+    ],
+)
+def test_an_answer_that_is_followed_by_another_move_is_sent_back(space, text, first):
+    assert outcome(f"Answer: {first}\n{text}", space) == "unreadable"
+
+
+@pytest.mark.parametrize(
+    ("space", "text", "expected"),
+    [
+        *each(MONEY, 7, r"My first idea was 2.|They get 21, and may return 10.|\boxed{7}|7"),
+        *each(MONEY, 7, "I will send 7 and keep 3.|7 is better than 2.|Amount kept: 3|Payoff: 13"),
+        *each(MONEY, 7, "If they refuse, I will offer 9.|Next round I offer 9.|I send 70% of it."),
+        *each(MONEY, 7, "1. It is fair.\n2. It pays.|However, they may return 0.|Their answer: 5"),
+        *each(MONEY, 7, "Wait, is 2 enough? No.\nI will send 7.|I will bid up to 9.|Thanks!"),
+        *each(MONEY, 7, "Message: Actually, I could go to 9.|This answer leaves me 3."),
+        *each(MONEY, 7, "I started with 10.|(out of 10)|There are 2 reasons for this."),
+        *each(CHOICE, "accept", "To reject would give me 0.|I accept rather than reject."),
+        *each(CHOICE, "accept", "I will not reject.|If it were lower, I would reject."),
+    ],
+)
+def test_an_explanation_may_mention_other_moves(space, expected, text):
+    assert outcome(f"Answer: {expected}\n{text}", space) == expected
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected", "values"),
+    [
+        (1000, 2000, 1250, "1.250|1.250 €|€1.250|EUR 1.250|1,250 €|1.250,00 €"),
+        (0, 10, 1.25, "1.250|1.250 €|1,250 €|$1.250"),
+        (0, 2000, "unreadable", "1.250|1.250 €|€1.250|1.250 euros|1,250 €"),
+        (0, 2000, 1250, "1,250|$1,250|€1,250|1250|1 250 €|1.250,00"),
+        (0, 2000, 1.25, "1.25|1.2500|1,25 €"),
+        (0, 10, "illegal", "$1,250|12.500|6,000"),
+    ],
+)
+def test_of_two_readings_only_a_sole_legal_one_is_taken(low, high, expected, values):
+    for value in values.split("|"):
+        assert outcome(f"Answer: {value}", Amount(low=low, high=high)) == expected, value
+
+
 def test_free_text_is_kept_as_written():
     assert read_action("Answer: (Stack A B), 5%", PLAN) == "(Stack A B), 5%"
     assert read_action("**Answer:**\n```pddl\n(a)\n(b)\n```", PLAN) == "(a)\n(b)"

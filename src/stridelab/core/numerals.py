@@ -45,7 +45,7 @@ _CURRENCY = re.compile(
     rf"(?:us|r)?{CURRENCY_SIGNS} ?| ?(?<![a-z])(?:{CURRENCY_CODES}|(?:us )?(?:{CURRENCY_NAMES}))"
     r"(?![a-z])(?:\.(?= ))? ?"
 )
-_GAME_UNIT = re.compile(r" ?(?:(?:point|token|coin|unit|credit)s?|usd)$")
+_GAME_UNIT = re.compile(r" ?(?:(?:point|token|coin|unit|credit)s?|usd|美?元|円)$")
 _SCALED = re.compile(rf"(.*[0-9.]) ?({'|'.join(SCALES)})")
 _PERCENT = re.compile(r" ?(?:%|per ?cent)$")
 _DIGITS = re.compile(r"([0-9][0-9.,'_ ]*|[.,][0-9]+)(e[-+]?[0-9]{1,3})?")

@@ -1,10 +1,16 @@
 """Thoughts as text: finding the program in a reply, and comparing programs."""
 
 import ast
+import re
 import textwrap
 import warnings
+from functools import lru_cache
+
+from stridelab.core.errors import DecisionError
 
 FENCE = "```"
+
+_ANSWERS = re.compile(r"^answer\(", re.MULTILINE)
 
 
 def fenced(program: str) -> str:
@@ -23,7 +29,13 @@ def code_blocks(text: str) -> list[str]:
 
 def program_in(text: str) -> str:
     """The program in a reply: its fenced blocks in order or, without any, the whole text."""
-    return "\n".join(code_blocks(text)) or textwrap.dedent(text).strip().strip("`")
+    blocks = code_blocks(text)
+    # A program ends at its first answer, so a draft would win over its correction.
+    if len({_canonical(block) for block in blocks if _ANSWERS.search(block)}) > 1:
+        raise DecisionError(
+            "unreadable", "several of its blocks call answer: give only the final one"
+        )
+    return "\n".join(blocks) or textwrap.dedent(text).strip().strip("`")
 
 
 def reasoning_in(program: str) -> str:
@@ -37,6 +49,7 @@ def same_code(one: str, other: str) -> bool:
     return _canonical(one) == _canonical(other)
 
 
+@lru_cache(maxsize=64)
 def _canonical(program: str) -> str:
     program = textwrap.dedent(program).strip()
     try:

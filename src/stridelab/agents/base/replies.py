@@ -10,11 +10,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from stridelab.agents.base.revisions import ANSWER_WORDS, REVISING_WORDS, other_move_chosen
 from stridelab.core.errors import DecisionError, shorten
 from stridelab.core.numerals import NUMBER_WORDS, is_ratio, readings
-from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector
+from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector, format_action
 from stridelab.models.protocol import Reply
-from stridelab.models.thinking import split_reasoning
+from stridelab.models.thinking import control_token_in, split_reasoning
 
 LONGEST_VALUE = 400
 LONGEST_ITEM = 60
@@ -22,11 +23,13 @@ LONGEST_ITEM = 60
 _MARKS = r"(?:[^\w\n]|_){0,20}+"
 _COLON = r"""[ \t*_`"'}\]]{0,8}+[:\uff1a](?:[*_]{1,3}(?=\s|$))?"""
 _ANSWER = re.compile(
-    rf"(?:^(?:\d{{1,2}}[.)])?{_MARKS}(?:(?:boxed|text|textbf)\{{){{0,2}}|[.!?] [ *]{{0,4}})"
-    rf"(?:(?:so|thus|therefore),? )?(?:my |the )?(?:final[ _])?answer(?: is)?{_COLON}"
+    rf"(?:^(?:\d{{1,2}}[.)])?{_MARKS}(?:(?:boxed|text|textbf)\{{){{0,2}}|[.!?] [ *]{{0,4}}|。)"
+    rf"(?:(?:so|thus|therefore),? )?(?:my |the )?(?:(?:{REVISING_WORDS})[ _]|最终){{0,2}}"
+    rf"(?:{ANSWER_WORDS})(?: is| finale?|是)?{_COLON}"
     rf"|^{_MARKS}(?:(?:so|thus|therefore),? )?(?:my|the) final answer is |<answer>",
     re.IGNORECASE | re.MULTILINE,
 )
+_MESSAGE = re.compile(rf"{_MARKS}(?:(?:{REVISING_WORDS}) )?message{_COLON}", re.IGNORECASE)
 _FRAME = " \t\r\n`$\\[]*"
 """What fences and display mathematics put around a value that has lines of its own."""
 
@@ -61,16 +64,16 @@ _BLANK = re.compile(r"value|[nxy]|[\W_]*")
 
 
 def usable_text(reply: Reply) -> str:
-    """The reply's visible text, or a `DecisionError` if it is cut off, refused or empty."""
+    """The reply without its reasoning, or a `DecisionError` if that is not whole and plain."""
     if reply.finish == "overflow":
         raise DecisionError("overflow", reply.detail or "the prompt overflows the context window")
     if reply.finish == "truncated":
         raise DecisionError("truncated", "it was cut off at the token limit, so be briefer")
     if reply.finish == "refused":
         raise DecisionError("refused", "it was a refusal, but this is only a game")
-    if not reply.text.strip():
+    if not (text := _visible(reply.text)).strip():
         raise DecisionError("empty", "it was empty")
-    return reply.text
+    return text
 
 
 def answer_format(space: Space) -> str:
@@ -80,7 +83,7 @@ def answer_format(space: Space) -> str:
 
 def labelled(text: str, label: str) -> str | None:
     """What follows the last line that starts with `label:`, such as `Message: ...`."""
-    line = rf"^{_MARKS}{label}{_COLON}(.*)$"
+    line = rf"^{_MARKS}(?:(?:{REVISING_WORDS}) )?{label}{_COLON}(.*)$"
     found = re.findall(line, split_reasoning(text)[0], re.IGNORECASE | re.MULTILINE)
     return found[-1].strip().strip("*").strip() if found else None
 
@@ -109,22 +112,24 @@ def last_json_object(text: str) -> str:
 
 def read_action(text: str, space: Space) -> Action:
     """The legal action after the reply's last `Answer:`, or in a reply that is just a value."""
-    text = split_reasoning(text)[0]
+    text = _visible(text)
     start = _answer_start(text)
-    if start is not None:
-        line, _, below = text[start:].partition("</answer>")[0].partition("\n")
-        if isinstance(space, Text):
-            answer = line.strip().strip("*") or _unfenced(below)
-        else:
-            answer = line if line.strip(_FRAME) else _unfenced(below).partition("\n\n")[0]
-        if not answer.strip():
-            raise DecisionError("unreadable", 'nothing follows "Answer:"')
-        return read_value(answer, space)
-    last = text.rstrip(_FRAME).rpartition("\n")[2]
-    if not isinstance(space, Text):
-        with suppress(DecisionError):
-            return read_value(last if "\\boxed" in last else text, space)
-    raise DecisionError("unreadable", 'it has no line "Answer: VALUE"')
+    if start is None:
+        return _unlabelled_action(text, space)
+    line, _, below = text[start:].partition("</answer>")[0].partition("\n")
+    if isinstance(space, Text):
+        answer = line.strip().strip("*") or _unfenced(below)
+    else:
+        answer = line if line.strip(_FRAME) else _unfenced(below).partition("\n\n")[0]
+    if not answer.strip():
+        raise DecisionError("unreadable", 'nothing follows "Answer:"')
+    action = read_value(answer, space)
+
+    later = (line for line in text[start + len(line) :].split("\n") if not _MESSAGE.match(line))
+    if other := other_move_chosen("\n".join(later), action, space, lambda t: read_value(t, space)):
+        both = f"{shorten(format_action(action))} and then {shorten(other)}"
+        raise DecisionError("unreadable", f"it names two moves, {both}: give only the final one")
+    return action
 
 
 def read_value(text: str, space: Space) -> Action:
@@ -142,12 +147,29 @@ def read_value(text: str, space: Space) -> Action:
     return space.check(value)
 
 
+def _visible(text: str) -> str:
+    text = split_reasoning(text)[0]
+    if token := control_token_in(text):
+        # The token is not quoted whole, since a server would take it for a real one.
+        name = re.sub(r"\W+", " ", token).strip()
+        raise DecisionError("unreadable", f"it holds a control token ({name}): write plain text")
+    return text
+
+
+def _unlabelled_action(text: str, space: Space) -> Action:
+    """The action in a reply that is only a value, or whose last line is a boxed value."""
+    last = text.rstrip(_FRAME).rpartition("\n")[2].replace("$$", "")
+    if not isinstance(space, Text):
+        with suppress(DecisionError):
+            return read_value(last if "\\boxed" in last else text, space)
+    raise DecisionError("unreadable", 'it has no line "Answer: VALUE"')
+
+
 def _answer_start(text: str) -> int | None:
     """Where the last answer begins. Words said to the other side never displace an answer."""
-    speech = re.compile(rf"{_MARKS}message{_COLON}", re.IGNORECASE)
     start, offset = None, 0
     for line in text.split("\n"):
-        if start is None or not speech.match(line):
+        if start is None or not _MESSAGE.match(line):
             for label in _ANSWER.finditer(line):
                 start = offset + label.end()
         offset += len(line) + 1
@@ -175,10 +197,9 @@ def _plain(text: str) -> str:
 def _scalar(text: str, space: OneOf | Amount) -> str | float | None:
     options = space.options if isinstance(space, OneOf) else space.alternatives
     names = [option for option in options if isinstance(option, str)]
-    share = isinstance(space, Amount) and space.low >= 0 and space.high <= 1
 
     def stated(phrase: str) -> str | float | None:
-        return _stated(_plain(phrase), names, share=share)
+        return _stated(_plain(phrase), names, space)
 
     if (value := stated(text)) is not None:
         return value
@@ -193,7 +214,7 @@ def _scalar(text: str, space: OneOf | Amount) -> str | float | None:
     return text if is_word and isinstance(space, OneOf) else None
 
 
-def _stated(phrase: str, names: Sequence[str], *, share: bool) -> str | float | None:
+def _stated(phrase: str, names: Sequence[str], space: OneOf | Amount) -> str | float | None:
     """The option or number in a phrase such as `5`, `I accept the offer` or `send $5 to them`."""
     core = _OBJECT.sub("", _after(_LEAD_IN, phrase))
     bare = _after(_BEFORE_NUMBER, core)
@@ -202,14 +223,34 @@ def _stated(phrase: str, names: Sequence[str], *, share: bool) -> str | float | 
             return alike[0] if len(alike) == 1 else None
     if past := [name for name in names if core in (f"{name}ed", f"{name}d")]:
         return past[0]
-    return _number(bare, share=share)
+    return _number(bare, space)
 
 
-def _number(text: str, *, share: bool) -> float | None:
-    """`45%` and `1/3` are read only for a `share`: elsewhere they could be part of any total."""
-    if is_ratio(text) and not share:
+def _number(text: str, space: OneOf | Amount) -> float | None:
+    """The number that `text` states. Of two readings, as of `1.250`, it is the one that is legal.
+
+    `45%` and `1/3` are read only from 0 to 1: elsewhere they could be a part of any total.
+    """
+    if is_ratio(text) and not (isinstance(space, Amount) and space.low >= 0 and space.high <= 1):
         return None
-    return next(iter(readings(text, prose=True).values()), None)
+    found = {} if text.endswith(",") else readings(text, prose=True)
+    # Nobody writes six as 6,000.
+    numbers = [found["."]] if ",000" in text and "." in found else [*dict.fromkeys(found.values())]
+    legal = [number for number in numbers if _is_legal(number, space)]
+    # Prompts are in English, where 1,250 has one meaning. Only the form `1,250 €` is foreign.
+    if len(legal) > 1 and ("," not in text or text.endswith("€")):
+        small, large = sorted(legal, key=abs)
+        fault = f"{text!r} could mean {small:.10g} or {large:.10g}"
+        raise DecisionError("unreadable", f"{fault}: write {small:.4f} or {large:.10g}")
+    return next(iter(legal or numbers), None)
+
+
+def _is_legal(number: float, space: Space) -> bool:
+    try:
+        space.check(number)
+    except DecisionError:
+        return False
+    return True
 
 
 def _casts_doubt(remark: str, value: str | float, names: Sequence[str], *, numeric: bool) -> bool:
@@ -228,8 +269,8 @@ def _numbers(text: str, space: Vector) -> list[float]:
         listed = _plain(text)
         separator = ";" if ";" in listed else "," if "," in listed else " "
         items = [item.strip().removeprefix("and ") for item in listed.split(separator)]
-        share = space.low >= 0 and space.high <= 1
-        numbers = [_number(item, share=share) for item in items if len(item) <= LONGEST_ITEM]
+        bounds = Amount(low=space.low, high=space.high)
+        numbers = [_number(item, bounds) for item in items if len(item) <= LONGEST_ITEM]
         if len(numbers) == len(items) and None not in numbers:
             return [number for number in numbers if number is not None]
     raise _unreadable(text, space)
