@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from stridelab.core.decision import Score
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen
+from stridelab.core.values import Frozen, omitted_if_default
 
 
 class _Event(Frozen):
@@ -59,6 +59,8 @@ class Thought(_Event):
     calls_left_out: int = 0
     printed: str = ""
     error: str | None = None
+    unsupported: bool = omitted_if_default(False)
+    """Whether the error came from Python that the sandbox lacks."""
     answer: JsonValue = None
     copied: bool | None = None
     """Whether the code repeats a demonstration's, comments and layout aside."""
@@ -86,7 +88,8 @@ class Decided(_Event):
     source: str
     outcome: str
     """`ok`, or how it failed: `unreadable`, `illegal`, `empty`, `truncated`, `refused`,
-    `overflow`, `error` (its program failed) or `unanswered` (it ran out of steps)."""
+    `overflow`, `error` (its program failed), `unsupported` (the sandbox lacks Python that its
+    program uses) or `unanswered` (it ran out of steps)."""
     action: Action | None
     """None when the decision failed."""
     played: Action | None

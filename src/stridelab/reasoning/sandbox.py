@@ -5,12 +5,16 @@ import reprlib
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from stridelab.core.errors import shorten
 from stridelab.core.text import encodable
+from stridelab.reasoning.python.limits import is_a_limit
+from stridelab.reasoning.python.translation import Translation, Usage, original_line, translate
 
 if TYPE_CHECKING:
     from pydantic_monty import Monty, MontyError, MontySession
@@ -19,6 +23,7 @@ MAX_SECONDS = 2.0
 MAX_MEMORY_BYTES = 64 * 2**20
 MAX_PRINTED = 2000
 """Characters of printed output that are kept."""
+UNSUPPORTED = "This sandbox lacks that part of Python, so do without it"
 _WORKER_TIMEOUT_SECONDS = 60.0
 _FROZEN_CLOCK = datetime(2000, 1, 1)
 
@@ -38,6 +43,8 @@ class Execution:
     printed: str = ""
     error: str | None = None
     parsed: bool = True
+    unsupported: bool = False
+    """Whether the error is the sandbox's lack, and a full Python would have gone on."""
 
 
 class Sandbox:
@@ -45,9 +52,14 @@ class Sandbox:
 
     Between programs it is a few bytes, not a process, so thousands can be alive at once.
     The clock is frozen and `random` is seeded, so a replayed trial takes the same course.
+    Without `translates`, programs get only the Python that Monty itself has.
     """
 
-    def __init__(self, seed: int = 0, max_seconds: float = MAX_SECONDS) -> None:
+    def __init__(
+        self, seed: int = 0, max_seconds: float = MAX_SECONDS, *, translates: bool = True
+    ) -> None:
+        self._translates = translates
+        self._usage = Usage()
         self._seed = seed
         self._max_seconds = max_seconds
         self._state: bytes | None = None
@@ -66,6 +78,12 @@ class Sandbox:
         """
         import pydantic_monty as monty
 
+        code = Translation("", encodable(program), self._usage)
+        if self._translates:
+            # `answer` ends the program, so nothing calls it from inside `max` or `map`.
+            code = translate(code.program, self._usage, frozenset(functions) - {"answer"})
+        if code.usage.has_objects:
+            functions = {name: _taking_numbers(function) for name, function in functions.items()}
         printed: list[str] = []
         room = MAX_PRINTED
 
@@ -91,8 +109,10 @@ class Sandbox:
                 session.load_session(self._state)
             value, error = None, None
             try:
+                if code.library:
+                    session.feed_run(code.library)
                 value = session.feed_run(
-                    encodable(program),
+                    code.program,
                     # Bound afresh each time, in case an earlier program overwrote a name.
                     inputs={**variables, **functions},
                     external_lookup=dict(functions),
@@ -104,11 +124,14 @@ class Sandbox:
                 error = None if isinstance(raised.exception(), SystemExit) else raised
             # A limit stops the interpreter mid-operation, after which its heap is not sound.
             if error is None or not isinstance(error.exception(), TimeoutError | MemoryError):
-                self._state = session.dump()
+                self._state, self._usage = session.dump(), code.usage
+        fault = None if error is None else self._explain(error, max_calls)
+        unsupported = self._translates and error is not None and is_a_limit(error.exception())
         return Execution(
-            shown="" if value is None else _brief(value),
+            shown="" if value is None else _brief(_with_numbers(value)),
             printed="".join(printed),
-            error=None if error is None else self._explain(error, max_calls),
+            error=f"{fault}. {UNSUPPORTED}" if unsupported else fault,
+            unsupported=unsupported,
             parsed=not isinstance(error, monty.MontySyntaxError),
         )
 
@@ -122,7 +145,8 @@ class Sandbox:
         if "suspension limit" in str(cause):
             return f"the program was stopped after {max_calls} calls"
         frames = error.traceback() if hasattr(error, "traceback") else []
-        place = f"line {frames[-1].line}: " if frames else ""
+        lines = [line for frame in frames if (line := original_line(frame.source_line, frame.line))]
+        place = f"line {lines[-1]}: " if lines else ""
         return shorten(f"{place}{type(cause).__name__}: {cause}", 500)
 
 
@@ -132,6 +156,27 @@ def open_session(*, max_seconds: float, max_memory: int) -> "MontySession":
         limits={"max_feed_duration_secs": max_seconds, "max_memory": max_memory},
         os_policy={"datetime": _FROZEN_CLOCK, "sleep": "zero", "random_start": {"seed": 0}},
     )
+
+
+def _taking_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def converted(*ordered: Any, **named: Any) -> Any:
+        return function(*_with_numbers(ordered), **_with_numbers(named))
+
+    return converted
+
+
+def _with_numbers(value: Any, depth: int = 5) -> Any:
+    """`value` with the sandbox's fractions as whole numbers or floats."""
+    if type(value) in (list, tuple) and depth:
+        return type(value)(_with_numbers(item, depth - 1) for item in value)
+    if isinstance(value, dict) and depth:
+        return {key: _with_numbers(item, depth - 1) for key, item in value.items()}
+    match getattr(value, "attributes", None):
+        case {"numerator": int(top), "denominator": int(bottom)} if bottom:
+            with suppress(OverflowError):
+                return top if bottom == 1 else top / bottom
+    return value
 
 
 def _brief(value: object) -> str:

@@ -42,12 +42,12 @@ class Attempt:
 
 
 class Workspace:
-    def __init__(self, toolkit: Toolkit, view: View, seed: int = 0) -> None:
+    def __init__(self, toolkit: Toolkit, view: View, sandbox: Sandbox | None = None) -> None:
         self.toolkit = toolkit
         self.memory = toolkit.memory(view)
         self.has_plan = False
         self._operations = {operation.call_name(): operation for operation in toolkit.operations}
-        self._sandbox = Sandbox(seed)
+        self._sandbox = sandbox or Sandbox()
 
     def look_at(self, view: View) -> None:
         self.memory.view = view
@@ -84,6 +84,7 @@ class Workspace:
             calls_left_out=trace.count - len(trace.first) - len(trace.last),
             printed=execution.printed,
             error=None if trace.answers else execution.error,
+            unsupported=execution.unsupported,
             answer=trace.answers[0] if trace.answers else None,
             memory=self.memory.describe(),
         )

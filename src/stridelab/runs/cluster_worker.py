@@ -145,6 +145,7 @@ class _Run:
 
     models: ModelPool | None = None
     cells: dict[str, tuple[Cell, Game, int]] = field(default_factory=dict)
+    edition: int = 1
     trials_in_play: int = 0
 
 
@@ -173,7 +174,7 @@ async def _play(line: _Line, name: str, cell: str, number: int, learned: Any) ->
         assert run.models is not None
         plan = TrialPlan(*run.cells[cell], number, learned)
         with blaming_plugins(plan.place):
-            return await play_trial(plan, Outside(run.models, journal))
+            return await play_trial(plan, Outside(run.models, journal, edition=run.edition))
     finally:
         run.trials_in_play -= 1
 
@@ -183,6 +184,7 @@ def _learn_cell(run: _Run, version: str, experiment_json: str, settings_json: st
         raise InputError(f"a worker has stridelab {stridelab.__version__}, but this is {version}")
     experiment = Experiment.model_validate_json(experiment_json)
     (cell,) = experiment.cells
+    run.edition = experiment.edition
     run.cells[cell.id] = cell, experiment.games()[cell.id], experiment.seed
     if run.models is None:
         governor = _RemoteGovernor()

@@ -139,7 +139,7 @@ async def _in_this_process(
         journal = StoredJournal(store, plan.cell.id, plan.number)
         person, on_event = partial(host.ask_person, plan), partial(host.on_event, plan)
         with blaming_plugins(plan.place):
-            outside = Outside(models, journal, person, on_event)
+            outside = Outside(models, journal, person, on_event, edition=store.experiment.edition)
             return await play_trial(plan, outside, partial(host.on_state, plan))
 
     try:

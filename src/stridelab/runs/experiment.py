@@ -9,11 +9,12 @@ from typing import Any
 from pydantic import Field
 
 from stridelab.agents.base.design import DESIGNS, advisers_in, designs_in
+from stridelab.agents.base.prompts import EDITION
 from stridelab.core.errors import InputError
 from stridelab.core.game import Game
 from stridelab.core.records import Cell
 from stridelab.core.seat import Seat
-from stridelab.core.values import Frozen, digest, validated
+from stridelab.core.values import Frozen, digest, omitted_if_default, validated
 from stridelab.games import GAMES
 from stridelab.runs.seating import choice_of
 
@@ -27,6 +28,8 @@ class Experiment(Frozen):
     cells: tuple[Cell, ...]
     plugins: tuple[str, ...] = ()
     """The users' own Python files that define its games and agents."""
+    edition: int = omitted_if_default(1, ge=1, le=EDITION)
+    """The version of the agents' wording that its requests are made in."""
 
     @property
     def trials(self) -> int:
@@ -105,7 +108,9 @@ def make_experiment(cells: Sequence[Cell], seed: int) -> Experiment:
         for name in designs_in(dict(seat))
     ]
     plugins = sorted({str(path) for path in files if path is not None})
-    experiment = validated(Experiment, {"seed": seed, "cells": cells, "plugins": plugins})
+    experiment = validated(
+        Experiment, {"seed": seed, "cells": cells, "plugins": plugins, "edition": EDITION}
+    )
     if experiment.trials > MAX_TRIALS:
         raise InputError(f"{experiment.trials:,} trials are more than the limit of {MAX_TRIALS:,}")
     ((commonest, count),) = Counter(cell.id for cell in cells).most_common(1)

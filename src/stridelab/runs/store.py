@@ -101,6 +101,7 @@ class Store:
                 f"{self.folder}: was run with another version of {changed[0]}; choose another "
                 "folder, or resume this one to go on with the new code"
             )
+        experiment = experiment.model_copy(update={"edition": self.experiment.edition})
         self._set_about("experiment", experiment.model_dump_json())
         self.experiment, self.games = experiment, experiment.games()
         self.add_launch(launch)

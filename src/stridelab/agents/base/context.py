@@ -8,11 +8,11 @@ from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from pydantic import JsonValue
 
-from stridelab.agents.base.prompts import Prompt
+from stridelab.agents.base.prompts import EDITION, Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
+from stridelab.core.errors import DecisionError, InputError, shorten
 from stridelab.core.events import Asked, Event, SentBack
 from stridelab.core.seat import Seat
 from stridelab.core.values import digest
@@ -20,10 +20,15 @@ from stridelab.core.view import View
 from stridelab.memory.short_term import ShortTermMemory
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Message, Reply, Request, Tool, assistant, system, user
+from stridelab.models.thinking import split_reasoning
 
 ReadT = TypeVar("ReadT")
 
 Person: TypeAlias = Callable[[View], Awaitable[Decision]]
+
+LONGEST_SENT_BACK = 4000
+"""Characters of a bad reply that are repeated, unless the agent asked for a longer one."""
+LONGEST_FAULT = 1000
 
 SEND_BACK = Prompt("send-back", "That reply could not be used: {fault}. {reminder}")
 
@@ -60,6 +65,7 @@ class Outside:
     on_event: Callable[[Event], None] = lambda event: None
     rehearsal: bool = False
     """Whether this is a dry run, with made-up replies, in which agents must write no files."""
+    edition: int = EDITION
 
 
 @dataclass(frozen=True)
@@ -111,6 +117,10 @@ class Context:
     @property
     def rehearsing(self) -> bool:
         return self._outside.rehearsal
+
+    @property
+    def edition(self) -> int:
+        return self._outside.edition
 
     def words(self, prompt: Prompt, **values: object) -> str:
         return prompt.fill(self.seat.prompts, values)
@@ -173,7 +183,7 @@ class Context:
                 cost=reply.cost,
             )
         )
-        return reply
+        return _without_reasoning(reply) if self.edition > 1 else reply
 
     async def ask_until_read(
         self,
@@ -274,4 +284,24 @@ class Conversation:
         self._retries_left -= 1
         context = self._context
         context.record(SentBack(outcome=error.outcome, fault=error.fault, reply=self.last_reply))
-        self.say(context.words(SEND_BACK, fault=error.fault.rstrip("."), reminder=reminder))
+        fault = error.fault.rstrip(".")
+        if context.edition > 1:
+            fault = shorten(fault, LONGEST_FAULT)
+            room = max(LONGEST_SENT_BACK, 4 * self._how.answer_tokens)
+            self.messages[-1] = _clipped(self.messages[-1], room)
+        self.say(context.words(SEND_BACK, fault=fault, reminder=reminder))
+
+
+def _without_reasoning(reply: Reply) -> Reply:
+    """Providers do this too, but a user's own model does not, nor did older cached replies."""
+    text, reasoning = split_reasoning(reply.text)
+    return reply.model_copy(update={"text": text, "reasoning": reply.reasoning + reasoning})
+
+
+def _clipped(message: Message, room: int) -> Message:
+    """A long reply as its two ends, without the provider's fields, which would repeat it whole."""
+    text, kept = message.text, room // 2
+    if len(text) <= room or message.tool_calls:
+        return message
+    gap = f"[{len(text) - 2 * kept} characters are left out]"
+    return assistant(f"{text[:kept]}\n{gap}\n{text[-kept:]}")

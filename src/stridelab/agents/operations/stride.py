@@ -8,6 +8,7 @@ from stridelab.agents.base.context import Asking, Conversation
 from stridelab.agents.base.design import Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
+from stridelab.agents.base.sandboxes import with_sandbox_limits
 from stridelab.agents.operations.adapting import ADAPT, WAYS_TO_ADAPT, check_adapted
 from stridelab.agents.operations.toolkit_design import ThinkingDesign, action_of
 from stridelab.core.decision import Decision
@@ -132,7 +133,11 @@ class ThoughtWriter(ThinkingDesign):
         words = self.context.words
         operations = workspace.toolkit.describe_operations()
         rules = workspace.memory.view.general_rules
-        messages = [system(words(SYSTEM, rules=rules, operations=operations))]
+        instructions = words(SYSTEM, rules=rules, operations=operations)
+        # The built-in engine always decodes under the grammar, which admits nothing unsupported.
+        if not (self.options.grammar and str(self.context.seat.model).startswith("local:")):
+            instructions = with_sandbox_limits(self.context, instructions)
+        messages = [system(instructions)]
         result = ""
         for example in examples:
             messages.append(user(words(PROBLEM, earlier_result=result, problem=example.problem)))

@@ -5,6 +5,7 @@ from abc import abstractmethod
 
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
+from stridelab.agents.base.sandboxes import new_sandbox
 from stridelab.agents.base.toolkits import find_toolkit
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError
@@ -27,8 +28,8 @@ class OperatingDesign(Design):
 
     def workspace_at(self, view: View) -> Workspace:
         if self._workspace is None:
-            seed = self.context.chance.number("sandbox", view.seat) % 2**32
-            self._workspace = Workspace(find_toolkit(view, self.name), view, seed)
+            sandbox = new_sandbox(self.context)
+            self._workspace = Workspace(find_toolkit(view, self.name), view, sandbox)
         self._workspace.look_at(view)
         return self._workspace
 
@@ -87,6 +88,8 @@ def action_of(attempt: Attempt, view: View) -> Action | None:
     """The legal action that a Thought answered; None if it ran well but has not answered yet."""
     if attempt.answered:
         return view.space.check(attempt.thought.answer)
+    if attempt.thought.unsupported:
+        raise DecisionError("unsupported", str(attempt.thought.error))
     if attempt.thought.error is not None:
         raise DecisionError("error" if attempt.parsed else "unreadable", attempt.thought.error)
     return None

@@ -10,6 +10,7 @@ from stridelab.agents.base.context import Asking, Context, Conversation
 from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import answer_format, usable_text
+from stridelab.agents.base.sandboxes import new_sandbox, with_sandbox_limits
 from stridelab.agents.base.toolkits import find_toolkit
 from stridelab.agents.prompting.answer_line import (
     ask_for_decision,
@@ -18,7 +19,7 @@ from stridelab.agents.prompting.answer_line import (
     state_problem,
 )
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError
+from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Thought
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import format_action
@@ -27,7 +28,7 @@ from stridelab.core.view import View
 from stridelab.games import GAMES
 from stridelab.models.protocol import Message, Reply, assistant, system, user
 from stridelab.reasoning.demonstration import example_traces
-from stridelab.reasoning.sandbox import Sandbox
+from stridelab.reasoning.sandbox import Execution, Sandbox
 from stridelab.reasoning.thoughts import code_blocks, fenced, same_code
 
 REASONING_TOKENS = 2000
@@ -84,7 +85,9 @@ class ChainOfThoughtWithCode(Design):
 
     async def decide(self, view: View) -> Decision:
         context, facts = self.context, facts_of(view)
-        interpreter = context.words(INTERPRETER, keys=describe_keys(facts))
+        interpreter = with_sandbox_limits(
+            context, context.words(INTERPRETER, keys=describe_keys(facts))
+        )
         opening = system(f"{context.words(SYSTEM, rules=view.general_rules)}\n\n{interpreter}")
         examples, shown = self.examples(view)
         conversation = Conversation(
@@ -92,10 +95,12 @@ class ChainOfThoughtWithCode(Design):
             [opening, *examples, user(_request(context, view))],
             Asking(answer_tokens=REASONING_TOKENS),
         )
-        sandbox = Sandbox(context.chance.number("sandbox", view.seat) % 2**32, CODE_SECONDS)
+        sandbox = new_sandbox(context, CODE_SECONDS)
         ran: list[str] = []
+        limited = False
 
         async def respond(reply: Reply) -> Decision | None:
+            nonlocal limited
             text = usable_text(reply)
             program = "\n".join(code_blocks(text))
             # An answer beside new code is a guess at its output, so the code runs first.
@@ -103,26 +108,34 @@ class ChainOfThoughtWithCode(Design):
             if not is_new or len(ran) == self.options.max_programs:
                 return read_decision(text, view)
             ran.append(program)
-            output = await self._run(sandbox, program, facts, shown)
+            execution = await self._run(sandbox, program, facts, shown)
+            limited = execution.unsupported
+            lines = [execution.printed.rstrip(), execution.error or execution.shown]
+            output = "\n".join(filter(None, lines)) or "(nothing)"
             conversation.say(_output(context, view, output))
             return None
 
-        return await conversation.run(respond, answer_format(view.space))
+        try:
+            return await conversation.run(respond, answer_format(view.space))
+        except DecisionError as error:
+            if limited and error.outcome == "unreadable":
+                raise DecisionError("unsupported", error.fault, error.reply) from None
+            raise
 
     async def _run(
         self, sandbox: Sandbox, program: str, facts: dict[str, Any], shown: str | None
-    ) -> str:
+    ) -> Execution:
         execution = await asyncio.to_thread(sandbox.run, program, {"facts": facts}, {}, 1000)
         self.context.record(
             Thought(
                 text=program,
                 printed=execution.printed,
                 error=execution.error,
+                unsupported=execution.unsupported,
                 copied=None if shown is None else same_code(program, shown),
             )
         )
-        lines = [execution.printed.rstrip(), execution.error or execution.shown]
-        return "\n".join(filter(None, lines)) or "(nothing)"
+        return execution
 
 
 class FewShotChainOfThoughtWithCode(ChainOfThoughtWithCode):

@@ -24,6 +24,9 @@ CAUSES = {
         "unreadable or illegal reply",
         "No legal action came back. The game played its default move, if it has one.",
     ),
+    "sandbox-limit": Cause(
+        "limit of the sandbox", "The last program used Python that the sandbox lacks."
+    ),
     "operation-error": Cause(
         "operation error", "A program or an operation failed, and was not put right."
     ),
@@ -51,17 +54,20 @@ def causes_of(record: TrialRecord) -> list[str | None]:
             thoughts[event.seat].append(event)
         elif isinstance(event, Decided):
             own = [t for t in thoughts.pop(event.seat, []) if t.decision == event.decision]
-            causes.append(_cause(record, event, [call for t in own for call in t.calls]))
+            causes.append(_cause(record, event, own))
     return causes
 
 
-def _cause(record: TrialRecord, decided: Decided, calls: Sequence[Call]) -> str | None:
+def _cause(record: TrialRecord, decided: Decided, thoughts: Sequence[Thought]) -> str | None:
+    if decided.outcome == "ok" and decided.score.optimal is not False and not decided.score.regret:
+        return None
+    if thoughts and thoughts[-1].unsupported:
+        return "sandbox-limit"
+    calls = [call for thought in thoughts for call in thought.calls]
     if decided.outcome != "ok":
         if decided.outcome == "error" or (decided.outcome == "unanswered" and _left_broken(calls)):
             return "operation-error"
         return "wrong-steps" if decided.outcome == "unanswered" else "bad-reply"
-    if decided.score.optimal is not False and not decided.score.regret:
-        return None
     if not calls:
         return "no-operations"
     results = [call.result for call in calls if call.result is not None]

@@ -1,0 +1,21 @@
+"""The sandbox of a seat whose model writes programs, and what the model is told of it."""
+
+from stridelab.agents.base.context import Context
+from stridelab.agents.base.prompts import Prompt
+from stridelab.reasoning.sandbox import MAX_SECONDS, Sandbox
+
+LIMITS = Prompt(
+    "sandbox-limits",
+    "The interpreter runs most of Python, with math, fractions, itertools, functools, collections, "
+    "heapq, bisect, statistics, operator and random. It has no NumPy or other packages, enum, "
+    "method decorators or subclasses of built-in types, and yield must be a statement outside try.",
+)
+
+
+def new_sandbox(context: Context, max_seconds: float = MAX_SECONDS) -> Sandbox:
+    seed = context.chance.number("sandbox", context.role) % 2**32
+    return Sandbox(seed, max_seconds, translates=context.edition > 1)
+
+
+def with_sandbox_limits(context: Context, instructions: str) -> str:
+    return f"{instructions}\n\n{context.words(LIMITS)}" if context.edition > 1 else instructions

@@ -1,0 +1,1 @@
+"""Ordinary Python that the sandbox's interpreter, Monty, lacks, and what it still cannot run."""
