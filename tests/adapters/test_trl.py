@@ -55,12 +55,8 @@ def test_a_trainer_learns_from_an_export(tiny_model, tmp_path, table, method):
     rows = exported(table, tmp_path)
     trainer = getattr(trl, f"{method}Trainer")(tiny_model, args=settings, train_dataset=rows)
     batch = next(iter(trainer.get_train_dataloader()))
-    print(
-        "PROBE",
-        table,
-        {k: (tuple(v.shape), int((v > 0).sum())) for k, v in batch.items()},
-        repr(trainer.processing_class.decode(batch["input_ids"][0][-25:])),
-    )
+    learned = batch["completion_mask"] if method == "DPO" else batch["labels"] >= 0
+    assert (learned.float().mean() < 0.5) == ("prompt" in rows.column_names)
     assert 0 < trainer.train().training_loss < math.inf
 
 
