@@ -56,6 +56,7 @@ def test_fractions_last_between_programs_and_leave_as_numbers():
         "def f():\n    x = yield 1",
         "def f():\n    yield worth(1)\nlist(f())",
         "globals()",
+        "import fractions, math\nmath.fsum([fractions.Fraction(1)])",
         "import operator\noperator.methodcaller",
     ],
 )
@@ -69,6 +70,7 @@ def test_what_the_sandbox_lacks_is_said_to_be_its_own_lack(program):
     "program",
     [
         "import solver",
+        "import socket",
         "from math import solve",
         "import heapq\nheapq.push([], 1)",
         "from heapq import push",

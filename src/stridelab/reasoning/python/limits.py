@@ -3,7 +3,6 @@
 import builtins
 import importlib
 import re
-import sys
 
 from stridelab.reasoning.python import library
 
@@ -12,12 +11,16 @@ MODULES = (
     *("json", "math", "random", "re", "statistics", "sys", "typing", *library.MODULES),
 )
 """Those that programs have a use for. Not every member of each is there."""
-_POPULAR_PACKAGES = (
+_MISSING_MODULES = (
+    *("abc", "array", "cmath", "collections", "contextlib", "csv", "enum", "graphlib", "hashlib"),
+    *("io", "logging", "numbers", "queue", "textwrap", "timeit", "types", "warnings"),
     *("numpy", "scipy", "pandas", "sympy", "networkx", "matplotlib", "nashpy", "pulp", "cvxpy"),
     *("sklearn", "torch", "mpmath", "ortools"),
 )
+"""Those that a calculation might use. Reaching for the network or a process is a plain error."""
 
 _NOT_IMPLEMENTED = re.compile(r"does not (?:yet )?support|cannot suspend")
+_STAND_IN_FALLS_SHORT = re.compile(r"real number, not fractions__Fraction|'move_to_end'")
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 _MISSING_NAME = re.compile(r"name '(?P<name>\w+)' is not defined")
 _MISSING_MEMBER = (
@@ -31,8 +34,10 @@ def is_a_limit(error: BaseException) -> bool:
     message = str(error)
     if isinstance(error, NotImplementedError) or message.startswith("Monty "):
         return bool(_NOT_IMPLEMENTED.search(message))
+    if _STAND_IN_FALLS_SHORT.search(message):
+        return True
     if isinstance(error, ModuleNotFoundError) and (found := _MISSING_MODULE.match(message)):
-        return found[1] in sys.stdlib_module_names or found[1] in _POPULAR_PACKAGES
+        return found[1] in _MISSING_MODULES
     if isinstance(error, NameError) and (found := _MISSING_NAME.match(message)):
         return hasattr(builtins, found["name"])
     for pattern in _MISSING_MEMBER if isinstance(error, ImportError | AttributeError) else ():

@@ -31,6 +31,8 @@ _NEED_OBJECT_SUPPORT = {"fractions", "cmp_to_key", "__lt__", "__gt__", "__bool__
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _TAKE_FLOATS = ("sqrt", "exp", "log", "log2", "log10", "isclose", "isinf", "isfinite", "fabs")
 _TAKE_ITERATORS = ("islice", "takewhile", "dropwhile", "iter")
+_GIVE_LISTS = ("enumerate", "reversed", "zip")
+"""In Monty. In Python they give iterators."""
 _LINE = re.compile(r"  # line (\d+)$")
 
 
@@ -182,6 +184,8 @@ class _Gaps(_Rewriter):
             # Whatever takes its items later may be unable to call the host.
             eager = expression("iter(ITEMS)", node, ITEMS=node.value)
             node.value = eager if self.usage.calls_host else _by_item("lazy", node.value) or eager
+        elif isinstance(node.value, ast.Call) and self.built_in(node.value.func) in _GIVE_LISTS:
+            node.value = expression("iter(ITEMS)", node, ITEMS=node.value)
         return node
 
     visit_Return = visit_Assign  # noqa: N815
