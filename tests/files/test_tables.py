@@ -1,11 +1,13 @@
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stridelab.core.errors import InputError
+import stridelab as sl
+from stridelab.core.errors import InputError, InputWarning
 from stridelab.core.numerals import readings
 from stridelab.files import grids
 from stridelab.files.tables import read_table
@@ -96,6 +98,14 @@ def test_other_numbers_settle_what_a_mark_means(tmp_path, separator, cells, firs
         ("item_name,price,termnal\na,1,1", "did you mean 'terminal'"),
         ("item_name,price\na,0,5", "row 2: more values than the header has columns"),
         ("item_name,price\na,1\nTotal,1", "row 3: this looks like a row of totals"),
+        (
+            "item_name,price\na,1\nSubtotal,1\nb,2\nSubtotal,2",
+            "row 3: this looks like a row of totals",
+        ),
+        ("id,item_name,price\n1,a,1\nMean,,1", "row 3: this looks like a row of totals"),
+        ('item_name,price,note\na,1,"cheap\nb,2,ok\nc,3,ok\n', "row 2: .*quote left open"),
+        ('item_name,price,note\na,1,"cheap\nb,2,"ok"\n', "row 2: .*quote left open"),
+        ("item_name,price\na,1.250 €", "1.250 € could be 1.25 or 1250"),
         ("item_name,price\na,", "row 2, column price: the cell is empty"),
         ("item_name,price\na,NaN", "row 2, column price: expected a finite number"),
         ("item_name,price\na,1e999", "expected a finite number"),
@@ -109,6 +119,39 @@ def test_other_numbers_settle_what_a_mark_means(tmp_path, separator, cells, firs
 def test_faults_name_their_place(tmp_path, content, message):
     with pytest.raises(InputError, match=rf"t\.csv: .*{message}"):
         read(saved(tmp_path, content))
+
+
+@pytest.mark.parametrize("budget", ["20.000 €", '"20,000"', "20.000", '"20.000,00"', "£20000"])
+@pytest.mark.filterwarnings("ignore::stridelab.core.errors.InputWarning")
+def test_a_whole_amount_has_no_three_decimals(tmp_path, budget):
+    path = saved(tmp_path, f"name,budget\na,{budget}\nb,500".encode("cp1252"))
+    assert [row.integer("budget") for row in read_table(path, ["budget"])] == [20_000, 500]
+
+
+def test_names_that_only_resemble_summaries_are_rows(tmp_path):
+    path = saved(tmp_path, "state,action,next_state\naverage,sum,good\ngood,sum,average")
+    assert len(read_table(path, ["state", "action", "next_state"])) == 2
+    assert len(read(saved(tmp_path, "item_name,price\nTotal Recall,1\nMean Streets,2"))) == 2
+
+
+def test_a_cell_shown_as_a_percentage_reads_as_its_text_does(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["name", "budget", "noise %", "colour"], ["a", 10, 0.1, "red"], ["b", 10, 10]):
+        book.active.append(row)
+    book.active["C2"].number_format = "0%"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.warns(InputWarning, match="ignored 'colour'"):
+        bidders = sl.game("auction", bidders=tmp_path / "t.xlsx").sample.bidders
+    assert [bidder.noise_percent for bidder in bidders] == [10, 10]
+
+
+@pytest.mark.parametrize(("suffix", "save"), [("parquet", "to_parquet"), ("dta", "to_stata")])
+def test_binary_tables(tmp_path, suffix, save):
+    frame = pd.DataFrame(CLEAN, columns=["item_name", "price", "is_terminal"])
+    getattr(frame.astype({"price": "float32"}), save)(path := tmp_path / f"t.{suffix}")
+    assert read(path) == CLEAN
+    with pytest.raises(InputError, match="not a readable"):
+        read(saved(tmp_path, path.read_bytes()[:60], path.name))
 
 
 def test_limits(tmp_path, monkeypatch):

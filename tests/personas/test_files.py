@@ -1,5 +1,6 @@
 import openpyxl
 import pytest
+from support.files import FILES
 
 import stridelab as sl
 from stridelab.personas.files import read_personas
@@ -55,3 +56,23 @@ def test_bad_files_name_the_place(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(sl.InputError, match=message):
         read_personas(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["f7-columns.csv", "f7-people.parquet"])
+def test_the_column_that_describes_the_person_is_found(cli, name):
+    flags = ["--agent", "persona", "--option", f"persona={FILES / name}", "--dry-run"]
+    assert cli("run", "trust", *flags, "--model", "openai:gpt-4o", "-n", 1).status == 0
+    assert [person.text.split()[4] for person in read_personas(FILES / name)] == ["baker", "pilot"]
+
+
+def test_a_doubt_about_the_column_is_a_question(tmp_path):
+    (tmp_path / "p.csv").write_text("persona,description\nAnn,You are a night baker.")
+    with pytest.raises(sl.InputError, match="which of the columns persona, description"):
+        read_personas(tmp_path / "p.csv")
+
+
+def test_a_files_name_is_never_a_persona(cli):
+    done = cli(
+        "run", "trust", "--agent", "persona", "--option", "persona=people.arrow", "--dry-run"
+    )
+    assert done.status == 2 and "people.arrow: cannot be read" in done.err

@@ -3,14 +3,17 @@
 import io
 import os
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import stridelab
 from stridelab.cli.common import BAD_INPUT, INTERRUPTED, UNFINISHED
-from stridelab.core.errors import InputError, StridelabError
+from stridelab.core.errors import InputError, InputWarning, StridelabError
 from stridelab.core.text import printable
 
 # Panel -> module of this package -> its commands, each a function of the same name.
@@ -56,7 +59,8 @@ def main(arguments: list[str] | None = None) -> None:
         # A pipe on Windows, or an old locale, cannot carry every name that a table holds.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="stridelab")
+        with _warnings_as_notes():
+            app(arguments, prog_name="stridelab")
     except StridelabError as error:
         _fail(str(error), BAD_INPUT if isinstance(error, InputError) else UNFINISHED)
     except KeyboardInterrupt:
@@ -73,6 +77,23 @@ def main(arguments: list[str] | None = None) -> None:
         if (message := blame_on_plugin(error)) is None:
             raise
         _fail(message, BAD_INPUT)
+
+
+@contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    """Print each `InputWarning` once, as a plain line on standard error."""
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *details: Any) -> None:
+        if not isinstance(message, InputWarning):
+            show_others(message, *details)
+        elif str(message) not in shown:
+            shown.add(str(message))
+            print(f"Note: {printable(str(message))}", file=sys.stderr)
+
+    with warnings.catch_warnings(action="always", category=InputWarning):
+        show_others, warnings.showwarning = warnings.showwarning, show  # type: ignore[assignment]
+        yield
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,5 +1,6 @@
 """Errors, each named for whose fault it is."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -32,6 +33,15 @@ class DecisionError(StridelabError):
 
     def __str__(self) -> str:
         return self.fault
+
+
+class InputWarning(UserWarning):
+    """The user's input was read, in a way that they may not have meant."""
+
+
+def warn(message: str) -> None:
+    """Tell the user how their input was read. The command prints it as a note."""
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def unknown_name(what: str, name: object, known: Iterable[object]) -> str:

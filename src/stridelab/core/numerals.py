@@ -53,7 +53,8 @@ _WHOLE_PART = re.compile(
     r"[0-9]*|[1-9][0-9]{0,2}([.,'_ ])[0-9]{3}(\1[0-9]{3})*|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"
 )
 _FRACTION = re.compile(r"([0-9]+) ?(?:/|over) ?([1-9][0-9]*)")
-_LOOK_ALIKES = {0x2212: "-", 0x2013: "-", 0x2019: "'"}
+# The last is what Windows-1250 makes of a pound sign, in a file with too few letters to tell.
+_LOOK_ALIKES = {0x2212: "-", 0x2013: "-", 0x2019: "'", 0x141: "£"}
 
 
 def readings(text: str, *, prose: bool = False) -> dict[str, float]:
@@ -84,6 +85,17 @@ def readings(text: str, *, prose: bool = False) -> dict[str, float]:
     sizes = {mark: _size(text, mark, prose=prose) for mark in marks}
     found = {mark: float(size * factor) + 0.0 for mark, size in sizes.items() if size is not None}
     return {mark: number for mark, number in found.items() if math.isfinite(number)}
+
+
+def number_in_document(text: str) -> float | None:
+    """A numeral that stands as text in YAML or JSON, where the decimal mark is a point.
+
+    So `10,000` is ten thousand. None if it is no number, or if its currency leaves that in doubt.
+    """
+    found = readings(text)
+    if len(set(found.values())) > 1 and DECIMAL_COMMA_CURRENCY.search(text.lower()):
+        return None
+    return next(iter(found.values()), None)
 
 
 def is_ratio(text: str) -> bool:

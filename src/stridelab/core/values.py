@@ -10,6 +10,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from stridelab.core.errors import InputError, shorten, unknown_name
+from stridelab.core.numerals import number_in_document
 
 FAULTS_SHOWN = 3
 
@@ -45,7 +46,32 @@ def validated(kind: type[ValueT], values: object, *, what: str = "key") -> Value
     except ValidationError as error:
         if isinstance(values, Mapping) and (respelt := _respelt_choices(error, values)):
             return validated(kind, {**values, **respelt}, what=what)
+        if (numeric := _with_numerals_read(error, values)) is not values:
+            return validated(kind, numeric, what=what)
         raise InputError(explain(error, kind, what=what)) from None
+
+
+def _with_numerals_read(error: ValidationError, values: object) -> object:
+    """`values` with a number for each text such as `10,000` or `90%` where one is expected."""
+    for fault in error.errors():
+        is_text = fault["type"] in ("int_parsing", "float_parsing")
+        if is_text and (number := number_in_document(str(fault["input"]))) is not None:
+            values = _replaced(values, fault["loc"], fault["input"], number)
+    return values
+
+
+def _replaced(data: object, path: Sequence[int | str], text: str, number: float) -> object:
+    """A copy of `data` with `number` for the `text` at `path`, or else `data` itself."""
+    if isinstance(data, str) or not path:
+        return number if data is text else data
+    key, rest = path[0], path[1:]
+    if isinstance(data, Mapping) and key in data:
+        inner = _replaced(data[key], rest, text, number)
+        return data if inner is data[key] else {**data, key: inner}
+    if isinstance(data, list | tuple) and isinstance(key, int) and key < len(data):
+        inner = _replaced(data[key], rest, text, number)
+        return data if inner is data[key] else [*data[:key], inner, *data[key + 1 :]]
+    return _replaced(data, rest, text, number)  # This part of the path names a member of a union.
 
 
 def _respelt_choices(error: ValidationError, values: Mapping[Any, Any]) -> dict[object, str]:

@@ -1,27 +1,23 @@
 """JSON, YAML and plain text, as people really save them."""
 
-import codecs
 import json
 import re
+from collections import ChainMap
 from collections.abc import Hashable, Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
+import yamlcore
 
-from stridelab.core.errors import InputError, located
+from stridelab.core.errors import InputError, located, warn
+from stridelab.files.paths import BACKSLASH_REMEDY
 
 MAX_FILE_BYTES = 500 * 2**20
 MAX_DEPTH = 40
 MAX_ALIASED_VALUES = 5_000_000
 DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
-
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -36,17 +32,18 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The file's text with plain line ends, from UTF-8, UTF-16 or Windows-1252."""
+    """The file's text with plain line ends, in the encoding that its mark or its bytes show."""
+    from bs4.dammit import UnicodeDammit
+    from chardetng_py import detect
+
     data = read_bytes(path)
-    marked = [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)]
-    for encoding in marked[:1] or ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path}: not a text file; save it as UTF-8")
+    decoded = UnicodeDammit(data, user_encodings=[detect(data, allow_utf8=True)])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if "\0" in text:
+        raise InputError(f"{path}: not a text file; save it as UTF-8")
+    if not encoding.lower().startswith("utf"):
+        warn(f"{path}: read as {encoding}; if letters come out wrong, save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -64,7 +61,8 @@ def parse_json(text: str) -> Any:
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise InputError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: {_with_remedy(error.msg)}") from None
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
@@ -75,13 +73,13 @@ def parse_json(text: str) -> Any:
 
 def parse_yaml(text: str) -> Any:
     try:
-        _check_depth(text)
+        _check_events(text)
         data = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
-        raise InputError(f"{place}{error.problem}") from None
-    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{place}{_with_remedy(str(error.problem))}") from None
+    except (yaml.YAMLError, ValueError, TypeError, LookupError) as error:
         raise InputError(" ".join(str(error).split())) from None
     _check_shape(data, len(text) + MAX_ALIASED_VALUES)
     return data
@@ -90,46 +88,32 @@ def parse_yaml(text: str) -> Any:
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     """`KEY=VALUE` pairs from the command line. Numbers, booleans and lists are read as such."""
     values = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals or not key:
-            raise InputError(f"expected KEY=VALUE, but got {assignment!r}")
-        if key in values:
-            raise InputError(f"{key} is given twice")
+    for key, text in split_assignments(assignments).items():
         with located(key):
             typed = text.startswith(("[", "{", '"')) or re.fullmatch(r"[\w.+-]+", text)
             values[key] = parse_yaml(text) if typed and text.strip(".-") else text
     return values
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Safe YAML with the scalars of version 1.2.
+def split_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    texts = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals or not key:
+            raise InputError(f"expected KEY=VALUE, but got {assignment!r}")
+        if key in texts:
+            raise InputError(f"{key} is given twice")
+        texts[key] = text
+    return texts
 
-    Under 1.1, an action named `no` or `off` is false, `1e-3` is text and `010` is eight.
-    """
 
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+class _Loader(getattr(yamlcore, "CCoreLoader", yamlcore.CoreLoader)):  # type: ignore[misc]
+    """YAML 1.2, in which `no` is text and `1e-3` a number, with the `<<` merges of 1.1."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"the key {key.value!r} appears twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return dict(super().construct_mapping(node, deep))
-
-
-for _tag, _pattern in {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?[0-9]+",
-    "float": r"[-+]?(\.[0-9]+|[0-9]+\.?[0-9]*)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf)|\.(nan|NaN)",
-    "merge": r"<<",
-}.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
-_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
+        own = super().construct_mapping(node, deep=True)
+        merged = own.pop("<<", [])
+        return dict(ChainMap(own, *(merged if isinstance(merged, list) else [merged])))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -141,14 +125,26 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def _check_depth(text: str) -> None:
-    """Refuse deep nesting before the C parser builds it, as that can overflow its stack."""
+def _check_events(text: str) -> None:
+    """Refuse deep nesting, which can overflow the C parser's stack, and `[10,000]`."""
     depth = 0
-    for event in yaml.parse(text, _Loader):
+    events: Iterable[Any] = yaml.parse(text, _Loader)
+    for before, event in pairwise(events):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             raise _too_deep()
+        first, second = (getattr(scalar, "value", "") for scalar in (before, event))
+        adjacent = event.start_mark.index == before.end_mark.index + 1
+        if adjacent and len(second) == 3 and second[0] == "0" and (first + second).isdigit():
+            problem = f"a comma parts values here, so write {first},{second} as {first}{second}"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=before.start_mark)
+
+
+def _with_remedy(problem: str) -> str:
+    if "escape" in problem or "hexdecimal" in problem or "hexadecimal" in problem:
+        return f"{problem}. {BACKSLASH_REMEDY}"
+    return problem
 
 
 def _check_shape(data: object, max_values: int) -> None:

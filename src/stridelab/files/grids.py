@@ -1,4 +1,4 @@
-"""The cells of delimited text and workbooks, before any row is known to be the header."""
+"""The cells of each kind of table file, before any row is known to be the header."""
 
 import csv
 import io
@@ -6,19 +6,23 @@ import json
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import TypeAlias
+from sys import intern
+from typing import Any, TypeAlias
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.files.documents import read_bytes, read_text
+from stridelab.core.errors import InputError, located, shorten, warn
+from stridelab.files.documents import MAX_FILE_BYTES, parse_json, read_bytes, read_text
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1000
 MAX_CELLS = 50_000_000
-MAX_UNPACKED_BYTES = 500 * 2**20
+MAX_UNPACKED_BYTES = MAX_FILE_BYTES
+MAX_ROWS_ABOVE_HEADER = 50
 SEPARATORS = ",;\t|"
 
 Cell: TypeAlias = str | float | bool
@@ -27,97 +31,215 @@ Line: TypeAlias = tuple[int, list[Cell]]
 """A row's number in its file, from 1, and its cells."""
 
 
-@dataclass(frozen=True)
+class _Percentage(float):
+    """A number that a spreadsheet shows as a percentage: 0.1, whose text is `10%`."""
+
+    def __repr__(self) -> str:
+        return f"{self * 100:.12g}%"
+
+
+@dataclass
 class Grid:
     """One way to see a file as rows: a sheet, or the text split at one separator."""
 
     place: str
-    lines: Iterator[Line]
-    """The rows that hold anything, read on demand."""
+    _unread: Iterator[Line]
     separator: str = ""
+    faults: list[str] = field(default_factory=list)
+    """What went wrong in splitting, which matters only if this separator is the right one."""
+
+    @cached_property
+    def top(self) -> list[Line]:
+        """The first rows that hold anything, among which the header must be."""
+        return list(islice(self._filled(), MAX_ROWS_ABOVE_HEADER + 1))
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """All the rows that hold anything, up to the first fault."""
+        return [*self.top, *self._filled()]
+
+    def read(self) -> list[Line]:
+        """`lines`, once this is known to be the right way to see the file."""
+        lines = self.lines
+        for fault in self.faults:
+            raise InputError(fault)
+        return lines
+
+    def _filled(self) -> Iterator[Line]:
+        count = 0
+        for number, cells in self._unread:
+            count += len(cells)
+            _check_size(self.place, number, count)
+            if len(cells) > MAX_COLUMNS and any(cell != "" for cell in cells[MAX_COLUMNS:]):
+                raise InputError(f"{self.place}: row {number}: more than {MAX_COLUMNS:,} columns")
+            if cells.count("") < len(cells):
+                yield number, cells[:MAX_COLUMNS]
 
 
-def text_grids(path: Path) -> list[Grid]:
-    text = read_text(path)
+def read_grids(path: Path) -> list[Grid]:
+    """The ways to see the file as rows. An unknown suffix is taken for delimited text."""
+    return _READERS.get(path.suffix.lower(), _text)(path)
+
+
+def _text(path: Path) -> list[Grid]:
+    text, grids = read_text(path), []
     declared = re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE)
-    return [
-        Grid(str(path), _bounded(str(path), _split(path, text, separator)), separator)
-        for separator in (declared[1] if declared else SEPARATORS)
-    ]
-
-
-def sheet_grids(path: Path) -> list[Grid]:
-    """The visible sheets of a workbook. A formula gives the value that was saved with it."""
-    import openpyxl
-
-    data = io.BytesIO(read_bytes(path))
-    try:
-        with zipfile.ZipFile(data) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MB"
-            )
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(data, read_only=True, data_only=True)
-    except InputError:
-        raise
-    except Exception as error:  # noqa: BLE001 - openpyxl has no error class of its own
-        raise _not_a_workbook(path, error) from None
-    grids = []
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            # Some programs declare a wrong size, which would cut the sheet short.
-            sheet.reset_dimensions()
-            place = f"{path}, sheet {sheet.title!r}"
-            rows = _sheet_rows(path, sheet.iter_rows(values_only=True))
-            grids.append(Grid(place, _bounded(place, rows)))
+    for separator in declared[1] if declared else SEPARATORS:
+        faults: list[str] = []
+        grids.append(Grid(str(path), _split(path, text, separator, faults), separator, faults))
     return grids
 
 
-def as_cell(value: object) -> Cell:
-    if isinstance(value, bool | float):
-        return value
-    if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
-    return "" if value is None else str(value).strip()
-
-
-def _split(path: Path, text: str, separator: str) -> Iterator[Line]:
-    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+def _split(path: Path, text: str, separator: str, faults: list[str]) -> Iterator[Line]:
+    lines, again = tee(line[0] for line in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     number = 1
     try:
         for cells in reader:
+            if len(record := list(islice(again, reader.line_num + 1 - number))) > 1:
+                # Only where a quote spans lines can a sloppy one swallow other rows.
+                list(csv.reader(record, reader.dialect, strict=True))
+                if all(line.count(separator) == len(cells) - 1 > 1 for line in record):
+                    warn(f"{path}: row {number}: one pair of quotes holds {len(record)} rows")
             if not (len(cells) == 1 and cells[0].startswith("```")):
-                yield number, [cell.strip() for cell in cells]
+                yield number, [intern(cell.strip()) for cell in cells]
             number = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}: row {number}: {error}; is a quote left open?") from None
+        faults.append(f"{path}: row {number}: {error}; is a quote left open?")
 
 
-def _sheet_rows(path: Path, rows: Iterator[tuple[object, ...]]) -> Iterator[Line]:
+def _old_spreadsheet(path: Path) -> list[Grid]:
+    """Some programs, such as z-Tree, give delimited text a spreadsheet's suffix."""
+    if b"\0\0\0\0" in (data := read_bytes(path)) or not data:
+        raise InputError(f"{path}: {path.suffix} files cannot be read; save it as xlsx or CSV")
+    return _text(path)
+
+
+def _workbook(path: Path) -> list[Grid]:
+    """The visible sheets. A formula gives the value that was saved with it."""
+    import openpyxl
+
+    data = io.BytesIO(read_bytes(path))
+    with read_by_library(path, "workbook"), warnings.catch_warnings(action="ignore"):
+        check_unpacked_size(path, data)
+        book = openpyxl.load_workbook(data, read_only=True, data_only=True)
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    return [Grid(f"{path}, sheet {sheet.title!r}", _sheet_rows(path, sheet)) for sheet in sheets]
+
+
+def _sheet_rows(path: Path, sheet: Any) -> Iterator[Line]:
+    def shown(cell: Any) -> Cell:
+        is_share = type(cell.value) in (int, float) and re.search("[0#?] ?%", cell.number_format)
+        return _Percentage(cell.value) if is_share else _as_cell(cell.value)
+
+    # Some programs declare a wrong size, which would cut the sheet short.
+    sheet.reset_dimensions()
+    with read_by_library(path, "workbook"):
+        for number, cells in enumerate(sheet.iter_rows(), start=1):
+            yield number, list(map(shown, cells))
+
+
+def _parquet(path: Path) -> list[Grid]:
+    from pyarrow.parquet import ParquetFile
+
+    with read_by_library(path, "Parquet file"):
+        file = ParquetFile(io.BytesIO(read_bytes(path)))
+        about = file.metadata
+        _check_size(path, about.num_rows, about.num_rows * about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        _check_bytes(path, sum(group.total_byte_size for group in groups))
+        return _frame(path, file.read().to_pandas(ignore_metadata=True))
+
+
+def _stata(path: Path) -> list[Grid]:
+    from pandas import read_stata
+
+    with read_by_library(path, "Stata file"):
+        return _frame(path, read_stata(io.BytesIO(read_bytes(path))))
+
+
+def _frame(path: Path, frame: Any) -> list[Grid]:
+    # By way of their text, so that 2.3 in single precision does not become 2.29999995.
+    for name in frame.select_dtypes("float32"):
+        frame[name] = frame[name].to_numpy().astype(str).astype(float)
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
+    return [grid_of(path, frame.columns, enumerate(rows, start=1))]
+
+
+def _json_lines(path: Path) -> list[Grid]:
+    records: dict[int, dict[str, object]] = {}
+    keys: dict[str, None] = {}
+    for number, text in enumerate(read_text(path).split("\n", MAX_ROWS), start=1):
+        _check_size(path, number, len(keys) * number)
+        if text.strip() and not text.startswith("```"):
+            with located(f"{path}: row {number}"):
+                if not isinstance(record := parse_json(text), dict):
+                    raise InputError("expected one JSON object on each line")
+                records[number] = {column_name(key): value for key, value in record.items()}
+                if len(records[number]) < len(record):
+                    raise InputError("two keys differ only in case or spacing")
+            keys |= dict.fromkeys(records[number])
+    return [grid_of(path, keys, ((n, map(record.get, keys)) for n, record in records.items()))]
+
+
+def grid_of(
+    place: object, header: Iterable[object], rows: Iterable[tuple[int, Iterable[object]]]
+) -> Grid:
+    """A grid of values that are already split, each row with its number."""
+    lines = ((number, list(map(_as_cell, row))) for number, row in chain([(1, header)], rows))
+    return Grid(str(place), lines)
+
+
+_READERS = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), _text),
+    **dict.fromkeys((".xlsx", ".xlsm"), _workbook),
+    **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),
+    **dict.fromkeys((".xls", ".ods", ".numbers"), _old_spreadsheet),
+    ".parquet": _parquet,
+    ".dta": _stata,
+}
+TABLE_SUFFIXES = tuple(_READERS)
+
+
+def column_name(heading: object) -> str:
+    """`Next State`, `next-state` and `nextState` are all `next_state`. `%` is `percent`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(heading)[:200].replace("%", " percent "))
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def _as_cell(value: object) -> Cell:
+    if isinstance(value, bool | float):
+        return value
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value).strip()
+
+
+@contextmanager
+def read_by_library(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into an `InputError`."""
     try:
-        for number, values in enumerate(rows, start=1):
-            yield number, [as_cell(value) for value in values]
-    except Exception as error:  # noqa: BLE001 - as above
-        raise _not_a_workbook(path, error) from None
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # noqa: BLE001 - these libraries have no error class of their own
+        raise InputError(
+            f"{path}: not a readable {kind} ({shorten(str(error), 120)}); save it again, "
+            "without a password"
+        ) from None
 
 
-def _bounded(place: str, lines: Iterator[Line]) -> Iterator[Line]:
-    count = 0
-    for number, cells in lines:
-        count += len(cells)
-        if number > MAX_ROWS or count > MAX_CELLS:
-            raise InputError(f"{place}: more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
-        if any(cell != "" for cell in islice(cells, MAX_COLUMNS, None)):
-            raise InputError(f"{place}: row {number}: more than {MAX_COLUMNS:,} columns")
-        if cells.count("") < len(cells):
-            yield number, cells[:MAX_COLUMNS]
+def check_unpacked_size(path: Path, data: io.BytesIO) -> None:
+    """Refuse a zip archive that is small only because it is compressed."""
+    with zipfile.ZipFile(data) as archive:
+        _check_bytes(path, sum(member.file_size for member in archive.infolist()))
 
 
-def _not_a_workbook(path: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{path}: not a readable workbook ({shorten(str(error))}); "
-        "save it again as xlsx or CSV, without a password"
-    )
+def _check_bytes(path: Path, unpacked: int) -> None:
+    if unpacked > (limit := MAX_UNPACKED_BYTES):
+        raise InputError(f"{path}: unpacks to more than the limit of {limit // 2**20} MB")
+
+
+def _check_size(place: object, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(f"{place}: more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")

@@ -1,5 +1,6 @@
 """Parameters and options that may be given as the path of a file."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,22 +11,25 @@ from pydantic import BaseModel
 from stridelab.core.errors import InputError
 from stridelab.files.paths import typed_path
 
+_FILE_NAME = re.compile(r"(\S{1,200} )?\S{1,200}\.[A-Za-z]\w{1,7}")
+
 
 @dataclass(frozen=True)
 class FromFile:
     """Marks a field whose value `read` can take from a file.
 
     The contents replace the path at once, so a run records what was read and never needs the
-    file again. Where plain text is a value too, `suffixes` says which texts are paths.
+    file again. Where plain text is a value too, a path is a text with one of `suffixes`, or
+    one or two words that end in any suffix.
     """
 
     read: Callable[[Path], object]
     suffixes: tuple[str, ...] = ("",)
 
     def names_a_file(self, value: object) -> bool:
-        return isinstance(value, Path) or (
-            isinstance(value, str) and value.lower().endswith(self.suffixes)
-        )
+        if not isinstance(value, str):
+            return isinstance(value, Path)
+        return value.lower().endswith(self.suffixes) or bool(_FILE_NAME.fullmatch(value))
 
 
 def with_files_read(

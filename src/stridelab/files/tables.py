@@ -1,41 +1,24 @@
-"""The one reader of users' tables: CSV, TSV, xlsx and JSON Lines, as people really save them."""
+"""The one reader of users' tables, as people really save them."""
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import islice
 from pathlib import Path
 
-from stridelab.core.errors import InputError, located, shorten
-from stridelab.core.numerals import decimal_marks, readings
-from stridelab.files.documents import parse_json, read_text
-from stridelab.files.grids import (
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MAX_ROWS,
-    Cell,
-    Grid,
-    Line,
-    as_cell,
-    sheet_grids,
-    text_grids,
-)
-
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-_UNREADABLE_SUFFIXES = (".xls", ".ods", ".numbers")
-_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
-TABLE_SUFFIXES = (*_TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, *JSON_LINES_SUFFIXES, *_UNREADABLE_SUFFIXES)
-"""With those that cannot be read, so that they reach the message that says how to save them."""
-MAX_ROWS_ABOVE_HEADER = 50
+from stridelab.core.errors import InputError, located, shorten, warn
+from stridelab.core.numerals import DECIMAL_COMMA_CURRENCY, decimal_marks, readings
+from stridelab.files.grids import MAX_COLUMNS, Cell, Grid, Line, column_name, read_grids
 
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "x", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "", "0", "0.0"), False),
 }
-_TOTALS = ("total", "totals", "grand_total", "sum")
+_SUMMARY = re.compile(
+    "(.*_)?(sub_?)?totals?|sub_?total_.*|(grand_|overall_)?(sum|mean|average|avg|median)|"
+    "(std|st|standard)_?dev(iation)?|summe|zwischensumme|gesamt|mittelwert|moyenne"
+)
 _UNMISTAKABLE = re.compile(r"-?(?:[0-9]{1,15}|0\.[0-9]+|[0-9]{1,15}\.(?:[0-9]{1,2}|[0-9]{4,}))")
 
 
@@ -44,18 +27,19 @@ class _Sheet:
     """What the rows of one table share."""
 
     place: str
+    header: Sequence[Cell]
     positions: dict[str, int]
     lines: list[Line]
     separator: str
     _marks: dict[str, set[str]] = field(default_factory=dict)
 
-    def decimal_marks(self, column: str) -> set[str]:
-        """The marks that this column uses or, if it does not show, that the others do."""
-        if not self._marks:
-            for name, index in self.positions.items():
-                cells = (cells[index] for _, cells in self.lines if index < len(cells))
-                self._marks[name] = decimal_marks(c for c in cells if isinstance(c, str))
-        return self._marks[column] or set().union(*self._marks.values())
+    def decimal_marks(self, *columns: str) -> set[str]:
+        """The decimal marks that numbers in these columns are seen to use."""
+        for name in set(columns) - self._marks.keys():
+            index = self.positions[name]
+            cells = (cells[index] for _, cells in self.lines if index < len(cells))
+            self._marks[name] = decimal_marks(c for c in cells if isinstance(c, str))
+        return set().union(*(self._marks[name] for name in columns))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +57,15 @@ class Row:
         return tuple(self._sheet.positions)
 
     @property
+    def headings(self) -> list[str]:
+        """The columns as the file spells them."""
+        return [str(heading) for heading in self._sheet.header if heading != ""]
+
+    @property
+    def table_place(self) -> str:
+        return self._sheet.place
+
+    @property
     def place(self) -> str:
         return f"{self._sheet.place}: row {self.line}"
 
@@ -86,11 +79,11 @@ class Row:
             return repr(cell).removesuffix(".0")
         return cell if isinstance(cell, str) else str(cell).lower()
 
-    def number(self, column: str) -> float:
+    def number(self, column: str, *, whole: bool = False) -> float:
         """A finite number. `1,234` and `1.234` are read as the table's other numbers show."""
         cell = self._filled(column)
         if isinstance(cell, float) and math.isfinite(cell):
-            return cell
+            return float(cell)
         text = str(cell)
         if _UNMISTAKABLE.fullmatch(text):
             return float(text)
@@ -99,21 +92,29 @@ class Row:
             raise self.fault(column, f"expected a finite number, but found {shorten(repr(text))}")
         if len(set(found.values())) == 1:
             return next(iter(found.values()))
-        marks = self._sheet.decimal_marks(column)
-        # Semicolons are the mark of places where a point groups thousands.
-        if not marks and "." in text and self._sheet.separator != ";":
-            return found["."]
-        if len(marks) != 1:
+        if len(marks := self._likely_marks(column, text, whole)) != 1:
             small, large = sorted(found.values(), key=abs)
             raise self.fault(
                 column,
                 f"{text} could be {small:.12g} or {large:.12g}; write it without a thousands "
                 "separator, or with a fourth decimal",
             )
-        return found[next(iter(marks))]
+        return found[marks.pop()]
+
+    def _likely_marks(self, column: str, text: str, whole: bool) -> set[str]:
+        """The decimal marks that may be meant in `text`, which has one mark and three digits."""
+        sheet, in_euros = self._sheet, DECIMAL_COMMA_CURRENCY.search(text.lower())
+        if own := sheet.decimal_marks(column):
+            return own
+        others = set() if in_euros and whole else sheet.decimal_marks(*sheet.positions)
+        if whole:
+            # Nobody gives a whole amount three decimals, so its mark groups thousands.
+            return others | ({".", ","} - set(text))
+        # Semicolons and euros belong to places where a point groups thousands.
+        return others or ({"."} & set(text) if sheet.separator != ";" and not in_euros else set())
 
     def integer(self, column: str) -> int:
-        number = self.number(column)
+        number = self.number(column, whole=True)
         if not number.is_integer():
             raise self.fault(column, f"expected a whole number, but found {self.text(column)}")
         return int(number)
@@ -139,65 +140,95 @@ class Row:
         return cell
 
 
+class MissingColumnsError(InputError):
+    """No row of the file has all the required columns."""
+
+
 def read_table(
     path: Path,
     required: Sequence[str],
     optional: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
 ) -> list[Row]:
-    """The rows, at least one, below the first header that has all the `required` columns.
-
-    Column names are given in `lower_case`, and match whatever the case, spacing and order in
-    the file. `aliases` maps other names to them. Further columns are allowed, unless one looks
-    like a misspelling of an `optional` column, which would otherwise be lost in silence.
-    """
-    wanted = _Wanted(required, optional, aliases or {})
-    grid, (number, header) = _find_header(path, read_grids(path), wanted)
-    with located(f"{grid.place}: row {number}"):
-        positions = wanted.positions(header)
-    sheet = _Sheet(grid.place, positions, list(grid.lines), grid.separator)
-    with located(grid.place):
-        _check_rows(sheet, number)
-    return [Row(line, cells, sheet) for line, cells in sheet.lines]
+    """The rows of the table in `path`. See `Columns` for the other arguments."""
+    return Columns(required, optional, aliases or {}).rows(path, read_grids(path))
 
 
 def as_rows(grid: Grid, columns: Sequence[str], lines: list[Line]) -> list[Row]:
-    """`lines` under the caller's own distinct column names."""
+    """Some `lines` of `grid`, under the caller's own distinct column names."""
+    grid.read()
     positions = {name: index for index, name in enumerate(columns)}
-    sheet = _Sheet(grid.place, positions, lines, grid.separator)
+    sheet = _Sheet(grid.place, columns, positions, lines, grid.separator)
     return [Row(line, cells, sheet) for line, cells in lines]
 
 
-def column_name(heading: object) -> str:
-    """`Next State`, `next-state` and `nextState` are all `next_state`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(heading)[:200])
-    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+def warn_of_ignored(rows: Sequence[Row], used: Collection[str]) -> None:
+    """Name each column of the table that the caller does not use."""
+    sheet = rows[0]._sheet
+    if ignored := [
+        repr(sheet.header[at]) for name, at in sheet.positions.items() if name not in used
+    ]:
+        warn(f"{sheet.place}: ignored {', '.join(ignored)}; the columns read are {', '.join(used)}")
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class Columns:
+    """The columns to look for, named in `lower_case`, whatever their case, spacing and order.
+
+    Further columns are allowed, unless one looks like a misspelling of an `optional` one.
+    """
+
     required: Sequence[str]
-    optional: Sequence[str]
-    aliases: Mapping[str, str]
+    """The first one says what each row is about, and so is where `Total` would stand."""
+    optional: Sequence[str] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other headings, each with the column that it means."""
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    """Columns, each with the only heading that may serve as it."""
+
+    def rows(self, path: Path, grids: Sequence[Grid]) -> list[Row]:
+        """The rows, at least one, below the first header that has all the required columns."""
+        grid, index = self._find_header(path, grids)
+        (number, header), *lines = grid.read()[index:]
+        with located(f"{grid.place}: row {number}"):
+            sheet = _Sheet(grid.place, header, self._positions(header), lines, grid.separator)
+        if not lines:
+            raise InputError(f"{grid.place}: there are no rows below the header in row {number}")
+        rows = [Row(line, cells, sheet) for line, cells in lines]
+        width = max(sheet.positions.values()) + 1
+        for line, cells in lines if grid.separator else ():
+            if len(cells) > width and any(cells[width:]):
+                raise InputError(
+                    f"{grid.place}: row {line}: more values than the header has columns; put "
+                    f"quotes around a value that holds {grid.separator!r}"
+                )
+        self._refuse_summaries(rows)
+        return rows
 
     def names(self, header: Sequence[Cell]) -> list[str]:
+        """The column that each heading stands for."""
         known = {**{name: name for name in (*self.required, *self.optional)}, **self.aliases}
         squeezed = {name.replace("_", ""): meant for name, meant in known.items()}
+        chosen = {column_name(heading): name for name, heading in self.chosen.items() if heading}
         names = []
         for heading in header:
             name = column_name(heading)
-            without_unit = column_name(re.split(r"[(\[]", str(heading))[0])
-            matches = (squeezed.get(form.replace("_", "")) for form in (name, without_unit))
-            names.append(next(filter(None, matches), name))
+            without_unit = column_name(re.split(r"[(\[%]", str(heading))[0])
+            forms = (name, without_unit, name.removeprefix("is_"), name.replace("pct", "percent"))
+            meant = next(filter(None, (squeezed.get(f.replace("_", "")) for f in forms)), name)
+            names.append(chosen.get(name, f"other_{name}" if meant in self.chosen else meant))
         return names
 
-    def missing(self, header: Sequence[Cell]) -> list[str]:
+    def _missing(self, header: Sequence[Cell]) -> list[str]:
         names = self.names(header)
-        return [name for name in self.required if name not in names]
+        needed = (*self.required, *(name for name, heading in self.chosen.items() if heading))
+        return [
+            self.chosen.get(name) or name for name in dict.fromkeys(needed) if name not in names
+        ]
 
-    def positions(self, header: Sequence[Cell]) -> dict[str, int]:
+    def _positions(self, header: Sequence[Cell]) -> dict[str, int]:
         names, known = self.names(header), {*self.required, *self.optional}
-        absent = [name for name in self.optional if name not in names]
+        absent = [name for name in self.optional if name not in (*names, *self.chosen)]
         positions: dict[str, int] = {}
         for index, name in enumerate(names):
             if name in positions and name in known:
@@ -208,83 +239,44 @@ class _Wanted:
                 positions.setdefault(name, index)
         return positions
 
-
-def read_grids(path: Path) -> list[Grid]:
-    """Each way to see the file as rows, for a table whose headings are not known beforehand."""
-    suffix = path.suffix.lower()
-    if suffix in _UNREADABLE_SUFFIXES:
-        raise InputError(f"{path}: {suffix} files cannot be read; save it as xlsx or CSV")
-    if suffix in WORKBOOK_SUFFIXES:
-        return sheet_grids(path)
-    if suffix in JSON_LINES_SUFFIXES:
-        return [Grid(str(path), _json_lines(path))]
-    return text_grids(path)
-
-
-def _json_lines(path: Path) -> Iterator[Line]:
-    """A header of every key that appears, then a row for each object."""
-    records: dict[int, dict[str, Cell]] = {}
-    keys: dict[str, None] = {}
-    for number, text in enumerate(read_text(path).split("\n", MAX_ROWS), start=1):
-        if not text.strip() or text.startswith("```"):
-            continue
-        with located(f"{path}: row {number}"):
-            record = parse_json(text) if number <= MAX_ROWS else {}
-            if not isinstance(record, dict):
-                raise InputError("expected one JSON object on each line")
-            records[number] = {column_name(key): as_cell(value) for key, value in record.items()}
-            if len(records[number]) < len(record):
-                raise InputError("two keys differ only in case or spacing")
-            keys |= dict.fromkeys(records[number])
-            if number > MAX_ROWS or len(keys) > MAX_COLUMNS or len(keys) * number > MAX_CELLS:
-                raise InputError(
-                    f"more than {MAX_ROWS:,} rows, {MAX_COLUMNS:,} keys or {MAX_CELLS:,} cells"
-                )
-    if records:
-        yield min(records), list(keys)
-    for number, cells in records.items():
-        yield number, [cells.get(key, "") for key in keys]
-
-
-def _find_header(path: Path, grids: list[Grid], wanted: _Wanted) -> tuple[Grid, Line]:
-    found: list[tuple[Grid, Line]] = []
-    others: list[tuple[Grid, Line]] = []
-    for grid in grids:
-        for line in islice(grid.lines, MAX_ROWS_ABOVE_HEADER + 1):
-            if not wanted.missing(line[1]):
-                found.append((grid, line))
-                break
-            others.append((grid, line))
-        if found and grid.separator and len(found[-1][1][1]) > 1:
-            return found[-1]
-    if len({grid.place for grid, _ in found}) > 1:
-        sheets = " and ".join(grid.place.removeprefix(f"{path}, ") for grid, _ in found)
-        raise InputError(f"{path}: {sheets} each hold such a table; keep one, or hide the others")
-    if found:
-        return found[0]
-    if not others:
-        raise InputError(f"{path}: the file is empty")
-    grid, (number, cells) = min(others, key=lambda other: len(wanted.missing(other[1][1])))
-    missing = wanted.missing(cells)
-    if len(missing) == len(wanted.required):
-        raise InputError(f"{path}: found no header with the columns {', '.join(missing)}")
-    seen = shorten(", ".join(str(cell) for cell in cells if cell != ""), 200)
-    raise InputError(
-        f"{grid.place}: row {number}: the header lacks {', '.join(missing)}; it has {seen}"
-    )
-
-
-def _check_rows(sheet: _Sheet, header_number: int) -> None:
-    if not sheet.lines:
-        raise InputError(f"there are no rows below the header in row {header_number}")
-    width = max(sheet.positions.values()) + 1
-    for number, cells in sheet.lines if sheet.separator else ():
-        if len(cells) > width and any(cells[width:]):
+    def _find_header(self, path: Path, grids: Sequence[Grid]) -> tuple[Grid, int]:
+        """The grid that holds the table, and the header's index among its top rows."""
+        found: list[tuple[Grid, int]] = []
+        for grid in grids:
+            fitting = (i for i, (_, cells) in enumerate(grid.top) if not self._missing(cells))
+            if (index := next(fitting, None)) is not None:
+                if grid.separator and len(grid.top[index][1]) > 1:
+                    return grid, index
+                found.append((grid, index))
+        if len({grid.place for grid, _ in found}) > 1:
+            sheets = " and ".join(grid.place.removeprefix(f"{path}, ") for grid, _ in found)
             raise InputError(
-                f"row {number}: more values than the header has columns; put quotes around a "
-                f"value that holds {sheet.separator!r}"
+                f"{path}: {sheets} each hold such a table; keep one, or hide the others"
             )
-    number, last = sheet.lines[-1]
-    label = next((cell for cell in last if cell != ""), "")
-    if column_name(label) in _TOTALS and not any(label in cells for _, cells in sheet.lines[:-1]):
-        raise InputError(f"row {number}: this looks like a row of totals; remove it")
+        if found:
+            return found[0]
+        tops = [(grid, *line) for grid in grids for line in grid.top]
+        for fault in [fault for grid in grids for fault in grid.faults]:
+            raise InputError(fault)
+        if not tops:
+            raise InputError(f"{path}: the file is empty")
+        grid, number, cells = min(tops, key=lambda t: (len(self._missing(t[2])), len(t[2]) < 2))
+        missing = ", ".join(self._missing(cells))
+        seen = shorten(", ".join(str(cell) for cell in cells if cell != ""), 1000)
+        problem = f"{grid.place}: row {number}: the header lacks {missing}; it has {seen}"
+        if missing == ", ".join(self.required):
+            problem = f"{path}: found no header with the columns {missing}; row {number} has {seen}"
+        raise MissingColumnsError(problem)
+
+    def _refuse_summaries(self, rows: Sequence[Row]) -> None:
+        """Refuse a row of totals or means: a label such as `Subtotal`, beside numbers alone."""
+        key, *others = self.required
+        labels = [row._cell(key) or next(c for c in row._cells if c != "") for row in rows]
+        suspects = {label for label in set(labels) if _SUMMARY.fullmatch(column_name(label))}
+        suspects -= {row._cell(name) for name in others for row in rows} if suspects else set()
+        for row, label in zip(rows, labels, strict=True):
+            if label in suspects and all(readings(row.text(c)) for c in others if row.has(c)):
+                raise InputError(
+                    f"{row.place}: this looks like a row of totals or means; remove it, or "
+                    f"give it a name other than {shorten(repr(label))}"
+                )

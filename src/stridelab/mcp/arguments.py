@@ -14,8 +14,8 @@ from pydantic.json_schema import SkipJsonSchema
 from stridelab.core.errors import InputError, located, shorten, unknown_name
 from stridelab.core.game import Game
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json
+from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.references import with_files_read
-from stridelab.files.tables import TABLE_SUFFIXES
 from stridelab.games import GAMES, make_game
 
 MAX_ARGUMENT_LENGTH = 5_000_000

@@ -4,26 +4,30 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from stridelab.core.errors import InputError, located
+from stridelab.core.errors import InputError, located, warn
 from stridelab.core.values import validated
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, parse_yaml, read_text
-from stridelab.files.tables import TABLE_SUFFIXES, Row, read_table
+from stridelab.files.grids import TABLE_SUFFIXES, column_name, read_grids
+from stridelab.files.tables import Columns, Row
 from stridelab.personas.generator import Population
 from stridelab.personas.persona import MAX_PERSONAS, Persona, plain_label
 
 PERSONA_SUFFIXES = (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES)
 
-_TEXT_COLUMNS = dict.fromkeys(("persona", "description", "prompt", "profile", "bio"), "text")
+_TEXT_COLUMNS = ("text", "description", "prompt", "profile", "bio")
+_PERSONA_COLUMN = re.compile(r"(.*_)?persona(_text|_description|_prompt)?")
+_LEAST_WORDS = 4
+"""A column whose texts all have fewer holds names or types, and not descriptions."""
 
 
 def read_personas(path: Path) -> tuple[Persona, ...] | Population:
     """The people in a file, in its order, or the generator's settings if it holds those."""
     suffix = path.suffix.lower()
-    if suffix == ".txt":
+    if suffix in (".txt", ".md"):
         paragraphs = filter(str.strip, re.split(r"\n\s*\n", read_text(path)))
         return _people(path, _numbered([" ".join(text.split()) for text in paragraphs]))
     if suffix not in DOCUMENT_SUFFIXES:
-        rows = read_table(path, ["text"], ["id"], _TEXT_COLUMNS)
+        rows = _read_rows(path)
         return _people(path, {f"row {row.line}": _from_row(row) for row in rows})
     text = read_text(path)
     with located(path):
@@ -35,6 +39,32 @@ def read_personas(path: Path) -> tuple[Persona, ...] | Population:
     if isinstance(data, dict):
         return _people(path, {f"id {key}": _with_id(key, entry) for key, entry in data.items()})
     raise InputError(f"{path}: expected ids with their descriptions, or a list of descriptions")
+
+
+def _read_rows(path: Path) -> list[Row]:
+    """The rows of a table, with the column that describes each person under the name `text`."""
+    grids = read_grids(path)
+    headers = (
+        [column_name(cell) for cell in cells if len(str(cell).split()) < _LEAST_WORDS]
+        for grid in grids
+        for _, cells in grid.top
+    )
+    offered = (
+        [n for n in names if n in _TEXT_COLUMNS or _PERSONA_COLUMN.fullmatch(n)]
+        for names in headers
+    )
+    candidates = max(offered, key=len, default=[]) or ["text"]
+    named = [name for name in candidates if _PERSONA_COLUMN.fullmatch(name)]
+    best = ["persona"] if "persona" in named else named or candidates
+    rows = Columns(["text"], ["id"], chosen={"text": best[0]}).rows(path, grids)
+    if len(candidates) > 1:
+        if len(best) > 1 or all(len(row.text("text").split()) < _LEAST_WORDS for row in rows):
+            raise InputError(
+                f"{path}: which of the columns {', '.join(candidates)} describes the person? Name "
+                "that one `persona`, and no other"
+            )
+        warn(f"{path}: of the columns {', '.join(candidates)}, {best[0]} is taken as the persona")
+    return rows
 
 
 def _numbered(entries: list[object]) -> dict[str, object]:

@@ -13,9 +13,9 @@ from stridelab.core.errors import InputError, located
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.values import validated
+from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
 from stridelab.files.references import FromFile
-from stridelab.files.tables import TABLE_SUFFIXES
 from stridelab.games.mdp.arrays import (
     Floats,
     Indices,

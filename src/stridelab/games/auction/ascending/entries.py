@@ -10,7 +10,8 @@ from stridelab.core.errors import InputError, shorten
 from stridelab.core.text import printable
 from stridelab.core.values import Frozen, explain
 from stridelab.files.documents import parse_json, read_text
-from stridelab.files.tables import Row, column_name, read_table
+from stridelab.files.grids import column_name
+from stridelab.files.tables import Row, read_table, warn_of_ignored
 
 MAX_ITEMS = 500
 MAX_BIDDERS = 50
@@ -192,7 +193,13 @@ def read_bidders(path: Path) -> object:
     if path.suffix.lower() == ".json":
         return _read_list(path)
     required = ("name", "budget")
-    aliases = {"model": "model_name", "objective": "desire", "max_bids": "max_bid_cnt"}
+    aliases = {
+        "model": "model_name",
+        "objective": "desire",
+        "max_bids": "max_bid_cnt",
+        "noise": "noise_percent",
+        "overestimate": "overestimate_percent",
+    }
     rows = _rows(path, _BIDDER_COLUMNS, required, aliases, MAX_BIDDERS)
     bidders = [_entry(Bidder, row, _BIDDER_COLUMNS, required) for row in rows]
     if (index := first_repeat(bidder.name for bidder in bidders)) is not None:
@@ -216,6 +223,7 @@ def _rows(
     limit: int,
 ) -> list[Row]:
     rows = read_table(path, required, [name for name in columns if name not in required], aliases)
+    warn_of_ignored(rows, columns)
     if len(rows) > limit:
         raise InputError(f"{path}: {len(rows):,} rows are more than the limit of {limit}")
     return rows

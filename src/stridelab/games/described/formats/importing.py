@@ -4,8 +4,8 @@ from pathlib import Path, PurePath
 
 from stridelab.core.errors import InputError, located
 from stridelab.files.documents import read_text
+from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
-from stridelab.files.tables import TABLE_SUFFIXES
 
 GAMBIT_SUFFIXES = (".efg", ".nfg")
 OPENSPIEL = "openspiel:"

@@ -16,8 +16,8 @@ import numpy as np
 
 from stridelab.core.errors import InputError, shorten
 from stridelab.core.numerals import readings
-from stridelab.files.grids import Cell, Grid, Line
-from stridelab.files.tables import MAX_ROWS_ABOVE_HEADER, as_rows, column_name, read_grids
+from stridelab.files.grids import MAX_ROWS_ABOVE_HEADER, Cell, Grid, Line, column_name, read_grids
+from stridelab.files.tables import as_rows
 from stridelab.games.described.formats.nfg import write_nfg
 from stridelab.solvers.tree import Floats
 

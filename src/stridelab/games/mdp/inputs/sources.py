@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stridelab.core.errors import InputError, located, needs_extra, shorten
-from stridelab.files.tables import Row, read_table
+from stridelab.files.tables import Row, read_table, warn_of_ignored
 from stridelab.games.mdp.inputs.listing import COLUMNS, REWARD, Listing, reward_columns
 from stridelab.games.mdp.names import Name, read_name
 
@@ -31,6 +31,7 @@ def read_listing(path: Path, *, shared: bool = False, name_file: bool = True) ->
     rewards = reward_columns(rows[0].columns, shared=shared)
     if not rewards:
         raise InputError(f"{path}: the header lacks a column reward_NAME for each participant")
+    warn_of_ignored(rows, [*COLUMNS, *rewards, "terminal"])
     remembered_name = cache(read_name)
 
     def name(row: Row, column: str) -> Name:
