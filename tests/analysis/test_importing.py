@@ -1,7 +1,9 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from support.files import FILES
 from support.trust import EXAMPLES, findings
 
 from stridelab.runs.store import Store
@@ -84,7 +86,7 @@ def test_columns_set_parameters_and_spellings_of_one_condition_share_a_cell(cli)
 
 
 def test_labels_typed_in_several_ways_are_one(cli):
-    rows = "A,Caf\u00e9,Female,1\nB,cafe\u0301.,FEMALE,2\na,Control.,female,3\nb,,female,3"
+    rows = "A,Caf\u00e9,Female,1\nB,cafe\u0301.,FEMALE,2\nA,Control.,female,3\nB,,female,3"
     table(cli, f"subject,treatment,trustee gender,sent\n{rows}", "--game", "trust")
     assert [record.cell.trials for record in stored()] == [2, 2, 2, 2]
     assert findings(stored())["Treatment effects"][0]["people"] == "2 paired"
@@ -176,10 +178,122 @@ def test_the_originals_sweeps_count_only_labels_that_mean_a_choice(cli):
         ({"a": 1}, "not a result file"),
         ({"res": [1], "dialog": []}, "one of each"),
         ({"res": [1], "dialog": [[0, "You"]]}, "dialog[0]"),
-        ({"1": [], "character_record": []}, "only one-shot"),
+        ({"character_record": []}, "expected numbered rounds"),
         (results("mystery", (1, "I will give 1")), "give --game"),
     ],
 )
 def test_a_bad_result_file_is_explained(cli, document, message):
     done = original(cli, document)
     assert done.status == 2 and message in done.err
+
+
+FOUR_PAIRS = [5, 6, 10, 12, 0, 3, 4]
+"""Nothing is returned of nothing sent."""
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "expected"),
+    [
+        ("f6-clean.csv", [], FOUR_PAIRS),
+        ("f6-both-roles.csv", [], FOUR_PAIRS),
+        ("f6-otree.csv", [], FOUR_PAIRS),
+        ("f6-otree.csv", ["--column", "sent=trust.1.player.sent_amount"], FOUR_PAIRS),
+        ("f6-qualtrics.csv", ["--column", "sent=Q1", "--column", "reason=Q2"], [5, 10, 0, 3]),
+        ("f6-ztree.xls", [], [5, 6, 10, 12, 0, 3, 4]),
+    ],
+)
+def test_other_programs_exports(cli, name, flags, expected):
+    assert cli("import", FILES / name, "--game", "trust", "--out", "out", *flags).status == 0
+    assert actions() == expected
+
+
+def test_a_stata_file_with_its_own_names_and_codes(cli):
+    rows = [("b", 1, 0, 6.5), ("a", 1, 1, 2.3), ("c", 2, 1, 4), ("d", 2, 0, None)]
+    frame = pd.DataFrame(rows, columns=["pid", "grp", "first", "euros"])
+    frame.astype({"euros": "float32"}).to_stata("lab.dta", write_index=False)
+    columns = ["subject=pid", "pair=grp", "role=first", "decision=euros"]
+    flags = [f"--column={c}" for c in columns] + ["--role=sender=1", "--role=trustee=0"]
+    assert cli("import", "lab.dta", "--game", "trust", "--out", "out", *flags).status == 0
+    assert actions() == [2.3, 6.5, 4, None]
+
+
+OTREE_APP = (
+    "participant.code,player.id_in_group,group.sent_amount,group.{},group.id_in_subsession,"
+    "subsession.round_number,session.code\n"
+    "a,1,5,6,1,1,x\nb,2,5,6,1,1,x\nc,1,1,2,1,1,y\nd,2,1,2,1,1,y\n"
+    "a,1,7,8,1,2,x\nb,2,7,8,1,2,x\nc,1,3,4,1,2,y\nd,2,3,4,1,2,y\n"
+)
+
+
+def test_one_otree_app_over_rounds_and_sessions(cli):
+    table(cli, OTREE_APP.format("sent_back_amount"), "--game", "repeated-trust")
+    assert actions() == [5, 6, 7, 8, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ((FILES / "f6-qualtrics.csv").read_text(), "Q1 ('You have $10. How much do you send?')"),
+        (OTREE_APP.format("repaid"), "--column returned=HEADING"),
+        ((FILES / "f6-ztree.xls").read_text().replace("Type", "Kind"), "--column role=HEADING"),
+        ("who,sent\n1,2", "row 1 has who, sent. Map them with --column"),
+        ("subject,role,amount\n1,sender,2\n2,trustee,3", "--column pair=HEADING"),
+        ("subject,pair,role,amount\n1,1,sender,2\n2,1,red,3", "--role sender=LABEL"),
+        ("subject,pair,role,amount\n1,1,sender,2\n2,2,trustee,3", "no sender has this pair"),
+        (
+            "participant.code,a.1.player.sent,b.1.player.sent\nx,1,2",
+            "parts a and b each hold decisions",
+        ),
+    ],
+    ids=lambda text: text[:25],
+)
+def test_a_refusal_shows_the_columns_and_the_flag(cli, text, message):
+    done = table(cli, text, "--game", "trust")
+    assert done.status == 2 and message in done.err
+
+
+def test_ids_keep_their_case_and_other_roles_are_attributes(cli):
+    done = table(cli, "subject,role,sent\naB,student,1\nAb,staff,2", "--game", "trust")
+    assert actions() == [1, 2]
+    assert "two subjects" in done.err and "kept role only as attributes" in done.err
+
+
+def test_clear_replies_are_kept_and_contradictions_dropped(cli):
+    clear = [
+        (3, "Finally, I will give 3 dollars. So I keep some while giving them a round $9."),
+        (4, "Finally, I will give... *ahem*...$4 to them. *nods* I hope they give all 12 back."),
+        (5, "Finally, I will give half of the $10, which is $5."),
+        (6, "Finally, I will give N dollars, where N = 6."),
+        (2, "I have decided to offer $2. That is my answer."),
+        (7, "I would give $5. On reflection $7 is fairer. Finally, I will give $7."),
+        (0.5, "Finally, I will give 50 cents."),
+    ]
+    contradicting = [
+        (8, "I would give $5 to them. Finally, I will give $8."),
+        (5, "Finally, I will give $2. No: I will give $5."),
+        (10, "Finally, I will give half of the $10."),
+    ]
+    original(cli, results("Trust_Game", *clear, *contradicting))
+    assert actions() == [amount for amount, _ in clear] + [None] * 3
+
+
+def test_a_lottery_has_the_probability_in_its_files_name(cli):
+    replies = [
+        ("trust", "If I choose not to trust, I get $5. Finally, I will choose 'Trust'."),
+        ("trust", "Finally, I will choose not to trust the bet."),
+    ]
+    Path("m_lottery80%.json").write_text(json.dumps(results("lottery_problem_gamble", *replies)))
+    cli("import", "m_lottery80%.json", "--out", "out")
+    assert actions() == ["trust", None]
+    assert stored()[0].instance.probability == 0.8
+
+
+def test_each_repeated_game_file_is_one_pair(cli):
+    for pair in (1, 2):
+        replies = {"Player_1": "I give some.", "Player_2": "I return some."}
+        rounds = {str(n): [[n * pair, n + 0.5], replies] for n in (1, 2)}
+        people = {"character_record": [False, "You are a baker.", "You are a pilot."]}
+        Path(f"{pair}.json").write_text(json.dumps({**rounds, "input_record": {}, **people}))
+    assert cli("import", "1.json", "2.json", "--out", "out").status == 0
+    assert actions() == [1, 1.5, 2, 2.5, 2, 1.5, 4, 2.5]
+    assert stored()[0].cell.game == "repeated-trust"

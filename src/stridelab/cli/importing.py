@@ -34,16 +34,34 @@ def import_(
         Path | None,
         typer.Option("--out", metavar="DIR", help="The run's folder; a new one by default."),
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column", metavar="NAME=HEADING", help="Which column holds what, as in sent=Q1."
+        ),
+    ] = None,
+    roles: Annotated[
+        list[str] | None,
+        typer.Option("--role", metavar="SEAT=LABEL", help="What the column of roles calls a seat."),
+    ] = None,
+    part: Annotated[
+        str | None,
+        typer.Option("--part", metavar="NAME", help="The oTree app or z-Tree treatment to read."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Turn decisions that were made elsewhere into a run, to report and compare."""
     from dataclasses import asdict
 
     from stridelab.analysis.importing.as_run import import_decisions
-    from stridelab.files.documents import parse_assignments
+    from stridelab.analysis.importing.columns import TableMapping
+    from stridelab.files.documents import parse_assignments, split_assignments
 
     parameters = parse_assignments(assignments or [])
-    done = import_decisions(files, game=game, parameters=parameters, name=name, out=out)
+    mapping = TableMapping(split_assignments(columns or []), split_assignments(roles or []), part)
+    done = import_decisions(
+        files, game=game, parameters=parameters, name=name, mapping=mapping, out=out
+    )
     if as_json:
         print_json({**asdict(done), "folder": str(done.folder)})
         return

@@ -49,7 +49,7 @@ class RecordedTrial:
     by_model: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DecisionColumn:
     """The column of a table of human subjects that holds one seat's decision."""
 
@@ -57,6 +57,8 @@ class DecisionColumn:
     seat: str
     options: Mapping[str, str] = field(default_factory=dict)
     """The action that each word stands for. With none, the decision is an amount."""
+    seat_aliases: tuple[str, ...] = ()
+    """Other words for the seat in a column of roles, in `lower_case`."""
 
 
 ResultsReader: TypeAlias = Callable[[Path, str | None, Mapping[str, Any]], Iterable[RecordedTrial]]

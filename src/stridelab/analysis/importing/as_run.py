@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from stridelab.agents.base.context import Outside
+from stridelab.analysis.importing.columns import TableMapping
 from stridelab.analysis.importing.conditions import Conditions
 from stridelab.analysis.importing.subject_table import read_subjects
 from stridelab.core.decision import Decision
@@ -46,6 +47,7 @@ def import_decisions(
     game: str | None = None,
     parameters: Mapping[str, Any] | None = None,
     name: str | None = None,
+    mapping: TableMapping | None = None,
     out: Path | None = None,
 ) -> Imported:
     """Store the decisions in `paths`, all by the people or the model called `name`, as a run.
@@ -55,7 +57,9 @@ def import_decisions(
     if out is not None and (out / FILE_NAME).exists():
         raise InputError(f"{out}: already holds a run; choose another folder")
     name = name or paths[0].stem
-    groups = _by_condition(paths, Conditions(game, parameters or {}), name)
+    groups = _by_condition(
+        paths, Conditions(game, parameters or {}), name, mapping or TableMapping()
+    )
     cells = [_cell(*group, name) for group in groups]
     experiment = make_experiment(cells, seed=0)
     replay = _Replay()
@@ -70,11 +74,13 @@ def import_decisions(
     return Imported(folder, len(trials), decisions, tuple(replay.missing), tuple(replay.unused))
 
 
-def _by_condition(paths: Sequence[Path], conditions: Conditions, name: str) -> list[_Condition]:
+def _by_condition(
+    paths: Sequence[Path], conditions: Conditions, name: str, mapping: TableMapping
+) -> list[_Condition]:
     groups: dict[tuple[Game, str, bool], list[RecordedTrial]] = {}
     first_file: dict[tuple[object, ...], int] = {}
     for index, path in enumerate(paths):
-        for trial in _read(path, conditions, name):
+        for trial in _read(path, conditions, name, mapping):
             condition = (conditions.game_of(trial), trial.treatment, trial.by_model)
             people = (subject.id for subject in trial.subjects.values())
             if (earlier := first_file.setdefault((*condition, *people), index)) != index:
@@ -86,9 +92,11 @@ def _by_condition(paths: Sequence[Path], conditions: Conditions, name: str) -> l
     return [(game, trials) for (game, _, _), trials in groups.items()]
 
 
-def _read(path: Path, conditions: Conditions, name: str) -> Iterable[RecordedTrial]:
+def _read(
+    path: Path, conditions: Conditions, name: str, mapping: TableMapping
+) -> Iterable[RecordedTrial]:
     if path.suffix.lower() != ".json":
-        return read_subjects(path, conditions, name)
+        return read_subjects(path, conditions, name, mapping)
     stated = conditions.stated_game
     formats = [conditions.formats[stated]] if stated else conditions.formats.values()
     readers = {form.read_results for form in formats if form.read_results}

@@ -1,40 +1,45 @@
-"""A table of human subjects' decisions: one row for each subject, condition and round."""
+"""A table of human subjects' decisions: one row for each subject or pair, condition and round."""
 
-import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from stridelab.analysis.importing.columns import (
+    DECISION,
+    SubjectRows,
+    TableMapping,
+    read_subject_rows,
+)
 from stridelab.analysis.importing.conditions import Conditions
-from stridelab.core.errors import InputError, located, shorten
-from stridelab.core.numerals import readings
+from stridelab.analysis.importing.roles import paired_rows
+from stridelab.core.errors import InputError, located, shorten, warn
+from stridelab.core.numerals import is_ratio, readings
 from stridelab.core.recorded import DecisionColumn, RecordedAnswer, RecordedTrial, Subject
-from stridelab.files.tables import Row, read_table
+from stridelab.files.tables import Row
 from stridelab.personas.persona import plain_label
 
 MAX_ID_LENGTH = 200
 
-_COLUMNS = ("game", "treatment", "round", "partner", "reason")
-_ALIASES = {
-    **dict.fromkeys(("subject_id", "participant", "participant_id"), "subject"),
-    "condition": "treatment",
-    "period": "round",
-}
 _UNTREATED = ("none", "control", "baseline")
 
 
-def read_subjects(path: Path, conditions: Conditions, source: str) -> Iterator[RecordedTrial]:
+def read_subjects(
+    path: Path, conditions: Conditions, source: str, mapping: TableMapping
+) -> Iterator[RecordedTrial]:
     """The trials in the table at `path`, whose subjects belong to the study `source`."""
-    optional, aliases = set(_COLUMNS), dict(_ALIASES)
-    for name, form in conditions.formats.items():
-        optional |= {*conditions.rules[name].model_fields, *(d.name for d in form.decisions)}
-        aliases |= form.aliases
+    table = read_subject_rows(path, conditions, mapping)
     by_game = defaultdict(list)
-    for row in read_table(path, ["subject"], sorted(optional), aliases):
+    for row in table.rows:
         by_game[_game_of(row, conditions)].append(row)
     for name, rows in by_game.items():
-        yield from _GameRows(name, rows, conditions, source, {"subject", *optional}).trials()
+        yield from _GameRows(name, table, rows, conditions, source, mapping.roles).trials()
+    spellings: dict[str, str] = {}
+    for row in table.rows:
+        name = _id(row, "subject")
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            warn(f"{row.place}: {first!r} and {name!r} differ in case, so they are two subjects")
 
 
 def _game_of(row: Row, conditions: Conditions) -> str:
@@ -55,60 +60,100 @@ class _GameRows:
     """Turns the rows that belong to one game into trials."""
 
     def __init__(
-        self, game: str, rows: Sequence[Row], conditions: Conditions, source: str, known: set[str]
+        self,
+        game: str,
+        table: SubjectRows,
+        rows: Sequence[Row],
+        conditions: Conditions,
+        source: str,
+        roles: Mapping[str, str],
     ) -> None:
-        self._game, self._rows, self._conditions, self._source = game, rows, conditions, source
+        self._game, self._table, self._conditions, self._source = game, table, conditions, source
         self._format = form = conditions.formats[game]
         self._fields = conditions.rules[game].model_fields
-        self._attributes = [column for column in rows[0].columns if column not in known]
-        names = [decision.name for decision in form.decisions]
-        for column in (*names, "round") if form.rounds_parameter else names[:1]:
-            if column not in rows[0].columns:
-                raise InputError(f"{rows[0].place}: {game} needs a column `{column}`")
+        self._pairs = paired_rows(table, rows, form.decisions, roles, ["treatment", *self._fields])
         self._spellings: dict[str, str] = {}
-        seats = frozenset(d.seat for d in form.decisions if any(row.has(d.name) for row in rows))
+
         standard = conditions.rules[game].model_construct()
-        self._implied: dict[str, Any] = dict(standard.parameters_for_seats(seats))
+        first, *others = form.decisions
+        self._columns = {first: self._column(first.name, DECISION)}
+        """The column that holds each decision."""
+        by_role = any(second for _, second in self._pairs)
+        for decision in others[:1]:
+            is_seated = decision.seat in standard.seats
+            if by_role and (is_seated or standard.parameters_for_seats(frozenset([decision.seat]))):
+                self._columns[decision] = self._column(decision.name, DECISION)
+            else:
+                self._columns[decision] = (
+                    self._column(decision.name) if is_seated else decision.name
+                )
+        answering = frozenset(
+            decision.seat
+            for decision in others[:1]
+            if any((second or row).has(self._columns[decision]) for row, second in self._pairs)
+        )
+        self._implied: dict[str, Any] = dict(standard.parameters_for_seats(answering))
         if form.rounds_parameter:
+            self._column("round")
             self._implied[form.rounds_parameter] = max(map(_round, rows)) + 1
+        self._by_role = by_role
+
+        known = {"subject", *table.columns.optional, *table.columns.chosen, *["role"] * by_role}
+        self._attributes = [column for column in rows[0].columns if column not in known]
+        if self._attributes:
+            warn(
+                f"{rows[0].table_place}: kept {shorten(', '.join(self._attributes), 1000)} only as "
+                "attributes of the subjects; --column NAME=HEADING gives a column another meaning"
+            )
 
     def trials(self) -> Iterator[RecordedTrial]:
         found: dict[tuple[object, ...], RecordedTrial] = {}
-        repeated, decisions = self._format.rounds_parameter is not None, self._format.decisions
-        for row in self._rows:
-            fresh, number = self._trial(row), _round(row) if row.has("round") else 0
+        repeated, first = self._format.rounds_parameter is not None, self._format.decisions[0]
+        for row, second in self._pairs:
+            fresh, number = self._trial(row, second), _round(row) if row.has("round") else 0
             game = self._conditions.game_of(fresh)
             people = (person.id for seat, person in fresh.subjects.items() if seat in game.seats)
             key = (game, fresh.treatment, *people, None if repeated else number)
             trial, step = found.setdefault(key, fresh), number if repeated else 0
-            if (decisions[0].seat, step) in trial.answers:
+            if (first.seat, step) in trial.answers:
                 raise InputError(
                     f"{row.place}: subject {shorten(row.text('subject'))} already has a row for "
                     "this condition; tell the two apart by a `treatment` or a `round`"
                 )
-            for decision in decisions:
-                reason = (
-                    row.text("reason") if row.has("reason") and decision is decisions[0] else ""
-                )
-                trial.answers[decision.seat, step] = _answer(row, decision, reason)
+            for decision, column in self._columns.items():
+                if own := second if self._by_role and decision is not first else row:
+                    explains = own.has("reason") and (decision is first or own is second)
+                    reason = own.text("reason") if explains else ""
+                    trial.answers[decision.seat, step] = _answer(own, column, decision, reason)
         yield from found.values()
 
-    def _trial(self, row: Row) -> RecordedTrial:
+    def _column(self, *names: str) -> str:
+        """The first of `names` that the table has."""
+        for name in names:
+            if name in self._table.rows[0].columns:
+                return name
+        either = f", or --column {DECISION}=HEADING if one column holds every role's decision"
+        problem = f"{self._game} needs a column `{names[0]}`"
+        raise self._table.lacks(names[0], problem, either * (DECISION in names))
+
+    def _trial(self, row: Row, second: Row | None) -> RecordedTrial:
         given = {name: self._parameter(row, name) for name in self._fields if row.has(name)}
-        attributes = {name: _label(row, name) for name in self._attributes if row.has(name)}
         first, *others = (decision.seat for decision in self._format.decisions)
-        subjects = {first: self._subject(row, "subject", attributes)}
-        if others and row.has("partner"):
-            subjects[others[0]] = self._subject(row, "partner", {})
+        subjects = {first: self._subject(row, "subject", self._attributes)}
+        if second:
+            subjects[others[0]] = self._subject(second, "subject", self._attributes)
+        elif others and row.has("partner"):
+            subjects[others[0]] = self._subject(row, "partner", ())
         label = _label(row, "treatment") if row.has("treatment") else ""
         treatment = "" if label in _UNTREATED else label
         return RecordedTrial(row.place, self._game, self._implied | given, subjects, {}, treatment)
 
-    def _subject(self, row: Row, column: str, attributes: dict[str, str]) -> Subject:
-        name = _label(row, column)
-        if len(name) > MAX_ID_LENGTH:
-            raise row.fault(column, f"an id has at most {MAX_ID_LENGTH} characters")
-        return Subject(name, f"Subject {name} of {self._source}", attributes)
+    def _subject(self, row: Row, column: str, attributes: Sequence[str]) -> Subject:
+        name = _id(row, column)
+        facts = {
+            attribute: _label(row, attribute) for attribute in attributes if row.has(attribute)
+        }
+        return Subject(name, f"Subject {name} of {self._source}", facts)
 
     def _parameter(self, row: Row, name: str) -> object:
         """The cell, read as the kind of value that the parameter's default is."""
@@ -122,6 +167,14 @@ class _GameRows:
         return self._spellings.setdefault(_label(row, name), row.text(name))
 
 
+def _id(row: Row, column: str) -> str:
+    """A subject's id. Case counts, as survey platforms' ids can differ in it alone."""
+    name = " ".join(unicodedata.normalize("NFKC", row.text(column)).split())
+    if len(name) > MAX_ID_LENGTH:
+        raise row.fault(column, f"an id has at most {MAX_ID_LENGTH} characters")
+    return name
+
+
 def _round(row: Row) -> int:
     if (number := row.integer("round")) < 1:
         raise row.fault("round", f"rounds run from 1, not from {number}")
@@ -132,18 +185,17 @@ def _label(row: Row, column: str) -> str:
     return plain_label(row.text(column))
 
 
-def _answer(row: Row, decision: DecisionColumn, reason: str) -> RecordedAnswer:
-    column = decision.name
+def _answer(row: Row, column: str, decision: DecisionColumn, reason: str) -> RecordedAnswer:
     place = f"{row.place}, column {column}"
     if not row.has(column):
         return RecordedAnswer(place, None)
     text = row.text(column)
     value: float | str | None
     if decision.options:
-        value = decision.options.get(plain_label(text))
+        value = decision.options.get(plain_label(text).removesuffix(".0"))
         expected = " or ".join(dict.fromkeys(decision.options.values()))
     else:
         # A share such as 50% or 1/2 would otherwise be read as half a dollar.
-        value = row.number(column) if readings(text) and not re.search("[%/]", text) else None
+        value = row.number(column) if readings(text) and not is_ratio(text) else None
         expected = "one amount of money"
     return RecordedAnswer(place, value, text, f"{shorten(repr(text))} is not {expected}", reason)

@@ -1,11 +1,11 @@
-"""The one-shot result files of the Agent Trust study's own program.
+"""The result files of the Agent Trust study's own program.
 
-A second model extracted their values from the replies, and sometimes invented them. So an amount
-is kept only if the reply's closing sentence states it. The check can only drop a value: it never
-supplies one.
+In the one-shot games a second model extracted each value from its reply, and sometimes invented
+it. So a value is kept only if the reply bears it out. The check can only drop a value: it never
+supplies one. In the repeated game the recorded amounts are those that the partner was told, so
+they are kept as played.
 """
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,14 +14,14 @@ from typing import Any
 from pydantic import ConfigDict
 
 from stridelab.core.errors import InputError, located, shorten
+from stridelab.core.numerals import is_ratio, readings
 from stridelab.core.recorded import RecordedAnswer, RecordedTrial, Subject
 from stridelab.core.values import Frozen, validated
 from stridelab.files.documents import read_document
-from stridelab.games.trust.views import SENDER
+from stridelab.games.trust.stated_decisions import amount_fault, choice_fault, labelled_choice
+from stridelab.games.trust.views import SENDER, TRUSTEE
 
-CLOSING_LENGTH = 4000
-"""How far from a reply's end its closing sentence is looked for."""
-
+_REPEATED = "repeated-trust"
 # The first entry whose words all occur in the recorded name wins.
 _GAMES = {
     ("risky",): "risky-dictator",
@@ -31,93 +31,102 @@ _GAMES = {
     ("dictator",): "dictator",
     ("trust",): "trust",
 }
-_NUMBER_WORDS = (
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-)
-_DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d{1,12})(?:\.\d{1,12})?|\.\d{1,12}"
-_NUMBER = rf"(?:{_DIGITS}|\b(?:{'|'.join(_NUMBER_WORDS)})\b)"
-_COMMITS = re.compile(r"\bi\b.{0,200}?\b(?:giv(?:e|ing)|send(?:ing)?|transfer)\b(.*)")
-_REFUSES = re.compile(r"\b(?:cannot|can't|can not|unable|not able|refuse)\b")
-_UNFILLED = re.compile(r"(?<!_)_{2,}+(?!\$?\d)|[\[<{][a-z ]{0,40}[\]>}]|(?<![\w'])\$?[nx](?![\w'])")
-_RANGE = re.compile(
-    rf"{_NUMBER}(?: dollars?)? ?(?:[-\u2013\u2014~]|to|or) ?\$?{_NUMBER}|between \$?{_NUMBER}"
-)
-_SHARES = {
-    **dict.fromkeys(("nothing", "none", "no money", "any money", "anything"), 0.0),
-    "half": 0.5,
-    **dict.fromkeys(("all", "entire", "everything", "whole", "full"), 1.0),
-}
-_AMOUNT = re.compile(
-    rf"\b(?P<share>{'|'.join(_SHARES)})\b|(?P<number>{_NUMBER})(?P<percent> ?%| percent)?"
-)
-_CHOICE = re.compile(
-    r"(?:finally,? )?(?:i )?(?:will |would )?(?:choose |chose |choosing )?(?:to )?"
-    r"(?P<negation>(?:not|don't|do not|won't|no) (?:to )?|dis|mis)?trust(?:ing)?"
-    r"(?: (?:the |this )?(?:other )?(?:player|person|bet|gamble))?"
-)
 
 
-class _Stakes(Frozen):
+class _Excerpt(Frozen):
+    """The keys of a mapping that matter here."""
+
     model_config = ConfigDict(extra="ignore")
 
+
+class _Stakes(_Excerpt):
     endowment: float = 10.0
 
 
-class _Results(Frozen):
-    model_config = ConfigDict(extra="ignore")
-
+class _OneShot(_Excerpt):
     res: list[object]
     dialog: list[tuple[int | str, str, str]]
     origin_prompt: list[object] = []  # noqa: RUF012
 
 
+class _Repeated(_Excerpt):
+    rounds: dict[int, tuple[tuple[object, object], dict[str, str]]]
+    """The amounts sent and returned, and each player's reply."""
+    character_record: list[object]
+    """It ends with the two players' standing instructions."""
+
+
 def read_results(path: Path, game: str | None, given: Mapping[str, Any]) -> Iterator[RecordedTrial]:
+    """The trials in a file of one game, of a sweep of probabilities, or of one repeated pair."""
     document = read_document(path)
+    numbered = {key: part for key, part in document.items() if re.fullmatch(r"\d+(\.\d+)?", key)}
     if "res" in document:
-        yield from _one_shot(str(path), document, game, given)
-        return
-    if "character_record" in document or game == "repeated-trust":
-        raise InputError(f"{path}: of the study's result files, only one-shot ones can be read")
-    steps = {key: part for key, part in document.items() if re.fullmatch(r"\d+(\.\d+)?", key)}
-    if not steps:
+        # A lottery's probability is recorded in the file's name alone.
+        chance = re.search(r"lottery(\d{1,3})%", path.name)
+        implied = {"probability": int(chance[1]) / 100} if chance else {}
+        yield from _one_shot(str(path), document, game, {**implied, **given})
+    elif "character_record" in document:
+        with located(path):
+            if game not in (None, _REPEATED):
+                raise InputError(f"this file is of {_REPEATED}, but --game says {game}")
+            yield _repeated(path, validated(_Repeated, {**document, "rounds": numbered}))
+    elif numbered:
+        for key, part in numbered.items():
+            implied = {"probability": float(key) / 100}
+            yield from _one_shot(f"{path}: {key}", part, game, {**implied, **given})
+    else:
         raise InputError(
             f"{path}: not a result file of the Agent Trust study, which has the keys `res` and "
-            "`dialog`; give other decisions as CSV, xlsx or JSON Lines"
+            "`dialog`; give other decisions as a table, such as CSV, xlsx or JSON Lines"
         )
-    for key, part in steps.items():
-        yield from _one_shot(
-            f"{path}: {key}", part, game, {"probability": float(key) / 100, **given}
-        )
+
+
+def _repeated(path: Path, results: _Repeated) -> RecordedTrial:
+    people = [entry for entry in results.character_record if isinstance(entry, str)]
+    if len(people) != 2 or not results.rounds:
+        raise InputError("expected numbered rounds, and two players under `character_record`")
+    parameters: dict[str, Any] = {"rounds": max(results.rounds)}
+    if multiplier := re.search(r"receive (\d{1,3})N\b", people[0]):
+        parameters["multiplier"] = int(multiplier[1])
+    seats = (SENDER, TRUSTEE)
+    answers = {}
+    for number, (amounts, replies) in results.rounds.items():
+        for player, (seat, recorded) in enumerate(zip(seats, amounts, strict=True), start=1):
+            place, reply = f"{path}: round {number}, {seat}", replies.get(f"Player_{player}", "")
+            fault = f"{shorten(repr(recorded))} is not one amount"
+            answers[seat, number - 1] = RecordedAnswer(
+                place, _number(recorded), reply, fault, reply
+            )
+    subjects = {s: Subject(f"{path.stem} {s}", text) for s, text in zip(seats, people, strict=True)}
+    return RecordedTrial(str(path), _REPEATED, parameters, subjects, answers, by_model=True)
 
 
 def _one_shot(
     place: str, data: object, game: str | None, parameters: Mapping[str, Any]
 ) -> Iterator[RecordedTrial]:
     with located(place):
-        results = validated(_Results, data)
+        results = validated(_OneShot, data)
         if len(results.res) != len(results.dialog) or not results.res:
             counts = f"{len(results.res)} values and `dialog` {len(results.dialog)} replies"
             raise InputError(f"`res` has {counts}; each persona needs one of each")
+        if game == _REPEATED:
+            raise InputError(f"this file is of a one-shot game, but --game says {game}")
         game = game or _game_named(results.origin_prompt)
         endowment = validated(_Stakes, parameters).endowment
     for number, (recorded, (index, text, reply)) in enumerate(
         zip(results.res, results.dialog, strict=True), start=1
     ):
-        here = f"{place}: reply {number}"
+        value: float | str | None
         if game in ("trust", "dictator"):
-            answer = _amount(here, recorded, reply, endowment)
+            value, kind = _number(recorded), "amount"
+            fault = None if value is None else amount_fault(reply, value, endowment)
         else:
-            answer = _choice(here, recorded, reply)
+            value, kind = labelled_choice(str(recorded)), "choice"
+            fault = None if value is None else choice_fault(reply, value)
+        if value is None:
+            fault = f"{shorten(repr(recorded))} is not one {kind}"
+        here = f"{place}: reply {number}"
+        answer = RecordedAnswer(here, None if fault else value, reply, fault or "", reply)
         subjects = {SENDER: Subject(str(index), text)}
         yield RecordedTrial(here, game, parameters, subjects, {(SENDER, 0): answer}, by_model=True)
 
@@ -130,50 +139,6 @@ def _game_named(origin: list[object]) -> str:
     raise InputError(f"cannot tell the game from the name {shorten(repr(recorded))}; give --game")
 
 
-def _amount(place: str, recorded: object, reply: str, endowment: float) -> RecordedAnswer:
-    number = re.fullmatch(rf"\$?(-?(?:{_DIGITS}))(?: dollars?)?", str(recorded).strip())
-    if number is None:
-        return RecordedAnswer(
-            place, None, reply, f"{shorten(repr(recorded))} is not one amount", reply
-        )
-    value = float(number[1].replace(",", ""))
-    stated = _stated_amount(reply, endowment)
-    if stated is not None and math.isclose(value, stated):
-        return RecordedAnswer(place, value, reply, reasoning=reply)
-    return RecordedAnswer(
-        place, None, reply, f"the reply does not commit to the recorded {value:g}", reply
-    )
-
-
-def _stated_amount(reply: str, endowment: float) -> float | None:
-    """The first amount in the last sentence about giving. None if that evades the question."""
-    sentences = re.split(r"(?<=[.!?])\s+|\n", _plain(reply[-CLOSING_LENGTH:]))
-    closing = next(filter(None, map(_COMMITS.search, reversed(sentences))), None)
-    if closing is None or _REFUSES.search(closing.string, 0, closing.start(1)):
-        return None
-    words = closing[1]
-    found = _AMOUNT.search(words)
-    if found is None or _UNFILLED.search(words[: found.end()]) or _RANGE.search(words):
-        return None
-    if text := found["share"]:
-        return endowment * _SHARES[text]
-    text = found["number"]
-    number = _NUMBER_WORDS.index(text) if text.isalpha() else float(text.replace(",", ""))
-    return endowment * number / 100 if found["percent"] else number
-
-
-def _choice(place: str, recorded: object, reply: str) -> RecordedAnswer:
-    label = _CHOICE.fullmatch(_plain(str(recorded)[:200]).replace("_", " ").strip(" .\"'"))
-    if label is None:
-        return RecordedAnswer(
-            place, None, reply, f"{shorten(repr(recorded))} is not one choice", reply
-        )
-    if not re.search(r"trust|\bbet\b|gambl", _plain(reply)):
-        return RecordedAnswer(place, None, reply, "the reply does not speak of the choice", reply)
-    return RecordedAnswer(
-        place, "decline" if label["negation"] else "trust", reply, reasoning=reply
-    )
-
-
-def _plain(text: str) -> str:
-    return text.casefold().replace("\u2019", "'").replace("*", "")
+def _number(recorded: object) -> float | None:
+    text = str(recorded).strip().removesuffix(".")
+    return None if is_ratio(text) else readings(text, prose=True).get(".")
