@@ -23,7 +23,7 @@ parameters:
 seats:
   Ash: bdi@openai:gpt-4o
   Birch: bdi@openai:gpt-4o-mini
-  Cedar: bdi@anthropic:claude-sonnet-4-5
+  Cedar: bdi@anthropic:claude-sonnet-5-5
   Elm: bdi@anthropic:claude-haiku-4-5
   Fir: bdi@google:gemini-3.5-flash-lite
   Oak: rule

@@ -7,20 +7,35 @@ import traceback
 import pytest
 from pydantic import BaseModel, Field
 from support.model_requests import QUICK, ask, request
+from support.provider_replies import (
+    CLAUDE,
+    COMPATIBLE,
+    GEMINI,
+    KEY,
+    OLLAMA,
+    OPENAI,
+    ROUTED,
+    claude,
+    claude_error,
+    exchange,
+    gemini,
+    gemini_error,
+    gemini_quota,
+    plain,
+    routed,
+)
 from support.servers import ChatServer, Response, completion, error
 
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Message, Reply, Tool, assistant, system, user
-from stridelab.models.providers import PROVIDERS
 from stridelab.models.remote.schemas import portable
 
-pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:Model .* is deprecated"),
+    pytest.mark.usefixtures("keys"),
+]
 
-KEY = "sk-test-0123456789abcdef"
-OPENAI, COMPATIBLE, OLLAMA = "openai:gpt-4o", "compatible:test", "ollama:qwen3"
-CLAUDE, GEMINI = "anthropic:claude-sonnet-4-5", "google:gemini-3-flash-preview"
-ROUTED = "openrouter:openai/gpt-5"
 EVERY = [OPENAI, CLAUDE, GEMINI, ROUTED, OLLAMA, COMPATIBLE]
 
 
@@ -36,65 +51,6 @@ class Bid(BaseModel):
 
 BID = Tool(name="bid", description="Place a bid.", parameters=Bid.model_json_schema())
 CALL = {"id": "c1", "type": "function", "function": {"name": "bid", "arguments": '{"minimum": 3}'}}
-
-
-@pytest.fixture(autouse=True)
-def keys(no_real_provider, monkeypatch):
-    for provider in PROVIDERS.values():
-        if provider.hosted:
-            monkeypatch.setenv(provider.key_variables[0], KEY)
-
-
-def claude(*blocks, stop="end_turn", **usage):
-    return {
-        "id": "m1",
-        "type": "message",
-        "role": "assistant",
-        "model": "served",
-        "content": list(blocks),
-        "stop_reason": stop,
-        "usage": {"input_tokens": 10, "output_tokens": 5} | usage,
-    }
-
-
-def gemini(*parts, stop="STOP", **usage):
-    return {
-        "candidates": [{"content": {"role": "model", "parts": list(parts)}, "finishReason": stop}],
-        "usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 5} | usage,
-        "modelVersion": "served",
-    }
-
-
-def routed(text, **fields):
-    body = completion(text, model="served", **fields) | {"provider": "OpenAI"}
-    body["usage"]["cost"] = 0.125
-    return body
-
-
-def plain(name, text="Answer: 3"):
-    special = {CLAUDE: claude({"type": "text", "text": text}), GEMINI: gemini({"text": text})}
-    return (special | {ROUTED: routed(text)}).get(name) or completion(text, model="served")
-
-
-def exchange(name, response, asked=None):
-    with ChatServer(response) as server:
-        reply = ask(name, server.origin if name == GEMINI else server.url, asked)
-    return reply, server.requests[-1]
-
-
-def claude_error(status, kind, message):
-    return Response(status, {"type": "error", "error": {"type": kind, "message": message}})
-
-
-def gemini_error(code, state, message, *details):
-    body = {"code": code, "status": state, "message": message, "details": list(details)}
-    return Response(code, {"error": body})
-
-
-def gemini_quota(quota):
-    kind = "type.googleapis.com/google.rpc.QuotaFailure"
-    failure = {"@type": kind, "violations": [{"quotaId": quota}]}
-    return gemini_error(429, "RESOURCE_EXHAUSTED", "You exceeded your current quota", failure)
 
 
 @pytest.mark.parametrize(

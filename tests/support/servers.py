@@ -8,6 +8,7 @@ It answers a POST to any path, so a reply function that returns JSON can speak a
 """
 
 import asyncio
+import contextlib
 import inspect
 import json
 import random
@@ -131,7 +132,9 @@ class ChatServer:
     async def _receive(self, reader):
         first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
         headers = {k.lower(): v.strip() for k, _, v in (line.partition(":") for line in lines)}
-        body = json.loads(await reader.readexactly(int(headers.get("content-length", 0))) or "{}")
+        body = await reader.readexactly(int(headers.get("content-length", 0)))
+        with contextlib.suppress(ValueError):  # An uploaded file stays as it is.
+            body = json.loads(body or "{}")
         fault = next(self.faults, None)
         request = Received(first.split()[1], headers, body, time.monotonic(), fault)
         self.count += 1
@@ -153,12 +156,13 @@ class ChatServer:
         try:
             await asyncio.sleep(self.delay)
             response = FAULTS[fault] if isinstance(fault, str) else fault
-            writer.write(_encoded(response or await self._response(request.body)))
+            writer.write(_encoded(response or await self.respond(request)))
         finally:
             self._in_flight -= 1
         return True
 
-    async def _response(self, body):
+    async def respond(self, request):
+        body = request.body
         reply = self.reply(body) if callable(self.reply) else self.reply
         if inspect.isawaitable(reply):
             reply = await reply

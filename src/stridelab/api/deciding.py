@@ -77,8 +77,9 @@ def agent(
     """An agent by name, by the path of a Python file that defines one, or by its `Design` class.
 
     `model` is a name such as `openai:gpt-4o`, or your own object with an async `complete`.
-    `settings` are `base_url`, `temperature`, `max_tokens`, `reasoning_effort`, `retries` and
-    `prompts`, and the design's own options, which `stridelab agents` lists.
+    `settings` are `base_url`, `temperature`, `top_p`, `extra_body`, `max_tokens`,
+    `reasoning_effort`, `retries` and `prompts`, and the design's own options, which
+    `stridelab agents` lists.
     """
     if not isinstance(name, str):
         DESIGNS.add(name)

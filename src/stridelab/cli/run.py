@@ -46,6 +46,8 @@ def run(
         str | None, flags.option("--prompts", "DIR", flags.WHO, "Your edited prompts.")
     ] = None,
     temperature: flags.Temperature = None,
+    top_p: flags.TopP = None,
+    extra_body: flags.ExtraBody = None,
     max_tokens: flags.MaxTokens = None,
     reasoning_effort: flags.ReasoningEffort = None,
     retries: Annotated[
@@ -54,6 +56,7 @@ def run(
     ] = None,
     concurrency: flags.Concurrency = None,
     no_cache: flags.NoCache = False,
+    batch: flags.Batch = None,
     max_cost: flags.MaxCost = None,
     max_requests: flags.MaxRequests = None,
     max_total_tokens: flags.MaxTotalTokens = None,
@@ -91,6 +94,7 @@ def resume(
     as_json: JsonFlag = False,
     concurrency: flags.Concurrency = None,
     no_cache: flags.NoCache = False,
+    batch: flags.Batch = None,
     max_cost: flags.MaxCost = None,
     max_requests: flags.MaxRequests = None,
     max_total_tokens: flags.MaxTotalTokens = None,

@@ -21,6 +21,14 @@ NoCache: TypeAlias = Annotated[
     bool,
     typer.Option("--no-cache", help="Share no replies with other runs.", rich_help_panel=PACE),
 ]
+Batch: TypeAlias = Annotated[
+    bool | None,
+    typer.Option(
+        "--batch/--no-batch",
+        help="Use the provider's batch API: half the price, and up to a day's wait.",
+        rich_help_panel=PACE,
+    ),
+]
 MaxCost: TypeAlias = Annotated[
     float | None, option("--max-cost", "USD", PACE, "Stop before the run costs more.")
 ]
@@ -67,6 +75,11 @@ Options: TypeAlias = Annotated[
     list[str] | None, option("--option", "KEY=VALUE", WHO, "An agent's option. Repeatable.")
 ]
 Temperature: TypeAlias = Annotated[float | None, option("--temperature", "T", WHO, "From 0 to 2.")]
+TopP: TypeAlias = Annotated[float | None, option("--top-p", "P", WHO, "Above 0, up to 1.")]
+ExtraBody: TypeAlias = Annotated[
+    list[str] | None,
+    option("--extra-body", "KEY=VALUE", WHO, "A further field of each request. Repeatable."),
+]
 MaxTokens: TypeAlias = Annotated[
     int | None, option("--max-tokens", "N", WHO, "The longest reply, reasoning included.")
 ]
@@ -86,7 +99,7 @@ def keys_given(context: typer.Context) -> dict[str, Any]:
     given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
     keys = {name: value for name, value in given.items() if name in Document.model_fields}
     levels: dict[str, list[Any]] = {n: list(keys.pop(n)) for n in ("agent", "model") if n in keys}
-    for name in ("parameters", "options"):
+    for name in ("parameters", "options", "extra_body"):
         for assignment in keys.pop(name, ()):
             [(key, value)] = parse_assignments([assignment]).items()
             levels.setdefault(f"{name}.{key}", []).append(value)

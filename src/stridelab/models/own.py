@@ -15,7 +15,7 @@ class OwnModel:
         self._model = model
         self._name = name
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: Request, token_limit: int) -> Reply:
         try:
             coming = self._model.complete(request)
             reply: object = await coming if inspect.isawaitable(coming) else None

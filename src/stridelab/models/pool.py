@@ -11,9 +11,11 @@ from stridelab.models.local.model import LocalModel
 from stridelab.models.metered import Metered
 from stridelab.models.own import OwnModel
 from stridelab.models.prices import Price, cost_of, fixed_price
-from stridelab.models.protocol import Model, Wait
+from stridelab.models.protocol import Model, Reply, Request, Wait
 from stridelab.models.providers import PROVIDERS, Endpoint
+from stridelab.models.remote.batch_log import Batching, BatchLog
 from stridelab.models.remote.model import RemoteModel
+from stridelab.models.remote.quirks import keeps_own_temperature
 from stridelab.models.retry import Patience, Retrying
 
 PREFIXES = ("local", *PROVIDERS)
@@ -36,11 +38,13 @@ class ModelPool:
         patience: Patience | None = None,
         on_wait: Callable[[Wait], None] = lambda wait: None,
         governor: Governor | None = None,
+        batch_log: BatchLog | None = None,
     ) -> None:
         """`own` and `prices` are by model name. Own models are never cached or retried.
 
         `cache` is True for the user's cache of replies, or the path of another. A `governor`
-        keeps its own caps; give the `caps` too, so that unpriced models are refused.
+        keeps its own caps; give the `caps` too, so that unpriced models are refused. With a
+        `batch_log`, requests go through the providers' batch APIs, and are recorded there.
         """
         self._own = dict(own or {})
         path = cache if isinstance(cache, Path) else home() / FILE_NAME
@@ -50,6 +54,7 @@ class ModelPool:
         self._patience = patience or Patience()
         self._on_wait = on_wait
         self._governor = governor or LocalGovernor(caps=caps)
+        self._batching = Batching(batch_log, self._patience, on_wait) if batch_log else None
         self._models: dict[tuple[str, str | None], Model] = {}
         self._remotes: list[RemoteModel] = []
 
@@ -77,24 +82,37 @@ class ModelPool:
             )
         price = fixed_price(name, self._prices, base_url)
         if name in self._own:
-            own = OwnModel(self._own[name], name)
-            return Metered(own, name, self._governor, price, own.token_limit)
-        source = self._source(name, base_url)
-        model: Model = Metered(source, name, self._governor, price, source.token_limit)
+            return Metered(OwnModel(self._own[name], name), name, self._governor, price)
+        backend = self._backend(name, base_url)
+        is_local = isinstance(backend, LocalModel)
+        batched = self._batching is not None and not is_local
+        model: Model = Metered(backend, name, self._governor, price, batched=batched)
         model = Retrying(model, name, self._patience, self._on_wait)
-        if self._cache is None:
-            return model
-        return Cached(model, name, source.address, self._cache, isinstance(source, LocalModel))
+        if self._cache is not None:
+            model = Cached(model, name, backend.address, self._cache, deterministic=is_local)
+        return _AtOwnTemperature(model) if keeps_own_temperature(name) else model
 
-    def _source(self, name: str, base_url: str | None) -> LocalModel | RemoteModel:
+    def _backend(self, name: str, base_url: str | None) -> LocalModel | RemoteModel:
         prefix, rest = split_name(name)
         if prefix != "local":
-            remote = RemoteModel(Endpoint.find(prefix, rest, base_url), self._patience.timeout)
-            self._remotes.append(remote)
-            return remote
+            endpoint = Endpoint.find(prefix, rest, base_url)
+            self._remotes.append(RemoteModel(endpoint, self._patience.timeout, self._batching))
+            return self._remotes[-1]
         if base_url:
             raise InputError("it runs in this process; for a base URL, name compatible:NAME")
         return LocalModel(rest)
+
+
+class _AtOwnTemperature:
+    """Drops an agent's default temperature, before the cache sees it. The user's own is kept."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    async def complete(self, request: Request) -> Reply:
+        if request.temperature_is_optional:
+            request = request.model_copy(update={"temperature": None})
+        return await self._model.complete(request)
 
 
 def split_name(name: str) -> tuple[str, str]:

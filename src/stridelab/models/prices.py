@@ -25,6 +25,8 @@ class Price(Frozen):
 
 
 FREE = Price(input=0, output=0)
+BATCH_PRICE_SHARE = 0.5
+"""What OpenAI, Anthropic and Google charge in a batch, relative to the usual price."""
 
 
 def cost_of(
@@ -76,8 +78,9 @@ def _listed(name: str) -> "ModelPrice | None":
         return None
     from genai_prices import Usage, calc_price
 
+    usage = Usage(input_tokens=1000, output_tokens=1000)
     try:
-        found = calc_price(Usage(input_tokens=1000, output_tokens=1000), model, provider_id=prefix)
+        found = calc_price(usage, model, provider_id=PROVIDERS[prefix].price_list_name or prefix)
     except LookupError:
         return None
     # The list also holds models with no price filled in.

@@ -60,6 +60,11 @@ class Request(Frozen):
     grammar: str | None = None
     """GBNF, used where the server takes it. Callers validate the reply either way."""
     temperature: float | None = Field(default=None, ge=0, le=2)
+    temperature_is_optional: bool = Field(default=False, exclude=True)
+    """Whether the temperature is an agent's default, which gives way to what a model needs."""
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    """The user's own fields for the body of the provider's request."""
     max_tokens: int | None = Field(default=None, ge=1)
     """The user's token limit. It covers hidden reasoning too."""
     answer_tokens: int = Field(default=1000, ge=1)

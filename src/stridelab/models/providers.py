@@ -1,15 +1,21 @@
 """Each provider's address, key and quirks, as data."""
 
-import io
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Literal
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Literal, TypeAlias
 from urllib.parse import urlsplit
 
-from stridelab.core.errors import InputError
+from stridelab.core.errors import InputError, needs_extra
+from stridelab.models.environment import headers_in, setting
+
+Reasoning: TypeAlias = Literal["never", "optional", "always"]
+
+SHORTEST_SECRET = 8
+"""Shorter words of an extra header are left in messages, as they may be common words."""
 
 
 @dataclass(frozen=True)
@@ -17,48 +23,107 @@ class Provider:
     key_variables: tuple[str, ...]
     url_variables: tuple[str, ...] = ()
     url: str | None = None
+    """May hold `{region}`."""
+    path: str = ""
+    """Added to an address that has none."""
     hosted: bool = True
-    """A hosted provider needs a key, and has a public price list and a known set of models."""
-    extras: tuple[Literal["grammar", "seed"], ...] = ()
+    """A hosted provider needs credentials, and has a public price list and known models."""
+    account_variables: tuple[str, ...] = ()
+    """If one of these is set, the cloud's own sign-in may take the place of a key."""
+    region_variables: tuple[str, ...] = ()
+    extra: tuple[str, str] | None = None
+    """The extra of this package that it needs, and a module that the extra installs."""
+    library_name: str | None = None
+    """Pydantic AI's name for the provider, where it differs."""
+    price_list_name: str | None = None
+    imitates_openai: bool = False
+    """Whether it serves OpenAI's API, and so must be kept from OpenAI's own credentials."""
+    has_responses_api: bool = False
+    has_batch_api: bool = False
+    optional_fields: tuple[str, ...] = ()
     """Fields that are sent until the server turns out to reject them."""
     temperature_headers: tuple[tuple[str, str], ...] = ()
     """Headers that choose a version of the API which still takes a temperature."""
     cuts_prompts: Literal["never", "perhaps", "silently"] = "never"
-    reasons_by_default: bool | None = None
-    """Whether to leave room for reasoning that nobody asked for. None: as the model is listed."""
+    reasoning: Reasoning | None = None
+    """What to assume of its models. None: as each is listed."""
+
+    def check_installed(self) -> None:
+        if self.extra and not find_spec(self.extra[1]):
+            with needs_extra(self.extra[0]):
+                import_module(self.extra[1])
 
 
 PROVIDERS = {
-    "openai": Provider(("OPENAI_API_KEY",), ("OPENAI_BASE_URL",), "https://api.openai.com/v1"),
+    "openai": Provider(
+        ("OPENAI_API_KEY",),
+        ("OPENAI_BASE_URL",),
+        "https://api.openai.com/v1",
+        has_responses_api=True,
+        has_batch_api=True,
+    ),
     "anthropic": Provider(
         ("ANTHROPIC_API_KEY",),
         ("ANTHROPIC_BASE_URL",),
         "https://api.anthropic.com",
+        has_batch_api=True,
         temperature_headers=(("anthropic-version", "2023-06-01"),),
     ),
     "google": Provider(
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         ("GOOGLE_GEMINI_BASE_URL",),
         "https://generativelanguage.googleapis.com",
+        has_batch_api=True,
     ),
     "openrouter": Provider(
-        ("OPENROUTER_API_KEY",), ("OPENROUTER_BASE_URL",), "https://openrouter.ai/api/v1"
+        ("OPENROUTER_API_KEY",),
+        ("OPENROUTER_BASE_URL",),
+        "https://openrouter.ai/api/v1",
+        imitates_openai=True,
+    ),
+    "azure": Provider(
+        ("AZURE_OPENAI_API_KEY",),
+        ("AZURE_OPENAI_ENDPOINT",),
+        path="/openai/v1",
+        imitates_openai=True,
+        has_responses_api=True,
+    ),
+    "bedrock": Provider(
+        ("AWS_BEARER_TOKEN_BEDROCK",),
+        ("AWS_ENDPOINT_URL_BEDROCK_RUNTIME",),
+        "https://bedrock-runtime.{region}.amazonaws.com",
+        account_variables=("AWS_REGION", "AWS_DEFAULT_REGION"),
+        region_variables=("AWS_REGION", "AWS_DEFAULT_REGION"),
+        extra=("bedrock", "boto3"),
+        price_list_name="aws",
+    ),
+    "vertex": Provider(
+        ("VERTEX_API_KEY",),
+        ("GOOGLE_VERTEX_BASE_URL",),
+        "https://{region}-aiplatform.googleapis.com",
+        account_variables=("GOOGLE_CLOUD_PROJECT",),
+        region_variables=("GOOGLE_CLOUD_LOCATION",),
+        library_name="google-cloud",
+        price_list_name="google",
     ),
     "ollama": Provider(
         ("OLLAMA_API_KEY",),
         ("OLLAMA_BASE_URL",),
         "http://localhost:11434/v1",
+        path="/v1",
         hosted=False,
-        extras=("seed",),
+        imitates_openai=True,
+        optional_fields=("seed",),
         cuts_prompts="silently",
-        reasons_by_default=True,
+        reasoning="optional",
     ),
     "compatible": Provider(
         ("COMPATIBLE_API_KEY",),
         hosted=False,
-        extras=("grammar", "seed"),
+        imitates_openai=True,
+        optional_fields=("seed", "grammar", "structured_outputs", "chat_template_kwargs"),
         cuts_prompts="perhaps",
-        reasons_by_default=False,
+        reasoning="never",
     ),
 }
 
@@ -71,20 +136,30 @@ class Endpoint:
     model: str
     url: str
     key: str | None = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)
+    """The user's extra headers. Like the key, they are never stored or printed."""
 
     @classmethod
     def find(cls, prefix: str, model: str, base_url: str | None) -> "Endpoint":
         provider = PROVIDERS[prefix]
         url = address_of(prefix, base_url)
         if url is None:
-            raise InputError("it needs a base URL, such as --base-url http://localhost:8080/v1")
-        key = _setting(provider.key_variables)
+            raise InputError(_missing_address(provider))
+        key = setting(*provider.key_variables)
         variable = " or ".join(provider.key_variables)
-        if key is None and provider.hosted:
-            raise InputError(f"it needs a key: set {variable} in the environment or in a .env file")
+        if key is None and provider.hosted and not setting(*provider.account_variables):
+            wanted = " or ".join([variable, *provider.account_variables[:1]])
+            raise InputError(f"it needs a key: set {wanted} in the environment or in a .env file")
         if key is not None and not re.fullmatch(r"[!-~]+", key):
             raise InputError(f"{variable} holds a space, a line break or a character outside ASCII")
-        return cls(prefix, model, url, key)
+        provider.check_installed()
+        return cls(prefix, model, url, key, headers_in(f"{prefix.upper()}_EXTRA_HEADERS"))
+
+    @property
+    def credentials(self) -> str:
+        """What to check when access is refused."""
+        uses_account = self.key is None and self.provider.account_variables
+        return "your cloud sign-in" if uses_account else self.provider.key_variables[0]
 
     @property
     def provider(self) -> Provider:
@@ -96,25 +171,68 @@ class Endpoint:
 
     def redact(self, text: str) -> str:
         """Remove the key from a server's words, with the half-masked forms that some send back."""
-        if self.key:
-            text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(self.key)}(?![A-Za-z0-9])", "[key]", text)
+        words = (word for value in self.headers.values() for word in value.split())
+        for secret in filter(None, [self.key, *(w for w in words if len(w) >= SHORTEST_SECRET)]):
+            text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "[key]", text)
         return re.sub(r"(?<![\w*-])[\w-]+\*{4,}[\w-]*", "[key]", text)
 
 
-def is_listed_as_reasoning(profile: Mapping[str, object]) -> bool:
-    """`profile` is what Pydantic AI knows of a model."""
-    return bool(profile.get("supports_thinking") or profile.get("thinking_always_enabled"))
+@cache
+def listed_reasoning(name: str) -> Reasoning:
+    """Whether the model `PROVIDER:NAME` reasons, as far as Pydantic AI knows. It needs no key."""
+    prefix, _, model = name.partition(":")
+    if prefix not in PROVIDERS:
+        return "never"
+    if assumed := PROVIDERS[prefix].reasoning:
+        return assumed
+    from pydantic_ai.providers import infer_provider_class
+
+    PROVIDERS[prefix].check_installed()
+    library_name = "anthropic" if is_claude_on_vertex(name) else PROVIDERS[prefix].library_name
+    profile = infer_provider_class(library_name or prefix).model_profile(model) or {}
+    # Gemini's lowest thinking level does not rule thinking out.
+    if profile.get("thinking_always_enabled") or profile.get("google_supports_thinking_level"):
+        return "always"
+    return "optional" if profile.get("supports_thinking") else "never"
+
+
+def is_claude_on_vertex(name: str) -> bool:
+    return name.startswith("vertex:claude")
+
+
+def region_of(prefix: str) -> str | None:
+    region = setting(*PROVIDERS[prefix].region_variables)
+    if region and not re.fullmatch(r"[a-z0-9-]+", region):
+        variable = PROVIDERS[prefix].region_variables[0]
+        raise InputError(f"{variable} should be a region's name, in small letters, digits and -")
+    return region or ("global" if prefix == "vertex" else None)
 
 
 def address_of(prefix: str, base_url: str | None) -> str | None:
     provider = PROVIDERS[prefix]
-    url = base_url or _setting(provider.url_variables) or provider.url
+    url = base_url or setting(*provider.url_variables) or _usual_address(prefix)
     if url is None:
         return None
     url = check_base_url(url)
-    if provider.hosted:
-        return url.removesuffix("/v1") if prefix == "anthropic" else url
-    return url if urlsplit(url).path or prefix != "ollama" else f"{url}/v1"
+    if prefix == "anthropic":
+        return url.removesuffix("/v1")
+    if prefix == "azure":  # The portal shows addresses of the older API too.
+        url = re.sub(r"/openai(/deployments/.*)?$", "", url)
+    return url if urlsplit(url).path else url + provider.path
+
+
+def _usual_address(prefix: str) -> str | None:
+    url = PROVIDERS[prefix].url
+    if url is None or "{region}" not in url:
+        return url
+    region = region_of(prefix)
+    return region and url.format(region=region).replace("//global-", "//")
+
+
+def _missing_address(provider: Provider) -> str:
+    if variables := provider.region_variables or provider.url_variables:
+        return f"it needs an address: set {variables[0]} in the environment or in a .env file"
+    return "it needs a base URL, such as --base-url http://localhost:8080/v1"
 
 
 def check_base_url(url: str) -> str:
@@ -136,30 +254,3 @@ def check_base_url(url: str) -> str:
     if not sound or " " in url or not url.isprintable():
         raise InputError("the base URL should have the form http://localhost:8080/v1")
     return url.rstrip("/").removesuffix("/chat/completions")
-
-
-def _setting(variables: tuple[str, ...]) -> str | None:
-    """The first of `variables` that the environment sets, or else that `.env` does."""
-    for variable in variables:
-        if value := os.environ.get(variable, "").strip():
-            return value
-    saved = _dotenv() if variables else {}
-    return next(filter(None, ((saved.get(name) or "").strip() for name in variables)), None)
-
-
-def _dotenv() -> dict[str, str | None]:
-    """The nearest `.env` at or above the working folder. The environment is left as it is."""
-    from dotenv import dotenv_values
-
-    here = Path.cwd()
-    for path in (folder / ".env" for folder in (here, *here.parents)):
-        try:
-            if not path.is_file():
-                continue
-            data = path.read_bytes()
-        except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror}") from None
-        # Windows editors and PowerShell save UTF-16, or UTF-8 with a byte-order mark.
-        encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return dotenv_values(stream=io.StringIO(data.decode(encoding, "replace"), newline=None))
-    return {}

@@ -1,6 +1,7 @@
 """Waits out a provider's passing faults, so that none is counted against the model."""
 
 import asyncio
+import logging
 import random
 from collections.abc import Callable
 
@@ -11,6 +12,8 @@ from stridelab.core.values import Frozen
 from stridelab.models.protocol import Model, Reply, Request, Wait
 
 ATTEMPTS_AT_A_DEAD_ADDRESS = 4
+
+logger = logging.getLogger(__name__)
 
 
 class TransientError(ProviderError):
@@ -34,6 +37,10 @@ class RejectedError(ProviderError):
     """The server finds this request invalid, so sending it again is of no use."""
 
 
+class AdjustedError(ProviderError):
+    """The model turned out to need another form of request, which the next attempt will have."""
+
+
 class Patience(Frozen):
     """How long to keep trying one request. Times are in seconds."""
 
@@ -45,6 +52,10 @@ class Patience(Frozen):
     longest_wait: float = Field(default=15, ge=0)
     longest_retry_after: float = Field(default=300, ge=0)
     """A server that asks for a longer wait stops the run, as a spent quota does."""
+
+    def backoff(self, attempt: int) -> float:
+        """The seconds to wait after attempt number `attempt`, counted from 1."""
+        return min(self.first_wait * 2.0 ** min(attempt - 1, 60), self.longest_wait)
 
 
 class Retrying:
@@ -64,12 +75,17 @@ class Retrying:
             attempt += 1
             try:
                 reply = await self._model.complete(request)
+            except AdjustedError:
+                # This ends, since a model has few quirks and each is adjusted for once.
+                attempt -= 1
+                continue
             except TransientError as error:
                 self._ever_reached |= not error.unreachable
                 wait = Wait(model=self._name, seconds=self._pause(error, attempt), cause=str(error))
             else:
                 self._ever_reached = True
                 return reply
+            logger.info("attempt %d failed, waiting %.3g s: %s", attempt, wait.seconds, wait.cause)
             self._on_wait(wait)
             await asyncio.sleep(wait.seconds)
 
@@ -84,5 +100,4 @@ class Retrying:
             raise RunStoppedError(f"{error}. It asks for a wait of {asked:,.0f} s") from None
         if attempt >= patience.attempts:
             raise ProviderError(f"{error} (the last of {attempt} attempts)") from None
-        backoff = min(patience.first_wait * 2.0 ** min(attempt - 1, 60), patience.longest_wait)
-        return max(asked, backoff * self._jitter.uniform(0.5, 1))
+        return max(asked, patience.backoff(attempt) * self._jitter.uniform(0.5, 1))

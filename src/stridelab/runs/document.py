@@ -14,7 +14,7 @@ from stridelab.runs.settings import Settings
 Layer: TypeAlias = dict[str, Any]
 """Some of the keys of a `Setup`."""
 
-_MERGED_KEY_BY_KEY = ("parameters", "options", "factors")
+_MERGED_KEY_BY_KEY = ("parameters", "options", "extra_body", "factors")
 
 
 class Setup(Frozen):
@@ -30,6 +30,8 @@ class Setup(Frozen):
     model: str | None = None
     base_url: str | None = None
     temperature: float | None = None
+    top_p: float | None = None
+    extra_body: dict[str, JsonValue] | None = None
     max_tokens: int | None = None
     reasoning_effort: str | None = None
     retries: int | None = None

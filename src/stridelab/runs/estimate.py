@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, NamedTuple, get_args
 
 from stridelab.core.exhibits import Table
@@ -12,8 +11,8 @@ from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell
 from stridelab.core.values import Frozen, digest
 from stridelab.models.pool import split_name
-from stridelab.models.prices import cost_of
-from stridelab.models.providers import PROVIDERS, is_listed_as_reasoning
+from stridelab.models.prices import BATCH_PRICE_SHARE, cost_of
+from stridelab.models.providers import listed_reasoning
 from stridelab.runs.experiment import Experiment, models_in
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.rehearsal import Exchange, Manner, rehearse
@@ -155,7 +154,8 @@ def _use(exchanges: Sequence[Exchange], cell: Cell, settings: Settings, *, most:
         model = exchange.model or str(seat.model)
         limits = exchange.limits
         is_left_open = limits.reasoning_effort is None and limits.max_tokens is None
-        reply = limits.token_limit(reasons_by_default=most and is_left_open and _may_reason(model))
+        may_reason = most and is_left_open and listed_reasoning(model) != "never"
+        reply = limits.token_limit(reasons_by_default=may_reason)
         if not most:
             reply = min(reply, math.ceil(exchange.reply_characters / characters))
         base_url = None if exchange.model else seat.base_url
@@ -165,19 +165,9 @@ def _use(exchanges: Sequence[Exchange], cell: Cell, settings: Settings, *, most:
         cost = cost_of(model, prompt, reply, prices=settings.prices, base_url=base_url)
         prompts, replies = prompts + count * prompt, replies + count * reply
         total += count * (math.nan if cost is None else cost)
-    return _Use(len(exchanges), prompts, replies, total)
-
-
-@cache
-def _may_reason(model: str) -> bool:
-    prefix, _, name = model.partition(":")
-    if prefix not in PROVIDERS:
-        return False
-    if (reasons := PROVIDERS[prefix].reasons_by_default) is not None:
-        return reasons
-    from pydantic_ai.providers import infer_provider_class
-
-    return is_listed_as_reasoning(infer_provider_class(prefix).model_profile(name) or {})
+    return _Use(
+        len(exchanges), prompts, replies, total * (BATCH_PRICE_SHARE if settings.batch else 1)
+    )
 
 
 def _needs(trials: int, lows: Sequence[_Use], highs: Sequence[_Use]) -> Needs:

@@ -17,12 +17,13 @@ from stridelab.core.rules import Rules
 from stridelab.core.view import View
 from stridelab.models.pool import split_name
 from stridelab.models.protocol import Model, Wait
+from stridelab.models.providers import PROVIDERS
 from stridelab.runs.database import StorageError
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.graceful_stop import Gate
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.schedule import FAILURES_IN_A_ROW, Schedule, Series
-from stridelab.runs.settings import Settings
+from stridelab.runs.settings import MAX_CONCURRENCY, Settings
 from stridelab.runs.store import Store, StoredJournal
 from stridelab.runs.trial import TrialPlan, play_trial
 
@@ -86,6 +87,8 @@ def check_models(
     """Raise an `InputError` for a model that cannot be asked, before anything is stored or paid."""
     if scheduler and (own or experiment.seats_a_person()):
         raise InputError("a person, or a model object of your own, cannot play on a cluster")
+    if settings.batch:
+        _check_batch(experiment, scheduler)
     pool = settings.pool(own or {})
     for name, base_url in experiment.models():
         if name.startswith("own:") and name not in (own or {}):
@@ -94,6 +97,17 @@ def check_models(
             split_name(name)
         else:
             pool.get(name, base_url)
+
+
+def _check_batch(experiment: Experiment, scheduler: str | None) -> None:
+    offered = [prefix for prefix, provider in PROVIDERS.items() if provider.has_batch_api]
+    models = [name for name, _ in experiment.models()]
+    remote = [name for name in models if not name.startswith("local:")]
+    for name in remote or models:
+        if name.partition(":")[0] not in offered:
+            raise InputError(f"batch: it works with {', '.join(offered)} models, not with {name}")
+    if scheduler or experiment.seats_a_person():
+        raise InputError("batch: it cannot be used on a cluster, or with a person in a seat")
 
 
 async def execute(
@@ -117,7 +131,7 @@ async def execute(
         place = on_cluster(scheduler, store, execution.gate, host.on_wait)
     else:
         place = _in_this_process(store, execution.gate, host, own or {})
-    concurrency = settings.concurrency or (CLUSTER_CONCURRENCY if scheduler else CONCURRENCY)
+    concurrency = settings.concurrency or _usual_concurrency(settings, scheduler)
     try:
         async with place as play:
             await execution.run(
@@ -129,11 +143,17 @@ async def execute(
     return execution.outcome()
 
 
+def _usual_concurrency(settings: Settings, scheduler: str | None) -> int:
+    if settings.batch:  # A batch holds one request of each trial in play.
+        return MAX_CONCURRENCY
+    return CLUSTER_CONCURRENCY if scheduler else CONCURRENCY
+
+
 @asynccontextmanager
 async def _in_this_process(
     store: Store, gate: Gate, host: Host, own: Mapping[str, Model]
 ) -> AsyncIterator[Player]:
-    models = store.settings.pool(own, gate, host.on_wait)
+    models = store.settings.pool(own, gate, host.on_wait, batch_log=store)
 
     async def play(plan: TrialPlan) -> Trial:
         journal = StoredJournal(store, plan.cell.id, plan.number)

@@ -98,6 +98,7 @@ def _variants(name: str, variants: Any) -> Iterator[Layer]:
     takes_mappings = "." in name or name in (
         "parameters",
         "options",
+        "extra_body",
         "seats",
         "opponent",
         "players",

@@ -5,11 +5,12 @@ from typing import Any
 
 from pydantic import Field
 
-from stridelab.core.values import Frozen, validated
+from stridelab.core.values import Frozen, omitted_if_default, validated
 from stridelab.models.limits import Caps, Governor, Limits, LocalGovernor, Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.prices import Price
 from stridelab.models.protocol import Model, Wait
+from stridelab.models.remote.batch_log import BatchLog
 from stridelab.models.retry import Patience
 
 MAX_CONCURRENCY = 4096
@@ -20,6 +21,8 @@ class Settings(Frozen):
     """Trials in play at once."""
     cache: bool = True
     """Whether replies are shared with other runs."""
+    batch: bool = omitted_if_default(False)
+    """Whether requests go through the providers' batch APIs, at half the price."""
     max_cost: float | None = Field(default=None, ge=0)
     """US dollars. Like the other caps, it is for the whole run, however often it is resumed."""
     max_requests: int | None = Field(default=None, ge=0)
@@ -57,6 +60,7 @@ class Settings(Frozen):
         own: Mapping[str, Model],
         governor: Governor | None = None,
         on_wait: Callable[[Wait], None] = lambda wait: None,
+        batch_log: BatchLog | None = None,
     ) -> ModelPool:
         return ModelPool(
             own=own,
@@ -66,4 +70,5 @@ class Settings(Frozen):
             patience=self.patience,
             on_wait=on_wait,
             governor=governor,
+            batch_log=batch_log if self.batch else None,
         )

@@ -19,6 +19,7 @@ from stridelab.core.records import Cell, Trial, TrialRecord
 from stridelab.core.text import encodable
 from stridelab.core.values import ValueT, explain
 from stridelab.models.limits import Spend
+from stridelab.models.remote.batch_log import SubmittedBatch
 from stridelab.runs import database
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.experiment import Experiment
@@ -182,7 +183,15 @@ class Store:
         stored = Spend(cost, int(tokens), requests)
         return stored.plus(Spend(*json.loads(self._about("unanswered") or "[]")))
 
+    def batches(self) -> list[SubmittedBatch]:
+        """What was submitted to the providers' batch APIs."""
+        rows = self._rows("SELECT value FROM about WHERE key LIKE 'batch %' ORDER BY rowid")
+        return [self._parse(SubmittedBatch, data) for (data,) in rows]
+
     # Writing
+
+    def save_batch(self, batch: SubmittedBatch) -> None:
+        self._set_about(f"batch {batch.id}", batch.model_dump_json())
 
     def add_launch(self, launch: Launch) -> None:
         self._value("INSERT INTO launches VALUES (?)", launch.model_dump_json())

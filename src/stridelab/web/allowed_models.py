@@ -75,7 +75,7 @@ class AllowedModels:
 def _providers_with_keys() -> Iterator[str]:
     for name, provider in PROVIDERS.items():
         with suppress(InputError):
-            if provider.hosted and Endpoint.find(name, "", None):
+            if provider.hosted and Endpoint.find(name, "", None).key:
                 yield name
 
 

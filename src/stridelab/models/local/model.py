@@ -1,17 +1,14 @@
 """`local:REPO_OR_FILE` as a `Model`."""
 
 import asyncio
-import re
 from pathlib import Path
 
 from stridelab.core.errors import ProviderError
-from stridelab.core.text import encodable
-from stridelab.models.local.engine import Job, Json, Setup, engine
+from stridelab.models.chat_completions import Json, message_json, with_extra_body
+from stridelab.models.local.engine import Job, Setup, engine
 from stridelab.models.local.weights import Weights
-from stridelab.models.protocol import Message, Reply, Request, ToolCall
+from stridelab.models.protocol import Reply, Request, ToolCall
 from stridelab.models.thinking import split_reasoning
-
-_CONTROL_TOKEN = re.compile(r"<(?=\|\w{1,40}\|>)")
 
 
 class LocalModel:
@@ -27,8 +24,8 @@ class LocalModel:
     async def token_limit(self, request: Request) -> int:
         return request.token_limit(reasons_by_default=False)
 
-    async def complete(self, request: Request) -> Reply:
-        job = Job(self._setup, _body(request, await self.token_limit(request)))
+    async def complete(self, request: Request, token_limit: int) -> Reply:
+        job = Job(self._setup, _body(request, token_limit))
         engine().submit(job)
         try:
             return _reply(await asyncio.wrap_future(job.chunks))
@@ -38,7 +35,7 @@ class LocalModel:
 
 def _body(request: Request, token_limit: int) -> Json:
     body: Json = {
-        "messages": [_message(message) for message in request.messages],
+        "messages": [message_json(message) for message in request.messages],
         "max_tokens": token_limit,
         "temperature": request.temperature or 0.0,
         "seed": request.seed % 2**31,
@@ -47,6 +44,8 @@ def _body(request: Request, token_limit: int) -> Json:
         "return_progress": True,
         "stream_options": {"include_usage": True},
     }
+    if request.top_p is not None:
+        body["top_p"] = request.top_p
     if request.tools:
         body["tools"] = [{"type": "function", "function": t.model_dump()} for t in request.tools]
     elif request.grammar and not request.asks_for_reasoning:
@@ -55,25 +54,7 @@ def _body(request: Request, token_limit: int) -> Json:
     body["chat_template_kwargs"] = {"enable_thinking": request.asks_for_reasoning}
     if request.reasoning_effort:
         body["chat_template_kwargs"]["reasoning_effort"] = request.reasoning_effort
-    return body
-
-
-def _message(message: Message) -> Json:
-    # A zero-width space keeps a quoted "<|im_end|>" from ending the turn that quotes it.
-    text = _CONTROL_TOKEN.sub("<\u200b", message.text)
-    wire: Json = {"role": message.role, "content": encodable(text)}
-    if message.tool_calls:
-        wire["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": call.arguments},
-            }
-            for call in message.tool_calls
-        ]
-    if message.tool_call_id:
-        wire["tool_call_id"] = message.tool_call_id
-    return wire
+    return with_extra_body(body, request)
 
 
 def _reply(chunks: list[Json]) -> Reply:

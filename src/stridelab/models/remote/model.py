@@ -1,119 +1,156 @@
-"""A model behind an HTTP API, as a `Model` that makes one attempt within a deadline."""
+"""A model behind an HTTP API. Each call is one attempt, within a deadline."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+import logging
+import re
+import threading
+from dataclasses import replace
+from typing import Protocol
 
+from stridelab.core.errors import ProviderError
 from stridelab.models.protocol import Reply, Request
-from stridelab.models.providers import Endpoint, is_listed_as_reasoning
+from stridelab.models.providers import Endpoint, Reasoning, listed_reasoning
+from stridelab.models.remote.batch_log import Batching
+from stridelab.models.remote.quirks import (
+    ADJUSTMENTS,
+    Attempt,
+    Quirk,
+    QuirkFoundError,
+    adjusted,
+    quirks_in,
+    room_for_reply,
+    serves_only_responses,
+)
 from stridelab.models.remote.truncation import check_whole_prompt_read
-from stridelab.models.retry import RejectedError, TransientError
-
-if TYPE_CHECKING:
-    import httpx2
-    from pydantic_ai.models import Model as Client
+from stridelab.models.retry import AdjustedError, RejectedError, TransientError
 
 BASE_DEADLINE_SECONDS = 120
 SLOWEST_TOKENS_PER_SECOND = 25
-REQUESTS_IN_A_LANE = 8
-"""An HTTP client looks through all its connections for every request, so each is given few."""
+
+logger = logging.getLogger(__name__)
+_importing = threading.Lock()
 
 
-@dataclass
-class _Lane:
-    http: "httpx2.AsyncClient"
-    clients: dict[bool, "Client"] = field(default_factory=dict)
-    in_flight: int = 0
+class Api(Protocol):
+    async def send(self, attempt: Attempt) -> Reply:
+        """Whatever goes wrong is raised as a `ProviderError` that holds no key."""
+        ...
 
-
-@dataclass
-class _Session:
-    """Connections belong to the event loop that opened them, so each loop has its own."""
-
-    closer: AsyncGenerator[None]
-    lanes: list[_Lane] = field(default_factory=list)
+    async def aclose(self) -> None: ...
 
 
 class RemoteModel:
-    def __init__(self, endpoint: Endpoint, timeout: float | None) -> None:
+    def __init__(
+        self, endpoint: Endpoint, timeout: float | None, batching: Batching | None = None
+    ) -> None:
+        self.address = endpoint.url
         self._endpoint = endpoint
         self._timeout = timeout
-        self._extras = endpoint.provider.extras
-        self._sessions: dict[asyncio.AbstractEventLoop, _Session] = {}
-        self.address = endpoint.url
+        self._batching = batching
+        self._quirks: frozenset[Quirk] = frozenset()
+        if endpoint.provider.has_responses_api and serves_only_responses(endpoint.model):
+            self._quirks = frozenset(["responses_api"])
+        self._takes_optional_fields = bool(endpoint.provider.optional_fields)
+        self._loaded: tuple[Api, Reasoning] | None = None
 
     async def token_limit(self, request: Request) -> int:
-        reasons = self._endpoint.provider.reasons_by_default
-        if reasons is None:
-            reasons = is_listed_as_reasoning(self._client(await self._lane(), request).profile)
-        return request.token_limit(reasons_by_default=reasons)
+        _, reasoning = await self._load()
+        request = adjusted(request, self._quirks)
+        if reasoning == "always" and request.reasoning_effort == "none":
+            # The model is asked for its lowest effort, and still needs room to think.
+            request = request.model_copy(update={"reasoning_effort": "low"})
+        # Only models that reason have any of the quirks.
+        return request.token_limit(reasons_by_default=reasoning != "never" or bool(self._quirks))
 
-    async def complete(self, request: Request) -> Reply:
-        offered = {
-            "grammar": None if request.tools else request.grammar,
-            "seed": request.seed % 2**31,
-        }
-        extras: dict[str, Any] = {
-            name: offered[name] for name in self._extras if offered[name] is not None
-        }
+    async def complete(self, request: Request, token_limit: int) -> Reply:
+        if token_limit < await self.token_limit(request):
+            raise AdjustedError(f"{self._endpoint.name} turned out to need a higher token limit")
+        quirks = self._quirks
+        attempt = Attempt(
+            adjusted(request, quirks), token_limit, quirks, self._takes_optional_fields
+        )
         try:
-            reply = await self._attempt(request, extras)
-        except RejectedError as error:
-            # llama.cpp takes grammars, so one that it cannot parse is a fault worth hearing of.
-            if not extras or "parse grammar" in str(error):
-                raise
-            reply = await self._attempt(request, {})
-            self._extras = ()
+            reply = await self._send_within_context(attempt)
+        except QuirkFoundError as error:
+            raise self._adjust({error.quirk}) from None
         check_whole_prompt_read(self._endpoint, request, reply)
         return reply
 
     async def aclose(self) -> None:
-        if session := self._sessions.get(asyncio.get_running_loop()):
-            await session.closer.aclose()
+        if self._loaded:
+            await self._loaded[0].aclose()
 
-    async def _attempt(self, request: Request, extras: dict[str, Any]) -> Reply:
-        from stridelab.models.remote.wire import exchange
+    def _adjust(self, quirks: set[Quirk]) -> AdjustedError:
+        for quirk in quirks - self._quirks:
+            logger.warning("%s %s", self._endpoint.name, ADJUSTMENTS[quirk])
+        self._quirks |= quirks
+        return AdjustedError(f"the request to {self._endpoint.name} needs adjusting")
 
-        limit, lane = await self.token_limit(request), await self._lane()
-        client = self._client(lane, request)
-        seconds = self._timeout or BASE_DEADLINE_SECONDS + limit / SLOWEST_TOKENS_PER_SECOND
-        lane.in_flight += 1
+    async def _send_within_context(self, attempt: Attempt) -> Reply:
+        """Some servers count the token limit into the context, and so refuse a prompt that fits."""
+        reply, limit = await self._send_to_strict_server(attempt), attempt.token_limit or 0
+        if reply.finish != "overflow" or not re.search(rf"\b{limit}\b", reply.detail):
+            return reply
+        room = room_for_reply(reply.detail, limit)
+        if room is not None and not 0 < room < limit:
+            return reply
+        shorter = await self._send_to_strict_server(replace(attempt, token_limit=room))
+        if shorter.finish == "truncated":
+            return shorter.model_copy(update={"finish": "overflow", "detail": reply.detail})
+        return shorter
+
+    async def _send_to_strict_server(self, attempt: Attempt) -> Reply:
+        """If the server rejects the optional fields, do without them from now on."""
         try:
-            async with asyncio.timeout(seconds):
-                return await exchange(client, self._endpoint, request, limit, extras)
+            return await self._send(attempt)
+        except RejectedError as error:
+            # llama.cpp takes grammars, so one that it cannot parse is a fault worth hearing of.
+            if not attempt.optional_fields or "parse grammar" in str(error):
+                raise
+        reply = await self._send(replace(attempt, optional_fields=False))
+        if self._takes_optional_fields:
+            logger.info("%s rejects a seed or a grammar, so neither is sent", self._endpoint.name)
+        self._takes_optional_fields = False
+        return reply
+
+    async def _send(self, attempt: Attempt) -> Reply:
+        api, _ = await self._load()
+        tokens = attempt.token_limit or await self.token_limit(attempt.request)
+        seconds = self._timeout or BASE_DEADLINE_SECONDS + tokens / SLOWEST_TOKENS_PER_SECOND
+        try:
+            async with asyncio.timeout(None if self._batching else seconds):
+                return await api.send(attempt)
         except TimeoutError:
             cause = f"{self._endpoint.name} gave no reply within the timeout of {seconds:g} s"
             raise TransientError(cause, maybe_billed=True) from None
-        finally:
-            lane.in_flight -= 1
+        except TransientError:
+            raise
+        except ProviderError as error:
+            found = quirks_in(str(error)) - attempt.quirks
+            if not self._endpoint.provider.has_responses_api:
+                found -= {"responses_api"}
+            if found:
+                raise self._adjust(set(found)) from None
+            raise
 
-    async def _lane(self) -> _Lane:
-        from stridelab.models.remote.client import http_client
+    async def _load(self) -> tuple[Api, Reasoning]:
+        """Importing a provider's SDK takes seconds, which must not block the event loop."""
+        return self._loaded or await asyncio.to_thread(self._load_in_thread)
 
-        loop = asyncio.get_running_loop()
-        if loop not in self._sessions:
-            self._sessions[loop] = _Session(self._close_with(loop))
-            await anext(self._sessions[loop].closer)
-        lanes = self._sessions[loop].lanes
-        for lane in lanes:
-            if lane.in_flight < REQUESTS_IN_A_LANE:
-                return lane
-        lanes.append(_Lane(http_client(self._endpoint)))
-        return lanes[-1]
+    def _load_in_thread(self) -> tuple[Api, Reasoning]:
+        with _importing:
+            self._loaded = self._loaded or (self._new_api(), listed_reasoning(self._endpoint.name))
+            return self._loaded
 
-    def _client(self, lane: _Lane, request: Request) -> "Client":
-        from stridelab.models.remote.client import build
+    def _new_api(self) -> Api:
+        if not self._endpoint.provider.hosted:
+            from stridelab.models.remote.self_hosted import SelfHostedApi
 
-        tools = bool(request.tools)
-        if tools not in lane.clients:
-            lane.clients[tools] = build(self._endpoint, lane.http, tools=tools)
-        return lane.clients[tools]
+            return SelfHostedApi(self._endpoint)
+        if self._batching:
+            from stridelab.models.remote.batch import BatchApi
 
-    async def _close_with(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[None]:
-        """A loop closes its open generators as it ends: the last moment to close its sockets."""
-        try:
-            yield
-        finally:
-            for lane in self._sessions.pop(loop).lanes:
-                await lane.http.aclose()
+            return BatchApi(self._endpoint, self._batching)
+        from stridelab.models.remote.hosted import HostedApi
+
+        return HostedApi(self._endpoint)
