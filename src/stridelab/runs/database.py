@@ -1,4 +1,4 @@
-"""The SQLite file under a store: its format, its creation, and its faults in plain words."""
+"""A run's SQLite file: its schema, creating and opening it, and readable errors for its faults."""
 
 import shutil
 import sqlite3
@@ -10,6 +10,7 @@ from pathlib import Path
 from stridelab.core.errors import InputError, StridelabError
 
 FORMAT_VERSION = 1
+MAX_PLAUSIBLE_VERSION = 100
 FILE_NAME = "run.sqlite"
 BUSY_SECONDS = 30
 
@@ -31,10 +32,14 @@ class StorageError(StridelabError):
     """The disk refused a read or a write. All that was stored before is intact."""
 
 
+class DamagedError(InputError):
+    """The file is not as it was written, or was never a run."""
+
+
 def create(path: Path, experiment: str, launch: str) -> None:
     """Write a new file, which appears whole or not at all. The caller holds the folder's lock."""
     draft = path.with_suffix(".new")
-    for leftover in (*_with_logs(draft), *_with_logs(path)):
+    for leftover in (*with_logs(draft), *with_logs(path)):
         leftover.unlink(missing_ok=True)
     with explained(path), closing(sqlite3.connect(draft)) as database:
         with database:
@@ -61,7 +66,7 @@ def connect(path: Path, *, writing: bool) -> sqlite3.Connection:
         (version,) = database.execute("PRAGMA user_version").fetchone()
     if version != FORMAT_VERSION:
         database.close()
-        if version < FORMAT_VERSION:
+        if not FORMAT_VERSION < version <= MAX_PLAUSIBLE_VERSION:
             raise damaged(path, "it has no format version")
         raise InputError(
             f"{path}: written in format {version} by a newer stridelab, and this one reads format "
@@ -72,10 +77,13 @@ def connect(path: Path, *, writing: bool) -> sqlite3.Connection:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Turn an error of SQLite into a `DamagedError` or a `StorageError` that names `path`."""
     try:
         yield
     except sqlite3.ProgrammingError:
         raise
+    except UnicodeDecodeError:  # SQLite quoted a damaged schema in its message.
+        raise damaged(path, "its schema is not text") from None
     except sqlite3.DatabaseError as error:
         # The low byte is the kind of fault. Text that is not UTF-8 comes with no code.
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
@@ -85,8 +93,8 @@ def explained(path: Path) -> Iterator[None]:
         raise StorageError(f"{path}: {error}{hint}") from None
 
 
-def damaged(path: Path, cause: str) -> InputError:
-    return InputError(f"{path}: damaged, or not a stridelab run ({cause})")
+def damaged(path: Path, cause: str) -> DamagedError:
+    return DamagedError(f"{path}: damaged, or not a stridelab run ({cause})")
 
 
 def _open(path: Path, mode: str) -> sqlite3.Connection:
@@ -118,5 +126,6 @@ def _open_without_writing(path: Path) -> sqlite3.Connection:
     return temporary
 
 
-def _with_logs(path: Path) -> list[Path]:
+def with_logs(path: Path) -> list[Path]:
+    """The file, then its write-ahead log and the other files that SQLite may keep beside it."""
     return [path.with_name(path.name + ending) for ending in ("", "-wal", "-shm", "-journal")]

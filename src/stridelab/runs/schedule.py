@@ -62,5 +62,5 @@ class Schedule:
                 if cell.id in self.given_up:
                     break
                 numbers = range(first, min(first + cell.series_length, cell.trials))
-                if not self._store.has_trial(cell.id, numbers[-1]):
+                if not self._store.has_trials(cell.id, numbers):
                     yield Series(cell, numbers)

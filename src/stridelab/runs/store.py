@@ -20,7 +20,7 @@ from stridelab.core.text import encodable
 from stridelab.core.values import ValueT, explain
 from stridelab.models.limits import Spend
 from stridelab.models.remote.batch_log import SubmittedBatch
-from stridelab.runs import database
+from stridelab.runs import database, recovery
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.launch import Launch
@@ -48,7 +48,10 @@ class Store:
     """Any number of processes may read a run, while one at most writes it."""
 
     def __init__(self, folder: Path, *, writing: bool = False) -> None:
-        """Open the run in `folder`. With `writing`, hold its lock until `close`."""
+        """Open the run in `folder`. With `writing`, hold its lock until `close`.
+
+        A damaged file is repaired for writing. For reading, a copy of its whole rows stands in.
+        """
         folder = _run_folder(folder)
         self._open(folder, _lock(folder) if writing else None)
 
@@ -74,19 +77,26 @@ class Store:
                 database.create(folder / FILE_NAME, *texts)
                 store._open(folder, lock)
             else:
-                store._open(folder, lock)
+                store._open(folder, lock, experiment)
                 on_failure.callback(store.close)
                 store._take_up(experiment, launch)
             on_failure.pop_all()
         return store
 
-    def _open(self, folder: Path, lock: BaseFileLock | None) -> None:
+    def _open(
+        self, folder: Path, lock: BaseFileLock | None, experiment: Experiment | None = None
+    ) -> None:
         self.folder = folder
         self._path = _run_folder(folder) / FILE_NAME
         with ExitStack() as closing:
+            file = self._path
             if lock is not None:
                 closing.callback(lock.release)
-            self._database = database.connect(self._path, writing=lock is not None)
+                recovery.repair(file, experiment)
+                closing.callback(recovery.note_whole, file)
+            elif not in_use(folder):
+                file = recovery.readable_file(file)
+            self._database = database.connect(file, writing=lock is not None)
             closing.callback(self._database.close)
             self.experiment = self._parse(Experiment, self._about("experiment") or "")
             self.games = self.experiment.games()
@@ -135,7 +145,11 @@ class Store:
         return {cell.id: counts.get(cell.id, 0) for cell in self.experiment.cells}
 
     def has_trial(self, cell: str, number: int) -> bool:
-        return bool(self._value("SELECT 1 FROM trials WHERE cell = ? AND number = ?", cell, number))
+        return self.has_trials(cell, range(number, number + 1))
+
+    def has_trials(self, cell: str, numbers: range) -> bool:
+        query = "SELECT count(*) FROM trials WHERE cell = ? AND number BETWEEN ? AND ?"
+        return bool(self._value(query, cell, numbers[0], numbers[-1]) == len(numbers))
 
     def trial(self, cell: str, number: int) -> Trial | None:
         data = self._value("SELECT data FROM trials WHERE cell = ? AND number = ?", cell, number)
