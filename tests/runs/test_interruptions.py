@@ -229,3 +229,47 @@ def test_the_cache_spares_a_second_run_its_requests_unless_told_not_to(tmp_path)
 
     assert counts == [counts[0], counts[0], 2 * counts[0]]
     assert results(tmp_path / "cached") == results(tmp_path / "first")
+
+
+STUBBORN = """
+import hashlib, pathlib, stridelab as sl
+class Stubborn(sl.Design):
+    name = "stubborn"
+    uses_model = False
+    async def decide(self, view):
+        pathlib.Path("busy").touch()
+        {work}
+"""
+
+
+@pytest.mark.parametrize(
+    ("work", "front"),
+    [
+        ("while True: pass", "command"),
+        ("hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)", "command"),
+        ("while True: pass", "sl.run('dictator', agent='stubborn.py', trials=8)"),
+        (
+            "while True: pass",
+            "async def cell(): sl.run('dictator', agent='stubborn.py')\nrun(cell())",
+        ),
+    ],
+    ids=["python", "compiled code", "library", "notebook"],
+)
+def test_ctrl_c_stops_trials_that_never_await(tmp_path, work, front):
+    (tmp_path / "stubborn.py").write_text(STUBBORN.format(work=work))
+    opening = "import asyncio, stridelab as sl\nrun = asyncio.new_event_loop().run_until_complete\n"
+    arguments = ["-c", opening + front]
+    if front == "command":
+        arguments = ["-m", "stridelab", "run", "dictator", "--agent", "stubborn.py", "-n", 8]
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with python(*arguments, cwd=tmp_path, preexec_fn=as_in_a_terminal) as process:
+        wait_until((tmp_path / "busy").exists, process)
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+
+    if front == "command":
+        assert process.returncode == 130
+        assert errors.split()[:2] == ["Stopping.", "Interrupted."]
+        assert (errors.count("stridelab resume"), errors.count("Traceback")) == (1, 0)
+    else:
+        assert errors.endswith("KeyboardInterrupt\n")

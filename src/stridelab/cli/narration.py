@@ -1,5 +1,6 @@
 """Prints a trial as it happens: its Thoughts, operations, moves and scores."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -23,6 +24,7 @@ from stridelab.runs.trial import TrialPlan
 
 WIDTH = 100
 FIRST_CALLS, LAST_CALLS = 4, 3
+DECISIONS_SHOWN = 40
 LINES_SHOWN = 30
 CHARACTERS_SHOWN = 2400
 _COLOURS = ("cyan", "magenta", "yellow", "blue")
@@ -113,8 +115,11 @@ class LivePrinter(Progress):
 
     one_at_a_time = True
 
-    def __init__(self, store: Store, printer: TrialPrinter) -> None:
+    def __init__(self, store: Store, printer: TrialPrinter, *, abridged: bool = False) -> None:
+        """If `abridged`, decisions after the first `DECISIONS_SHOWN` are only counted."""
         self._printer = printer
+        self._most_shown = DECISIONS_SHOWN if abridged else math.inf
+        self._left_out = 0
         self._plan: TrialPlan | None = None
         self._thinking = Spinner("dots", style="cyan")
         super().__init__(store)
@@ -127,13 +132,23 @@ class LivePrinter(Progress):
             self._plan = plan
             self._printer.open(plan, dict(instance))
         movers = instance.movers(state)
+        if self._left_out:
+            self._thinking.update(text=_text(f"{self._left_out:,} more decisions", "dim"))
+            return
         self._printer.questions = {role: instance.view(state, role).question() for role in movers}
         self._thinking.update(text=_text(f"{', '.join(movers)} to move" if movers else "", "dim"))
 
     def on_event(self, plan: TrialPlan, event: Event) -> None:
-        self._printer.tell(event)
+        if event.decision < self._most_shown:
+            self._printer.tell(event)
+        elif isinstance(event, Decided):
+            self._left_out += 1
+            super().on_event(plan, event)
 
     def on_trial(self, trial: Trial) -> None:
+        if self._left_out:
+            gap = f"\n… {self._left_out:,} more, which `stridelab export` and the report hold"
+            self._printer.show(Text(gap, "dim"))
         self._printer.close(trial.result.payoffs)
 
     def render(self) -> RenderableType:

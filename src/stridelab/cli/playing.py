@@ -1,6 +1,5 @@
 """A run at the terminal, from its first trial to its summary and its exit status."""
 
-import asyncio
 import shlex
 import sys
 from collections.abc import Sequence
@@ -11,9 +10,11 @@ import typer
 from stridelab.analysis.run import Run
 from stridelab.api.progress import Progress
 from stridelab.cli.common import INTERRUPTED, UNFINISHED, console, print_json
+from stridelab.cli.interrupts import exiting_on_interrupt
 from stridelab.cli.narration import LivePrinter, TrialPrinter
 from stridelab.cli.person import TerminalSeat
 from stridelab.cli.tables import print_table
+from stridelab.core.blocking import wait_for
 from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Estimate, Table
 from stridelab.core.text import printable
@@ -40,13 +41,18 @@ def play(
     go_on = f"Go on with: stridelab resume {folder}"
     host = _host(store, as_json, False if scheduler else story)
     _warn_of_changed_code(store)
+
+    def say_interrupted() -> None:
+        host.__exit__()
+        _say(f"Interrupted. Every reply so far is stored.\n{go_on}")
+
     try:
-        if host.console.is_interactive and not scheduler:
-            _fetch_weights(store)
-        with host:
-            outcome = asyncio.run(execute(store, host, scheduler=scheduler))
+        with exiting_on_interrupt(say_interrupted):
+            if host.console.is_interactive and not scheduler:
+                _fetch_weights(store)
+            with host:
+                outcome = wait_for(execute(store, host, scheduler=scheduler))
     except KeyboardInterrupt:
-        _say(f"\nInterrupted. Every reply so far is stored.\n{go_on}")
         raise typer.Exit(INTERRUPTED) from None
     except InputError as error:
         raise InputError(f"{error}\nThe run so far is stored.\n{go_on}") from None
@@ -69,7 +75,7 @@ def play(
 def show_estimate(plan: RunPlan, *, as_json: bool) -> None:
     from stridelab.runs.estimate import estimate
 
-    forecast = asyncio.run(estimate(plan.experiment, plan.settings))
+    forecast = wait_for(estimate(plan.experiment, plan.settings))
     if as_json:
         print_json(forecast.model_dump(mode="json"))
     else:
@@ -81,7 +87,7 @@ def _host(store: Store, as_json: bool, story: bool | None) -> Progress:
     if store.experiment.seats_a_person():
         return TerminalSeat(store, TrialPrinter(output))
     if story or (story is None and store.experiment.trials == 1):
-        return LivePrinter(store, TrialPrinter(output))
+        return LivePrinter(store, TrialPrinter(output), abridged=not story)
     return Progress(store)
 
 
@@ -116,4 +122,4 @@ def _warn_of_changed_code(store: Store) -> None:
 
 
 def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr, flush=True)

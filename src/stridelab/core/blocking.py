@@ -1,33 +1,88 @@
 """Lets ordinary code wait for a coroutine, in a notebook too."""
 
 import asyncio
+import ctypes
+import signal
+import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+BUSY_SECONDS = 0.3
+"""After an interrupt, code that computes so long without awaiting is stopped by force."""
 
 ResultT = TypeVar("ResultT")
 
 
 def wait_for(coroutine: Coroutine[Any, Any, ResultT]) -> ResultT:
     """Run `coroutine` to its end. An interrupt cancels it, lets it clean up, and is raised."""
-    if not _loop_is_running():
-        return asyncio.run(coroutine)
+    if _loop_is_running():
+        return _in_another_thread(_Job(coroutine))
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        return _in_this_thread(_Job(coroutine))
+    return asyncio.run(coroutine)
 
-    # A notebook's own loop is busy running this cell, so the work gets a loop in another thread.
-    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-    loop = runner.get_loop()
-    task = loop.create_task(coroutine)
 
-    def work() -> ResultT:
-        with runner:
-            return loop.run_until_complete(task)
+class _Job(Generic[ResultT]):
+    """A coroutine with an event loop of its own."""
 
+    def __init__(self, coroutine: Coroutine[Any, Any, ResultT]) -> None:
+        self.is_interrupted = False
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._loop = self._runner.get_loop()
+        self._task = self._loop.create_task(coroutine)
+        self._thread: int | None = None
+
+    def run(self) -> ResultT:
+        self._thread = threading.get_ident()
+        with self._runner:
+            return self._loop.run_until_complete(self._task)
+
+    def interrupt(self) -> None:
+        self.is_interrupted = True
+        with suppress(RuntimeError):  # The loop is closed, so the job has just ended.
+            self._loop.call_soon_threadsafe(self._task.cancel)
+            threading.Thread(target=self._stop_if_busy, daemon=True).start()
+
+    def _stop_if_busy(self) -> None:
+        """A cancellation arrives only at an `await`, which a long computation does not reach."""
+        with suppress(RuntimeError):
+            while not self._task.done():
+                answered = threading.Event()
+                self._loop.call_soon_threadsafe(self._loop.call_later, 0.01, answered.set)
+                if not answered.wait(BUSY_SECONDS) and self._thread and not self._task.done():
+                    thread, error = (
+                        ctypes.c_ulong(self._thread),
+                        ctypes.py_object(KeyboardInterrupt),
+                    )
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
+                    return
+
+
+def _in_this_thread(job: _Job[ResultT]) -> ResultT:
+    def on_interrupt(*_: object) -> None:
+        if job.is_interrupted:
+            raise KeyboardInterrupt
+        job.interrupt()
+
+    signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        return job.run()
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if job.is_interrupted:
+            raise KeyboardInterrupt from None
+
+
+def _in_another_thread(job: _Job[ResultT]) -> ResultT:
+    """A notebook's own loop is busy running the cell that waits."""
     with ThreadPoolExecutor(max_workers=1) as thread:
         try:
-            return thread.submit(work).result()
+            return thread.submit(job.run).result()
         except KeyboardInterrupt:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(task.cancel)
+            job.interrupt()
             raise
 
 
