@@ -168,7 +168,7 @@ def test_gpu_layers_without_a_gpu_stop_the_run(monkeypatch, tmp_path):
         ask("local:any.gguf", None)
 
 
-def test_a_download_happens_once_and_whole(monkeypatch, tmp_path, capsys):
+def test_a_download_happens_once_and_whole(monkeypatch, tmp_path, caplog):
     downloads = []
 
     def download(repository, name, *, revision, local_dir):
@@ -191,7 +191,7 @@ def test_a_download_happens_once_and_whole(monkeypatch, tmp_path, capsys):
         paths = set(threads.map(Weights.fetch, [Weights.named("owner/name")] * 3))
     assert [path.read_text() for path in paths] == ["whole"]
     assert len(downloads) == 2
-    assert capsys.readouterr().err.startswith("Downloading owner/name (5 MB)")
+    assert caplog.messages[0].startswith("Downloading owner/name (5 MB)")
 
 
 FILES = ["m-q4_k_m.gguf", "m-IQ4_K_M.gguf", "mmproj-f16.gguf", "README.md"]

@@ -255,3 +255,23 @@ def test_the_original_programs_false_means_false_and_its_flags_are_hidden(cli):
 
     assert len({trial.fingerprint for trial in results(folder)[1]}) == 1
     assert "n_exps" not in cli("run", "--help").out
+
+
+def test_a_model_that_no_seat_uses_is_pointed_out(cli, caplog):
+    assert cli("run", "dictator", "--agent", "random", "--model", "openai:gpt-4o").status == 0
+    assert "openai:gpt-4o plays in no seat" in caplog.text
+
+
+def test_the_story_of_a_long_trial_is_abridged(cli):
+    shown = cli("run", "mdp", "--agent", "random", "--set", "horizon=300").out
+    assert "260 more" in shown
+    assert len(shown.splitlines()) < 250
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_failed_write_names_its_file(cli):
+    cli("run", "dictator", "--agent", "random", "-n", 2, "--out", "run")
+    assert (
+        "/dev/full: cannot be written"
+        in cli("export", "run", "--format=csv", "--out=/dev/full").err
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from stridelab.core.errors import InputError
+from stridelab.files.writing import naming_failed_write
 from stridelab.runs.database import FILE_NAME
 
 
@@ -20,7 +21,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     if path.is_dir():
         raise InputError(f"{path}: is a folder; name a file")
     if path.exists() and not path.is_file():
-        with path.open("wb") as device:
+        with naming_failed_write(path), path.open("wb") as device:
             yield device
         return
     target = path.resolve()
@@ -33,7 +34,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror})") from None
     try:
-        with file:
+        with naming_failed_write(path), file:
             yield file
         draft.replace(target)
     finally:

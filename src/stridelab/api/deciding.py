@@ -1,6 +1,9 @@
 """An agent inside someone else's program: no run and no folder."""
 
 import asyncio
+import logging
+import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +11,9 @@ from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.base.design import DESIGNS, Design
 from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
-from stridelab.core.decision import Decision
+from stridelab.core.decision import Decision, Usage
 from stridelab.core.errors import InputError, ProviderError, shorten
+from stridelab.core.events import Asked
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Nothing
 from stridelab.core.view import View
@@ -17,6 +21,8 @@ from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Model, Wait
 from stridelab.runs.seating import choice_of, make_seat
 from stridelab.runs.trial import checked_decision
+
+logger = logging.getLogger(__name__)
 
 
 class Agent:
@@ -37,7 +43,7 @@ class Agent:
         return f"Agent({self.seat.label!r})"
 
     def decide(self, view: View, *, timeout: float | None = None, seed: int = 0) -> Decision:
-        """A legal action with its reasoning. There is no default move here.
+        """A legal action with its reasoning and its `usage`. There is no default move here.
 
         Raises `DecisionError` if the agent gives no legal action, and `ProviderError` if the
         model cannot be reached or `timeout` seconds pass. `seed` fixes whatever is random.
@@ -55,20 +61,33 @@ class Agent:
                 f"the seat {view.seat!r} has nothing to decide: the game is over, or another seat "
                 f"is to move. {shorten(view.describe_situation(), 500)}".rstrip()
             )
-        choice = choice_of(self.seat)
+        started, choice = time.monotonic(), choice_of(self.seat)
         choice.check(view)
         design = choice.start(Context(view.seat, self.seat, Chance(seed), Outside(self._models)))
         earlier_wait = self._last_wait
         try:
             async with asyncio.timeout(timeout):
-                return await checked_decision(design, view)
+                decision = await checked_decision(design, view)
         except TimeoutError:
             last = self._last_wait
             cause = f": {last.cause}" if last and last is not earlier_wait else ""
             raise ProviderError(f"no decision within {timeout} seconds{cause}") from None
+        asked = [event for event in design.context.take_events() if isinstance(event, Asked)]
+        usage = _usage(asked, time.monotonic() - started)
+        logger.info("%s decided as %s: %s", self.seat.label, view.seat, usage)
+        return decision.model_copy(update={"usage": usage})
 
     def _note_wait(self, wait: Wait) -> None:
         self._last_wait = wait
+
+
+def _usage(asked: Sequence[Asked], seconds: float) -> Usage:
+    def total(name: str) -> Any:
+        amounts = [getattr(event, name) for event in asked]
+        return None if None in amounts else sum(amounts)
+
+    tokens = total("prompt_tokens"), total("completion_tokens")
+    return Usage(len(asked), *tokens, total("cost"), seconds)
 
 
 def agent(

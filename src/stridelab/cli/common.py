@@ -9,6 +9,7 @@ import typer
 
 from stridelab.core.errors import InputError
 from stridelab.files.paths import typed_path
+from stridelab.files.writing import naming_failed_write
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -79,4 +80,5 @@ def write_new(files: Mapping[Path, str]) -> None:
             raise InputError(f"{path} already exists; move it away or choose another name")
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
+        with naming_failed_write(path):
+            path.write_bytes(text.encode())

@@ -1,5 +1,6 @@
 """An agent's decision, the move that the game receives, and its score."""
 
+from dataclasses import dataclass, field
 from typing import Self
 
 from stridelab.core.spaces import Action
@@ -7,6 +8,19 @@ from stridelab.core.values import Frozen, omitted_if_default
 
 TOLERANCE = 1e-9
 """A loss below this share of what is at stake is rounding error, so the actions are tied."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a decision took, retries included. None stands for what the provider does not tell."""
+
+    requests: int
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    cost: float | None
+    """US dollars."""
+    seconds: float = field(compare=False)
+    """By the wall clock. Decisions that differ only in this are equal."""
 
 
 class Decision(Frozen):
@@ -23,6 +37,8 @@ class Decision(Frozen):
     """The model's last reply, whole."""
     probabilities: dict[str, float] | None = omitted_if_default(None)
     """The mixed strategy that the action was drawn from, if the agent answered with one."""
+    usage: Usage | None = omitted_if_default(None)
+    """Set by `Agent.decide`. A run records its requests as events instead."""
 
 
 class Move(Frozen):

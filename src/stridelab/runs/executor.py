@@ -1,6 +1,7 @@
 """Plays the unfinished trials of a run, several at a time."""
 
 import asyncio
+import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -33,6 +34,8 @@ GRACE_SECONDS = 10
 """How long a stopping run waits for replies in flight. At a cap, it waits for them all."""
 LAST_WRITE_SECONDS = 1
 CAUSES_KEPT = 5
+
+logger = logging.getLogger(__name__)
 
 Player = Callable[[TrialPlan], Awaitable[Trial]]
 
@@ -132,6 +135,7 @@ async def execute(
     else:
         place = _in_this_process(store, execution.gate, host, own or {})
     concurrency = settings.concurrency or _usual_concurrency(settings, scheduler)
+    logger.info("playing the %d trials of %s", experiment.trials, store.folder)
     try:
         async with place as play:
             await execution.run(
@@ -140,7 +144,9 @@ async def execute(
     finally:
         with suppress(StorageError):
             store.note_spent(governor.spent)
-    return execution.outcome()
+    outcome = execution.outcome()
+    logger.info("%s: %s", store.folder, outcome)
+    return outcome
 
 
 def _usual_concurrency(settings: Settings, scheduler: str | None) -> int:
@@ -236,10 +242,12 @@ class _Execution:
                 except RunStoppedError:
                     raise
                 except ProviderError as error:
+                    logger.info("left unfinished %s: %s", plan.place, error)
                     self._failures[str(error)] += 1
                     self._schedule.note_failure(cell, plan.series)
                     self._host.on_unfinished(plan, error)
                     return
                 store.save(trial)
+                logger.debug("finished trial %d of %s", number, cell.id)
                 self._host.on_trial(trial)
             learned = trial.learned

@@ -1,5 +1,6 @@
 """Turns an experiment file, flags or arguments into the cells that will be played."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
@@ -11,6 +12,7 @@ from stridelab.core.errors import InputError, located, unknown_name
 from stridelab.core.game import Game
 from stridelab.core.records import Cell
 from stridelab.core.seat import Seat
+from stridelab.core.text import printable
 from stridelab.core.values import validated
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
@@ -27,6 +29,8 @@ from stridelab.runs.store import Store
 
 _PLACES = ("out", "scheduler")
 _SERIES = ("series_length", "repeat_instance")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,8 +75,7 @@ def plan_run(
     experiment = make_experiment(cells, flags.seed if "seed" in changes else document.seed)
     settings = Settings().changed(_settings_in(values)).changed(_settings_in(changes))
     models = {name for name, _ in experiment.models()}
-    if flags.model and models and flags.model not in models:
-        raise InputError(f"{flags.model} would play in no seat, as each names its own model")
+    _check_models_seated(flags, models)
     if not (flags.model or flags.agent or flags.seats):
         _check_models_named(settings, experiment)
     out, scheduler = flags.out or document.out, flags.scheduler or document.scheduler
@@ -170,6 +173,18 @@ def _with_one_provider_a_server(layers: list[Layer]) -> list[Layer]:
         else layer
         for layer in layers
     ]
+
+
+def _check_models_seated(flags: Document, seated: set[str]) -> None:
+    """Refuse a model that plays nowhere. Only warn if no seat takes one, as with a baseline."""
+    compared = (flags.grid or {}).get("model")
+    for model in filter(None, compared if isinstance(compared, list) else [flags.model]):
+        if not isinstance(model, str) or model in seated:
+            continue
+        if seated and model == flags.model:
+            raise InputError(f"{model} would play in no seat, as each names its own model")
+        cause = "each names its own model" if seated else "no seat's agent uses a model"
+        logger.warning("%s plays in no seat, as %s", printable(model), cause)
 
 
 def _check_models_named(settings: Settings, experiment: Experiment) -> None:

@@ -1,8 +1,8 @@
 """Finds the GGUF file for `local:REPO_OR_FILE`, downloading and converting it the first time."""
 
+import logging
 import re
 import shutil
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,9 @@ PREFERRED_QUANTISATIONS = ("Q8_0", "Q4_K_M")
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+)|/([\w./-]+\.gguf))?", re.ASCII)
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _SHARD = re.compile(r"model(-\d{5}-of-(\d{5}))?\.safetensors")
+
+logger = logging.getLogger(__name__)
+"""A long wait is logged as a warning, which Python shows even where logging is not set up."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,10 @@ class Weights:
                 "the repository holds no GGUF file; look for one whose name ends -GGUF"
             )
         size = sum(sizes[name] for name in parts or shards + described)
-        _say(f"Downloading {self.repository} ({size / 1e6:,.0f} MB), once, to {staging.parent}")
+        megabytes = f"{size / 1e6:,.0f} MB"
+        logger.warning(
+            "Downloading %s (%s), once, to %s", self.repository, megabytes, staging.parent
+        )
         if parts:
             for name in parts:
                 download(name).replace(staging / f"{revision[:12]}-{Path(name).name}")
@@ -130,7 +136,7 @@ def _made_once(name: str, make: Callable[[Path], None]) -> Path:
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            _say(f"Waiting for another process, which is preparing {folder}")
+            logger.warning("Waiting for another process, which is preparing %s", folder)
             lock.acquire()
         try:
             if not any(folder.glob("*.gguf")):
@@ -152,7 +158,7 @@ def _convert(folder: Path, staging: Path, name: str) -> None:
 
     checkpoint = Checkpoint.read(folder)
     quantisation = checkpoint.family.quantisation
-    _say(f"Converting it to GGUF at {quantisation}, once")
+    logger.warning("Converting it to GGUF at %s, once", quantisation)
     convert(checkpoint, _shards_in(folder), staging / f"{name}-{quantisation}.gguf")
 
 
@@ -177,7 +183,3 @@ def _version(*files: Path) -> str:
         status = file.stat()
         facts += [str(file.resolve()), status.st_size, status.st_mtime_ns]
     return digest(facts)[:12]
-
-
-def _say(news: str) -> None:
-    print(news, file=sys.stderr, flush=True)
