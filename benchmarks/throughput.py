@@ -1,6 +1,6 @@
 """CPU time for a request, beside Inspect AI's `eval()`: 500 one-request trials, 64 at a time.
 
-    python benchmarks/throughput.py [--inspect PYTHON]
+    python benchmarks/throughput.py [--inspect PYTHON] [--model PROVIDER:NAME]
 
 PYTHON is an interpreter that has `inspect-ai` and `openai`. Each tool runs in a process of its own
 against a loopback server in this one, and stores its results on disk. A first, short run loads
@@ -28,7 +28,7 @@ def stridelab_job(url, trials, folder):
     run = sl.run(
         "dictator",
         agent="direct",
-        model="compatible:test",
+        model=os.environ.get("BENCHMARK_MODEL", "compatible:test"),
         base_url=url,
         trials=trials,
         concurrency=CONCURRENCY,
@@ -76,6 +76,7 @@ def measure(tool, url):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--inspect", metavar="PYTHON")
+    parser.add_argument("--model", default="compatible:test", help="or openai:gpt-4o, for its SDK")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
@@ -85,6 +86,7 @@ def main():
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
     from support.servers import ChatServer
 
+    os.environ |= {"BENCHMARK_MODEL": arguments.model, "OPENAI_API_KEY": "none"}
     pythons = {"stridelab": sys.executable, "inspect": arguments.inspect}
     medians = {}
     for tool in filter(pythons.get, pythons):

@@ -19,6 +19,8 @@ def bench(
     options: flags.Options = None,
     base_url: flags.BaseUrl = None,
     temperature: flags.Temperature = None,
+    top_p: flags.TopP = None,
+    extra_body: flags.ExtraBody = None,
     max_tokens: flags.MaxTokens = None,
     reasoning_effort: flags.ReasoningEffort = None,
     seed: flags.Seed = None,

@@ -52,7 +52,15 @@ from stridelab.reasoning.workspace import Workspace, plain
 
 STEP_TOKENS = 400
 CALLS_DEMONSTRATED = 30
-NATIVE_PROVIDERS = ("openai:", "anthropic:", "google:", "openrouter:")
+NATIVE_PROVIDERS = (
+    "openai:",
+    "anthropic:",
+    "google:",
+    "openrouter:",
+    "azure:",
+    "bedrock:",
+    "vertex:",
+)
 
 SYSTEM = Prompt(
     "react-system",
