@@ -18,6 +18,7 @@ from stridelab.runs.trial import TrialPlan
 from stridelab.web.live import Signal
 
 STATES_KEPT = 12
+SOLVE_AFTER_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -108,13 +109,19 @@ class LiveTrials(Host):
         self.wait = wait
 
     async def ask_person(self, plan: TrialPlan, view: View) -> Decision:
-        turns = self.matches[plan.cell.id, plan.number].turns
-        turn = turns[view.seat] = Turn(view)
+        match = self.matches[plan.cell.id, plan.number]
+        turn = match.turns[view.seat] = Turn(view)
         self._announce(plan.number)
         try:
+            if view.step == view.episode == 0:
+                # A first score solves the game. Do that while the person reads, once the other
+                # groups have their pages, so that a class that moves at once need not queue.
+                await asyncio.sleep(SOLVE_AFTER_SECONDS)
+                instance, state = match.instance, match.states[-1]
+                instance.score(state, view.seat, instance.default_action(state, view.seat))
             return await asyncio.wrap_future(turn.decision)
         finally:
-            del turns[view.seat]
+            del match.turns[view.seat]
 
     def _leave(self, cell: str, number: int) -> None:
         if not self._signals:

@@ -12,9 +12,10 @@ A budget matters only through which sums of future prices it covers, so W_k is h
 those sums and is exact between them too. It therefore stays exact after a jump bid.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import repeat
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -29,9 +30,10 @@ MAX_POSITIONS = 5000
 MAX_ROUNDS = 100
 MAX_RIVALS = 8
 _NUMBERS_AT_ONCE = 2_000_000
+_ARRAYS_AT_ONCE = 32
 
 Budgets: TypeAlias = Sequence[NDArray[np.int64]]
-"""Some budgets of each bidder. Results have an axis for each bidder, and every combination."""
+"""Rising budgets of each bidder. Results have an axis for each bidder, and every combination."""
 Values: TypeAlias = NDArray[np.float64]
 
 
@@ -70,10 +72,15 @@ class Table:
     grid: Budgets
     values: Values
 
-    def at(self, budgets: Budgets) -> Values:
+    def indices(self, axis: int, budgets: NDArray[np.int64]) -> NDArray[np.intp]:
+        return self.grid[axis].searchsorted(budgets, side="right") - 1
+
+    def at(self, budgets: Budgets, *, but: int) -> Values:
+        """The values at `budgets`, except along the axis `but`, which stays whole."""
         values = self.values
-        for axis, (points, wanted) in enumerate(zip(self.grid, budgets, strict=True)):
-            values = values.take(points.searchsorted(wanted, side="right") - 1, axis=axis)
+        for axis, wanted in enumerate(budgets):
+            if axis != but:
+                values = values.take(self.indices(axis, wanted), axis=axis)
         return values
 
 
@@ -155,51 +162,93 @@ class ItemBidding:
         self._item_value = value
         self._later = later
         self._budgets = budgets
-        self._along_axes = np.ix_(*budgets)
         self._values: dict[Position, Values] = {}
+        self._regridded: dict[int, Values] = {}
+        # Fetching each array's memory from the system took as long as all the arithmetic.
+        block = (_ARRAYS_AT_ONCE, *map(len, budgets))
+        self._blanks = (blank for _ in repeat(None) for blank in np.empty(block))
 
     def value(self, position: Position) -> Values:
         if position not in self._values:
             best = self.if_passive(position)
             price = self._minimum_bid(position)
-            can_pay = self._along_axes[0] >= price
-            if position.to_choose and can_pay.any():
-                best = np.where(can_pay, np.maximum(best, self.if_bidding(position, price)), best)
+            if position.to_choose and self._budgets[0][-1] >= price:
+                able = self._able(0, price)
+                np.maximum(best[able], self.if_bidding(position, price)[able], out=best[able])
             self._values[position] = best
         return self._values[position]
 
     def if_bidding(self, position: Position, bid: int) -> Values:
         """The value of any legal bid, followed by best play."""
-        outcomes = list(position.successors(bid, bids=True))
-        if bid > self._minimum_bid(position):
-            return self.value(outcomes[0])
-        total, count = self._over_rivals(outcomes[1:])
-        return (self.value(outcomes[0]) + total) / (1 + count)
+        own, *rivals = position.successors(bid, bids=True)
+        rivals = self._payable(rivals)
+        if bid > self._minimum_bid(position) or not rivals:
+            return self.value(own)
+        return self._averaged(self._copy(self.value(own)), 1, rivals)
 
     def if_passive(self, position: Position) -> Values:
         """The value of a round without a bid by bidder 0, who withdraws unless it leads."""
-        outcomes = position.successors(self._minimum_bid(position), bids=False)
-        total, count = self._over_rivals(list(outcomes))
-        return np.where(count > 0, total / np.maximum(count, 1), self._unraised(position))
+        price = self._minimum_bid(position)
+        rivals = self._payable(position.successors(price, bids=False))
+        unable = [slice(None)] * len(self._budgets)
+        if not rivals:
+            return self._copy(self._unraised(position, tuple(unable)))
+        for outcome in rivals:
+            unable[outcome.leader or 0] = slice(self._first_able(outcome.leader or 0, price))
+        # Where the first rival cannot pay, its outcome must count for nothing in the average.
+        values = self._copy(self.value(rivals[0]))
+        if len(rivals) > 1:
+            first = rivals[0].leader or 0
+            values[(*[slice(None)] * first, unable[first])] = 0
+            values = self._averaged(values, self._can_pay(first, price), rivals[1:])
+        if values[tuple(unable)].size:
+            values[tuple(unable)] = self._unraised(position, tuple(unable))
+        return values
 
-    def _over_rivals(self, outcomes: Sequence[Position]) -> tuple[Values, Values]:
-        """The sum and number of the outcomes whose leader can pay."""
-        total, count = np.zeros(()), np.zeros(())
-        for outcome in outcomes:
-            assert outcome.leader is not None
-            can_pay = self._along_axes[outcome.leader] >= outcome.best_bid
-            if can_pay.any():
-                total, count = total + can_pay * self.value(outcome), count + can_pay
-        return total, count
+    def _payable(self, outcomes: Iterable[Position]) -> list[Position]:
+        """The outcomes whose leader can pay with its largest budget."""
+        return [o for o in outcomes if self._budgets[o.leader or 0][-1] >= o.best_bid]
 
-    def _unraised(self, position: Position) -> Values:
+    def _averaged(self, total: Values, count: Values | int, rivals: Sequence[Position]) -> Values:
+        """The mean of the `count` outcomes in `total` and those whose rival can pay, in place."""
+        for outcome in rivals:
+            able = self._able(outcome.leader or 0, outcome.best_bid)
+            total[able] += self.value(outcome)[able]
+            count = count + self._can_pay(outcome.leader or 0, outcome.best_bid)
+        total /= np.maximum(count, 1)
+        return total
+
+    def _unraised(self, position: Position, part: tuple[slice, ...]) -> Values:
+        """The value once nobody raises, for a `part` of the budgets."""
         if position.leader is None and position.cuts + 1 < len(self._openings):
-            return self.value(Position(self._market.caps, position.cuts + 1))
-        budgets = list(self._budgets)
-        if position.leader is not None:
-            budgets[position.leader] = budgets[position.leader] - position.best_bid
-        gain = self._item_value - position.best_bid * self._market.pays
-        return self._later.at(budgets) + (gain if position.leader == 0 else 0)
+            return self.value(Position(self._market.caps, position.cuts + 1))[part]
+        # Every sale to one bidder reads the later table at the same budgets of the others.
+        axis = position.leader or 0
+        if axis not in self._regridded:
+            self._regridded[axis] = self._later.at(self._budgets, but=axis)
+        others = self._regridded[axis][(*part[:axis], slice(None), *part[axis + 1 :])]
+        left = self._budgets[axis][part[axis]] - position.best_bid
+        values: Values = others.take(self._later.indices(axis, left), axis=axis)
+        if position.leader == 0:
+            values += self._item_value - position.best_bid * self._market.pays
+        return values
+
+    def _copy(self, values: Values) -> Values:
+        blank: Values = next(self._blanks)
+        blank[...] = values
+        return blank
+
+    def _first_able(self, bidder: int, price: int) -> int:
+        return int(self._budgets[bidder].searchsorted(price))
+
+    def _able(self, bidder: int, price: int) -> tuple[slice, ...]:
+        """The part of the budgets in which `bidder` can pay `price`."""
+        return (*[slice(None)] * bidder, slice(self._first_able(bidder, price), None))
+
+    def _can_pay(self, bidder: int, price: int) -> Values:
+        """That part as ones among zeros, along the bidder's own axis."""
+        later_axes = len(self._budgets) - 1 - bidder
+        return (self._budgets[bidder] >= price).astype(np.float64).reshape(-1, *[1] * later_axes)
 
     def _minimum_bid(self, position: Position) -> int:
         price, minimum_raise = self._openings[position.cuts]
