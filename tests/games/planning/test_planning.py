@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.files import FILES
 from support.gbnf import accepts
 from support.playing import play
 
@@ -155,3 +156,14 @@ def test_grammar_allows_true_translations():
     plain = " ".join(PROBLEM.partition("\n")[2].split())
     plain = plain.replace("(:goal (waiting books york))", "(:goal (and (waiting books york)))")
     assert accepts(problem_grammar(pddl.signature(DOMAIN)), plain)
+
+
+def test_either_types_admit_those_types_and_no_others():
+    domain, problem = ((FILES / f"f5-{part}.pddl").read_text() for part in ("domain", "problem"))
+    assert sl.solve(sl.game("planning", domain=domain, problem=problem)).cost == 5
+    everything = "(forall (?x - (either letter parcel)) (lies ?x study))"
+    quantified = problem.replace("(and (lies note study) (lies box study))", everything)
+    assert sl.solve(sl.game("planning", domain=domain, problem=quantified)).cost == 5
+    with pytest.raises(sl.InputError, match="no plan reaches its goal"):
+        narrow = domain.replace("(?x - (either letter parcel) ?r", "(?x - (either letter room) ?r")
+        sl.solve(sl.game("planning", domain=narrow, problem=problem))

@@ -16,8 +16,8 @@ from math import prod
 from typing import Any, TypeAlias
 
 from stridelab.core.errors import InputError, needs_extra, shorten, unknown_name
+from stridelab.games.planning.either import MAX_CHARACTERS, restrict, without_either
 
-MAX_CHARACTERS = 200_000
 MAX_NESTING = 40
 MAX_GROUND_FACTS = 1_000_000
 
@@ -74,7 +74,11 @@ def parse(domain: str, problem: str | None) -> Any:
     # Published domains often give an action the name of a predicate or a type.
     environment.error_used_name = False
     with _working_in(environment):
-        return PDDLReader(environment).parse_problem_string(domain, problem)
+        domain, restrictions = without_either(domain)
+        problem = problem and without_either(problem)[0]
+        parsed = PDDLReader(environment).parse_problem_string(domain, problem)
+        restrict(parsed, restrictions)
+        return parsed
 
 
 @contextmanager
@@ -95,7 +99,7 @@ def _working_in(environment: Any) -> Iterator[None]:
 
 @contextmanager
 def faults_as_input_errors() -> Iterator[None]:
-    """The library raises whatever it likes on bad PDDL, down to bare assertions."""
+    """Turn any exception of the library, which has no one kind for bad PDDL, into ours."""
     try:
         yield
     except InputError:
