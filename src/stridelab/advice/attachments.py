@@ -13,7 +13,7 @@ from stridelab.files.references import with_files_read
 from stridelab.files.tables import read_table
 from stridelab.games import GAMES
 from stridelab.games.mdp.inputs.listing import COLUMNS
-from stridelab.games.mdp.inputs.sources import read_listing
+from stridelab.games.mdp.inputs.tables import read_listing
 
 ISSUE_COLUMNS = ("issue", "buyer", "seller")
 _ISSUE_ALIASES = {

@@ -11,7 +11,7 @@ from stridelab.core.errors import InputError, located, unknown_name
 from stridelab.core.history import MissingOutcomeError, settled_view
 from stridelab.core.records import Trial
 from stridelab.core.rules import Drawn, Rules
-from stridelab.core.values import Frozen, digest, validated
+from stridelab.core.values import Frozen, digest_of_text, validated
 from stridelab.core.view import View
 
 
@@ -61,6 +61,14 @@ class Game:
         """What the seed chose in `instance`, as JSON data."""
         return instance.model_dump(mode="json", include=set(self.open))
 
+    def drawn_if_short(self, instance: Rules[Any], limit: int) -> dict[str, Any] | None:
+        """`drawn`, or None if it is longer than `limit` characters."""
+        # An array of more numbers than that is too long without being written out.
+        if any(getattr(getattr(instance, name, None), "size", 0) > limit for name in self.open):
+            return None
+        drawn = self.drawn(instance)
+        return drawn if len(str(drawn)) <= limit else None
+
     def completed(self, drawn: Mapping[str, Any]) -> Rules[Any]:
         """The instance in which the seed chose `drawn`."""
         return validated(self.rules, {**drawn, **self._given}) if self.open else self.sample
@@ -75,11 +83,11 @@ class Game:
         """Equal for two trials exactly when they met the same instance."""
         if instance is self.sample:
             return self._sample_fingerprint
-        return digest([self.name, instance.model_dump_json()])
+        return digest_of_text(self.name, instance.json_chunks())
 
     @cached_property
     def _sample_fingerprint(self) -> str:
-        return digest([self.name, self.sample.model_dump_json()])
+        return digest_of_text(self.name, self.sample.json_chunks())
 
     def to_solve(self, seed: int | None = None) -> Rules[Any]:
         """The instance to solve. Without a seed, nothing that the answer needs is invented."""

@@ -1,7 +1,7 @@
 """The interface that a game's author implements."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -106,6 +106,10 @@ class Rules(Frozen, Generic[StateT]):
     def read_source(cls, source: str, folder: Path) -> Mapping[str, Any] | None:
         """Parameters from an instance source other than JSON or YAML, if this game knows it."""
         return None
+
+    def json_chunks(self) -> Iterator[str]:
+        """`model_dump_json()` in pieces. Override it if an instance can be too large to hold so."""
+        yield self.model_dump_json()
 
     def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
         """Parameters that bring optional seats into play when the user names them."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
@@ -148,6 +148,15 @@ def digest(value: Mapping[str, object] | Sequence[object]) -> str:
     """A stable 128-bit name for JSON data, whatever the order of its keys."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def digest_of_text(name: str, chunks: Iterable[str]) -> str:
+    """`digest([name, text])`, for a text that comes in chunks."""
+    hashed = hashlib.sha256(f'[{json.dumps(name)},"'.encode())
+    for chunk in chunks:
+        hashed.update(json.dumps(chunk)[1:-1].encode())
+    hashed.update(b'"]')
+    return hashed.hexdigest()[:32]
 
 
 def summary_of(kind: type) -> str:

@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TypeVar
 
 from stridelab.core.errors import InputError, located, shorten, warn
 from stridelab.core.numerals import DECIMAL_COMMA_CURRENCY, decimal_marks, readings
 from stridelab.files.grids import MAX_COLUMNS, Cell, Grid, Line, column_name, read_grids
+
+T = TypeVar("T")
 
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "x", "1", "1.0"), True),
@@ -152,6 +155,15 @@ def read_table(
 ) -> list[Row]:
     """The rows of the table in `path`. See `Columns` for the other arguments."""
     return Columns(required, optional, aliases or {}).rows(path, read_grids(path))
+
+
+def read_column(rows: Sequence[Row], column: str, read: Callable[[Row, str], T]) -> list[T]:
+    """`read` of each row's cell. Equal cells are read once, as large tables repeat many."""
+    cells = [row._cell(column) for row in rows]
+    # Reversed, so that each cell is left with its first row, which a fault then names.
+    first_rows = dict(zip(reversed(cells), reversed(rows), strict=True))
+    values = {cell: read(first_rows[cell], column) for cell in dict.fromkeys(cells)}
+    return [values[cell] for cell in cells]
 
 
 def as_rows(grid: Grid, columns: Sequence[str], lines: list[Line]) -> list[Row]:

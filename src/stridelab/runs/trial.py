@@ -89,12 +89,11 @@ async def play_trial(
         for role, agent in agents.items()
     )
     events += [event for agent in agents.values() for event in agent.context.take_events()]
-    drawn = plan.game.drawn(specified)
     return Trial(
         cell=plan.cell.id,
         number=plan.number,
         series=plan.series,
-        drawn=drawn if len(str(drawn)) <= MAX_DRAWN_CHARACTERS else None,
+        drawn=plan.game.drawn_if_short(specified, MAX_DRAWN_CHARACTERS),
         instance_number=plan.instance_number,
         fingerprint=plan.game.fingerprint(specified),
         events=tuple(events),

@@ -134,14 +134,14 @@ def test_sparse_stays_sparse():
         ({"horizon": 10**9}, "horizon: expected 1 to 10,000 steps"),
         ({"horizn": 2}, "did you mean 'horizon'"),
         ({"transitions": None, "rewards": None, "states": 10**6}, "past the limit"),
-        ({"instance": "gym:FrozenLak-v1"}, "Did you mean: `FrozenLake`"),
-        ({"instance": "gym:CartPole-v1"}, "no transition table"),
-        ({"instance": "gym:some_module:Env-v0"}, "would import a module"),
+        ({"instance": "gym:FrozenLak-v1", "transitions": ...}, "Did you mean: `FrozenLake`"),
+        ({"instance": "gym:CartPole-v1", "transitions": ...}, "no transition table"),
+        ({"instance": "gym:some_module:Env-v0", "transitions": ...}, "would import a module"),
     ],
 )
 def test_faults_name_their_place(change, message):
     with pytest.raises(sl.InputError, match=message):
-        sl.game("mdp", **{**GOOD, **change})
+        sl.game("mdp", **{k: v for k, v in {**GOOD, **change}.items() if v is not ...})
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Arrays as parameters: checked once, never changed, and stored as JSON lists."""
 
 import math
+import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from numbers import Real
 from typing import Any, Self, TypeAlias, TypeGuard
 
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from pydantic_core import core_schema
 
 from stridelab.core.errors import InputError, shorten
+from stridelab.core.numerals import number_in_document
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -24,13 +27,15 @@ MAX_DIMENSIONS = 4
 MAX_CELLS = 200_000_000
 """Nulls would let a small file stand for a vast array."""
 
+_MINUS_INFINITY = re.compile(r"[-\u2212]\.?(inf(inity)?|\u221e)", re.IGNORECASE)
 
-class Bulk(ABC):
-    """A large value in a model's field. Once read, it passes from model to model unexamined."""
+
+class ArrayField(ABC):
+    """A large array in a Pydantic field. It is checked when first read, and never again."""
 
     @classmethod
     @abstractmethod
-    def read(cls, data: object) -> "Bulk": ...
+    def read(cls, data: object) -> "ArrayField": ...
 
     @abstractmethod
     def to_json(self) -> Any: ...
@@ -40,9 +45,9 @@ class Bulk(ABC):
         """The arrays by which two values are equal."""
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and all(
-            map(np.array_equal, self.contents(), other.contents())
-        )
+        if not isinstance(other, ArrayField) or len(self.contents()) != len(other.contents()):
+            return False
+        return all(map(np.array_equal, self.contents(), other.contents()))
 
     def __hash__(self) -> int:
         return hash(tuple(array.shape for array in self.contents()))
@@ -56,7 +61,7 @@ class Bulk(ABC):
         )
 
 
-class Numbers(Bulk):
+class Numbers(ArrayField):
     """An array of finite numbers."""
 
     def __init__(self, array: Floats) -> None:
@@ -90,17 +95,31 @@ def is_instance_from(data: object, module: str, *classes: str) -> bool:
     return loaded is not None and isinstance(data, tuple(getattr(loaded, c) for c in classes))
 
 
-def read_number(data: object, place: str) -> float:
-    if not isinstance(data, Real) or isinstance(data, bool):
+def is_sparse(data: object) -> bool:
+    return is_instance_from(data, "scipy.sparse", "sparray", "spmatrix")
+
+
+def is_minus_infinity(data: object) -> bool:
+    """Whether `data` is the reward that marks an action which a state lacks."""
+    return isinstance(data, Real | str) and bool(_MINUS_INFINITY.fullmatch(str(data).strip()))
+
+
+def read_number(data: object, place: str, *, minus_infinity: bool = False) -> float:
+    """A finite number, or a numeral such as `1/3`. With `minus_infinity`, that too."""
+    if minus_infinity and not isinstance(data, int) and is_minus_infinity(data):
+        return -math.inf
+    number: Any = number_in_document(data) if isinstance(data, str) else data
+    if not isinstance(number, Real) or isinstance(number, bool):
         raise InputError(f"{place}: expected a number, but found {describe_found(data)}")
-    number: Any = data
-    if not abs(number) <= MAX_MAGNITUDE:
+    if not abs(number) <= MAX_MAGNITUDE:  # type: ignore[operator]
         found = "NaN" if number != number else describe_found(data)
         raise InputError(f"{place}: expected a finite number below 1e100, but found {found}")
     return float(number)
 
 
-def read_array(data: object, place: str, *, blanks: bool = False) -> Floats:
+def read_array(
+    data: object, place: str, *, blanks: bool = False, minus_infinity: bool = False
+) -> Floats:
     """A new rectangular array. With `blanks`, a null gives NaN in all the cells that it covers."""
     if isinstance(data, Numbers):
         return data.array.copy()
@@ -109,19 +128,24 @@ def read_array(data: object, place: str, *, blanks: bool = False) -> Floats:
     if not is_list(data):
         raise InputError(f"{place}: expected a list, but found {describe_found(data)}")
     with suppress(TypeError, ValueError, OverflowError):
-        array = np.array(data, dtype=np.float64)
-        if array.min() >= -MAX_MAGNITUDE and array.max() <= MAX_MAGNITUDE:
+        array = np.array(data, dtype=np.float64, order="C")
+        lowest = array.min(where=array != -np.inf, initial=0) if minus_infinity else array.min()
+        if lowest >= -MAX_MAGNITUDE and array.max() <= MAX_MAGNITUDE:
             return array
-    # Something is amiss, so go cell by cell to be able to say where.
-    cells: list[tuple[tuple[int, ...], list[float]]] = []
-    shape = _shape(data)
-    _gather(data, (), shape, place, cells if blanks else None)
+    # Something is amiss, or not a plain number, so go cell by cell to be able to say where.
+    shape, rows = _shape(data), []
+    read = partial(read_number, minus_infinity=minus_infinity)
+    for index, row in _rows(data, (), shape, place, blanks):
+        here = f"{place}{subscripts(index)}"
+        cells = enumerate(row)
+        numbers = [np.nan if blanks and c is None else read(c, f"{here}[{at}]") for at, c in cells]
+        rows.append((index, numbers))
     if math.prod(shape) > MAX_CELLS:
         raise InputError(f"{place}: the shape {subscripts(shape)} is past {MAX_CELLS:,} numbers")
     array = np.full(shape, np.nan)
-    for index, row in cells:
-        array[index] = row
-    return array if blanks else np.array(data, dtype=np.float64)
+    for index, numbers in rows:
+        array[index] = numbers
+    return array
 
 
 def describe_found(data: object) -> str:
@@ -148,15 +172,11 @@ def _shape(data: object) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def _gather(
-    data: object,
-    index: tuple[int, ...],
-    shape: tuple[int, ...],
-    place: str,
-    rows: list[tuple[tuple[int, ...], list[float]]] | None,
-) -> None:
-    """Check `data` against `shape`. Nulls pass if there are `rows` to collect the rest in."""
-    if data is None and rows is not None:
+def _rows(
+    data: object, index: tuple[int, ...], shape: tuple[int, ...], place: str, blanks: bool
+) -> Iterator[tuple[tuple[int, ...], Sequence[Any]]]:
+    """Each innermost list with its index, checked against `shape`. `blanks` lets nulls pass."""
+    if data is None and blanks:
         return
     here, length = f"{place}{subscripts(index)}", shape[len(index)]
     if not length:
@@ -165,13 +185,8 @@ def _gather(
         raise InputError(
             f"{here}: expected a list of {length}, like the first, but found {describe_found(data)}"
         )
-    if len(index) + 1 < len(shape):
-        for position, item in enumerate(data):
-            _gather(item, (*index, position), shape, place, rows)
+    if len(index) + 1 == len(shape):
+        yield index, data
         return
-    row = [
-        np.nan if item is None and rows is not None else read_number(item, f"{here}[{position}]")
-        for position, item in enumerate(data)
-    ]
-    if rows is not None:
-        rows.append((index, row))
+    for position, item in enumerate(data):
+        yield from _rows(item, (*index, position), shape, place, blanks)

@@ -1,15 +1,17 @@
 """Where actions lead. A sparse process stays sparse, and a dense one stays an array."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
-from stridelab.core.errors import InputError
-from stridelab.games.mdp.arrays import Bulk, Flags, Floats, Indices, read_array, subscripts
+from stridelab.core.errors import InputError, warn
+from stridelab.games.mdp.arrays import ArrayField, Flags, Floats, Indices, read_array, subscripts
 
 MAX_PAIRS = 50_000_000
 MAX_ACTIONS = 10_000
@@ -20,12 +22,22 @@ PACKED_KEYS = frozenset({"shape", "counts", "next_states", "probabilities", "ter
 _ROUNDING = 1e-12
 _SMALL_MATRIX = 250_000
 _DENSE_SHARE = 0.25
+_LARGEST_ROUNDING = 0.05
+_FEWEST_DECIMALS, _MOST_DECIMALS = 2, 8
 
 Place = Callable[[int, int], str]
-"""Words where a state's action was given."""
+"""Says where in the user's input a state's action was given."""
 
 
-class Dynamics(Bulk):
+class Successors(NamedTuple):
+    """The outcomes of one action in one state."""
+
+    next_states: NDArray[np.integer]
+    probabilities: Floats
+    terminal: Flags
+
+
+class Dynamics(ArrayField):
     """The outcomes of each pair of a state and an action, in order of state and then action.
 
     A pair with no outcomes is an action that the state does not have.
@@ -55,8 +67,24 @@ class Dynamics(Bulk):
     def read(cls, data: object) -> "Dynamics":
         if isinstance(data, Mapping) and data.keys() == PACKED_KEYS:
             return OutcomeList.unpacked(data).checked(_in_array)
-        array = DenseArray(read_array(data, "transitions", blanks=True))
-        return array if _suits_an_array(array) else array.outcome_list
+        return cls.of_array(read_array(data, "transitions", blanks=True))
+
+    @staticmethod
+    def of_array(array: Floats) -> "Dynamics":
+        """From `[s][a][s']`, which it takes over. It is kept sparse if it is mostly 0."""
+        dense = DenseArray(array)
+        # Counting can stop as soon as enough cells are known to be filled.
+        filled = accumulate(map(np.count_nonzero, array))
+        return dense if any(_suits_an_array(array.size, n) for n in filled) else dense.outcome_list
+
+    def without(self, lacking: Flags) -> "OutcomeList":
+        """The same, without the actions that `lacking` marks in each state."""
+        own = self.outcome_list
+        kept = ~lacking.ravel()[own.pairs]
+        counts = np.where(lacking, 0, own.counts)
+        return OutcomeList(
+            counts, own.next_states[kept], own.probabilities[kept], own.terminal[kept]
+        )
 
     def ending_in(self, states: Sequence[int]) -> "OutcomeList":
         """The same, but that entering one of `states` ends the episode."""
@@ -67,7 +95,7 @@ class Dynamics(Bulk):
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of states and of actions."""
-        return self.counts.shape[0], self.counts.shape[1]
+        return self.available.shape[0], self.available.shape[1]
 
     @property
     def size(self) -> int:
@@ -87,8 +115,14 @@ class Dynamics(Bulk):
         end = int(self._ends[state, action])
         return range(end - int(self.counts[state, action]), end)
 
-    def is_terminal(self, outcome: int) -> bool:
-        return bool(self.outcome_list.terminal[outcome])
+    def successors(self, state: int, action: int) -> Successors:
+        own, outcomes = self.outcome_list, self.outcomes(state, action)
+        span = slice(outcomes.start, outcomes.stop)
+        return Successors(own.next_states[span], own.probabilities[span], own.terminal[span])
+
+    def json_chunks(self) -> Iterator[str]:
+        """The JSON form in pieces, so that a large one need not be held whole."""
+        yield to_json(self.to_json()).decode()
 
     def expected(self, values: Floats) -> Floats:
         """The mean of `values[..., s']` after each state and action; 0 once the episode ends."""
@@ -117,15 +151,22 @@ class Dynamics(Bulk):
         """What each pair's probabilities must be divided by to sum to 1; None if they all do."""
         check_size(*self.shape)
         gaps = np.where(self.available, np.abs(sums - 1), 0)
-        if (wrong := gaps > SUM_TOLERANCE).any():
-            state, action = np.argwhere(wrong)[0].tolist()
+        if gaps.max() <= _ROUNDING:
+            return None
+        if (rounded := gaps > SUM_TOLERANCE).any():
+            outcomes = self.outcome_list
+            allowed = rounding_error(outcomes.probabilities, outcomes.pairs, sums.size)
+            wrong = rounded & (gaps >= allowed.reshape(self.shape))
+            named = wrong if wrong.any() else rounded
+            state, action = np.argwhere(named)[0].tolist()
             total = sums[state, action]
-            hint = "; write percentages as 25% or 0.25" if abs(total - 100) < 0.1 else ""
-            others = f" (and {wrong.sum() - 1:,} more like it)" if wrong.sum() > 1 else ""
-            raise InputError(
-                f"{place(state, action)}: the probabilities sum to {total:.8g}, not 1{hint}{others}"
-            )
-        return np.where(gaps > _ROUNDING, sums, 1) if gaps.max() > _ROUNDING else None
+            others = f" (and {named.sum() - 1:,} more like it)" if named.sum() > 1 else ""
+            problem = f"{place(state, action)}: the probabilities sum to {total:.8g}, not 1"
+            if wrong.any():
+                hint = "; write percentages as 25% or 0.25" if abs(total - 100) < 0.1 else ""
+                raise InputError(f"{problem}{hint}{others}")
+            warn(f"{problem}{others}; they look rounded, so they were rescaled")
+        return np.where(gaps > _ROUNDING, sums, 1)
 
 
 class DenseArray(Dynamics):
@@ -137,6 +178,7 @@ class DenseArray(Dynamics):
                 "transitions: expected the shape [states][actions][states], but found "
                 f"{subscripts(array.shape)}"
             )
+        self._array = array = np.ascontiguousarray(array)
         missing = np.zeros(array.shape[:2], dtype=np.bool_)
         if not array.min() >= 0:
             missing |= np.isnan(array).all(axis=2)
@@ -145,15 +187,25 @@ class DenseArray(Dynamics):
                 found = "nothing" if np.isnan(array[index]) else f"{array[index]:g}"
                 place = f"transitions{subscripts(index)}"
                 raise InputError(f"{place}: expected a probability from 0 to 1, but found {found}")
-        self.counts = np.count_nonzero(array, axis=2)
+        sums = array.sum(axis=2)
+        self.available = sums > 0
         for state, action in np.argwhere(~missing & ~self.available)[:1]:
             raise InputError(
                 f"{_in_array(state, action)}: the probabilities sum to 0, not 1; write null for "
                 "an action that the state does not have"
             )
-        if (divisors := self._divisors(array.sum(axis=2), _in_array)) is not None:
+        if (divisors := self._divisors(sums, _in_array)) is not None:
             array /= divisors[..., None]
-        self._array = np.ascontiguousarray(array)
+            self.__dict__.pop("outcome_list", None)
+
+    @cached_property
+    def counts(self) -> Indices:  # type: ignore[override]
+        return np.array([np.count_nonzero(by_action, axis=1) for by_action in self._array])
+
+    def successors(self, state: int, action: int) -> Successors:
+        row = self._array[state, action]
+        reached = np.flatnonzero(row)
+        return Successors(reached, row[reached], np.zeros(len(reached), dtype=np.bool_))
 
     @cached_property
     def outcome_list(self) -> "OutcomeList":
@@ -163,17 +215,23 @@ class DenseArray(Dynamics):
 
     @property
     def matrix(self) -> Floats:
-        return self._array.reshape(self.counts.size, -1)
+        return self._array.reshape(self.available.size, -1)
 
     @property
     def dead_ends(self) -> Indices:
         return self.outcome_list.dead_ends if self.stuck.any() else np.arange(0)
 
     def to_json(self) -> Any:
-        rows: list[list[Any]] = self._array.tolist()
-        for state, action in np.argwhere(~self.available).tolist():
-            rows[state][action] = None
-        return rows
+        return list(map(self._lists, range(self.shape[0])))
+
+    def json_chunks(self) -> Iterator[str]:
+        for state in range(self.shape[0]):
+            yield ("," if state else "[") + to_json(self._lists(state)).decode()
+        yield "]"
+
+    def _lists(self, state: int) -> list[Any]:
+        rows = zip(self._array[state].tolist(), self.available[state].tolist(), strict=True)
+        return [row if is_available else None for row, is_available in rows]
 
     def contents(self) -> Sequence[Floats]:
         return [self._array]
@@ -214,7 +272,7 @@ class OutcomeList(Dynamics):
         """Itself with probabilities that sum to 1, unless they are too far from it."""
         for outcome in np.flatnonzero(self.probabilities < 0)[:1]:
             raise InputError(f"{place(*self.pair_of(outcome))}: a probability is negative")
-        divisors = self._divisors(self._by_pair(self.probabilities), place)
+        divisors = self._divisors(self._sums(), place)
         if divisors is None:
             return self
         scaled = self.probabilities / divisors.ravel()[self.pairs]
@@ -229,7 +287,7 @@ class OutcomeList(Dynamics):
         states, weights = self.shape[0], self.probabilities
         if self.terminal.any():
             weights = np.where(self.terminal, 0, weights)
-        if _suits_an_array(self):
+        if _suits_an_array(self.counts.size * states, self.size):
             cells = self.pairs * states + self.next_states
             return np.bincount(cells, weights, self.counts.size * states).reshape(-1, states)
         from scipy.sparse import csr_array
@@ -239,6 +297,8 @@ class OutcomeList(Dynamics):
 
     @cached_property
     def dead_ends(self) -> Indices:
+        if not self.stuck.any():
+            return np.arange(0)
         going_on = ~self.terminal & (self.probabilities > 0)
         return np.flatnonzero(self.stuck[self.next_states] & going_on)
 
@@ -270,6 +330,15 @@ class OutcomeList(Dynamics):
     def contents(self) -> Sequence[NDArray[Any]]:
         return [self.counts, self.next_states, self.probabilities, self.terminal]
 
+    def _sums(self) -> Floats:
+        """Each pair's total probability. Most are 1, which is quicker to see without `pairs`."""
+        sums = np.zeros(self.shape)
+        if self.size:
+            starts = (self._ends - self.counts)[self.available]
+            sums[self.available] = np.add.reduceat(self.probabilities, starts)
+        is_exact = np.abs(sums - self.available).max() <= _ROUNDING / 2
+        return sums if is_exact else self._by_pair(self.probabilities)
+
     def _by_pair(self, terms: Floats) -> Floats:
         sums = np.bincount(self.pairs, terms, self.counts.size)
         return sums.astype(np.float64, copy=False).reshape(self.shape)
@@ -283,9 +352,21 @@ def check_size(states: int, actions: int) -> None:
         )
 
 
-def _suits_an_array(dynamics: Dynamics) -> bool:
-    cells = dynamics.counts.size * dynamics.shape[0]
-    return cells <= _SMALL_MATRIX or dynamics.size >= _DENSE_SHARE * cells
+def rounding_error(probabilities: Floats, groups: Indices, count: int) -> Floats:
+    """How far from 1 each group's sum may be, given the decimals to which it was written.
+
+    Three of 0.3333 may be off by 0.00015. One decimal counts as two, so three of 0.3 are a slip.
+    """
+    decimals = np.full(count, _FEWEST_DECIMALS)
+    for places in range(_FEWEST_DECIMALS, _MOST_DECIMALS):
+        has_more = np.abs(probabilities.round(places) - probabilities) > _ROUNDING
+        decimals[groups[has_more]] = places + 1
+    half_units: Floats = np.bincount(groups, probabilities > 0, count) * 0.5 * 10.0**-decimals
+    return np.minimum(half_units, _LARGEST_ROUNDING) - _ROUNDING
+
+
+def _suits_an_array(cells: int, filled: int) -> bool:
+    return cells <= _SMALL_MATRIX or filled >= _DENSE_SHARE * cells
 
 
 def _in_array(state: int, action: int) -> str:

@@ -4,6 +4,8 @@ A prompt can then state an instance exactly, so that agents without operations l
 """
 
 import math
+from copy import deepcopy
+from functools import cached_property
 
 import numpy as np
 
@@ -13,18 +15,35 @@ from stridelab.games.mdp.dynamics import DenseArray, Dynamics, OutcomeList
 
 MAX_DRAWN = 50_000_000
 
+_BLOCK = 50_000
 
-def draw_transitions(rng: np.random.Generator, states: int, actions: int) -> Dynamics:
-    """Each pair keeps a uniformly drawn share of the states as successors, with uniform weights."""
-    _check_count(states * actions * states, "states, actions and next states")
-    shape = (states, actions, states)
-    kept = rng.random(shape) > rng.random((states, actions, 1))
-    lonely = np.nonzero(~kept.any(axis=2))
-    kept[*lonely, rng.integers(states, size=len(lonely[0]))] = True
-    cumulative = (kept * (1 - rng.random(shape))).cumsum(axis=2)
-    units = 10 ** max(2, math.ceil(math.log10(states)) + 1)
-    shares = np.diff((units * cumulative / cumulative[..., -1:]).round(), axis=2, prepend=0)
-    return DenseArray(shares / units)
+
+class DrawnTransitions(DenseArray):
+    """Each pair keeps a uniformly drawn share of the states as successors, with uniform weights.
+
+    The numbers are drawn when first needed, as a game draws one instance only to learn its seats.
+    """
+
+    def __init__(self, rng: np.random.Generator, states: int, actions: int) -> None:
+        _check_count(states * actions * states, "states, actions and next states")
+        self._rng = rng
+        self.available = np.ones((states, actions), dtype=np.bool_)
+
+    @cached_property
+    def _array(self) -> Floats:  # type: ignore[override]
+        rng, (states, actions) = deepcopy(self._rng), self.shape
+        array = rng.random((states, actions, states))
+        kept = array > rng.random((states, actions, 1))
+        lonely = np.nonzero(~kept.any(axis=2))
+        kept[*lonely, rng.integers(states, size=len(lonely[0]))] = True
+        units = 10 ** max(2, math.ceil(math.log10(states)) + 1)
+        # A few states at a time, so that the whole array is never copied.
+        for first in range(0, states, step := max(1, _BLOCK // (actions * states))):
+            block = kept[first : first + step]
+            cumulative = (block * (1 - rng.random(block.shape))).cumsum(axis=2)
+            shares = np.diff((units * cumulative / cumulative[..., -1:]).round(), axis=2, prepend=0)
+            array[first : first + step] = shares / units
+        return array
 
 
 def draw_twin(rng: np.random.Generator, dynamics: Dynamics) -> Dynamics:

@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator
 
-from stridelab.core.errors import InputError, unknown_name
+from stridelab.core.errors import InputError, located, unknown_name
 from stridelab.games.mdp.arrays import describe_found, is_list
 
 Name: TypeAlias = int | str
@@ -86,3 +86,15 @@ class Names:
     @cached_property
     def _positions(self) -> dict[Name, int]:
         return {name: position for position, name in enumerate(self.all)}
+
+
+def named_entries(data: object, place: str) -> list[tuple[Name, Any]]:
+    """A mapping's items, with each key read as a name."""
+    with located(place):
+        return [(read_name(key), value) for key, value in as_mapping(data).items()]
+
+
+def as_mapping(data: object) -> Mapping[Any, Any]:
+    if not isinstance(data, Mapping):
+        raise InputError(f"expected names with values, but found {describe_found(data)}")
+    return data

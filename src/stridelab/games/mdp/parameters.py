@@ -1,6 +1,8 @@
 """The parameters, and the moves, that all three games share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
@@ -9,26 +11,28 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.errors import InputError, located
+from stridelab.core.errors import InputError, located, warn
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.rules import Drawn, Rules, Solution
-from stridelab.core.values import validated
+from stridelab.core.values import omitted_if_default, validated
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
 from stridelab.files.references import FromFile
 from stridelab.games.mdp.arrays import (
     Floats,
-    Indices,
     Numbers,
     describe_found,
     is_list,
     read_number,
     subscripts,
 )
-from stridelab.games.mdp.dynamics import SUM_TOLERANCE, Dynamics, check_size
-from stridelab.games.mdp.generator import draw_rewards, draw_transitions
-from stridelab.games.mdp.inputs.forms import stored_form
-from stridelab.games.mdp.inputs.sources import GYM_PREFIX, read_gym, read_listing
+from stridelab.games.mdp.dynamics import SUM_TOLERANCE, Dynamics, check_size, rounding_error
+from stridelab.games.mdp.generator import DrawnTransitions, draw_rewards
+from stridelab.games.mdp.inputs.array_files import ARRAY_SUFFIXES, read_arrays
+from stridelab.games.mdp.inputs.forms import stored_forms
+from stridelab.games.mdp.inputs.gym import GYM_PREFIX, GymEnvironment
+from stridelab.games.mdp.inputs.layouts import OURS
+from stridelab.games.mdp.inputs.tables import read_listing
 from stridelab.games.mdp.names import CheckedName, Name, Names, Roll, count_of, read_name
 from stridelab.games.mdp.process import MAX_HORIZON, Position, Process
 from stridelab.games.mdp.scene import ProcessView, process_scene
@@ -79,15 +83,33 @@ def for_each_state(numbers: ByState, names: Names, what: str) -> Floats:
     return np.array(numbers)
 
 
+@dataclass(frozen=True)
+class Outcome:
+    position: Position
+    reward: Floats
+    """One number or, in a shared process, one for each participant."""
+    terminal: bool
+    """Whether the outcome itself ends the episode, whatever the horizon."""
+
+
+def read_transitions(path: Path, *, shared: bool = False) -> object:
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        return read_arrays(path)["transitions"]
+    return read_listing(path, shared=shared)
+
+
+REWARDS_FILE = FromFile(lambda path: read_arrays(path, "rewards")["rewards"], ARRAY_SUFFIXES)
+
+
 class ProcessRules(Rules[StateT]):
     shared: ClassVar[bool] = False
     """Whether `rewards` holds a table for each of several participants."""
 
     horizon: Annotated[Steps, Drawn(str(DRAWN_HORIZON))]
     """The number of steps in an episode."""
-    transitions: Annotated[Dynamics, DRAWN_TRANSITIONS, FromFile(read_listing)]
-    """Probabilities `[state][action][next state]`, the same by name, or a table's rows or path."""
-    rewards: Annotated[Numbers, Drawn("-1 to 1")]
+    transitions: Annotated[Dynamics, DRAWN_TRANSITIONS, FromFile(read_transitions)]
+    """Probabilities `[state][action][next state]`, the same by name, a table's rows, or a file."""
+    rewards: Annotated[Numbers, Drawn("-1 to 1"), REWARDS_FILE]
     """Rewards `[state][action]` or `[state][action][next state]`, or the same by name."""
     states: Roll | None = None
     """The states' names, or how many to draw (3)."""
@@ -99,13 +121,17 @@ class ProcessRules(Rules[StateT]):
     """States that end the episode when they are entered."""
     discount: float = Field(1.0, ge=0, le=1)
     """What a step of delay multiplies a reward by."""
+    layout: str | None = omitted_if_default(None)
+    """The axes: `states-actions-states`, `actions-states-states` or `states-states-actions`."""
 
     @classmethod
     def read_source(cls, source: str, folder: Path) -> Mapping[str, Any] | None:
         if source.lower().startswith(GYM_PREFIX):
             if cls.shared:
                 raise InputError(f"{source}: {cls.name} needs rewards for each participant")
-            return read_gym(source)
+            return {"transitions": GymEnvironment.named(source)}
+        if source.lower().endswith(ARRAY_SUFFIXES):
+            return read_arrays(typed_path(source, folder))
         if source.lower().endswith(TABLE_SUFFIXES):
             path = typed_path(source, folder)
             return {"transitions": read_listing(path, shared=cls.shared, name_file=False)}
@@ -113,7 +139,45 @@ class ProcessRules(Rules[StateT]):
 
     @classmethod
     def prepare(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        return stored_form(given, shared=cls.shared)
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        forms = stored_forms(given, known, shared=cls.shared)
+        (layout, form), *others = forms.items()
+        if others:
+            cls._warn_of_layouts(forms)
+        elif layout not in (None, OURS):
+            warn(f"transitions: read as {layout}, the one layout that fits the numbers")
+        return form
+
+    @classmethod
+    def _warn_of_layouts(cls, forms: Mapping[str | None, Mapping[str, Any]]) -> None:
+        """Say which layout was taken, and whether another would change the answer."""
+        (taken, form), (other, other_form), *_ = forms.items()
+        message = (
+            f"transitions: with as many actions as states, several layouts fit; read as {taken}"
+        )
+        with suppress(InputError):
+            ours, theirs = (validated(cls, f)._start_values() for f in (form, other_form))
+            if np.allclose(ours, theirs):
+                message += f". As {other} the values are the same"
+            else:
+                at = int(np.isclose(ours, theirs).argmin())
+                message += (
+                    f". As {other} the answer differs: state {at} is worth {theirs[at]:.8g} and "
+                    f"not {ours[at]:.8g}"
+                )
+        warn(f"{message}. Set layout={taken} or layout={other} to settle it")
+
+    def _start_values(self) -> Floats:
+        """Each state's optimal value at step 0, of all participants' rewards together."""
+        total = self.mean_rewards.sum(axis=0) if self.shared else self.mean_rewards
+        optimum = getattr(self, "optimum", None) or Optimum.of(self.process, total)
+        return np.asarray(optimum.values[0])
+
+    def json_chunks(self) -> Iterator[str]:
+        horizon, rest = self.model_dump_json(exclude={"transitions"}).split(",", 1)
+        yield f'{horizon},"transitions":'
+        yield from self.transitions.json_chunks()
+        yield f",{rest}"
 
     @classmethod
     def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
@@ -127,7 +191,7 @@ class ProcessRules(Rules[StateT]):
         check_size(*shape)
         drawn: dict[str, Any] = {"horizon": DRAWN_HORIZON}
         if "transitions" not in given:
-            drawn["transitions"] = draw_transitions(chance.stream("transitions"), *shape)
+            drawn["transitions"] = DrawnTransitions(chance.stream("transitions"), *shape)
         if "rewards" not in given:
             tables = (count_of(given.get("participants") or DRAWN_PARTICIPANTS),) * cls.shared
             drawn["rewards"] = Numbers(draw_rewards(chance.stream("rewards"), *tables, *shape))
@@ -137,8 +201,8 @@ class ProcessRules(Rules[StateT]):
     def _fits_together(self) -> Self:
         (states, actions), dynamics = self.process.shape, self.transitions
         shape = self.rewards.array.shape
-        by_outcome = (dynamics.size,)
-        if shape[self.shared :] not in ((states, actions), (states, actions, states), by_outcome):
+        by_pair = shape[self.shared :] in ((states, actions), (states, actions, states))
+        if not by_pair and shape[self.shared :] != (dynamics.size,):
             expected = f"{'[participants]' * self.shared}[{states}][{actions}]"
             raise InputError(
                 f"rewards: expected the shape {expected} or {expected}[{states}], but found "
@@ -177,8 +241,11 @@ class ProcessRules(Rules[StateT]):
         chances = for_each_state(start, names, "probabilities")
         if chances.min() < 0:
             raise InputError("a probability is negative")
-        if abs(chances.sum() - 1) > SUM_TOLERANCE:
-            raise InputError(f"the probabilities sum to {chances.sum():.8g}, not 1")
+        if (gap := abs(chances.sum() - 1)) > SUM_TOLERANCE:
+            problem = f"the probabilities sum to {chances.sum():.8g}, not 1"
+            if gap >= rounding_error(chances, np.zeros(len(chances), dtype=np.intp), 1)[0]:
+                raise InputError(problem)
+            warn(f"start: {problem}; they look rounded, so they were rescaled")
         return chances / float(chances.sum())
 
     @cached_property
@@ -187,17 +254,13 @@ class ProcessRules(Rules[StateT]):
         rewards, dynamics = self.rewards.array, self.transitions
         if rewards.ndim == self.shared + 2:
             return np.where(dynamics.available, rewards, 0)
-        by_outcome = self.reward_of(np.arange(dynamics.size))
-        means = [dynamics.outcome_list.mean(own) for own in np.atleast_2d(by_outcome)]
+        outcomes = dynamics.outcome_list
+        if rewards.ndim > self.shared + 1:
+            rewards = rewards[
+                ..., *np.divmod(outcomes.pairs, dynamics.shape[1]), outcomes.next_states
+            ]
+        means = [outcomes.mean(own) for own in np.atleast_2d(rewards)]
         return np.stack(means) if self.shared else means[0]
-
-    def reward_of(self, outcome: int | Indices) -> Floats:
-        """What `outcome` pays: to each participant, if `shared`."""
-        rewards, dynamics = self.rewards.array, self.transitions.outcome_list
-        axes = rewards.ndim - self.shared
-        pair = np.divmod(dynamics.pairs[outcome], dynamics.shape[1])
-        index = (outcome,) if axes == 1 else (*pair, dynamics.next_states[outcome])[:axes]
-        return rewards[..., *index]
 
     def changed(self, **parameters: object) -> Self:
         kept = {f.alias or name: getattr(self, name) for name, f in type(self).model_fields.items()}
@@ -207,16 +270,18 @@ class ProcessRules(Rules[StateT]):
         luck = chance.stream("start", episode).random()
         return Position(0, at_quantile(self.start_distribution, luck))
 
-    def take(
-        self, position: Position, action: object, chance: Chance, episode: int = 0
-    ) -> tuple[int, Position]:
-        """The outcome of an action, and where it leads."""
-        dynamics = self.process.transitions.outcome_list
-        outcomes = dynamics.outcomes(position.state, self.process.action_names.position(action))
+    def take(self, position: Position, action: object, chance: Chance, episode: int = 0) -> Outcome:
+        """Draw what follows `action`."""
+        dynamics, rewards = self.process.transitions, self.rewards.array
+        pair = position.state, self.process.action_names.position(action)
+        successors = dynamics.successors(*pair)
         luck = chance.stream("outcome", episode, position.step).random()
-        outcome = outcomes[at_quantile(dynamics.probabilities[outcomes], luck)]
-        ended = bool(dynamics.terminal[outcome]) or position.step + 1 == self.process.horizon
-        return outcome, Position(position.step + 1, int(dynamics.next_states[outcome]), ended)
+        drawn = at_quantile(successors.probabilities, luck)
+        reached, terminal = int(successors.next_states[drawn]), bool(successors.terminal[drawn])
+        axes = rewards.ndim - self.shared
+        index = (dynamics.outcomes(*pair)[drawn],) if axes == 1 else (*pair, reached)[:axes]
+        ended = terminal or position.step + 1 == self.process.horizon
+        return Outcome(Position(position.step + 1, reached, ended), rewards[..., *index], terminal)
 
     def first_action(self, position: Position) -> Name:
         """The default move."""

@@ -13,7 +13,7 @@ from stridelab.core.presentation import Index
 from stridelab.core.spaces import OneOf
 from stridelab.core.values import Frozen, omitted_if_default
 from stridelab.games.mdp.arrays import Flags, Floats, Numbers, subscripts
-from stridelab.games.mdp.dynamics import Dynamics
+from stridelab.games.mdp.dynamics import DenseArray, Dynamics
 from stridelab.games.mdp.names import Name, Names, Roll, count_of
 
 MAX_HORIZON = 10_000
@@ -127,7 +127,7 @@ class Process(Frame):
 
     def ending_rewards(self, terminal_rewards: Numbers | None) -> Floats:
         """By state and action, the discounted mean terminal reward of outcomes that end play."""
-        if terminal_rewards is None:
+        if terminal_rewards is None or isinstance(self.transitions, DenseArray):
             return np.zeros(self.shape)
         outcomes = self.transitions.outcome_list
         paid = np.where(outcomes.terminal, terminal_rewards.array[outcomes.next_states], 0)
@@ -172,15 +172,13 @@ class Process(Frame):
     def _describe_state(self, state: int, rewards: Callable[[int, int], str]) -> str:
         return "\n".join(
             f"In {self.describe_pair(state, action)}: {rewards(state, action)}; next state "
-            + ", ".join(map(self._describe_outcome, self.transitions.outcomes(state, action)))
+            + ", ".join(map(self._describe_outcome, *self.transitions.successors(state, action)))
             for action in np.flatnonzero(self.transitions.available[state]).tolist()
         )
 
-    def _describe_outcome(self, outcome: int) -> str:
-        dynamics = self.transitions.outcome_list
-        state = self.state_names[int(dynamics.next_states[outcome])]
-        ending = ", ends the episode" if dynamics.terminal[outcome] else ""
-        return f"{state} (p={dynamics.probabilities[outcome]:.10g}{ending})"
+    def _describe_outcome(self, state: np.integer, probability: float, terminal: bool) -> str:
+        ending = ", ends the episode" if terminal else ""
+        return f"{self.state_names[int(state)]} (p={probability:.10g}{ending})"
 
 
 def _listed(names: Names) -> str:

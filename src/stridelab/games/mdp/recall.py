@@ -83,16 +83,16 @@ def recall_position(
 
 def _after(process: Process, state: int | None, past: PastStep) -> tuple[int | None, bool]:
     """The next state, if the record settles it, and whether the episode ended there."""
-    dynamics, names = process.transitions.outcome_list, process.state_names
+    names = process.state_names
     reached = None if past.next_state is None else names.position(past.next_state)
     if state is None:
         process.action_names.position(past.action)
         return reached, past.terminal
-    outcomes = np.array(dynamics.outcomes(state, checked_action(process, state, past.action)))
-    outcomes = outcomes[dynamics.probabilities[outcomes] > 0]
+    successors = process.transitions.successors(state, checked_action(process, state, past.action))
+    possible = successors.probabilities > 0
     if reached is not None:
-        outcomes = outcomes[dynamics.next_states[outcomes] == reached]
-        if not outcomes.size:
+        possible &= successors.next_states == reached
+        if not possible.any():
             raise InputError(f"{past.action} cannot lead from {names[state]} to {past.next_state}")
-    ended = past.terminal or bool(dynamics.terminal[outcomes].all())
-    return only(dynamics.next_states[outcomes]), ended
+    ended = past.terminal or bool(successors.terminal[possible].all())
+    return only(successors.next_states[possible]), ended

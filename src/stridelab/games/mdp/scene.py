@@ -78,12 +78,11 @@ def _shades(values: Any) -> Any:
 
 def known_options(process: Process, rewards: Floats | None, state: int) -> list[Option]:
     """The actions of `state` in a process that the seat knows. `rewards` are by action."""
-    listed, options = process.transitions.outcome_list, []
+    options = []
     for action in np.flatnonzero(process.transitions.available[state])[:MAX_ACTIONS].tolist():
-        outcomes = [
-            (process.state_names[int(listed.next_states[n])], float(listed.probabilities[n]))
-            for n in process.transitions.outcomes(state, action)
-        ]
+        reached, chances, _ = process.transitions.successors(state, action)
+        names = (process.state_names[number] for number in reached.tolist())
+        outcomes = list(zip(names, chances.tolist(), strict=True))
         reward = None if rewards is None else float(rewards[action])
         options.append(Option(process.action_names[action], reward, outcomes))
     return options

@@ -70,7 +70,7 @@ class Plan(Solution):
     def q_values(self) -> ByStep:
         """`[step][state][action]`, NaN where a state lacks the action. None if too many."""
         process = self._optimum.process
-        if process.horizon * process.transitions.counts.size > MAX_Q_VALUES:
+        if process.horizon * process.transitions.available.size > MAX_Q_VALUES:
             return None
         q_values = np.stack([self._optimum.q_values(step) for step in range(process.horizon)])
         q_values[:, ~process.transitions.available] = np.nan

@@ -21,6 +21,7 @@ from stridelab.games.mdp.arrays import Flags, Floats, Indices
 from stridelab.games.mdp.process import Process
 
 _INHERITED_ERROR = 1e-4
+_SHIFT_ERROR = 2e-15
 
 
 def backward_steps(
@@ -38,12 +39,42 @@ def backward_steps(
     q_values = by_action.swapaxes(-1, -2)
     if last_values is not None:
         q_values += dynamics.expected(process.discount * last_values)
+    lookahead = _Lookahead(process)
     for step in reversed(range(process.horizon)):
         values = best_values(q_values)
         yield step, q_values, values
         if step:
-            later = dynamics.expected(process.discount * values)
-            np.add(gains, later.swapaxes(-1, -2), out=by_action)
+            np.add(gains, lookahead(values).swapaxes(-1, -2), out=by_action)
+
+
+class _Lookahead:
+    """The discounted expectation of V after each state and action, for one V after another.
+
+    Far from the horizon, in a process whose states mix, V soon differs from one step to the next
+    by the same amount in every state. The expectation then moves by that amount too, so the matrix
+    product can be skipped. Each state must agree with this to its own rounding error.
+    """
+
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self._multiplied: tuple[Floats, Floats] | None = None
+
+    def __call__(self, values: Floats) -> Floats:
+        if self._multiplied is not None:
+            before, expected = self._multiplied
+            change = values - before
+            shift = change[..., :1]
+            if (np.abs(change - shift) <= _SHIFT_ERROR * np.abs(values)).all():
+                return expected + shift[..., None] * self._going_on
+        expected = self._process.transitions.expected(self._process.discount * values)
+        self._multiplied = values, expected
+        return expected
+
+    @cached_property
+    def _going_on(self) -> Floats:
+        """The discounted chance that play goes on."""
+        process = self._process
+        return process.transitions.expected(np.full(process.shape[0], process.discount))
 
 
 def best_values(q_values: Floats) -> Floats:

@@ -31,7 +31,10 @@ class Listing:
     probability: list[float] = field(default_factory=list)
     terminal: list[bool] = field(default_factory=list)
     rewards: dict[str, list[float]] = field(default_factory=dict)
-    """The column `reward`, or a column `reward_NAME` for each participant, or none."""
+    """The column `reward`, or a column `reward_NAME` for each participant, or none.
+
+    A reward of -inf marks an action that its state lacks.
+    """
 
     def add(self, *, path: Sequence[Name], probability: float, terminal: bool = False) -> None:
         """Add the outcome whose state, action and next state are `path`."""
@@ -52,6 +55,9 @@ class Listing:
         pairs = self._positions(states, self.state) * len(actions)
         pairs += self._positions(actions, self.action)
         order = np.argsort(pairs, kind="stable")
+        for column in self.rewards.values():
+            lacking = pairs[np.array(column) == -np.inf]
+            order = order[~np.isin(pairs[order], lacking)]
 
         def place(state: int, action: int) -> str:
             first = int(np.argmax(pairs == state * len(actions) + action))
@@ -60,9 +66,11 @@ class Listing:
         with located("terminal"):
             endings = [states.position(name) for name in given.get("terminal", ())]
         dynamics = OutcomeList(
-            counts=np.bincount(pairs, None, len(states) * len(actions)).reshape(len(states), -1),
+            counts=np.bincount(pairs[order], None, len(states) * len(actions)).reshape(
+                len(states), -1
+            ),
             next_states=self._positions(states, self.next_state)[order],
-            probabilities=self._within("probability", self.probability, 0, 100)[order],
+            probabilities=self._within("probability", self.probability, order, 0, 100),
             terminal=np.array(self.terminal, dtype=np.bool_)[order],
         ).ending_in(endings)
         if dynamics.dead_ends.size:
@@ -89,7 +97,7 @@ class Listing:
 
     def _rewards(self, order: Indices) -> dict[str, Any]:
         columns = {
-            name: self._within(name, column, -MAX_MAGNITUDE, MAX_MAGNITUDE)[order]
+            name: self._within(name, column, order, -MAX_MAGNITUDE, MAX_MAGNITUDE)
             for name, column in self.rewards.items()
         }
         if REWARD in columns:
@@ -110,9 +118,11 @@ class Listing:
                 raise InputError(f"{self.place(column.index(name))}: {error}") from None
         return np.array([positions[name] for name in column], dtype=np.intp)
 
-    def _within(self, what: str, column: list[float], low: float, high: float) -> Floats:
-        array = np.array(column, dtype=np.float64)
-        for entry in np.flatnonzero(~((low <= array) & (array <= high)))[:1].tolist():
+    def _within(
+        self, what: str, column: list[float], order: Indices, low: float, high: float
+    ) -> Floats:
+        array = np.array(column, dtype=np.float64)[order]
+        for entry in sorted(order[~((low <= array) & (array <= high))].tolist())[:1]:
             raise InputError(f"{self.place(entry)}: the {what} cannot be {column[entry]:g}")
         return array
 

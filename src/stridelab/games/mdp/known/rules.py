@@ -133,10 +133,10 @@ class Mdp(SoloRules[Progress]):
 
     def advance(self, state: Progress, moves: Mapping[str, Move], chance: Chance) -> Progress:
         (move,) = moves.values()
-        outcome, position = self.take(state.position, move.action, chance)
-        reward = float(self.reward_of(outcome)) * self.discount**state.position.step
+        outcome = self.take(state.position, move.action, chance)
+        position, terminal = outcome.position, outcome.terminal
+        reward = float(outcome.reward) * self.discount**state.position.step
         # Where `max_steps` stops play, the episode itself has not ended.
-        terminal = self.process.transitions.is_terminal(outcome)
         if (paid := self.paid_at_end) and (
             terminal or (position.ended and not self.process.endless)
         ):

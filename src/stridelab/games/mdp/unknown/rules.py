@@ -103,14 +103,15 @@ class UnknownMdp(SoloRules[Learning]):
 
     def advance(self, state: Learning, moves: Mapping[str, Move], chance: Chance) -> Learning:
         (move,), before, names = moves.values(), state.position, self.process.state_names
-        outcome, position = self.take(before, move.action, chance, state.episode)
+        outcome = self.take(before, move.action, chance, state.episode)
+        position = outcome.position
         noise = chance.stream("noise", state.episode, before.step).normal(0, self.reward_noise)
         seen = Observed(
             state=names[before.state],
             action=str(move.action),
             next_state=names[position.state],
-            terminal=bool(self.process.transitions.outcome_list.terminal[outcome]),
-            total_reward=float(self.reward_of(outcome)) + noise,
+            terminal=outcome.terminal,
+            total_reward=float(outcome.reward) + noise,
         )
         regret = self.optimum.score(before.step, before.state, move.action).regret or 0.0
         state = replace(

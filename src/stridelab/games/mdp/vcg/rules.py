@@ -20,9 +20,13 @@ from stridelab.files.references import FromFile
 from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.dynamics import Dynamics
 from stridelab.games.mdp.generator import draw_rewards
-from stridelab.games.mdp.inputs.sources import read_listing
 from stridelab.games.mdp.names import CheckedName, Roll, count_of
-from stridelab.games.mdp.parameters import DRAWN_TRANSITIONS, ProcessRules
+from stridelab.games.mdp.parameters import (
+    DRAWN_TRANSITIONS,
+    REWARDS_FILE,
+    ProcessRules,
+    read_transitions,
+)
 from stridelab.games.mdp.process import Position
 from stridelab.games.mdp.recall import Whereabouts, recall_position
 from stridelab.games.mdp.vcg.exhibits import Allocation, prices_against_vcg
@@ -90,10 +94,10 @@ class Vcg(ProcessRules[Proceedings]):
     shared = True
 
     transitions: Annotated[
-        Dynamics, DRAWN_TRANSITIONS, FromFile(partial(read_listing, shared=True))
+        Dynamics, DRAWN_TRANSITIONS, FromFile(partial(read_transitions, shared=True))
     ]
     """As in `mdp`. A table has a column `reward_NAME` for each participant."""
-    rewards: Annotated[Numbers, Drawn("-1 to 1")]
+    rewards: Annotated[Numbers, Drawn("-1 to 1"), REWARDS_FILE]
     """Each participant's true rewards as in `mdp`, in a list or by name."""
     participants: Roll | None = None
     """The participants' names, or how many to draw (2)."""
@@ -214,14 +218,14 @@ class Vcg(ProcessRules[Proceedings]):
         if before.ended:
             assert isinstance(action, int | float)
             return replace(state, prices=(*state.prices, action))
-        outcome, position = self.take(before, action, chance)
+        outcome = self.take(before, action, chance)
         weight = self.discount**before.step
         taken = self.process.action_names.position(action)
         reported = float(state.reports.rewards.array[:, before.state, taken].sum())
         return replace(
             state,
-            position=position,
-            earned=tuple((np.array(state.earned) + weight * self.reward_of(outcome)).tolist()),
+            position=outcome.position,
+            earned=tuple((np.array(state.earned) + weight * outcome.reward).tolist()),
             reported_welfare=state.reported_welfare + weight * reported,
         )
 

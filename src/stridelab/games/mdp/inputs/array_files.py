@@ -1,0 +1,98 @@
+"""Processes saved by NumPy (`.npy`, `.npz`) or MATLAB (`.mat`)."""
+
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stridelab.core.errors import InputError, located, warn
+from stridelab.files.documents import read_bytes
+from stridelab.files.grids import check_unpacked_size, read_by_library
+from stridelab.games.mdp.arrays import MAX_CELLS, is_sparse, read_array
+from stridelab.games.mdp.inputs.layouts import ACTIONS_LAST, ArrayOfUnknownLayout
+
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
+VARIABLES = {
+    **dict.fromkeys(("transitions", "transition", "p", "t", "q"), "transitions"),
+    **dict.fromkeys(("rewards", "reward", "r"), "rewards"),
+    **dict.fromkeys(("discount", "gamma", "beta"), "discount"),
+    **dict.fromkeys(("horizon", "h"), "horizon"),
+    **{name: name for name in ("terminal_rewards", "states", "actions", "layout", "start")},
+}
+"""The parameter that each variable's name stands for. Q is QuantEcon's name for transitions."""
+_ARRAYS = ("transitions", "rewards", "terminal_rewards")
+
+
+def read_arrays(path: Path, lone: str = "transitions") -> dict[str, Any]:
+    """The parameters in a file. If it holds only one array, that is the parameter `lone`."""
+    is_matlab = path.suffix.lower() == ".mat"
+    variables = _matlab_variables(path) if is_matlab else _numpy_variables(path)
+    found: dict[str, Any] = {}
+    ignored = []
+    for name, value in variables.items():
+        meant = lone if len(variables) == 1 else VARIABLES.get(name.casefold())
+        if name.casefold() == "t" and getattr(value, "size", 0) == 1:
+            meant = "horizon"
+        if meant is None:
+            ignored.append(name)
+        elif meant in found:
+            raise InputError(f"{path}: {name} and another variable could both be the {meant}")
+        else:
+            found[meant] = (
+                np.ravel(value)[0].item() if meant not in _ARRAYS and np.size(value) == 1 else value
+            )
+    if lone not in found:
+        raise InputError(
+            f"{path}: found no {lone} among {', '.join(variables) or 'its variables'}; name the "
+            "transitions P and the rewards R"
+        )
+    if ignored:
+        warn(f"{path}: ignored the variables {', '.join(ignored)}")
+    if is_matlab and isinstance(transitions := found.get("transitions"), np.ndarray):
+        with located(path):
+            array = read_array(transitions, "transitions", blanks=True)
+        found["transitions"] = ArrayOfUnknownLayout(array, usual=ACTIONS_LAST)
+    return found
+
+
+def _numpy_variables(path: Path) -> dict[str, Any]:
+    data = io.BytesIO(read_bytes(path))
+    with read_by_library(path, "NumPy file"):
+        loaded = np.load(data, allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return {path.stem: loaded}
+        check_unpacked_size(path, data)
+        if "format" not in loaded:
+            return dict(loaded)
+        from scipy.sparse import load_npz
+
+        return {path.stem: load_npz(io.BytesIO(data.getvalue()))}
+
+
+def _matlab_variables(path: Path) -> dict[str, Any]:
+    from scipy.io import loadmat, whosmat
+
+    data = read_bytes(path)
+    if data.startswith(b"MATLAB 7.3"):
+        raise InputError(f"{path}: MATLAB's format 7.3 cannot be read; save it with -v7")
+    with read_by_library(path, "MATLAB file"):
+        listed = whosmat(io.BytesIO(data))
+        if sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse") > MAX_CELLS:
+            raise InputError(f"{path}: holds more than the limit of {MAX_CELLS:,} numbers")
+        variables = loadmat(io.BytesIO(data))
+        return {name: _from_matlab(variables[name]) for name, _, _ in listed}
+
+
+def _from_matlab(value: Any) -> Any:
+    """A cell array as a list, and a row or column as a vector."""
+    if is_sparse(value):
+        return value
+    if value.dtype == object:
+        return [_cell(entry) for entry in value.ravel()]
+    return value.ravel() if value.ndim == 2 and 1 in value.shape else value
+
+
+def _cell(entry: Any) -> Any:
+    return entry if is_sparse(entry) or entry.dtype.kind != "U" else entry.item()

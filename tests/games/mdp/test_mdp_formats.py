@@ -1,0 +1,148 @@
+"""Processes as other programs write them."""
+
+import json
+import warnings
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+from scipy.sparse import csc_matrix, save_npz
+from support.files import FILES
+
+import stridelab as sl
+from stridelab.core.errors import InputWarning
+from stridelab.core.values import digest
+
+OBLONG = json.loads((FILES / "f1-oblong.json").read_text())
+BY_ACTION, REWARDS = np.array(OBLONG["transitions"]), np.array(OBLONG["rewards"])
+
+pytestmark = pytest.mark.filterwarnings("ignore::stridelab.core.errors.InputWarning")
+
+
+def value(**given):
+    return sl.solve(sl.game("mdp", **given)).value
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "expected"),
+    [
+        *((f"f1-oblong.{kind}", {"horizon": 4}, 19.652) for kind in ("json", "npz", "mat")),
+        ("f1-square.json", {}, 10.5),
+        ("f1-square.json", {"layout": "actions-states-states"}, 9.4),
+        ("f1-square.npz", {"horizon": 3, "layout": "pymdptoolbox"}, 9.4),
+        *((f"f2-minus-inf.{kind}", {"horizon": 3}, 6.5) for kind in ("json", "yaml", "csv")),
+        ("f3-fractions.yaml", {}, 218 / 41),
+        ("f3-thirds.csv", {"horizon": 2}, 19 / 3),
+        ("f4-gym-p.json", {"horizon": 3}, 0.6),
+    ],
+)
+def test_examples(name, given, expected):
+    game = sl.game("mdp", instance=FILES / name, **given)
+    assert sl.solve(game).value == pytest.approx(expected)
+    assert value(**game.parameters) == pytest.approx(expected)
+
+
+def test_a_doubtful_layout_and_rescaling_are_told(cli):
+    told = cli("solve", "mdp", "--instance", FILES / "f1-square.json", "--json")
+    assert told.json["value"] == 10.5
+    assert "read as states-actions-states" in told.err and "worth 9.4 and not 10.5" in told.err
+    told = cli("solve", "mdp", "--instance", FILES / "f3-thirds.csv", "--set", "horizon=2")
+    assert "row 2 (state low, action spin)" in told.err and "rescaled" in told.err
+
+
+def test_a_stated_layout_is_not_questioned_again():
+    with warnings.catch_warnings(action="error", category=InputWarning):
+        game = sl.game("mdp", instance=FILES / "f1-square.json", layout="actions-states-states")
+        sl.game("mdp", **game.parameters)
+
+
+def test_a_sparse_matrix_for_each_action(tmp_path):
+    matrices = [csc_matrix(matrix) for matrix in BY_ACTION]
+    assert value(horizon=4, transitions=matrices, rewards=REWARDS) == pytest.approx(19.652)
+    cells = np.empty(2, dtype=object)
+    cells[:] = matrices
+    savemat(tmp_path / "m.mat", {"P": cells, "R": REWARDS, "discount": 1, "horizon": 4})
+    assert value(instance=tmp_path / "m.mat") == pytest.approx(19.652)
+
+
+def test_separate_files_and_rewards_in_the_same_layout(tmp_path):
+    np.save(tmp_path / "P.npy", BY_ACTION)
+    np.save(tmp_path / "R.npy", np.repeat(REWARDS.T[..., None], 3, axis=2))
+    save_npz(tmp_path / "S.npz", csc_matrix(BY_ACTION.swapaxes(0, 1).reshape(6, 3)))
+    (tmp_path / "m.yaml").write_text("horizon: 4\ntransitions: P.npy\nrewards: R.npy")
+    assert value(instance=tmp_path / "m.yaml") == pytest.approx(19.652)
+    assert value(instance=tmp_path / "S.npz", rewards=REWARDS, horizon=4) == pytest.approx(19.652)
+
+
+def test_a_square_matlab_array_has_its_actions_last(tmp_path):
+    square = np.load(FILES / "f1-square.npz")
+    savemat(tmp_path / "m.mat", {"P": square["P"].transpose(1, 2, 0), "R": square["R"]})
+    assert value(instance=tmp_path / "m.mat", horizon=3) == pytest.approx(9.4)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"transitions": [[[1], [0]]], "rewards": [[2, -np.inf]]},
+        {"transitions": csc_matrix([[1], [1]]), "rewards": [[2, "-inf"]]},
+        {"transitions": {"a": {"x": "a", "y": "a"}}, "rewards": {"a": {"x": 2, "y": -np.inf}}},
+    ],
+)
+def test_minus_infinity_takes_the_action_away(given):
+    game = sl.game("mdp", horizon=1, **given)
+    assert (sl.solve(game).value, len(game.view().space.options)) == (2, 1)
+
+
+def test_gym_options_and_a_live_table():
+    import gymnasium
+
+    lake = {"horizon": 6, "instance": "gym:FrozenLake-v1"}
+    assert value(**lake) < 0.01
+    assert value(**lake, is_slippery=False) == 1
+    assert value(horizon=14, instance="gym:FrozenLake-v1?is_slippery=false&map_name=8x8") == 1
+    table = gymnasium.make("FrozenLake-v1").unwrapped.P
+    assert value(horizon=6, transitions=table) == value(**lake)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"transitions": [[[0.3] * 3]] * 3}, "sum to 0.9, not 1"),
+        ({"transitions": [[[0.5, 0.49]]] * 2}, "sum to 0.99, not 1"),
+        ({"transitions": BY_ACTION, "layout": "matlab"}, "is not states-states-actions"),
+        ({"transitions": BY_ACTION, "layout": "rows"}, "unknown layout"),
+        ({"transitions": {0: {0: [[1, 0, 0]]}}}, "probability, next state, reward, done"),
+        ({"instance": "gym:FrozenLake-v1?slippery=false"}, "did you mean 'is_slippery'"),
+        ({"instance": "gym:FrozenLake-v1", "is_slippery": "no"}, "write true or false"),
+        ({"instance": "gym:FrozenLake-v1", "map_name": "9x9"}, "cannot take"),
+    ],
+)
+def test_faults_are_explained(given, message):
+    with pytest.raises(sl.InputError, match=message):
+        sl.game("mdp", **given)
+
+
+def test_pickles_and_damaged_arrays_are_refused(tmp_path):
+    np.save(tmp_path / "p.npy", np.array([{"a": 1}]), allow_pickle=True)
+    (tmp_path / "d.mat").write_bytes((FILES / "f1-oblong.mat").read_bytes()[:200])
+    for name in ("p.npy", "d.mat"):
+        with pytest.raises(sl.InputError, match=f"{name}: not a readable"):
+            sl.game("mdp", instance=tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["mdp", "mdp-unknown", "vcg"])
+def test_a_fingerprint_is_the_digest_of_the_whole_json(name):
+    game = sl.game(name, states=["caf\u00e9", 'a "b"'])
+    instance = game.instance(1, 2)
+    assert game.fingerprint(instance) == digest([name, instance.model_dump_json()])
+
+
+@pytest.mark.parametrize("discount", [1, 0.9])
+def test_skipped_products_change_nothing_over_a_long_horizon(discount):
+    rng = np.random.default_rng(0)
+    transitions, rewards = rng.dirichlet(np.ones(30), (30, 3)), rng.normal(size=(30, 3))
+    values = np.zeros(30)
+    for _ in range(500):
+        values = (rewards + discount * transitions @ values).max(axis=1)
+    game = sl.game("mdp", horizon=500, discount=discount, transitions=transitions, rewards=rewards)
+    np.testing.assert_allclose(sl.solve(game).values[0], values, rtol=1e-12)
