@@ -1,6 +1,7 @@
 """Every game keeps the contract, and the contract suite catches games that do not."""
 
 import asyncio
+import json
 import random
 from typing import Annotated
 
@@ -20,10 +21,10 @@ from stridelab.reasoning.sandbox import Sandbox
 from stridelab.reasoning.thoughts import fenced
 
 BUILT_IN = {n: r for n, r in GAMES.all().items() if r.__module__.startswith("stridelab.games")}
+OWNERS = {toolkit: rules for rules in BUILT_IN.values() for toolkit in rules.toolkits}
 TOOLKITS = [
-    pytest.param(rules, toolkit, id=f"{name}-{toolkit.view_type.__name__}")
-    for name, rules in BUILT_IN.items()
-    for toolkit in rules.toolkits
+    pytest.param(rules, toolkit, id=f"{rules.name}-{toolkit.view_type.__name__}")
+    for toolkit, rules in OWNERS.items()
 ]
 SMALLER = {"mdp-unknown": {"episodes": 3}}
 
@@ -68,7 +69,10 @@ def test_worked_code_agrees_with_the_reference_algorithm(rules, toolkit):
     view = example_view(rules, toolkit.examples[0], 0)
     run = Sandbox(max_seconds=10).run(toolkit.worked_code, {"facts": facts_of(view)}, {}, 1000)
     expected = view.space.check(example_traces(toolkit, rules)[0].answer)
-    assert read_value(run.printed.splitlines()[-1], view.space) == pytest.approx(expected, rel=1e-6)
+    found = read_value(run.printed.splitlines()[-1], view.space)
+    if str(expected).startswith("{"):
+        found, expected = json.loads(found), json.loads(expected)
+    assert found == (expected if isinstance(expected, str) else pytest.approx(expected, rel=1e-6))
 
 
 class GuessView(sl.View):

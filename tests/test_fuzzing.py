@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.built_in import BUILT_IN
 
 import stridelab as sl
 from stridelab.agents.base.replies import read_action
@@ -53,9 +54,7 @@ def test_a_board_is_refused_or_reads_back_as_itself(board, gravity):
         assert sl.Game(game.rules, game.parameters).sample == game.sample
 
 
-@pytest.mark.parametrize(
-    "name", [n for n, r in GAMES.all().items() if "stridelab." in r.__module__]
-)
+@pytest.mark.parametrize("name", BUILT_IN)
 @given(data=st.data())
 def test_odd_parameters_are_refused_or_can_be_stored(name, data):
     names = [parameter["name"] for parameter in describe_game(GAMES.find(name))["parameters"]]

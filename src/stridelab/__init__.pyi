@@ -14,7 +14,9 @@ from .api.authoring import check as check
 from .api.benchmark import bench as bench
 from .api.deciding import Agent as Agent
 from .api.deciding import agent as agent
+from .api.exploitability import exploitability as exploitability
 from .api.problems import game as game
+from .api.problems import game_from_rules as game_from_rules
 from .api.problems import read_view as read_view
 from .api.problems import solve as solve
 from .api.problems import to_efg as to_efg

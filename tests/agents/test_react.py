@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.built_in import BUILT_IN
 from support.gbnf import accepts
 from support.playing import play
 from support.servers import ChatServer, completion
@@ -108,7 +109,7 @@ def test_act_only_differs_by_its_thoughts_alone():
 
 
 @pytest.mark.parametrize("agent", ["react", "act-only"])
-@pytest.mark.parametrize("name", [name for name, rules in GAMES.all().items() if rules.toolkits])
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if GAMES.find(name).toolkits])
 def test_grammar_allows_the_calls_of_the_example(agent, name):
     instance = sl.game(name).instance(seed=1)
     state = instance.start(sl.Chance(1))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.built_in import BUILT_IN
 from support.runs import bargainer, results, served_flags
 from support.servers import ChatServer
 
 import stridelab as sl
 from stridelab.cli.person import TerminalSeat
 from stridelab.core.spaces import format_action
-from stridelab.games import GAMES
 from stridelab.models.scripted import ScriptedModel
 
 TERMS = ["--set=rounds=3", "--set=buyer_discount=0.9", "--set=seller_discount=0.8"]
@@ -113,7 +113,7 @@ def test_a_person_is_asked_again_and_sees_no_other_seats_thoughts_in_play(cli, m
     assert "best was 0.08" in review
 
 
-@pytest.mark.parametrize("game", GAMES.all())
+@pytest.mark.parametrize("game", BUILT_IN)
 def test_a_person_can_play_every_game_by_typing(cli, monkeypatch, game):
     typed, rng, ask = [], np.random.default_rng(0), TerminalSeat.ask_person
 

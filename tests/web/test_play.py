@@ -6,18 +6,15 @@ import re
 from pathlib import Path
 
 import pytest
+from support.built_in import BUILT_IN
 from support.servers import error
 from support.serving import Player, Served, follow, play_form, words
 
 import stridelab as sl
-from stridelab.games import GAMES
 from stridelab.web import tables
 
 TERMS = {"rounds": 3, "buyer_discount": 0.9, "seller_discount": 0.8}
 PEOPLE = {"buyer": "human", "seller": "human"}
-BUILT_IN = [
-    name for name, rules in GAMES.all().items() if rules.__module__.startswith("stridelab.")
-]
 
 
 def the_run(served):

@@ -14,10 +14,10 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.game import Game
-from stridelab.core.rules import Rules
+from stridelab.core.rules import Rules, score_decision
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf
-from stridelab.core.stepper import Stepper
+from stridelab.core.stepper import Stepper, settled
 from stridelab.core.values import Frozen, digest, validated
 from stridelab.files.documents import parse_json
 from stridelab.games import make_game
@@ -80,11 +80,14 @@ def regret_reward(
 
 def _reward(reply: str, stored: str) -> float | None:
     situation, instance, state = _replayed(stored)
+    view = instance.view(state, situation.seat)
     try:
-        action = read_decision(reply, instance.view(state, situation.seat)).action
+        action = read_decision(reply, view).action
     except DecisionError:
         return FAILED
-    regret = instance.score(state, situation.seat, action).regret
+    regret = score_decision(
+        instance, state, situation.seat, *settled(view, action, Chance(0))
+    ).regret
     return None if regret is None else 0.0 - regret / (regret + situation.scale)
 
 

@@ -8,6 +8,7 @@ from stridelab.analysis.replay import Replay
 from stridelab.core.errors import located
 from stridelab.core.events import Decided
 from stridelab.core.records import Trial, TrialRecord
+from stridelab.core.rules import score_decision
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.store import Store
 
@@ -46,7 +47,9 @@ def _rescored(record: TrialRecord) -> Trial:
     replay = Replay(record)
     scored = []
     for decided in replay:
-        score = replay.instance.score(replay.state, decided.seat, decided.played)
+        score = score_decision(
+            replay.instance, replay.state, decided.seat, decided.played, decided.probabilities
+        )
         kept = score if decided.outcome == "ok" else score.failed()
         scored.append(decided.model_copy(update={"score": kept}))
     fresh = iter(scored)

@@ -12,7 +12,7 @@ from stridelab.core.values import validated
 from stridelab.core.view import View
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, read_document
 from stridelab.files.paths import typed_path
-from stridelab.games import GAMES, make_game
+from stridelab.games import GAMES, game_from_text, make_game
 
 GameChoice = Game | str | type[Rules[Any]]
 
@@ -29,6 +29,11 @@ def game(
         GAMES.add(name)
         name = name.name
     return make_game(name, parameters, source=instance)
+
+
+def game_from_rules(text: str, name: str = "game", /, **parameters: Any) -> Game:
+    """A game from the text of a rules file or a Gambit file. The text runs only in the sandbox."""
+    return game_from_text(text, name, parameters)
 
 
 def as_game(choice: GameChoice) -> Game:

@@ -22,6 +22,7 @@ _COMMANDS = {
     "Play": {"run": ["run", "resume"], "bench": ["bench"], "serve": ["serve"], "mcp": ["mcp"]},
     "Analyse": {
         "report": ["report", "compare", "rescore"],
+        "exploitability": ["exploitability"],
         "export": ["export"],
         "importing": ["import_"],
     },

@@ -23,16 +23,28 @@ from stridelab.core.text import printable
 _MARKS = {"kept": ("pass", "green"), "broken": ("FAIL", "red"), "not applicable": ("n/a ", "dim")}
 
 
-def new(name: Annotated[str, typer.Argument(help="Such as house-hunt.")]) -> None:
+def new(
+    name: Annotated[str, typer.Argument(help="Such as house-hunt.")],
+    rules: Annotated[
+        bool, typer.Option("--rules", help="Write one short rules file, NAME.rules.py, instead.")
+    ] = False,
+) -> None:
     """Write a small working game, with operations and a test, into a new folder."""
     import keyword
     import sys
 
-    from stridelab.games import GAMES
+    from stridelab.games import GAMES, starter_file
 
+    name = name.removesuffix(".rules.py") if rules else name
     module = name.replace("-", "_")
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name) or not name[-1].isalnum():
         raise InputError(f"{name!r}: use lower-case letters, digits and hyphens, as in house-hunt")
+    if rules:
+        path, text = starter_file(name)
+        write_new({path: text})
+        print(f"Wrote {path}. Try:")
+        print(f"  stridelab solve {path}\n  stridelab run {path} --agent reference")
+        return
     if name in GAMES.all() or module in sys.stdlib_module_names or keyword.iskeyword(module):
         raise InputError(f"{name!r} is already the name of a game or part of Python")
     targets = {"game": f"{module}.py", "test": f"test_{module}.py", "project": "pyproject.toml"}

@@ -14,9 +14,9 @@ NameArgument = Annotated[str | None, typer.Argument(help="Show this one in full.
 def games(name: NameArgument = None, as_json: JsonFlag = False) -> None:
     """List the games, with their parameters."""
     from stridelab.api.catalog import describe_game, describe_games
-    from stridelab.games import GAMES
+    from stridelab.games import rules_of
 
-    _show("games", describe_game(GAMES.find(name)) if name else describe_games(), as_json)
+    _show("games", describe_game(rules_of(name)) if name else describe_games(), as_json)
 
 
 def agents(name: NameArgument = None, as_json: JsonFlag = False) -> None:

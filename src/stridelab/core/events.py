@@ -99,6 +99,8 @@ class Decided(_Event):
     reasoning: str = ""
     reply: str = ""
     fault: str | None = None
+    probabilities: dict[str, float] | None = omitted_if_default(None)
+    """The mixed strategy that the action was drawn from, if the agent answered with one."""
 
 
 Event: TypeAlias = Annotated[

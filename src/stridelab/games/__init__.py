@@ -1,6 +1,6 @@
 """The games, one folder a family. A folder's `__init__` exports its `Rules` classes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,18 @@ from stridelab.core.rules import Rules
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.files.references import with_files_read
-from stridelab.games.described.references import TEXT, is_described, name_of, read_source
+from stridelab.games.described.references import (
+    SUFFIX,
+    TEXT,
+    game_names,
+    is_described,
+    name_of,
+    read_source,
+    starter_text,
+)
 from stridelab.plugins import Registry
+
+__all__ = ["GAMES", "game_from_text", "is_described", "make_game", "rules_of", "starter_file"]
 
 _RESERVED = """
     auction auction-first-price auction-second-price bargaining bargaining-multi bargaining-private
@@ -24,15 +34,27 @@ class _Games(Registry[Rules[Any]]):
     """Also finds described games. They are imported on demand, as they bring in the solvers."""
 
     def find(self, reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
-        if not is_described(reference):
-            return super().find(reference, folder)
-        from stridelab.games.described.rules import awaiting_text
+        if is_described(reference):
+            from stridelab.games.described.rules import awaiting_text
 
-        return awaiting_text(name_of(reference))
+            return awaiting_text(name_of(reference))
+        self._add_described({reference.strip().casefold()})
+        return super().find(reference, folder)
+
+    def all(self) -> dict[str, type[Rules[Any]]]:
+        self._add_described(game_names())
+        return super().all()
 
     def add(self, plugin: type[Rules[Any]]) -> None:
-        if not is_described(getattr(plugin, "name", "")):
+        # A class that was made from a text is made again from the game's parameters.
+        if not plugin.__module__.startswith(f"{__name__}.described."):
             super().add(plugin)
+
+    def _add_described(self, names: Collection[str]) -> None:
+        for name in (name for name in game_names() if name in names):
+            from stridelab.games.described.catalogue import named_game
+
+            super().add(named_game(name))
 
 
 GAMES = _Games("game", Rules, __name__, reserved=_RESERVED)  # type: ignore[type-abstract]
@@ -62,6 +84,26 @@ def make_game(
     from_source = _read_instance(rules, str(source), folder)
     with located(source):
         return Game(rules, {**from_source, **given})
+
+
+def game_from_text(text: str, name: str, parameters: Mapping[str, Any]) -> Game:
+    """The game that a rules file, or a Gambit file, with this `text` describes."""
+    reference = name if is_described(name) else f"{name}{SUFFIX}"
+    return make_game(reference, {**parameters, TEXT: text}, folder=None)
+
+
+def starter_file(name: str) -> tuple[Path, str]:
+    """The path and text of a new rules file."""
+    return Path(f"{name}{SUFFIX}"), starter_text()
+
+
+def rules_of(reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
+    """The rules with their parameters, for which a described game's file has to be read."""
+    rules = GAMES.find(reference, folder)
+    if not is_described(reference) or folder is None:
+        return rules
+    with located(rules.name):
+        return rules.variant({TEXT: read_source(reference, folder)})
 
 
 def _read_instance(rules: type[Rules[Any]], source: str, folder: Path) -> Mapping[str, Any]:

@@ -13,10 +13,11 @@ from pydantic.json_schema import SkipJsonSchema
 
 from stridelab.core.errors import InputError, located, shorten, unknown_name
 from stridelab.core.game import Game
+from stridelab.core.rules import Rules
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.references import with_files_read
-from stridelab.games import GAMES, make_game
+from stridelab.games import GAMES, is_described, make_game, rules_of
 
 MAX_ARGUMENT_LENGTH = 5_000_000
 
@@ -39,7 +40,7 @@ def _not_negative(number: int | None) -> int | None:
 Written: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
 Count: TypeAlias = Annotated[int, AfterValidator(_not_negative)]
 Seed: TypeAlias = Annotated[int | SkipJsonSchema[None], AfterValidator(_not_negative)]
-GameName: TypeAlias = Annotated[str, Field(description="A name from list_games.")]
+GameName: TypeAlias = Annotated[str, Field(description="A name or a game's file from list_games.")]
 Parameters: TypeAlias = Annotated[
     Written,
     Field(description='A JSON object of the parameters in describe_game, such as {"rounds": 3}.'),
@@ -71,19 +72,29 @@ class GameLoader:
         if self._folder is None:
             return []
         readable = (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES)
-        paths = (path for path in self._folder.iterdir() if path.suffix.lower() in readable)
+        listed = self._folder.iterdir()
+        paths = (p for p in listed if p.suffix.lower() in readable or is_described(p.name))
         return sorted(p.name for p in paths if p.is_file() and not p.name.startswith("."))
+
+    def rules(self, name: str) -> type[Rules[Any]]:
+        return rules_of(name, self._folder_with(name))
+
+    def _folder_with(self, name: str) -> Path | None:
+        """The folder, if `name` is a listed file that describes a game."""
+        return self._folder if is_described(name) and name in self.files() else None
 
     def game(self, name: str, parameters: str, instance: str) -> Game:
         rules = GAMES.find(name, None)
         given = with_files_read(rules, read_json("parameters", parameters, dict), None)
         if not instance:
-            return make_game(rules.name, given, folder=None)
+            return make_game(rules.name, given, folder=self._folder_with(name))
         if self._folder is None:
             raise InputError(
                 "instance: this server reads no files. Give the parameters themselves, or have "
                 "the user start it with --folder DIR"
             )
+        if is_described(name) and "rules" not in given and not self._folder_with(name):
+            raise InputError(unknown_name("game", name, self.files()))
         if instance not in self.files():
             raise InputError(unknown_name("instance", instance, self.files()))
         return make_game(rules.name, given, source=instance, folder=self._folder)

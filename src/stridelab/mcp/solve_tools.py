@@ -26,7 +26,7 @@ class Listed(Frozen):
 class Catalogue(Frozen):
     games: list[Listed]
     instances: list[str]
-    """Files that the `instance` argument can name."""
+    """Files that the `instance` argument can name. Rules files and Gambit files go in `game`."""
     instances_left_out: int
     """How many more there are. They can be named too."""
 
@@ -83,7 +83,7 @@ class SolveTools:
 
     def describe_game(self, game: GameName) -> Description:
         """Give a game's rules, its parameters and the type of its solution."""
-        rules = GAMES.find(game, None)
+        rules = self._games.rules(game)
         kind = get_type_hints(rules.solve).get("return")
         is_typed = isinstance(kind, type) and issubclass(kind, Solution) and kind is not Solution
         return Description(

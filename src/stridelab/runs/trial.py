@@ -137,7 +137,7 @@ async def _move(instance: Rules[Any], state: object, agent: Design) -> Move:
         )
     else:
         score = score_decision(instance, state, role, decision.action, decision.probabilities)
-        told = decision.model_dump(exclude={"probabilities", "usage"})
+        told = decision.model_dump(exclude={"usage"})
         decided = Decided(**moment, **told, outcome="ok", played=decision.action, score=score)
     agent.context.record(decided)
     return Move(action=decided.played, message=decided.message)

@@ -19,7 +19,7 @@ from stridelab.games import GAMES, make_game
 from stridelab.web.form_data import Submission, read_number
 from stridelab.web.rendering import shown
 
-Kind = Literal["switch", "choice", "number", "text", "count", "data"]
+Kind = Literal["switch", "choice", "number", "text", "count", "data", "code"]
 """A `count` is a number or a list of names. `data` is YAML, and so JSON too."""
 
 
@@ -52,7 +52,7 @@ class Control:
             return read_number(text)
         if self.kind == "choice":
             return next((choice for choice in self.choices if str(choice) == text), text)
-        return text if self.kind == "text" else parse_yaml(text)
+        return text if self.kind in ("text", "code") else parse_yaml(text)
 
 
 def find_rules(name: str) -> type[Rules[Any]]:
@@ -74,7 +74,9 @@ def controls_of(rules: type[Rules[Any]]) -> list[Control]:
         forms = list(_forms(schemas.get(parameter["name"], {})))
         choices = tuple(choice for form in forms for choice in form.get("enum", ()))
         file = next((mark for mark in field.metadata if isinstance(mark, FromFile)), None)
-        kind = "choice" if choices else _kind({str(form.get("type")) for form in forms})
+        kind: Kind = "choice" if choices else _kind({str(form.get("type")) for form in forms})
+        if any(form.get("format") == "code" for form in forms):
+            kind = "code"
         controls.append(Control(**parameter, kind=kind, choices=choices, file=file))
     return controls
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from stridelab.agents.base.revisions import ANSWER_WORDS, REVISING_WORDS, other_move_chosen
 from stridelab.core.errors import DecisionError, shorten
+from stridelab.core.mixtures import stated_probabilities
 from stridelab.core.numerals import NUMBER_WORDS, is_ratio, readings
 from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector, format_action
 from stridelab.models.protocol import Reply
@@ -137,6 +138,8 @@ def read_value(text: str, space: Space) -> Action:
     text = text.strip()
     if isinstance(space, OneOf) and text in space.options:
         return text
+    if isinstance(space, OneOf) and (action := _list_or_mixture(text, space)) is not None:
+        return action
     if isinstance(space, Vector):
         return space.check(_numbers(text, space))
     if not isinstance(space, OneOf | Amount):
@@ -145,6 +148,17 @@ def read_value(text: str, space: Space) -> Action:
     if value is None:
         raise _unreadable(text, space)
     return space.check(value)
+
+
+def _list_or_mixture(text: str, space: OneOf) -> Action | None:
+    """An option that is itself a list, or a probability for each option where that is allowed."""
+    text = text.strip("`*$. \n")
+    if "," in text:
+        with suppress(DecisionError):
+            return OneOf(options=space.options).check(text)
+    pairs = stated_probabilities(text) if space.mixable else None
+    # A single pair without braces is more likely a label and a value, as in `offer: 1`.
+    return space.check(text) if pairs and (pairs[1:] or text.startswith("{")) else None
 
 
 def _visible(text: str) -> str:

@@ -65,6 +65,10 @@ def answer_grammar(space: Space) -> str | None:
 def value_grammar(space: Space) -> str | None:
     """GBNF for the form of an action. Amounts out of range still have to be sent back."""
     match space:
+        case OneOf(mixable=True):
+            entry = f'{gbnf.any_value(map(str, space.options))} ": " ("0." [0-9]{{1,4}})'
+            mixed = f'"{{" {gbnf.separated(entry, at_most=len(space.options))} "}}"'
+            return gbnf.either(gbnf.any_of(map(str, space.options)), mixed)
         case OneOf():
             return gbnf.any_of(map(str, space.options))
         case Amount():

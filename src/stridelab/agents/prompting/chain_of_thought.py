@@ -174,7 +174,9 @@ def worked_in_code(toolkit: Toolkit, rules: type[Rules[Any]]) -> tuple[View, str
 
 
 def facts_of(view: View) -> dict[str, Any]:
-    return view.model_dump(mode="json", exclude={"game", "space", "takes_message"})
+    """The view's data, less the fields that are for operations alone, marked `repr=False`."""
+    unshown = {name for name, field in type(view).model_fields.items() if not field.repr}
+    return view.model_dump(mode="json", exclude={"game", "space", "takes_message", *unshown})
 
 
 def describe_keys(facts: dict[str, Any]) -> str:

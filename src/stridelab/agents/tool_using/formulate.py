@@ -12,9 +12,9 @@ from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
-from stridelab.games.described.play import as_action
 from stridelab.games.described.rules_format import RULES_FORMAT
 from stridelab.games.described.sources import describe
+from stridelab.games.described.steps import as_action
 from stridelab.models.protocol import Reply, system, user
 from stridelab.reasoning.thoughts import program_in
 from stridelab.solvers.tree import Tree

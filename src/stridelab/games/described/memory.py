@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from stridelab.core.toolkit import OperationError, WorkingMemory
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
-from stridelab.games.described.play import as_action
+from stridelab.games.described.steps import as_action
 from stridelab.games.described.view import DescribedView
 from stridelab.solvers.backward_induction import BackwardInduction
 from stridelab.solvers.tree import Floats, Indices, Mask

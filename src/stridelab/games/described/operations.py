@@ -7,7 +7,7 @@ from stridelab.core.errors import InputError
 from stridelab.core.toolkit import Operation, OperationError
 from stridelab.games.described.dominance import dominated
 from stridelab.games.described.memory import TreeMemory
-from stridelab.games.described.play import as_action
+from stridelab.games.described.steps import as_action
 from stridelab.solvers.backward_induction import TIE
 from stridelab.solvers.evaluation import beliefs, node_values, reach
 from stridelab.solvers.tree import NONE, Mask

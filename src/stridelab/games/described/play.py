@@ -1,7 +1,6 @@
 """Play through a described game, one position after another."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
@@ -25,7 +24,8 @@ class Position:
     """The tuples have one entry for each player."""
 
     earned: tuple[float, ...]
-    decisions: tuple[int, ...]
+    sets_met: tuple[tuple[int, ...], ...]
+    """The information set of each decision so far."""
     seen: tuple[Observations, ...]
     earlier: tuple[Observations, ...]
     node: int = 0
@@ -41,11 +41,7 @@ class Position:
 
     @classmethod
     def first(cls, players: int) -> "Position":
-        return cls((0.0,) * players, (0,) * players, ((),) * players, ((),) * players)
-
-
-def as_action(label: str) -> str | int:
-    return int(label) if re.fullmatch("0|-?[1-9][0-9]{0,14}", label) else label
+        return cls((0.0,) * players, ((),) * players, ((),) * players, ((),) * players)
 
 
 class TreePlay:
@@ -67,10 +63,23 @@ class TreePlay:
             return {}
         return {self.tree.sets[number].player: (number, self.tree.sets[number])}
 
+    def at(self, information_set: int) -> Position:
+        """A position in that set, as if the game had started in its stage."""
+        tree, route = self.tree, [int(self.tree.node_of_set[information_set])]
+        while tree.parent[route[0]] != NONE:
+            route.insert(0, int(tree.parent[route[0]]))
+        position = Position.first(len(tree.players))
+        position = replace(position, node=route[0], stage=int(tree.stage_of[route[0]]))
+        for branch in tree.branch[route[1:]].tolist():
+            due = dict.fromkeys(self.due(position), branch)
+            position = self.moved(position, due) if due else self.down(position, branch)
+        return position
+
     def moved(self, position: Position, branches: Mapping[int, int]) -> Position:
         ((player, branch),) = branches.items()
-        decisions = _changed(position.decisions, player, position.decisions[player] + 1)
-        return self.down(replace(position, decisions=decisions), branch)
+        sets_met = list(position.sets_met)
+        sets_met[player] += (int(self.tree.set_at[position.node]),)
+        return self.down(replace(position, sets_met=tuple(sets_met)), branch)
 
     def settled(self, position: Position, chance: Chance) -> Position:
         """The next position at which a player moves, or the end."""
@@ -105,7 +114,7 @@ class TreePlay:
         return replace(
             Position.first(len(earned)),
             earned=earned,
-            decisions=position.decisions,
+            sets_met=position.sets_met,
             earlier=tuple((earlier + seen)[-MAX_EARLIER_SHOWN:] for earlier, seen in pairs),
             node=int(tree.roots[stage]),
             stage=stage,
@@ -137,13 +146,16 @@ class SymmetricPlay:
         players = range(0 if position.is_over else len(self._game.players))
         return {p: (0, InformationSet(p, self._game.actions, self._step.name)) for p in players}
 
+    def at(self, information_set: int) -> Position:
+        return Position.first(len(self._game.players))
+
     def moved(self, position: Position, branches: Mapping[int, int]) -> Position:
         profile = [branches[player] for player in range(len(self._game.players))]
         chosen = zip(self._game.players, profile, strict=True)
         return replace(
             position,
             earned=tuple(self._game.payoffs(np.array([profile]))[0].tolist()),
-            decisions=(1,) * len(profile),
+            sets_met=((0,),) * len(profile),
             seen=tuple((self._step._replace(player=name).observation(b),) for name, b in chosen),
             is_over=True,
         )
@@ -164,7 +176,3 @@ def play_of(description: Description) -> TreePlay | SymmetricPlay:
 def _uniform(chance: Chance, purpose: str, position: Position) -> float:
     """Keyed by the draw's name, so that agents who take other routes to it meet the same luck."""
     return chance.stream(purpose, position.stages_played, position.draws.count(purpose)).random()
-
-
-def _changed(counts: Sequence[int], index: int, count: int) -> tuple[int, ...]:
-    return (*counts[:index], count, *counts[index + 1 :])

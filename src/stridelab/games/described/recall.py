@@ -7,7 +7,8 @@ from typing import Any
 from stridelab.core.errors import DecisionError, InputError, located, shorten, unknown_name
 from stridelab.core.spaces import OneOf
 from stridelab.games.described.description import Description
-from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, as_action, play_of
+from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, play_of
+from stridelab.games.described.steps import as_action
 from stridelab.solvers.tree import NONE
 
 MAX_POSITIONS = 20_000

@@ -1,16 +1,19 @@
 """A described game as `Rules`, so that every agent and front can play it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
-from pydantic import Field, PrivateAttr, create_model
+from pydantic import Field, JsonValue, PrivateAttr, create_model
 
 from stridelab.core.assumptions import Assumptions
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError, located
-from stridelab.core.records import Result
+from stridelab.core.errors import InputError, located, warn
+from stridelab.core.exhibits import Exhibit
+from stridelab.core.policies import Mix
+from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf
@@ -18,16 +21,23 @@ from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
 from stridelab.games.described.description import Description
+from stridelab.games.described.exploitability import (
+    SETS_MET,
+    exploitability,
+    exploitability_exhibits,
+)
 from stridelab.games.described.formats.efg import write_efg
 from stridelab.games.described.formats.tokens import GambitGame
+from stridelab.games.described.hidden_draws import hidden_draws, hints_at_hidden_draws
 from stridelab.games.described.opponents import KNOWN, RECIPROCATORS
-from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, as_action, play_of
+from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, play_of
 from stridelab.games.described.recall import recall
 from stridelab.games.described.references import TEXT
 from stridelab.games.described.solution.answer import DescribedSolution, solution_of
 from stridelab.games.described.solution.problem import Problem
 from stridelab.games.described.solution.strategy import strategies
 from stridelab.games.described.sources import Source, describe, outline
+from stridelab.games.described.steps import as_action
 from stridelab.games.described.toolkits import TOOLKITS, toolkit_of
 from stridelab.games.described.view import DescribedView
 from stridelab.solvers.symmetric import SymmetricGame
@@ -78,6 +88,12 @@ class Described(Rules[Position]):
     def seats(self) -> tuple[str, ...]:
         return self.model.players
 
+    def seating(self) -> Mapping[str, Mapping[str, JsonValue]]:
+        # Seats are filled once, before play, and only play makes this matter.
+        for name in self.description.untold:
+            warn(f"{self.name}: players are not told {name}. Write {{{name}}} in the docstring")
+        return {}
+
     def among(self, seats: Mapping[str, Seat]) -> Self:
         _ = self._play  # Before the copy, so that all copies share one tree.
         seated = self.model_copy()
@@ -98,8 +114,8 @@ class Described(Rules[Position]):
         if any(self._view(other, seat) != view for other in state.alternatives):
             raise InputError(
                 f"the record leaves out something that {seat} saw. Give every choice that it saw "
-                "in history, and every draw in chance={NAME: [OUTCOME, ...]}"
-                + (f", such as {state.draws[-1]!r}" if state.draws else "")
+                "in history, and every draw in chance={NAME: [OUTCOME, ...]}. "
+                f"The draws so far are {list(dict.fromkeys(state.draws))}"
             )
         return view
 
@@ -121,7 +137,7 @@ class Described(Rules[Position]):
             game=self.name,
             seat=seat,
             # A count of everyone's moves would give away the hidden ones.
-            step=state.decisions[player],
+            step=len(state.sets_met[player]),
             rules=self.description.words,
             earlier=state.earlier[player],
             source=self.source,
@@ -159,20 +175,42 @@ class Described(Rules[Position]):
     def result(self, state: Position) -> Result:
         benchmarks = {seat: self.benchmark(seat) for seat in self.seats}
         names = {seat: None if b.fault else b.name for seat, b in benchmarks.items()}
-        return Result(payoffs=dict(self.payoffs_so_far(state)), details={"benchmarks": {**names}})
+        details: dict[str, Any] = {"benchmarks": names}
+        if self.description.mixes:
+            met = zip(self.seats, state.sets_met, strict=True)
+            details[SETS_MET] = {seat: list(sets) for seat, sets in met if sets}
+        return Result(payoffs=dict(self.payoffs_so_far(state)), details=details)
+
+    def hidden_from(self, seat: str) -> frozenset[str]:
+        return hidden_draws(self.description, seat)
+
+    def has_revealed(self, state: Position, seat: str) -> bool:
+        return hints_at_hidden_draws(self.description, state, seat)
+
+    def decision_views(self, seat: str) -> Sequence[View]:
+        return [self.view(self._play.at(n), seat) for n in self.description.sets_of(seat)]
+
+    def exploitability(self, seat: str, mixes: Sequence[Mix]) -> float:
+        by_set = dict(zip(self.description.sets_of(seat), mixes, strict=True))
+        with self._named_in_errors():
+            return exploitability(self.description, seat, by_set)
+
+    @classmethod
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+        return exploitability_exhibits(trials)
 
     def solve(self) -> DescribedSolution:
-        with located(self.name):
+        with self._named_in_errors():
             return solution_of(self._problem(Assumptions()), self.description.equilibrium)
 
     def solve_assuming(self, assumptions: Assumptions) -> DescribedSolution:
-        with located(self.name):
+        with self._named_in_errors():
             against = {seat: self._strategy(seat, s) for seat, s in assumptions.against.items()}
             problem = self._problem(assumptions.model_copy(update={"against": against})).reduced()
             return solution_of(problem, problem.solve())
 
     def to_efg(self) -> str:
-        with located(self.name):
+        with self._named_in_errors():
             if not isinstance(self.model, Tree):
                 raise InputError("a tree of every profile would pass the limit; use fewer players")
             return write_efg(GambitGame(self.name, self.description.words, self.model))
@@ -192,6 +230,10 @@ class Described(Rules[Position]):
             return given
         known = Benchmark(self.description, {seat: given})
         return strategies(known.tree, known.known_policy).get(seat, given)
+
+    def _named_in_errors(self) -> AbstractContextManager[None]:
+        _ = self.description  # Its own errors have the name already.
+        return located(self.name)
 
     def _opponents(self, seat: str) -> dict[str, str]:
         return {role: agent for role, agent in self._known_seats.items() if role != seat}

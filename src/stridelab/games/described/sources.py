@@ -10,9 +10,10 @@ from pydantic import JsonValue
 from stridelab.core.values import Frozen
 from stridelab.games.described.description import Description
 from stridelab.games.described.formats import gambit
-from stridelab.games.described.rules_file.parameters import fields_of
+from stridelab.games.described.rules_file.parameters import defaults_of, fields_of
 from stridelab.games.described.rules_file.reading import describe_rules
 from stridelab.games.described.rules_file.script import read_script
+from stridelab.games.described.rules_file.wording import filled
 
 
 class Source(Frozen):
@@ -32,7 +33,7 @@ def outline(text: str) -> tuple[str, dict[str, Any]]:
     if gambit.is_gambit(text):
         return gambit.parse(text).title, {}
     script = read_script(text)
-    return script.docstring, fields_of(script)
+    return filled(script.docstring, defaults_of(script)), fields_of(script)
 
 
 def describe(text: str, parameters: Mapping[str, Any]) -> Description:

@@ -1,5 +1,6 @@
 """One call of `choose`, `chance` or `reveal`, and what it lets each player see."""
 
+import re
 from typing import NamedTuple
 
 
@@ -20,3 +21,7 @@ class Step(NamedTuple):
         if self.player is None:
             return f"{self.name or 'chance'}: {self.labels[branch]}"
         return f"{self.player} chose {f'{self.name}: ' if self.name else ''}{self.labels[branch]}"
+
+
+def as_action(label: str) -> str | int:
+    return int(label) if re.fullmatch("0|-?[1-9][0-9]{0,14}", label) else label

@@ -1,13 +1,11 @@
 """The reference algorithms that between them play every described game."""
 
-from pathlib import Path
-
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Example, Toolkit
-from stridelab.games.described import operations
+from stridelab.games.described import operations, worked_code
 from stridelab.games.described.benchmark import benchmark_for
 from stridelab.games.described.memory import TreeMemory, needs_equilibrium
-from stridelab.games.described.references import TEXT
+from stridelab.games.described.references import EXAMPLES, SUFFIX, TEXT
 from stridelab.games.described.view import DescribedView
 from stridelab.solvers.stage_graph import recurs_undiscounted
 
@@ -51,25 +49,36 @@ answer(plan())
 
 
 def _example(name: str, *moves: Action, **parameters: float) -> Example:
-    text = (Path(__file__).parent / "examples" / f"{name}.rules.py").read_text("utf-8")
+    text = (EXAMPLES / f"{name}{SUFFIX}").read_text("utf-8")
     return Example({TEXT: text, **parameters}, moves)
 
 
-def _toolkit(algorithm: str, *examples: Example) -> Toolkit:
-    return Toolkit(DescribedView, TreeMemory, _OPERATIONS, algorithm, examples)
+def _toolkit(algorithm: str, code: str, *examples: Example) -> Toolkit:
+    return Toolkit(DescribedView, TreeMemory, _OPERATIONS, algorithm, examples, code)
 
 
 _BY_KIND = {
     # Whether an equilibrium is needed, and whether states recur.
-    (False, False): _toolkit(_INDUCTION + _PURE, _example("used_car"), _example("lawsuit", "sue")),
+    (False, False): _toolkit(
+        _INDUCTION + _PURE, worked_code.USED_CAR, _example("used_car"), _example("lawsuit", "sue")
+    ),
     (False, True): _toolkit(
-        _ITERATION + _PURE, _example("machine"), _example("machine", state=2, overhaul=4)
+        _ITERATION + _PURE,
+        worked_code.MACHINE,
+        _example("machine"),
+        _example("machine", state=2, overhaul=4),
     ),
     (True, False): _toolkit(
-        _EXPECT + _INDUCTION + _MIXED, _example("inspection"), _example("inspection", "pay", fine=9)
+        _EXPECT + _INDUCTION + _MIXED,
+        worked_code.INSPECTION,
+        _example("inspection"),
+        _example("inspection", "pay", fine=9),
     ),
     (True, True): _toolkit(
-        _EXPECT + _ITERATION + _MIXED, _example("patrol"), _example("patrol", "rest", haul=5)
+        _EXPECT + _ITERATION + _MIXED,
+        worked_code.PATROL,
+        _example("patrol"),
+        _example("patrol", "rest", haul=5),
     ),
 }
 TOOLKITS = tuple(_BY_KIND.values())

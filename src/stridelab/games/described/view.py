@@ -1,11 +1,16 @@
 """What a player of a described game knows: the rules in words, and what they have seen."""
 
+from bisect import bisect_left
+from collections.abc import Collection
 from typing import ClassVar
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
+from stridelab.core.presentation import Features, Index, NumericActions
+from stridelab.core.spaces import Action, OneOf
 from stridelab.core.view import View
 from stridelab.games.described.sources import Source
+from stridelab.games.described.steps import as_action
 
 MAX_EARLIER_SHOWN = 60
 
@@ -27,10 +32,10 @@ class DescribedView(View):
     choice: str = ""
     """The name of what is being chosen, if it has one."""
 
-    source: Source
+    source: Source = Field(repr=False)
     information_set: int | None = None
     """The number of this decision among all those that the rules allow."""
-    opponents: dict[str, str]
+    opponents: dict[str, str] = Field(repr=False)
     """The other seats that follow a fixed policy, with its name. Operations use it."""
 
     def describe_instance(self) -> str:
@@ -46,6 +51,23 @@ class DescribedView(View):
 
     def question(self) -> str:
         return f"What do you choose{f' for {self.choice!r}' if self.choice else ''}?"
+
+    def greedy_action(self) -> Action | None:
+        """The option that pays most before the next state, if all later choices are random."""
+        if self.information_set is None or not isinstance(self.space, OneOf):
+            return None
+        branch = self.source.description().greedy_branch(self.information_set)
+        return None if branch is None else self.space.options[branch]
+
+    def features(self, drawn: Collection[str]) -> Features:
+        """The seat's information sets are numbered from 1. While it waits, the number is 0."""
+        sets = self.source.description().sets_of(self.seat)
+        number = 0 if self.information_set is None else 1 + bisect_left(sets, self.information_set)
+        return {"information_set": Index(number, len(sets) + 1)}
+
+    def numeric_actions(self) -> NumericActions | None:
+        labels = self.source.description().options_of(self.seat)
+        return NumericActions(options=[as_action(label) for label in labels]) if labels else None
 
 
 def _listed(observations: tuple[str, ...]) -> str:

@@ -133,7 +133,7 @@ class Assembly:
         """The branches that lead to `node` from the start of the game, stage by stage."""
         branches = _branches(self._parent)
         roots = np.flatnonzero(self._parent == NONE)
-        # The survey may have numbered a state before the walk met it, so search from the start.
+        # A sampled play may have numbered a state before the walk met it, so search from the start.
         stage_of_ending = np.searchsorted(roots, self._ending_nodes, side="right") - 1
         entrances = {0: NONE}
         reached = [0]

@@ -16,10 +16,12 @@ MAX_STEPS = 60_000_000
 MAX_STATES = 100_000
 MAX_SECONDS = 600
 
-SURVEY_AFTER_ENDINGS = 10_000
+SURVEY_AFTER_SECONDS = 0.5
+SURVEYED_PLAYS = 400
 SAMPLED_PLAYS = 12
 _BATCH_SECONDS = 0.1
-_MAX_BATCH = 20_000
+_MAX_BATCH = 2_000
+"""Larger batches outlive the garbage collector's young generations, which doubles the time."""
 
 _SMALLER = (
     "Offer fewer options, outcomes or rounds, or end each round with `return again(state)`, so "
@@ -40,7 +42,7 @@ def sample_plays(script: Script, session: Session) -> list[Any]:
 
 def walk(script: Script, session: Session, sample: list[Any]) -> Iterator[Batch]:
     """Every ending in depth-first order, stage after stage."""
-    endings, stage, surveyed = 0, 0, False
+    endings, began, surveyed = 0, time.monotonic(), False
     for size in _batch_sizes():
         report = session.ask("walk", size)
         if report is None:
@@ -51,8 +53,11 @@ def walk(script: Script, session: Session, sample: list[Any]) -> Iterator[Batch]
         _check_size(len(session.states), endings)
         if stage == len(session.states):
             break
-        if endings >= SURVEY_AFTER_ENDINGS and not surveyed:
+        if not surveyed and time.monotonic() - began > SURVEY_AFTER_SECONDS:
+            known = len(session.states)
             _survey(session)
+            # Otherwise the stages' numbers would depend on when the survey came.
+            session.keep_states(known)
             surveyed = True
     _require_same(script, session, sample)
 
@@ -77,21 +82,22 @@ def _survey(session: Session) -> None:
     sizes: list[float] = []
     work: list[float] = []
     for seed, count in enumerate(_batch_sizes()):
-        plays, stage = session.ask("survey", stage, max(count, 400) if seed > 3 else count, seed)
+        plays, stage = session.ask("survey", stage, count, seed)
         for steps in plays:
             sizes.append(math.prod(float(len(session.steps[step].labels)) for step in steps))
             work.append(sizes[-1] * len(steps))
         states = len(session.states)
-        if stage is None or len(sizes) >= 400:
-            recent = slice(-2000, None)
-            _check_size(states, states * _typical(sizes[recent]), states * _typical(work[recent]))
+        endings, total = states * _typical(sizes[-2000:]), states * _typical(work[-2000:])
+        if stage is None or len(sizes) >= SURVEYED_PLAYS or endings > 1e6 * MAX_ENDINGS:
+            _check_size(states, endings, total)
         if stage is None:
             return
 
 
 def _typical(estimates: Sequence[float]) -> float:
     groups = min(5, len(estimates))
-    return statistics.median(statistics.fmean(estimates[i::groups]) for i in range(groups))
+    parts = (estimates[first::groups] for first in range(groups))
+    return statistics.median(sum(part) / len(part) for part in parts)
 
 
 def _check_size(states: int, endings: float, steps: float = 0) -> None:

@@ -11,7 +11,7 @@ from stridelab.games.described.rules_file.parameters import defaults_of, shaped_
 from stridelab.games.described.rules_file.script import read_script
 from stridelab.games.described.rules_file.session import line_at, started
 from stridelab.games.described.rules_file.symmetry import symmetric_game
-from stridelab.games.described.rules_file.wording import filled
+from stridelab.games.described.rules_file.wording import filled, parameters_told
 
 
 def describe_rules(text: str, parameters: Mapping[str, Any]) -> Description:
@@ -20,9 +20,15 @@ def describe_rules(text: str, parameters: Mapping[str, Any]) -> Description:
     defaults = defaults_of(script)
     given = {name: shaped_like(defaults.get(name), value) for name, value in parameters.items()}
     words = filled(script.docstring, {**defaults, **given})
+    told = parameters_told(script.docstring) | script.names_revealed() | {"state"}
+    untold = tuple(
+        name for name, v in given.items() if name not in told and v != defaults.get(name)
+    )
     with started(script, given) as session:
         sample = sample_plays(script, session)
         if found := symmetric_game(script, given, session, sample[0][1]):
-            return Description(words, found[0], steps=[found[1]])
+            return Description(words, found[0], [found[1]], untold=untold)
         assembly = Assembly(session, walk(script, session, sample), partial(line_at, script, given))
-    return Description(words, assembly.tree(), session.steps, assembly.step_at, session.states)
+    return Description(
+        words, assembly.tree(), session.steps, assembly.step_at, session.states, untold
+    )

@@ -1,4 +1,4 @@
-"""Small changes to a rules file's text before the sandbox runs it. Every line keeps its number."""
+"""Small changes to a rules file's text before the sandbox runs it. Lines keep their numbers."""
 
 import ast
 from collections.abc import Iterator
@@ -25,21 +25,20 @@ class _Edit(NamedTuple):
 @lru_cache(maxsize=64)
 def for_sandbox(script: Script, *, marking_returns: bool = False) -> str:
     """The text to run. With `marking_returns`, `play` notes the line at which it returns."""
-    wrappers = _return_marks(script.play) if marking_returns else _replay_shortcuts(script.module)
-    edits = [*_stand_ins(script.module), *wrappers]
+    wrappers = _return_marks(script.play) if marking_returns else _replay_shortcuts(script)
+    edits = [*_script_tests(script.module), *wrappers]
     lines = script.text.encode().split(b"\n")
     for line, start, stop, text in sorted(edits, reverse=True):
         lines[line - 1] = lines[line - 1][:start] + text.encode() + lines[line - 1][stop:]
     return b"\n".join(lines).decode()
 
 
-def _replay_shortcuts(module: ast.Module) -> Iterator[_Edit]:
+def _replay_shortcuts(script: Script) -> Iterator[_Edit]:
     """Let a step that is being replayed skip its call, and the building of its options.
 
     Most steps are replays, and a call costs the sandbox several times what this test does.
     """
-    nodes = list(ast.walk(module))
-    rebound = {name for node in nodes if (name := _name_bound_by(node))}
+    nodes, rebound = list(ast.walk(script.module)), script.names_bound()
     # Python 3.11 gives no true positions inside an f-string.
     in_text = {id(n) for node in nodes if isinstance(node, ast.JoinedStr) for n in ast.walk(node)}
     for node in nodes:
@@ -48,15 +47,6 @@ def _replay_shortcuts(module: ast.Module) -> Iterator[_Edit]:
                 inside = (n for part in (*node.args, *node.keywords) for n in ast.walk(part))
                 if id(node) not in in_text and all(_is_pure(n, rebound) for n in inside):
                     yield from _wrapped(node, "(_replay_.pop() if _replay_ else ", ")")
-
-
-def _name_bound_by(node: ast.AST) -> str | None:
-    match node:
-        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
-            return name
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-            return name
-    return None
 
 
 def _is_pure(node: ast.AST, rebound: set[str]) -> bool:
@@ -68,16 +58,12 @@ def _is_pure(node: ast.AST, rebound: set[str]) -> bool:
     return not isinstance(node, ast.Call | ast.NamedExpr)
 
 
-def _stand_ins(module: ast.Module) -> Iterator[_Edit]:
-    """The sandbox has no `fractions`, and would run a block that is meant for a script alone."""
+def _script_tests(module: ast.Module) -> Iterator[_Edit]:
+    """The sandbox would run a block under `if __name__ == "__main__"`."""
     for node in ast.walk(module):
         match node:
-            case ast.ImportFrom(module="fractions", names=[ast.alias("Fraction", alias)]):
-                yield from _replaced(node, f"{alias or 'Fraction'} = _walker_.Fraction")
-            case ast.Import(names=[ast.alias("fractions", alias)]):
-                yield from _replaced(node, f"{alias or 'fractions'} = _walker_")
-            case ast.Compare(left=ast.Name(id="__name__")):
-                yield from _replaced(node.left, "'rules'")
+            case ast.Compare(left=ast.Name(id="__name__") as name):
+                yield _Edit(name.lineno, name.col_offset, name.end_col_offset or 0, "'rules'")
 
 
 def _return_marks(play: ast.FunctionDef) -> Iterator[_Edit]:
@@ -89,8 +75,3 @@ def _return_marks(play: ast.FunctionDef) -> Iterator[_Edit]:
 def _wrapped(node: ast.expr, before: str, after: str) -> Iterator[_Edit]:
     yield _Edit(node.lineno, node.col_offset, node.col_offset, before)
     yield _Edit(node.end_lineno or 0, node.end_col_offset or 0, node.end_col_offset or 0, after)
-
-
-def _replaced(node: ast.stmt | ast.expr, text: str) -> Iterator[_Edit]:
-    if node.lineno == node.end_lineno:
-        yield _Edit(node.lineno, node.col_offset, node.end_col_offset or 0, text)

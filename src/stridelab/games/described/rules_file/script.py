@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from stridelab.core.errors import InputError
+from stridelab.reasoning.python.syntax import name_bound_by
 
 MAX_CHARACTERS = 200_000
 
@@ -32,6 +33,18 @@ class Script:
     play: ast.FunctionDef
     docstring: str
     parameters: tuple[Parameter, ...]
+
+    def names_bound(self) -> set[str]:
+        return {name for node in ast.walk(self.module) if (name := name_bound_by(node))}
+
+    def names_revealed(self) -> set[str]:
+        """The variables that appear in a call of `reveal`."""
+        calls = (node for node in ast.walk(self.module) if isinstance(node, ast.Call))
+        reveals = (call for call in calls if getattr(call.func, "id", None) == "reveal")
+        return {n.id for call in reveals for n in ast.walk(call) if isinstance(n, ast.Name)}
+
+    def while_lines(self) -> list[int]:
+        return sorted(n.lineno for n in ast.walk(self.module) if isinstance(n, ast.While))
 
     def line_that_keeps_something(self) -> int | None:
         """The first line of a function that seems to change a value from the top of the file."""

@@ -1,31 +1,35 @@
 """A rules file at work in the sandbox, and its faults in words for its author."""
 
-import json
+import ast
+import builtins
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic_core import from_json
+
 from stridelab.core.errors import InputError, shorten
 from stridelab.games.described.rules_file.rewriting import for_sandbox
 from stridelab.games.described.rules_file.script import Script
 from stridelab.games.described.steps import Step
+from stridelab.reasoning.python.translation import original_line, translate
 from stridelab.reasoning.sandbox import open_session
 
 if TYPE_CHECKING:
     from pydantic_monty import MontyError, MontySession
 
-MAX_SECONDS = 3.0
+MAX_SECONDS = 2.0
 """Of CPU time, for one call. A long job is cut into many calls."""
 MAX_MEMORY_BYTES = 512 * 2**20
 
-_WALKER_FEED, _RULES_FEED = "<python-input-0>", "<python-input-1>"
+_WALKER_FEED, _RULES_FEED = "<python-input-0>", "<python-input-2>"
 _ADVICE: Mapping[type[BaseException], str] = {
     ImportError: (
-        "The sandbox has math, itertools, functools, collections, statistics, dataclasses and "
-        "fractions. choose, chance, reveal and again need no import"
+        "The sandbox has math, itertools, functools, collections, statistics, dataclasses, "
+        "fractions and heapq. choose, chance, reveal and again need no import"
     ),
     OSError: "Rules cannot use files: write the data into them, or make it a parameter",
 }
@@ -42,7 +46,8 @@ class RulesError(InputError):
 class Session:
     """The walker and one rules file in one interpreter."""
 
-    def __init__(self, interpreter: "MontySession") -> None:
+    def __init__(self, interpreter: "MontySession", script: Script) -> None:
+        self._script = script
         self._interpreter = interpreter
         self.steps: list[Step] = []
         """The distinct steps that have been met, by number."""
@@ -57,12 +62,15 @@ class Session:
         except monty.MontyCrashedError:
             raise RulesError("the rules passed the sandbox's limit of time or memory") from None
         except monty.MontyError as error:
-            raise _explained(error) from None
+            raise _explained(error, self._script) from None
 
     def ask(self, method: str, *arguments: object) -> Any:
         """The result of one of the walker's methods that report."""
         report = self.evaluate(f"_walker_.{method}(*_inputs_)", _inputs_=list(arguments))
-        result, steps, states = json.loads(report)
+        try:
+            result, steps, states = from_json(report)
+        except ValueError:
+            raise RulesError("a name is not valid text, or a value is nested too deep") from None
         for player, labels, probabilities, name, seen_by in steps:
             audience = None if seen_by is None else frozenset(seen_by)
             self.steps.append(Step(player, tuple(labels), tuple(probabilities), name, audience))
@@ -70,14 +78,21 @@ class Session:
         self.states += [state for _, state in states]
         return result
 
+    def keep_states(self, count: int) -> None:
+        """Forget the states that were met after the first `count`."""
+        self.evaluate(f"_walker_.keep_states({count})")
+        del self.states[count:], self.state_names[count:]
+
 
 @contextmanager
 def loaded(script: Script, *, marking_returns: bool = False) -> Iterator[Session]:
     """A session in which the top of the file has run."""
     with open_session(max_seconds=MAX_SECONDS, max_memory=MAX_MEMORY_BYTES) as interpreter:
-        session = Session(interpreter)
-        session.evaluate(_walker())
-        session.evaluate(for_sandbox(script, marking_returns=marking_returns))
+        session = Session(interpreter, script)
+        session.evaluate(_walker(script.names_bound()))
+        code = translate(for_sandbox(script, marking_returns=marking_returns))
+        session.evaluate(code.library or "pass")  # Always fed, so that the feeds keep their names.
+        session.evaluate(code.program)
         yield session
 
 
@@ -95,7 +110,7 @@ def started(
 
 def evaluated_defaults(script: Script) -> dict[str, Any]:
     with loaded(script) as session:
-        defaults: dict[str, Any] = session.evaluate(_defaults(script))
+        defaults: dict[str, Any] = session.evaluate(f"_walker_.with_floats({_defaults(script)})")
     return defaults
 
 
@@ -116,12 +131,15 @@ def _defaults(script: Script) -> str:
     return f"{{{', '.join(pairs)}}}"
 
 
-@cache
-def _walker() -> str:
-    """The walker inside a function, so that its names and those of the rules never meet."""
-    body = textwrap.indent(Path(__file__).with_name("walker.py").read_text("utf-8"), "    ")
+def _walker(rebound: Set[str]) -> str:
+    """The walker inside a function, so that its names and those of the rules never meet.
+
+    It keeps its own copy of any built-in function whose name the rules give another meaning.
+    """
+    body, built_ins = _walker_source()
+    kept = ", ".join(f"{name}={name}" for name in sorted(built_ins & rebound))
     return (
-        f"def _make_():\n{body}\n    return Walker()\n"
+        f"def _make_({kept}):\n{body}\n    return Walker()\n"
         "_walker_ = _make_()\n"
         "_replay_ = _walker_.replay\n"
         "choose, chance = _walker_.choose, _walker_.chance\n"
@@ -129,15 +147,26 @@ def _walker() -> str:
     )
 
 
-def _explained(error: "MontyError") -> RulesError:
+@cache
+def _walker_source() -> tuple[str, frozenset[str]]:
+    """Its indented text, and the built-in names that it uses."""
+    text = Path(__file__).with_name("walker.py").read_text("utf-8")
+    names = {node.id for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
+    return textwrap.indent(text, "    "), frozenset(names & vars(builtins).keys())
+
+
+def _explained(error: "MontyError", script: Script) -> RulesError:
     cause = error.exception()
     frames = error.traceback() if hasattr(error, "traceback") else []
-    line = next((f.line for f in reversed(frames) if f.filename == _RULES_FEED), None)
+    lines = (original_line(f.source_line, f.line) for f in frames if f.filename == _RULES_FEED)
+    line = [None, *lines][-1]
     if isinstance(cause, TimeoutError):
+        # The sandbox does not say where it was stopped, so the loops that may not end are named.
+        line, *others = script.while_lines() or [script.play.lineno]
         problem = (
             f"the rules ran past the limit of {MAX_SECONDS:g} seconds without ending. Make sure "
             "that every loop ends, and compute less in each play"
-        )
+        ) + (f". More loops start at line {', '.join(map(str, others[:10]))}" if others else "")
     elif isinstance(cause, MemoryError):
         problem = (
             f"the rules passed the limit of {MAX_MEMORY_BYTES // 2**20} MB of memory. Build "
@@ -154,4 +183,4 @@ def _explained(error: "MontyError") -> RulesError:
         problem = shorten(f"{type(cause).__name__}: {cause}".removesuffix(": "), 500)
         advice = (words for kind, words in _ADVICE.items() if isinstance(cause, kind))
         problem = ". ".join([problem, *advice])
-    return RulesError(problem, line)
+    return RulesError(problem, line or script.play.lineno)

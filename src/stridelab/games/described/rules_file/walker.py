@@ -12,6 +12,7 @@ from typing import Any
 
 MAX_DEPTH = 1000
 MAX_OPTIONS = 100_000
+MAX_STATE_LENGTH = 2000
 PROBABILITY_TOLERANCE = 1e-6
 
 
@@ -73,11 +74,6 @@ class Walker:
                 raise ValueError("again needs a parameter `state`, as in play(state=0)") from None
             return ("again", self.number_of(state), payoffs, discount)
 
-    def Fraction(self, numerator: Any = 0, denominator: Any = 1) -> float:  # noqa: N802
-        if isinstance(numerator, str) and "/" in numerator:
-            numerator, denominator = numerator.split("/")
-        return float(numerator) / float(denominator)
-
     def returning(self, value: Any, line: int) -> Any:
         self.last_return = line
         return value
@@ -115,9 +111,15 @@ class Walker:
     def number_of(self, state: Any) -> int:
         key = frozen(state)
         if key not in self.state_numbers:
+            name = label(state)
+            if len(name) > MAX_STATE_LENGTH:
+                raise ValueError(
+                    f"the state has grown past the limit of {MAX_STATE_LENGTH} characters. Keep in "
+                    "it only what the future depends on, and not the whole history"
+                )
             self.state_numbers[key] = len(self.states)
             self.states.append(deepcopy(state))
-            self.new_states.append([label(state), plain(state)])
+            self.new_states.append([name, plain(state)])
         return self.state_numbers[key]
 
     def enter(self, stage: int) -> None:
@@ -133,9 +135,20 @@ class Walker:
         self.pristine = arguments
         self.number_of(arguments.get("state"))
 
+    def with_floats(self, value: Any) -> Any:
+        """`value` with its fractions as floats, since the host has no class for them."""
+        if isinstance(value, dict):
+            return {self.with_floats(k): self.with_floats(v) for k, v in value.items()}
+        if isinstance(value, (list, tuple)):
+            items = [self.with_floats(item) for item in value]
+            return items if isinstance(value, list) else tuple(items)
+        return float(value) if is_fraction(value) else value
+
     def report(self, result: Any) -> str:
         """`result`, with the steps and states that have been met since the last report."""
-        text = json.dumps([result, self.new_steps, self.new_states], default=repr)
+        text = json.dumps(
+            [result, self.new_steps, self.new_states], default=lambda value: plain(value)
+        )
         self.new_steps, self.new_states = [], []
         return text
 
@@ -214,6 +227,10 @@ class Walker:
             stage, misses = (known, 0) if len(self.states) > known else (stage, misses + 1)
         return self.report([plays, stage if misses < 300 else None])
 
+    def keep_states(self, count: int) -> None:
+        self.states = self.states[:count]
+        self.state_numbers = {key: n for key, n in self.state_numbers.items() if n < count}
+
     def trace(self, routes: list[list[int]]) -> int:
         """Follow a route in each stage, then fail at the next step or give the line of return."""
         ahead = [branch for route in routes for branch in route][::-1]
@@ -270,6 +287,7 @@ def describe_step(player: Any, options: Any, name: Any, seen_by: Any) -> tuple[A
 def weighted(options: Any, has_probabilities: bool) -> list[tuple[Any, float]]:
     if not has_probabilities:
         return [(option, 1) for option in options]
+    options = {key: float(p) if is_fraction(p) else p for key, p in options.items()}
     for outcome, probability in options.items():
         if not isinstance(probability, (int, float)) or not probability >= -1e-12:
             raise ValueError(
@@ -301,7 +319,7 @@ def label(value: Any) -> str:
         return "{" + ", ".join(sorted([label(item) for item in value])) + "}"
     if isinstance(value, (list, tuple)) and repr(value)[0] in "([":
         return "(" + ", ".join([label(item) for item in value]) + ")"
-    text = repr(value)
+    text = str(value) if is_fraction(value) else repr(value)
     if text.startswith("<"):
         raise ValueError("use numbers, text or tuples of them here, as players must read it")
     return text
@@ -313,6 +331,8 @@ def plain(value: Any) -> Any:
         return {label(key): plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple, set, frozenset, range)):
         return [plain(item) for item in value]
+    if is_fraction(value):
+        return float(value)
     return value if value is None or isinstance(value, (str, int, float)) else repr(value)
 
 
@@ -327,6 +347,12 @@ def frozen(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return tuple([frozen(item) for item in value])
     return repr(value)
+
+
+def is_fraction(value: Any) -> bool:
+    return not isinstance(value, (str, int, float)) and repr(value).startswith(
+        ("Fraction(", "Decimal(")
+    )
 
 
 def is_hashable(value: Any) -> bool:

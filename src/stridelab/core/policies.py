@@ -1,0 +1,18 @@
+"""Games in which a seat's whole policy can be listed, and so measured."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol, TypeAlias, runtime_checkable
+
+from stridelab.core.view import View
+
+Mix: TypeAlias = Mapping[str, float]
+"""A weight for each option that is used. The weights need not add up to 1."""
+
+
+@runtime_checkable
+class HasListedDecisions(Protocol):
+    def decision_views(self, seat: str) -> Sequence[View]:
+        """A view for each of the seat's information sets."""
+
+    def exploitability(self, seat: str, mixes: Sequence[Mix]) -> float:
+        """What the seat loses against rivals who know these mixes, one for each of its views."""
