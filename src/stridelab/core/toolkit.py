@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import JsonValue
 
+from stridelab.core.decision import Move
 from stridelab.core.errors import StridelabError
 from stridelab.core.spaces import Action
 from stridelab.core.values import Frozen, summary_of
@@ -95,7 +96,8 @@ class Example:
     """
 
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    moves: Sequence[Action] = ()
+    moves: Sequence[Action | Move] = ()
+    """Each is an action, or a `Move` if a message goes with it."""
     thought: str | None = None
     """The program shown for it. Unset, it is the toolkit's `algorithm`, so copying is enough."""
 

@@ -11,6 +11,7 @@ import yaml
 from pydantic import Field, JsonValue
 
 from stridelab.core.chance import Chance
+from stridelab.core.decision import Move
 from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.events import Call
 from stridelab.core.game import Game
@@ -66,7 +67,8 @@ def example_view(rules: type[Rules[Any]], example: Example, number: int) -> View
     place = f"{rules.name}: example {number + 1}"
     try:
         for action in takewhile(lambda _: stepper.movers, example.moves):
-            stepper.play_checked(stepper.movers[0], action)
+            move = action if isinstance(action, Move) else Move(action=action)
+            stepper.play_checked(stepper.movers[0], move.action, move.message)
     except DecisionError as error:
         raise InputError(f"{place}: {error}") from None
     if not stepper.movers:

@@ -2,9 +2,10 @@
 
 from stridelab.core.presentation import Family
 from stridelab.games.bargaining.alternating.rules import Bargaining
+from stridelab.games.bargaining.general.rules import GeneralBargaining
 from stridelab.games.bargaining.multi.rules import MultiIssueBargaining
 from stridelab.games.bargaining.private.rules import PrivateBargaining
 
-__all__ = ["Bargaining", "MultiIssueBargaining", "PrivateBargaining"]
+__all__ = ["Bargaining", "GeneralBargaining", "MultiIssueBargaining", "PrivateBargaining"]
 
 FAMILY = Family("bargaining", "Bargaining", rank=10)

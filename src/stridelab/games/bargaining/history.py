@@ -12,11 +12,15 @@ from stridelab.core.numerals import readings
 from stridelab.core.values import Frozen, validated
 
 History: TypeAlias = tuple[Move, ...]
-"""Offers and responses in turn."""
+"""Offers and responses in turn. `QUIT` may stand for either, and `BREAKDOWN` for an offer."""
+
+QUIT = "quit"
+BREAKDOWN = "breakdown"
 
 _RESPONSES = {
     **dict.fromkeys(("accept", "accepts", "accepted", "yes"), "accept"),
     **dict.fromkeys(("reject", "rejects", "rejected", "decline", "declined", "no"), "reject"),
+    **dict.fromkeys((QUIT, "quits", "walk away", "walked away", "withdraw"), QUIT),
 }
 
 
@@ -26,15 +30,25 @@ def round_of(history: History) -> int:
 
 def offer_on_table(history: History) -> Any:
     """The price or package that awaits a response, or None."""
-    return history[-1].action if len(history) % 2 else None
+    return history[-1].action if len(history) % 2 and not abandoned(history) else None
 
 
 def offers_in(history: History) -> list[Any]:
-    return [move.action for move in history[::2]]
+    return [move.action for move in history[::2] if move.action not in (QUIT, BREAKDOWN)]
 
 
 def agreed(history: History) -> bool:
     return bool(history) and history[-1].action == "accept"
+
+
+def abandoned(history: History) -> bool:
+    """Whether a side has quit, or the talks have broken down."""
+    return bool(history) and history[-1].action in (QUIT, BREAKDOWN)
+
+
+def last_round(history: History) -> int:
+    """The round in which a finished negotiation ended."""
+    return (len(history) + (history[-1].action == QUIT)) // 2
 
 
 class Entry(Frozen):

@@ -3,13 +3,19 @@
 from abc import abstractmethod
 from typing import Generic, Literal, TypeAlias, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from stridelab.core.multiples import check_step, round_down, round_up
 from stridelab.core.spaces import ROUNDING, Amount, Space
 from stridelab.core.values import Frozen, omitted_if_default
 
 Side: TypeAlias = Literal["buyer", "seller"]
 SIDES: tuple[Side, Side] = ("buyer", "seller")
+VALUATION = {"buyer": "value", "seller": "cost"}
+"""What each side's valuation is called."""
 OfferT = TypeVar("OfferT", float, tuple[float, ...])
+AmountT = TypeVar("AmountT", float, NDArray[np.float64])
 
 MAX_STAKE_RATIO = 1e5
 """Keeps the tolerance a small part of a tick, or of a range that is narrow beside its prices."""
@@ -21,8 +27,17 @@ def opposite(side: str) -> Side:
     return "seller" if side == "buyer" else "buyer"
 
 
+def gain_at(side: str, price: AmountT, valuation: float) -> AmountT:
+    """What a deal at `price` gives a side with that value or cost."""
+    return price - valuation if side == "seller" else valuation - price
+
+
 class Terms(Frozen, Generic[OfferT]):
-    """The common knowledge. A `walk_away` is one side's private limit, or None."""
+    """What both sides know. A `walk_away` is one side's private limit, or None.
+
+    A side's *claim* puts any offer on one scale: 0 is the best offer for the other side, 1 is
+    the worst for it, and the other side's gain falls evenly in between.
+    """
 
     rounds: int
     tick: float | None = omitted_if_default(None)
@@ -37,6 +52,33 @@ class Terms(Frozen, Generic[OfferT]):
     @abstractmethod
     def discount(self, side: str) -> float:
         """What a round's money is worth to `side` in the money of the round before."""
+
+    @property
+    def has_deadline(self) -> bool:
+        return True
+
+    @property
+    def may_quit(self) -> bool:
+        return False
+
+    @property
+    def breakdown_risk(self) -> float:
+        """The chance that the talks end after a rejection."""
+        return 0.0
+
+    def outside_option(self, side: str) -> float:
+        """What `side` gets when the talks end with no deal, in the money of that round."""
+        return 0.0
+
+    def round_cost(self, side: str) -> float:
+        """What `side` pays for going on to another round."""
+        return 0.0
+
+    def payoff(self, side: str, gain: float, round_number: int) -> float:
+        """`gain` in that round as a payoff: discounted, less the costs of the rounds before."""
+        factor = self.discount(side)
+        costs = self.round_cost(side) * sum(factor**delay for delay in range(round_number - 1))
+        return gain * factor ** (round_number - 1) - costs
 
     @abstractmethod
     def stake(self, side: str, round_number: int) -> float:
@@ -68,6 +110,29 @@ class Terms(Frozen, Generic[OfferT]):
     @abstractmethod
     def position(self, offer: OfferT) -> float:
         """Where `offer` lies between the buyer's ideal, 0, and the seller's, 1."""
+
+    @abstractmethod
+    def claim(self, side: str, offer: OfferT, round_number: int) -> float:
+        """What `offer` claims for `side`."""
+
+    @abstractmethod
+    def offer_claiming(self, side: str, claim: float, round_number: int) -> OfferT:
+        """The best legal offer for `side` that claims at most `claim`, or else the lowest."""
+
+    @property
+    def claim_step(self) -> float:
+        """About how much one tick changes a claim."""
+        return self.tick or 0.0
+
+    def limit_claims(self, side: str, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The most that `side` can claim from a counterpart with these quantiles of valuation."""
+        return np.ones_like(ranks)
+
+    @abstractmethod
+    def equilibrium_claims(
+        self, side: str, round_number: int, ranks: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        """What such counterparts offer or accept in equilibrium, as claims of `side`, if known."""
 
 
 class PriceTerms(Terms[float]):
@@ -149,3 +214,22 @@ class PriceTerms(Terms[float]):
 
     def position(self, offer: float) -> float:
         return (offer - self.extreme("buyer")) / self.surplus
+
+    def claim(self, side: str, offer: float, round_number: int) -> float:
+        return self.claim_of_price(side, offer)
+
+    @property
+    def claim_step(self) -> float:
+        return (self.tick or 0.0) / self.surplus
+
+    def claim_of_price(self, side: str, price: AmountT) -> AmountT:
+        return gain_at(side, price, self.extreme(opposite(side))) / self.surplus
+
+    def price_of_claim(self, side: str, claim: float) -> float:
+        gain = claim * self.surplus
+        return self.extreme(opposite(side)) + (gain if side == "seller" else -gain)
+
+    def offer_claiming(self, side: str, claim: float, round_number: int) -> float:
+        rounded = round_down if side == "seller" else round_up
+        price = rounded(self.price_of_claim(side, claim), self.tick)
+        return min(max(price, self.ideal("buyer")), self.ideal("seller"))

@@ -2,16 +2,20 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from stridelab.core.decision import TOLERANCE
+from stridelab.core.multiples import round_down, round_up
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Operation, OperationError
 from stridelab.games.bargaining.history import History, round_of
 from stridelab.games.bargaining.memory import NegotiationMemory
-from stridelab.games.bargaining.negotiation import Negotiation
-from stridelab.games.bargaining.terms import OfferT, Side, Terms, opposite
+from stridelab.games.bargaining.rules import ScoredBargaining
+from stridelab.games.bargaining.terms import OfferT, PriceTerms, Side, Terms, gain_at, opposite
 from stridelab.games.bargaining.view import NegotiationView
 
 
@@ -49,15 +53,44 @@ class TurnTerms(Terms[OfferT]):
         """Each round's equilibrium offer, which leaves its responder what waiting is worth."""
         offers: dict[int, OfferT] = {}
         for number in range(self.rounds, 0, -1):
-            owed = self.waiting_utility(self.responder(number), number, offers.__getitem__)
-            offers[number] = self.offer_giving(owed, number)
+            responder = self.responder(number)
+            waiting = self.waiting_utility(responder, number, offers.__getitem__)
+            offers[number] = self.offer_giving(max(waiting, self.outside_option(responder)), number)
         return tuple(reversed(offers.values()))
 
     def equilibrium_offers(self) -> tuple[OfferT, ...]:
         return self.backward_induction()
 
+    def equilibrium_claims(
+        self, side: str, round_number: int, ranks: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        offers = _equilibrium_offers(self)
+        offer = offers[(round_number - 1) % len(offers)]
+        return np.full_like(ranks, self.claim(side, offer, round_number))
 
-class TakingTurns(Negotiation):
+
+@lru_cache(maxsize=16)
+def _equilibrium_offers(terms: TurnTerms[Any]) -> tuple[Any, ...]:
+    return terms.equilibrium_offers()
+
+
+class PriceTurnTerms(TurnTerms[float], PriceTerms):
+    """Turns over one price, where the ends of its range are the two valuations."""
+
+    def utility(self, side: str, offer: float, round_number: int) -> float:
+        return gain_at(side, offer, self.extreme(opposite(side)))
+
+    def offer_giving(self, utility: float, round_number: int) -> float:
+        responder = self.responder(round_number)
+        if self.tick is not None:
+            # A responder accepts what falls short by no more than the tolerance.
+            utility -= TOLERANCE * self.stake(responder, round_number)
+        if responder == "buyer":
+            return round_down(self.extreme("seller") - utility, self.tick)
+        return round_up(self.extreme("buyer") + utility, self.tick)
+
+
+class TakingTurns(ScoredBargaining):
     """Scoring against the subgame-perfect equilibrium, which no history changes."""
 
     @property
@@ -66,7 +99,7 @@ class TakingTurns(Negotiation):
 
     @cached_property
     def path(self) -> tuple[Any, ...]:
-        return self.terms.equilibrium_offers()
+        return _equilibrium_offers(self.terms)
 
     def gain(self, side: str, offer: Any, round_number: int) -> float:
         return self.terms.utility(side, offer, round_number)

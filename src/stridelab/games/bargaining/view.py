@@ -1,17 +1,19 @@
 """What every bargainer knows of the play so far, and its wording."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from stridelab.core.distributions import Floats
 from stridelab.core.presentation import NumericActions, numbers_in
 from stridelab.core.spaces import Action, format_action
 from stridelab.core.view import View
-from stridelab.games.bargaining.history import History
+from stridelab.games.bargaining.history import BREAKDOWN, QUIT, History
 from stridelab.games.bargaining.messages import quoted
-from stridelab.games.bargaining.terms import Terms
+from stridelab.games.bargaining.terms import PriceTerms, Terms
 
 ROUNDS_TOLD = 100
 MESSAGES_TOLD = 12
@@ -32,7 +34,32 @@ class NegotiationView(View):
 
     def payoff(self, offer: Any) -> float:
         """What a deal at `offer` in this round pays this seat, after the cost of the delay."""
-        return self.gain(offer) * self.terms.discount(self.seat) ** (self.round - 1)
+        return self.terms.payoff(self.seat, self.gain(offer), self.round)
+
+    def frontier(self, round_number: int) -> tuple[Floats, Floats]:
+        """Rising claims of this seat, and what each gives it in that round; linear in between."""
+        claims = np.array([-100.0, 100.0])
+        nothing_claimed = self.gain(self._price_terms.price_of_claim(self.seat, 0))
+        return claims, nothing_claimed + claims * self._price_terms.surplus
+
+    def least_gain(self, round_number: int) -> float:
+        """The least that a deal must give, to be within the limit and beat the outside option."""
+        limit = 0.0 if self.walk_away is None else self.gain(self.walk_away)
+        return max(limit, self.terms.outside_option(self.seat))
+
+    def describe_claim(self, claim: float) -> str:
+        """The offer that makes this claim, roughly."""
+        return self.describe_amount(self._price_terms.price_of_claim(self.seat, claim))
+
+    def describe_amount(self, amount: float) -> str:
+        """An estimate in money, to about a thousandth of what is at stake."""
+        decimals = 2 - math.floor(math.log10(self.terms.span(self.seat, self.round)))
+        return f"{round(amount, decimals):z,.{max(decimals, 0)}f}"
+
+    @property
+    def _price_terms(self) -> PriceTerms:
+        assert isinstance(self.terms, PriceTerms), "a view of packages has its own wording"
+        return self.terms
 
     def may_accept(self, offer: Any) -> bool:
         return self.terms.allows(self.seat, offer, self.round, self.walk_away)
@@ -80,11 +107,14 @@ class NegotiationView(View):
 
     def _describe_move(self, index: int) -> str:
         move, number = self.history[index], index // 2 + 1
-        if index % 2:
-            side = self.terms.responder(number)
+        side = self.terms.responder(number) if index % 2 else self.terms.proposer(number)
+        if move.action == BREAKDOWN:
+            text = "The talks broke down."
+        elif move.action == QUIT:
+            text = f"The {side} quit."
+        elif index % 2:
             text = f"The {side} {move.action}ed."
         else:
-            side = self.terms.proposer(number)
             text = f"Round {number}: the {side} offered {format_action(move.action)}."
         if not move.message or index < len(self.history) - MESSAGES_TOLD:
             return text

@@ -13,7 +13,7 @@ from stridelab.core.values import omitted_if_default
 from stridelab.games.bargaining.alternating.toolkit import GRID_TOOLKIT, TOOLKIT
 from stridelab.games.bargaining.alternating.view import BargainingView, OpenPriceTerms
 from stridelab.games.bargaining.exhibits import by_round
-from stridelab.games.bargaining.negotiation import Agreement, Discount, draw_discounts
+from stridelab.games.bargaining.rules import Agreement, Discount, draw_discounts
 from stridelab.games.bargaining.terms import SIDES, Side
 from stridelab.games.bargaining.turns import TakingTurns
 

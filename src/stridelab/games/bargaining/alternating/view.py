@@ -1,30 +1,15 @@
 """What a bargainer over one price knows, and its wording."""
 
-from stridelab.core.decision import TOLERANCE
-from stridelab.core.multiples import round_down, round_up
 from stridelab.games.bargaining.alternating.solver import responder_shares
-from stridelab.games.bargaining.terms import PriceTerms
-from stridelab.games.bargaining.turns import TurnTerms, TurnView
+from stridelab.games.bargaining.turns import PriceTurnTerms, TurnView
 
 
-class OpenPriceTerms(TurnTerms[float], PriceTerms):
+class OpenPriceTerms(PriceTurnTerms):
     buyer_value: float
     seller_cost: float
 
     def extreme(self, side: str) -> float:
         return self.seller_cost if side == "buyer" else self.buyer_value
-
-    def utility(self, side: str, offer: float, round_number: int) -> float:
-        return self.buyer_value - offer if side == "buyer" else offer - self.seller_cost
-
-    def offer_giving(self, utility: float, round_number: int) -> float:
-        responder = self.responder(round_number)
-        if self.tick is not None:
-            # A responder accepts what falls short by no more than the tolerance.
-            utility -= TOLERANCE * self.stake(responder, round_number)
-        if responder == "buyer":
-            return round_down(self.buyer_value - utility, self.tick)
-        return round_up(self.seller_cost + utility, self.tick)
 
     def equilibrium_offers(self) -> tuple[float, ...]:
         if self.tick is not None:

@@ -18,7 +18,7 @@ from stridelab.games.bargaining.history import number_in
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
 from stridelab.games.bargaining.multi.toolkit import GRID_TOOLKIT, TOOLKIT
 from stridelab.games.bargaining.multi.view import MultiIssueView
-from stridelab.games.bargaining.negotiation import Agreement, draw_discounts
+from stridelab.games.bargaining.rules import Agreement, draw_discounts
 from stridelab.games.bargaining.terms import SIDES, Side
 from stridelab.games.bargaining.turns import TakingTurns
 

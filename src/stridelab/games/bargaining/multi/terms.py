@@ -18,7 +18,8 @@ from stridelab.core.decision import TOLERANCE
 from stridelab.core.multiples import round_nearest, round_up
 from stridelab.core.spaces import ROUNDING, Space, Vector
 from stridelab.core.values import omitted_if_default
-from stridelab.games.bargaining.multi.knapsack import cheapest_steps
+from stridelab.games.bargaining.multi.knapsack import Floats, cheapest_steps
+from stridelab.games.bargaining.terms import opposite
 from stridelab.games.bargaining.turns import TurnTerms
 
 Package = tuple[float, ...]
@@ -69,9 +70,27 @@ class PackageTerms(TurnTerms[Package]):
         return self.package(side, np.ones(self.issues))
 
     def offer_giving(self, utility: float, round_number: int) -> Package:
-        responder = self.responder(round_number)
+        return self._cheapest_package(self.responder(round_number), utility, round_number)
+
+    def claim(self, side: str, offer: Package, round_number: int) -> float:
+        return 1 - self._kept(opposite(side), offer, round_number)
+
+    def offer_claiming(self, side: str, claim: float, round_number: int) -> Package:
+        other = opposite(side)
+        owed = (1 - claim) * self.span(other, round_number)
+        return self._cheapest_package(other, owed, round_number)
+
+    def frontier(self, side: str, round_number: int) -> tuple[Floats, Floats]:
+        """Rising claims of `side`, and the most that each can give it. It is linear in between."""
+        own, others = (self.weights(each, round_number) for each in (side, opposite(side)))
+        order = np.argsort(np.arctan2(others, own), kind="stable")
+        claims, gains = (np.append(0, np.cumsum(each[order])) for each in (others, own))
+        return claims / claims[-1], gains
+
+    def _cheapest_package(self, responder: str, utility: float, round_number: int) -> Package:
+        """The package that gives `responder` that utility at the least cost to the other side."""
         wanted = self.weights(responder, round_number)
-        costs = self.weights(self.proposer(round_number), round_number)
+        costs = self.weights(opposite(responder), round_number)
         conceded = np.where(costs == 0, 1.0, 0.0)
         owed = utility - float(wanted @ conceded)
         traded = np.flatnonzero((costs > 0) & (wanted > 0))

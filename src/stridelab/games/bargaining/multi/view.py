@@ -1,5 +1,6 @@
 """What a bargainer over packages knows, and its wording."""
 
+from stridelab.core.distributions import Floats
 from stridelab.core.spaces import format_action
 from stridelab.games.bargaining.messages import quoted
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
@@ -19,6 +20,15 @@ class MultiIssueView(TurnView):
 
     terms: PackageTerms
     offer: Package | None
+
+    def frontier(self, round_number: int) -> tuple[Floats, Floats]:
+        return self.terms.frontier(self.seat, round_number)
+
+    def least_gain(self, round_number: int) -> float:
+        return (self.walk_away or 0.0) * self.terms.span(self.seat, round_number)
+
+    def describe_claim(self, claim: float) -> str:
+        return f"{min(max(1 - claim, 0), 1):.0%} of its total"
 
     def describe_instance(self) -> str:
         terms = self.terms

@@ -14,15 +14,21 @@ from stridelab.core.rules import Drawn
 from stridelab.core.values import omitted_if_default
 from stridelab.games.bargaining.exhibits import by_round
 from stridelab.games.bargaining.history import History, offers_in, round_of
-from stridelab.games.bargaining.negotiation import Agreement, Discount, Negotiation, draw_discounts
 from stridelab.games.bargaining.private.strategies import NEAR, Profit, Strategies
 from stridelab.games.bargaining.private.toolkit import GRID_TOOLKIT, TOOLKIT
 from stridelab.games.bargaining.private.view import (
-    VALUATION,
     PrivateBargainingView,
     PrivateTerms,
 )
-from stridelab.games.bargaining.terms import MIN_RANGE_RATIO, SIDES, Side, opposite
+from stridelab.games.bargaining.rules import Agreement, Discount, ScoredBargaining, draw_discounts
+from stridelab.games.bargaining.terms import (
+    MIN_RANGE_RATIO,
+    SIDES,
+    VALUATION,
+    Side,
+    gain_at,
+    opposite,
+)
 
 MAX_ROUNDS = 100
 MAX_PRICES = 2_000_000
@@ -64,7 +70,7 @@ class SequentialEquilibrium(Agreement):
         ]
 
 
-class PrivateBargaining(Negotiation):
+class PrivateBargaining(ScoredBargaining):
     """A seller makes offers to a buyer whose value is private, or the other way round.
 
     Giving `cost_low` or `cost_high` chooses the mirror game, in which the buyer offers.
@@ -215,7 +221,7 @@ class PrivateBargaining(Negotiation):
         return self.valuation("buyer") - self.valuation("seller")
 
     def gain(self, side: str, offer: Any, round_number: int) -> float:
-        return float(offer - self.valuation(side)) * (1 if side == "seller" else -1)
+        return float(gain_at(side, offer, self.valuation(side)))
 
     def best_offer(self, state: History) -> float:
         terms, number = self.terms, round_of(state)

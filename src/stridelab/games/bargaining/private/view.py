@@ -4,15 +4,19 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from stridelab.core.multiples import round_nearest
 from stridelab.core.spaces import ROUNDING
 from stridelab.games.bargaining.private.grid import GridStrategies, PriceGrid
 from stridelab.games.bargaining.private.solver import ContinuousStrategies
 from stridelab.games.bargaining.private.strategies import Market, Strategies
-from stridelab.games.bargaining.terms import SIDES, PriceTerms, Side, opposite
+from stridelab.games.bargaining.terms import SIDES, VALUATION, PriceTerms, Side, gain_at, opposite
 from stridelab.games.bargaining.view import NegotiationView
 
-VALUATION = {"buyer": "value", "seller": "cost"}
+MAX_ROUNDS_FORESEEN = 20
+"""Past this, solving the equilibrium would slow down `adaptive`, which then does without it."""
 
 
 class PrivateTerms(PriceTerms):
@@ -72,6 +76,25 @@ class PrivateTerms(PriceTerms):
         step = self.tick / self.surplus
         return PriceGrid(first, step, count=round((last - first) / step) + 1)
 
+    def limit_claims(self, side: str, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+        if side != self.offerer:
+            return np.ones_like(ranks)
+        return self.market.lowest + (1 - self.market.lowest) * ranks
+
+    def equilibrium_claims(
+        self, side: str, round_number: int, ranks: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        """Those of the game without a tick, which is close and much quicker to solve."""
+        if self.rounds > MAX_ROUNDS_FORESEEN:
+            return None
+        strategies = _solved(self.market, None)
+        if side != self.offerer:
+            return np.full_like(ranks, 1 - strategies.likeliest_path()[round_number - 1][0])
+        demand, values = strategies.demands[round_number].curve, np.linspace(self.market.floor, 1)
+        limits = self.limit_claims(side, ranks)
+        accepted = np.interp(limits, values, [*map(demand.at, values.tolist())])
+        return np.asarray(np.minimum(accepted, limits))
+
     def unsolved_strategies(self) -> Strategies[Any, Any]:
         return _unsolved(self.market, self.grid)
 
@@ -105,7 +128,7 @@ class PrivateBargainingView(NegotiationView):
     """This seat's own value or cost."""
 
     def gain(self, offer: Any) -> float:
-        return float(self.valuation - offer if self.seat == "buyer" else offer - self.valuation)
+        return float(gain_at(self.seat, offer, self.valuation))
 
     def describe_instance(self) -> str:
         terms, informed = self.terms, opposite(self.terms.offerer)

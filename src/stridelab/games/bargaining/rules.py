@@ -17,11 +17,15 @@ from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
 from stridelab.games.bargaining.exhibits import ROUNDS_CHARTED, offers_against_equilibrium
 from stridelab.games.bargaining.history import (
+    QUIT,
     Entry,
     History,
+    abandoned,
     agreed,
+    last_round,
     moves_in,
     number_in,
     offer_on_table,
@@ -54,27 +58,17 @@ class Agreement(Solution):
         return text + note * self.limits_left_out
 
 
-class Negotiation(Rules[History]):
-    """Rounds of one offer and one response, until a deal or the deadline.
-
-    A walk-away limit is its owner's secret, so the other side is taken to play the equilibrium
-    of the game without it. The owner is scored on the best that its limit allows against that.
-    """
+class BargainingRules(Rules[History]):
+    """Rounds of one offer and one response, until a deal or the deadline."""
 
     view_types: ClassVar[tuple[type[NegotiationView]]]
-    grid_toolkit: ClassVar[Toolkit]
-    """The toolkit for instances with a tick."""
+    beliefs = BargainingBeliefs
 
     if TYPE_CHECKING:
         # Each game declares these itself, so that they follow its main parameters in listings.
         buyer_walk_away: float | None
         seller_walk_away: float | None
         messages: bool
-
-    @classmethod
-    def toolkit_for(cls, view: View) -> Toolkit | None:
-        on_grid = isinstance(view, NegotiationView) and view.terms.tick is not None
-        return cls.grid_toolkit if on_grid else super().toolkit_for(view)
 
     @property
     @abstractmethod
@@ -94,17 +88,6 @@ class Negotiation(Rules[History]):
     def gain(self, side: str, offer: Any, round_number: int) -> float:
         """What a deal gives `side`, in the money of its round."""
 
-    @abstractmethod
-    def best_offer(self, state: History) -> Action: ...
-
-    @abstractmethod
-    def offer_value(self, state: History, offer: Any) -> float:
-        """What the proposer can expect from `offer`, in the money of this round."""
-
-    @abstractmethod
-    def waiting_value(self, state: History) -> float:
-        """What the responder can expect from rejecting, in the money of this round."""
-
     def private_facts(self, seat: str) -> dict[str, Any]:
         """The fields of the view that only `seat` gets."""
         return {"walk_away": self.walk_away(seat)}
@@ -123,6 +106,10 @@ class Negotiation(Rules[History]):
     def walk_away(self, side: str) -> float | None:
         return self.buyer_walk_away if side == "buyer" else self.seller_walk_away
 
+    def secret_figure(self, side: str) -> float | None:
+        """The number that is withheld from the messages of `side`."""
+        return self.walk_away(side)
+
     @property
     def has_limits(self) -> bool:
         return any(self.walk_away(side) is not None for side in SIDES)
@@ -139,14 +126,14 @@ class Negotiation(Rules[History]):
         return ()
 
     def movers(self, state: History) -> tuple[str, ...]:
-        if len(state) == 2 * self.terms.rounds or agreed(state):
+        if len(state) == 2 * self.terms.rounds or agreed(state) or abandoned(state):
             return ()
         proposer = self.terms.proposer(round_of(state))
         return (opposite(proposer) if len(state) % 2 else proposer,)
 
     def view(self, state: History, seat: str) -> NegotiationView:
         terms, offer, movers = self.terms, offer_on_table(state), self.movers(state)
-        number = round_of(state) if movers else len(state) // 2
+        number = round_of(state) if movers else last_round(state)
         space: Space
         if seat not in movers:
             kind, space = "wait", Nothing()
@@ -172,13 +159,17 @@ class Negotiation(Rules[History]):
         return Scene(Path(__file__).with_name("scene.html"))
 
     def _responses(self, state: History, seat: str) -> tuple[str, ...]:
+        refusals = ("reject", QUIT) if self.terms.may_quit else ("reject",)
         if self.terms.allows(seat, offer_on_table(state), round_of(state), self.walk_away(seat)):
-            return ("accept", "reject")
-        return ("reject",)
+            return ("accept", *refusals)
+        return refusals
 
     def advance(self, state: History, moves: Mapping[str, Move], chance: Chance) -> History:
         ((seat, move),) = moves.items()
-        secret = self.walk_away(seat)
+        return self._after(state, seat, move)
+
+    def _after(self, state: History, seat: str, move: Move) -> History:
+        secret = self.secret_figure(seat)
         # Withholding a figure that is already on the table would be what gave it away.
         if secret in offers_in((*state, move)):
             secret = None
@@ -196,24 +187,82 @@ class Negotiation(Rules[History]):
         for index, record in enumerate(history):
             with located(f"history[{index}]"):
                 for entry in moves_in(record):
-                    state = self._recall_move(state, entry)
+                    state = self.recall_move(state, entry)
         return state
 
-    def _recall_move(self, state: History, entry: Entry) -> History:
+    def recall_move(self, state: History, entry: Entry) -> History:
         response = response_in(entry.action)
         action = response or self.read_offer(entry.action)
-        if response is None and len(state) % 2:
+        if response == QUIT and not self.terms.may_quit:
+            raise InputError("a side cannot quit in this game, but it can in `negotiation`")
+        if response is None and offer_on_table(state) is not None:
             state = (*state, Move(action="reject"))
         if not (movers := self.movers(state)):
-            raise InputError(f"the game was already over after round {len(state) // 2}")
-        if response is not None and not len(state) % 2:
+            raise InputError(f"the game was already over after round {last_round(state)}")
+        if response not in (None, QUIT) and not len(state) % 2:
             raise InputError(f"there was no offer to {response}")
         if entry.seat is not None and entry.seat.strip().lower() not in movers:
             raise InputError(f"it was the turn of the {movers[0]}")
         if entry.round not in (None, round_of(state)):
             raise InputError(f"it was round {round_of(state)}, not {entry.round}")
         move = Move(action=action, message=entry.message)
-        return self.advance(state, {movers[0]: move}, Chance(0))
+        return self._after(state, movers[0], move)
+
+    def result(self, state: History) -> Result:
+        terms, number, offers = self.terms, last_round(state), offers_in(state)
+        payoffs = {side: terms.payoff(side, terms.outside_option(side), number) for side in SIDES}
+        shares: dict[str, float | None] = dict.fromkeys(SIDES)
+        if agreed(state):
+            joint_gain = sum(self.gain(side, offers[-1], 1) for side in SIDES)
+            for side in SIDES:
+                payoffs[side] = terms.payoff(side, self.gain(side, offers[-1], number), number)
+                if joint_gain > 0:
+                    shares[side] = self.gain(side, offers[-1], 1) / joint_gain
+        possible = self.greatest_surplus
+        return Result(
+            payoffs={side: payoffs[side] for side in SIDES},
+            measures={
+                "agreement": agreed(state),
+                "delay": number - 1 if agreed(state) else None,
+                "efficiency": sum(payoffs.values()) / possible if possible > 0 else None,
+            },
+            seat_measures={side: {"surplus_share": share} for side, share in shares.items()},
+            details={
+                "offers": [terms.position(offer) for offer in offers[:ROUNDS_CHARTED]],
+                "equilibrium": [terms.position(offer) for offer in self.path[:ROUNDS_CHARTED]],
+            },
+        )
+
+    @classmethod
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+        return offers_against_equilibrium(trials)
+
+
+class ScoredBargaining(BargainingRules):
+    """A game in which every decision is scored against an equilibrium.
+
+    A walk-away limit is its owner's secret, so the other side is taken to play the equilibrium
+    of the game without it. The owner is scored on the best that its limit allows against that.
+    """
+
+    grid_toolkit: ClassVar[Toolkit]
+    """The toolkit for instances with a tick."""
+
+    @classmethod
+    def toolkit_for(cls, view: View) -> Toolkit | None:
+        on_grid = isinstance(view, NegotiationView) and view.terms.tick is not None
+        return cls.grid_toolkit if on_grid else super().toolkit_for(view)
+
+    @abstractmethod
+    def best_offer(self, state: History) -> Action: ...
+
+    @abstractmethod
+    def offer_value(self, state: History, offer: Any) -> float:
+        """What the proposer can expect from `offer`, in the money of this round."""
+
+    @abstractmethod
+    def waiting_value(self, state: History) -> float:
+        """What the responder can expect from rejecting, in the money of this round."""
 
     def score(self, state: History, seat: str, action: Action | None) -> Score:
         terms, number, offer = self.terms, round_of(state), offer_on_table(state)
@@ -233,33 +282,3 @@ class Negotiation(Rules[History]):
             close = action == "accept" and loss * discount <= PAPER_SLACK * span
         close = close or loss <= TOLERANCE * stake
         return Score.from_loss(loss, stake=stake, best=best, discount=discount, paper_optimal=close)
-
-    def result(self, state: History) -> Result:
-        terms, number, offers = self.terms, len(state) // 2, offers_in(state)
-        payoffs: dict[str, float] = dict.fromkeys(SIDES, 0.0)
-        shares: dict[str, float | None] = dict.fromkeys(SIDES)
-        if agreed(state):
-            joint_gain = sum(self.gain(side, offers[-1], 1) for side in SIDES)
-            for side in SIDES:
-                discount = terms.discount(side) ** (number - 1)
-                payoffs[side] = self.gain(side, offers[-1], number) * discount
-                if joint_gain > 0:
-                    shares[side] = self.gain(side, offers[-1], 1) / joint_gain
-        possible = self.greatest_surplus
-        return Result(
-            payoffs=dict(payoffs),
-            measures={
-                "agreement": agreed(state),
-                "delay": number - 1 if agreed(state) else None,
-                "efficiency": sum(payoffs.values()) / possible if possible > 0 else None,
-            },
-            seat_measures={side: {"surplus_share": share} for side, share in shares.items()},
-            details={
-                "offers": [terms.position(offer) for offer in offers[:ROUNDS_CHARTED]],
-                "equilibrium": [terms.position(offer) for offer in self.path[:ROUNDS_CHARTED]],
-            },
-        )
-
-    @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-        return offers_against_equilibrium(trials)

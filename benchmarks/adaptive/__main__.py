@@ -1,0 +1,150 @@
+"""`adaptive` against scripted counterparts and the equilibrium player.
+
+    python -m benchmarks.adaptive [--games 30] [--seed 1000] [--families tuning|aside|all]
+
+Each row has `--games` negotiations, with the instance, the seat and the counterpart's type drawn
+afresh. A share is the sum of the gains over the outside option, divided by the same sum for a
+player who is told the counterpart's type and limit. A game has a gainful deal if that player
+gains anything.
+"""
+
+import argparse
+import time
+from collections import defaultdict
+
+import numpy as np
+
+import stridelab as sl
+from benchmarks.adaptive.counterparts import ASIDE, TUNING, draw_tactic, informed_payoff
+from stridelab.core.beliefs import Outset
+from stridelab.core.stepper import Stepper
+from stridelab.games.bargaining.history import agreed
+from stridelab.games.bargaining.terms import SIDES, opposite
+
+GAMES = ("bargaining", "bargaining-multi", "negotiation", "bargaining-private")
+
+
+def draw_instance(name, rng):
+    parameters = {"rounds": int(rng.integers(4, 21))}
+    for side in SIDES:
+        discount = rng.choice([1, rng.uniform(0.85, 1), rng.uniform(0.95, 1)])
+        parameters[f"{side}_discount{'s' * (name == 'bargaining-multi')}"] = float(discount)
+    if name == "bargaining-private":
+        parameters["value_low"] = rng.uniform(0, 0.5)
+    else:
+        parameters["first_proposer"] = str(rng.choice(SIDES))
+    if name == "negotiation":
+        parameters |= {
+            "value_belief": {"low": 0.4, "high": 1, "mode": rng.uniform(0.5, 0.9)},
+            "cost_belief": [0, rng.uniform(0.3, 0.6)],
+            "breakdown": rng.choice([0, 0, 0.02]),
+        }
+        for side in SIDES:
+            parameters[f"{side}_outside_option"] = rng.choice([0, rng.uniform(0, 0.1)])
+            parameters[f"{side}_round_cost"] = rng.choice([0, 0, 0.005])
+    return sl.game(name, **parameters).instance(int(rng.integers(10**9)))
+
+
+def play(instance, players, rng):
+    stepper = Stepper(instance, sl.Chance(int(rng.integers(10**9))))
+    while stepper.movers:
+        seat = stepper.movers[0]
+        stepper.play_checked(seat, players[seat](stepper))
+    return stepper.state
+
+
+def adaptive(times):
+    def move(stepper):
+        view, started = stepper.view(stepper.movers[0]), time.process_time()
+        action = stepper.instance.beliefs(view, Outset(sl.Chance(0))).best_response().action
+        times.append(time.process_time() - started)
+        return action
+
+    return move
+
+
+def equilibrium(stepper):
+    seat = stepper.movers[0]
+    default = stepper.instance.default_action(stepper.state, seat)
+    return stepper.instance.score(stepper.state, seat, default).best
+
+
+def against_script(name, family, rng, times):
+    """Gains over the outside option, and whether `adaptive` made a deal."""
+    instance, seat, tactic = (
+        draw_instance(name, rng),
+        str(rng.choice(SIDES)),
+        draw_tactic(family, rng),
+    )
+    shocks, outside = (
+        rng.standard_normal(2 * instance.terms.rounds),
+        instance.terms.outside_option(seat),
+    )
+
+    def scripted(stepper):
+        view = stepper.view(opposite(seat))
+        return tactic.move(view, shocks[view.step])
+
+    def gain(player):
+        state = play(instance, {seat: player, opposite(seat): scripted}, rng)
+        return instance.result(state).payoffs[seat] - outside, agreed(state)
+
+    informed = informed_payoff(instance, seat, tactic) - outside
+    reference = np.nan if name == "negotiation" else gain(equilibrium)[0]
+    return informed, reference, *gain(adaptive(times))
+
+
+def against_equilibrium(name, rng, times):
+    instance, seat = draw_instance(name, rng), str(rng.choice(SIDES))
+    states = (
+        play(instance, {seat: player, opposite(seat): equilibrium}, rng)
+        for player in (equilibrium, adaptive(times))
+    )
+    return [instance.result(state).payoffs[seat] for state in states]
+
+
+def row(label, results):
+    informed, reference, gains, deals = np.array(results, dtype=float).T
+    draws = np.random.default_rng(0).integers(len(gains), size=(1000, len(gains)))
+    low, high = np.quantile(gains[draws].sum(1) / informed[draws].sum(1), [0.025, 0.975])
+    known = ~np.isnan(reference)
+    baseline = f"{reference[known].sum() / informed[known].sum():.2f}" if known.any() else "-"
+    share = f"{gains.sum() / informed.sum():.2f} [{low:.2f}, {high:.2f}]"
+    print(
+        f"| {label} | {len(gains)} | {share} | {deals[informed > 1e-6].mean():.0%} | {baseline} |"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=30)
+    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--families", choices=("tuning", "aside", "all"), default="all")
+    arguments = parser.parse_args()
+    families = {"tuning": TUNING, "aside": ASIDE, "all": TUNING | ASIDE}[arguments.families]
+    times, rows = [], defaultdict(list)
+    for name in GAMES:
+        for family in families:
+            for trial in range(arguments.games):
+                rng = sl.Chance(arguments.seed, trial).stream(name, family)
+                result = against_script(name, family, rng, times)
+                rows[f"`{name}`, {'tuning' if family in TUNING else 'other'} families"].append(
+                    result
+                )
+                if name != "bargaining-private":
+                    rows[f"{family}, alternating offers"].append(result)
+                    rows["all with alternating offers"].append(result)
+    print("| Against | Games | Share of informed | Gainful deals made | `reference` |")
+    print("|---|---|---|---|---|")
+    for label in sorted(rows):
+        row(label, rows[label])
+    for name in (game for game in GAMES if game != "negotiation"):
+        streams = (sl.Chance(arguments.seed, n).stream(name) for n in range(2 * arguments.games))
+        best, earned = np.sum([against_equilibrium(name, rng, times) for rng in streams], axis=0)
+        print(f"Against the equilibrium player in {name}: {earned / best:.2f} of its best reply")
+    median, worst = 1000 * np.quantile(times, [0.5, 0.99])
+    print(f"CPU time of {len(times)} moves: median {median:.0f} ms, 99th percentile {worst:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the agent `adaptive` believes of a bargainer, and its best response."""

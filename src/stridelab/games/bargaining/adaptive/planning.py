@@ -1,0 +1,252 @@
+"""The best response to a posterior, by playing candidate plans out against sampled counterparts.
+
+A plan is a claim to make now and a curve of falling claims after it. It accepts an offer that is
+as good as its next claim. A claim is valued by the best plan for each reply that it may draw,
+blended with the best plan for each single counterpart, as later offers will tell more. The plan is
+made afresh at every move. Amounts are in the money of the round being planned.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from stridelab.core.distributions import Floats
+from stridelab.games.bargaining.adaptive.counterparts import Stance
+from stridelab.games.bargaining.adaptive.posterior import Posterior
+from stridelab.games.bargaining.history import offers_in
+
+SAMPLES = 120
+REPLY_GROUPS = 6
+"""The counterpart's next offers are sorted into this many groups, each with its own best plan."""
+TURNS_PLANNED = 6
+LEARNING = 0.3
+"""The weight of the best plan for each single counterpart, while more offers are to come."""
+DEAL_PREMIUM = 0.25
+"""What a deal is worth for its own sake, as a part of the surplus that is expected."""
+_ENDLESS_HORIZON = 40
+_ENDLESS_DISCOUNT = 0.99
+"""With no deadline, a plan that delays at no cost would be put off for ever."""
+_CURVES = np.array([(1, 1), (1, 2.5), (1, 40), (0.35, 1), (0, 1)])
+"""Each curve's part of the horizon, and its power."""
+_FINAL_RANKS = np.array([0.02, 0.1, 0.25, 0.45, 0.7])
+
+
+@dataclass(frozen=True)
+class Plan:
+    claim: float
+    """What to claim in the first round of the plan."""
+    value: float
+    """What the plan is expected to bring."""
+    deal_chance: float
+    premium: float
+    """What a deal counts for beside its gain."""
+
+    @property
+    def merit(self) -> float:
+        return self.value + self.premium * self.deal_chance
+
+
+def best_plan(posterior: Posterior, first_round: int) -> Plan:
+    """The best plan from a round that is still to be played."""
+    ranks = (np.arange(SAMPLES) + 0.5) / SAMPLES
+    kinds = np.arange(len(posterior.weights))
+    # Sorted by limit, so that the sample spreads evenly over what matters most.
+    order = kinds[np.argsort(posterior.kinds.limit)]
+    places = np.searchsorted(np.cumsum(posterior.weights[order]), ranks)
+    return _Planner(posterior.select(order[np.minimum(places, kinds[-1])]), first_round).best()
+
+
+@cache
+def _shocks() -> Floats:
+    return np.random.default_rng(0).standard_normal((2 * TURNS_PLANNED + 4, SAMPLES))
+
+
+class _Planner:
+    """Its arrays run over first claims, curves and sampled counterparts, in that order."""
+
+    def __init__(self, sample: Posterior, first_round: int) -> None:
+        self.sample, self.first = sample, first_round
+        self.view = view = sample.view
+        self.terms, self.seat = terms, seat = view.terms, view.seat
+        self.outside = terms.outside_option(seat)
+        self.discount = min(
+            terms.discount(seat), 0.9999 if terms.has_deadline else _ENDLESS_DISCOUNT
+        )
+        self.rounds = self._rounds_planned()
+        offers = enumerate(offers_in(view.history), start=1)
+        own = [terms.claim(seat, offer, first_round) for t, offer in offers if self._offers_in(t)]
+        self.lowest_claim = min(own, default=None)
+        claims, gains = view.frontier(first_round)
+        self.floor = float(np.interp(view.least_gain(first_round), gains, claims))
+        ideal = terms.claim(seat, terms.ideal(seat), first_round)
+        self.ceiling = max(min([ideal, *own[-1:]]), self.floor)
+        self.waste = 0.0
+        """What the counterpart's packages cost this seat by not trading the right issues."""
+        if last := sample.last_offered:
+            offer = offers_in(view.history)[last - 1]
+            self.waste = float(
+                self._gain(terms.claim(seat, offer, view.round), view.round)
+            ) - view.gain(offer)
+
+    def best(self) -> Plan:
+        first_claims = self._first_claims()
+        values, deals, replies = self._play(first_claims)
+        surplus = self._gain(self.sample.kinds.limit, self.first) - self.outside
+        premium = DEAL_PREMIUM * float(surplus[surplus > 0].mean()) if (surplus > 0).any() else 0.0
+        merits = values + premium * deals
+
+        groups = _groups(replies)
+        by_group = (merits @ groups).argmax(axis=1) @ groups.T
+        learning = LEARNING * min(sum(not self._offers_in(t) for t in self.rounds[:-1]), 3) / 3
+
+        def expected(outcomes: Floats) -> Floats:
+            grouped, single = (
+                np.take_along_axis(outcomes, curves[:, None], axis=1).mean(axis=(1, 2))
+                for curves in (by_group.astype(np.intp), merits.argmax(axis=1))
+            )
+            return np.asarray((1 - learning) * grouped + learning * single)
+
+        value, deal = expected(values), expected(deals)
+        best = int(np.argmax(value + premium * deal))
+        return Plan(float(first_claims[best]), float(value[best]), float(deal[best]), premium)
+
+    def _offers_in(self, number: int) -> bool:
+        return self.terms.proposer(number) == self.seat
+
+    def _gain(self, claims: float | Floats, number: int) -> Floats:
+        knots, gains = self.view.frontier(number)
+        if len(knots) == 2:  # much quicker than interpolating
+            slope = (gains[1] - gains[0]) / (knots[1] - knots[0])
+            return np.asarray(gains[0] + slope * (claims - knots[0]))
+        return np.asarray(np.interp(claims, knots, gains))
+
+    def _rounds_planned(self) -> list[int]:
+        """Every round to come if they are few, and otherwise pairs of rounds spread over them."""
+        terms, first = self.terms, self.first
+        last = terms.rounds if terms.has_deadline else max(_ENDLESS_HORIZON, first + 7)
+        cost = terms.round_cost(self.seat) / terms.span(self.seat, first)
+        decay = 1 - self.discount * (1 - terms.breakdown_risk) + cost
+        last = min(last, first + max(int(2.5 / decay), 2 * TURNS_PLANNED - 1))
+        if last - first < 2 * TURNS_PLANNED:
+            return list(range(first, last + 1))
+        shares = np.array([0.25, 0.5, 0.8]) ** (1 + min(decay * (last - first), 1))
+        turns = {0, 1, *(shares * (last - first) / 2).round().astype(int).tolist()}
+        pairs = {first + 2 * turn + second for turn in turns for second in (0, 1)}
+        return sorted({*pairs, last - 2, last - 1, last})
+
+    def _first_claims(self) -> Floats:
+        sample = self.sample
+        low = min(max(self.floor, self._level_granted()), self.ceiling)
+        spread = np.linspace(low, self.ceiling, 9)
+        if not self._offers_in(self.first):
+            return spread
+        thresholds = sample.thresholds(self.first, self.ceiling)
+        likely = np.quantile(thresholds, np.linspace(0.02, 0.95, 10), method="lower")
+        rational = thresholds[sample.kinds.rational]
+        claims = np.concatenate([spread, likely, np.sort(rational)[len(rational) // 2 :][:1]])
+        return np.unique([self._legal(claim) for claim in claims.clip(low, self.ceiling).tolist()])
+
+    def _level_granted(self) -> float:
+        """A claim that the counterpart is nearly sure to accept, as it has offered as much."""
+        sample = self.sample
+        lowest = np.min(sample.stance.level - 2 * sample.scatter)
+        return float(lowest) if sample.last_offered else self.floor
+
+    def _legal(self, claim: float) -> float:
+        """The claim of the legal price next to `claim`. Packages are rounded once one is chosen."""
+        terms = self.terms
+        if terms.tick is None or not isinstance(terms.ideal(self.seat), float):
+            return claim
+        legal = terms.claim(
+            self.seat, terms.offer_claiming(self.seat, claim, self.first), self.first
+        )
+        return legal if legal >= self.floor - 1e-12 else legal + terms.claim_step
+
+    def _curves(self, first_claims: Floats) -> tuple[list[Floats], Floats]:
+        """Each plan's claim in each planned round, and the round in which it makes its last."""
+        own = [t for t in self.rounds if self._offers_in(t)] or self.rounds
+        reachable = self.sample.thresholds(own[-1], self.ceiling)
+        if not (gainful := reachable[reachable >= self.floor]).size:
+            gainful = np.array([self.floor])
+        finals = np.quantile(gainful, _FINAL_RANKS, method="lower")
+        finals = np.unique([*finals, (finals[0] + self.floor) / 2])
+        curves = _CURVES if self.terms.round_cost(self.seat) or self.outside else _CURVES[:-1]
+        reach, power = (np.repeat(column, len(finals))[:, None] for column in curves.T)
+        start = first_claims[:, None, None]
+        fall = np.maximum(start - np.tile(finals, len(curves))[:, None], 0)
+        length = np.maximum(reach * (own[-1] - self.first), 1e-9)
+        claims = [
+            start - fall * np.minimum((t - self.first) / length, 1) ** power for t in self.rounds
+        ]
+        return claims, self.first + length
+
+    def _play(self, first_claims: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each plan's payoff and chance of a deal against each counterpart, and their replies."""
+        sample, terms, kinds = self.sample, self.terms, self.sample.kinds
+        claims, last_turns = self._curves(first_claims)
+        shape = (*claims[0].shape[:2], SAMPLES)
+        values, deals, going = np.zeros(shape), np.zeros(shape), np.ones(shape, dtype=bool)
+        stance, offered, replies = sample.stance, sample.last_offered, np.zeros(SAMPLES)
+        lowest: float | Floats | None = self.lowest_claim
+        spread = np.sqrt(sample.scatter**2 + sample.variance)
+        waiting_costs = terms.may_quit and bool(terms.round_cost(self.seat) or self.outside)
+
+        for step, number in enumerate(self.rounds):
+            shock, final = spread * _shocks()[step], number == self.rounds[-1]
+            if self._offers_in(number):
+                lowest = claims[step]
+                threshold = np.minimum(
+                    sample.thresholds(number, lowest, stance) + shock, kinds.limit
+                )
+                gain, agreed = self._gain(lowest, number), lowest <= threshold + 1e-9
+            else:
+                time_left, turns = kinds.time_left(number), max((number - offered) // 2, 1)
+                level = sample.unless_rational(
+                    number, stance.moved(kinds, time_left, lowest, turns)
+                )
+                stance = Stance(level, stance.target, time_left, lowest)
+                granted = np.minimum(level + shock, kinds.limit)
+                if offered == sample.last_offered:
+                    replies = np.broadcast_to(granted, shape)[-1, 0]
+                offered, gain = number, self._gain(granted, number) - self.waste
+                later = 0.0 if final else self.discount * self._gain(claims[step + 1], number)
+                agreed = gain >= np.maximum(
+                    later - terms.round_cost(self.seat), self.view.least_gain(number)
+                )
+            weight, sunk, unbroken = self._delay(number)
+            closing = going & agreed
+            values += closing * (weight * gain + sunk)
+            deals += closing * unbroken
+            going &= ~closing
+            if terms.may_quit or final:
+                over = final | (kinds.leaves & (number > kinds.deadline))
+                ending = going & (over | (waiting_costs & (number >= last_turns + 0.5)))
+                values += ending * (weight * self.outside + sunk)
+                going &= ~ending
+        return values, deals, replies
+
+    def _delay(self, number: int) -> tuple[float, float, float]:
+        """What that round's money is worth, what getting there brings, and its chance."""
+        risk, delay = self.terms.breakdown_risk, number - self.first
+        factor = self.discount * (1 - risk)
+        each_round = risk * self.outside - (1 - risk) * self.terms.round_cost(self.seat)
+        return factor**delay, each_round * (1 - factor**delay) / (1 - factor), (1 - risk) ** delay
+
+
+def _groups(replies: Floats) -> Floats:
+    """A column for each group of similar replies, which marks its members."""
+    edges = np.quantile(replies, np.arange(1, REPLY_GROUPS) / REPLY_GROUPS)
+    return np.eye(REPLY_GROUPS)[np.searchsorted(edges + 1e-9, replies)]
+
+
+def after_rejection(posterior: Posterior) -> Plan:
+    """The best plan if the offer on the table is rejected, valued in this round's money."""
+    view, terms = posterior.view, posterior.view.terms
+    outside, risk = terms.outside_option(view.seat), terms.breakdown_risk
+    if terms.has_deadline and view.round == terms.rounds:
+        return Plan(claim=0.0, value=outside, deal_chance=0.0, premium=0.0)
+    plan = best_plan(posterior, view.round + 1)
+    carrying_on = terms.discount(view.seat) * plan.value - terms.round_cost(view.seat)
+    value = risk * outside + (1 - risk) * carrying_on
+    return replace(plan, value=value, deal_chance=(1 - risk) * plan.deal_chance)

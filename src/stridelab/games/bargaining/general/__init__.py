@@ -1,0 +1,1 @@
+"""Bargaining over one price with private limits, outside options, costs, risk or no deadline."""

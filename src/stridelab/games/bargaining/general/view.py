@@ -1,0 +1,81 @@
+"""What each side of `negotiation` knows, and its wording."""
+
+from collections.abc import Collection
+from typing import Any
+
+from stridelab.core.distributions import Distribution
+from stridelab.core.presentation import NumericActions
+from stridelab.core.spaces import Action
+from stridelab.games.bargaining.general.terms import GeneralTerms
+from stridelab.games.bargaining.history import QUIT
+from stridelab.games.bargaining.terms import SIDES, VALUATION, gain_at
+from stridelab.games.bargaining.turns import TurnView
+
+
+class GeneralView(TurnView):
+    general_rules = (
+        "A buyer and a seller take turns to offer a price, one offer a round, and the other side "
+        "accepts or rejects it. A deal gives the buyer its value minus the price, and the seller "
+        "the price minus its cost. Either side may quit at its turn. If the talks end with no "
+        "deal, each side gets its outside option. Each round of delay multiplies what a side gets "
+        "by its discount factor, and may have a fixed cost. A value or cost may be private; both "
+        "know the other numbers and want the most for themselves."
+    )
+
+    terms: GeneralTerms
+    offer: float | None
+    valuation: float
+    """This seat's own value or cost."""
+
+    def gain(self, offer: Any) -> float:
+        return gain_at(self.seat, float(offer), self.valuation)
+
+    def describe_instance(self) -> str:
+        terms = self.terms
+        limit = (
+            f"There are at most {terms.rounds} rounds" if terms.deadline else "There is no deadline"
+        )
+        sentences = [
+            f"You are the {self.seat}. {limit}, and the {terms.first_proposer} offers first."
+        ]
+        for side in SIDES:
+            sentences.append(self._describe_valuation(side))
+            cost = terms.round_cost(side)
+            sentences.append(
+                f"Its outside option is worth {terms.outside_option(side):.10g} and its discount "
+                f"factor is {terms.discount(side):.10g}."
+                + f" Each round after the first costs it {cost:.10g}."
+                * bool(cost)
+            )
+        if terms.breakdown:
+            sentences.append(
+                f"After each rejection the talks break down with chance {terms.breakdown:.10g}."
+            )
+        return " ".join(sentences) + self.describe_limits()
+
+    def _describe_valuation(self, side: str) -> str:
+        known, subject = self.terms.valuation(side), f"The {side}'s {VALUATION[side]}"
+        if not isinstance(known, Distribution):
+            return f"{subject} is {known:.10g}."
+        secret = f" Only you know that it is {self.valuation:.10g}." * (side == self.seat)
+        return (
+            f"{subject} is private: for all the other side knows, it is {known.describe()}.{secret}"
+        )
+
+    def question(self) -> str:
+        deadline = f" of {self.terms.rounds}" * self.terms.deadline
+        choice = "what price do you offer" if self.offer is None else "do you accept, reject"
+        return f"It is round {self.round}{deadline}. As the {self.seat}, {choice}, or do you quit?"
+
+    def greedy_action(self) -> Action:
+        if self.offer is None:
+            return self.terms.ideal(self.seat)
+        return (
+            "accept" if self.gain(self.offer) >= self.terms.outside_option(self.seat) else "reject"
+        )
+
+    def features(self, drawn: Collection[str]) -> dict[str, Any]:
+        return super().features(drawn) | {"valuation": self.valuation}
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(options=("accept", "reject", QUIT), amounts=1)
