@@ -130,15 +130,14 @@ def task_view(**parameters):
     return instance, first_view(instance, "player")
 
 
-def test_stride_sends_back_a_program_that_ignores_the_changed_rule():
+def test_stride_sends_back_an_edit_that_ignores_the_changed_rule():
     instance, view = task_view(family="auctions", task="fee", rung="adapt")
-    key, shown = instance.toolkit_for(view).algorithm, FAMILIES["auctions"].main.program
-    no_fee = shown.replace("(value - b)", "(value - b - 0)")
-    model = ScriptedModel([fenced(shown), fenced(no_fee), fenced(key)])
+    edits = [f"Replace: (value - b)\nWith: (value - b - {fee})" for fee in (0, view.terms["fee"])]
+    model = ScriptedModel([fenced(FAMILIES["auctions"].main.program), *edits])
 
     assert instance.payoffs[sl.agent("stride", model=model).decide(view).action] == 1
     faults = [request.messages[-1].text for request in model.requests[1:]]
-    assert "that is the earlier program" in faults[0]
+    assert "the program is unchanged" in faults[0]
     assert f"never uses {view.terms['fee']}" in faults[1]
 
 

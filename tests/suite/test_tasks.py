@@ -59,7 +59,7 @@ def test_a_twist_is_told_in_words_alone(family, task):
     told = describe_problem(toolkit.memory(view))
 
     assert told == f"{view.describe_situation()}\n{describe_problem(toolkit.memory(plain))}"
-    check_adapted(toolkit.algorithm, view.twist, [plain.task.program], view.problem.ranges())
+    check_adapted(toolkit.algorithm, plain.task.program, toolkit.memory(view))
 
 
 @pytest.mark.parametrize(

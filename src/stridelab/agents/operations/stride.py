@@ -9,10 +9,10 @@ from stridelab.agents.base.design import Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.agents.base.sandboxes import with_sandbox_limits
-from stridelab.agents.operations.adapting import ADAPT, WAYS_TO_ADAPT, check_adapted
+from stridelab.agents.operations import adapting
 from stridelab.agents.operations.toolkit_design import ThinkingDesign, action_of
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError
+from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.view import View
 from stridelab.files.references import FromFile
 from stridelab.games import GAMES
@@ -74,7 +74,7 @@ class ThoughtOptions(Options):
     plans: bool = True
     """Whether a standing plan may answer later decisions."""
     adapt: bool = True
-    """Whether a changed rule is pointed out, and a program that ignores it is sent back."""
+    """Whether a changed rule is met by editing the demonstration, or by writing afresh."""
     grammar: bool = True
     """Whether Thoughts are decoded under a grammar, where the server takes one."""
 
@@ -97,11 +97,12 @@ class ThoughtWriter(ThinkingDesign):
     async def think_afresh(self, workspace: Workspace, plan_fault: str | None) -> Decision:
         context, memory = self.context, workspace.memory
         examples = self.examples(workspace)
-        rule = memory.changed_rule() if self.options.adapt and examples else ""
+        if examples and self.options.adapt and memory.changed_rule():
+            return await self._adapt(workspace, examples[-1].thought)
         grammar = thought_grammar(workspace.toolkit, memory.ranges())
         conversation = Conversation(
             context,
-            self._opening(workspace, examples, rule, plan_fault),
+            self._opening(workspace, examples, plan_fault),
             Asking("think", THOUGHT_TOKENS, grammar=grammar if self.options.grammar else None),
         )
         shown = [example.thought for example in examples]
@@ -109,8 +110,6 @@ class ThoughtWriter(ThinkingDesign):
 
         async def respond(reply: Reply) -> Decision | None:
             program = program_in(usable_text(reply))
-            if rule:
-                check_adapted(program, rule, shown, memory.ranges())
             attempt = await self.run(workspace, program, "model", shown)
             action = action_of(attempt, memory.view)
             reasoning.append(reasoning_in(program) or program)
@@ -122,11 +121,28 @@ class ThoughtWriter(ThinkingDesign):
         limit = self.options.max_thoughts
         return await conversation.run(respond, context.words(REMINDER), limit, "Thoughts")
 
+    async def _adapt(self, workspace: Workspace, shown: str) -> Decision:
+        """Have the model edit the demonstration's program for the problem's changed rule."""
+        context, memory = self.context, workspace.memory
+
+        async def respond(reply: Reply) -> Decision:
+            program = adapting.edited(shown, usable_text(reply), memory)
+            action = action_of(await self.run(workspace, program, "model", [shown]), memory.view)
+            if action is None:
+                raise DecisionError("unanswered", "the edited program never calls answer")
+            return Decision(action=action, reasoning=reply.text, reply=reply.text)
+
+        conversation = Conversation(
+            context,
+            adapting.edit_request(context, workspace.toolkit, memory, shown),
+            adapting.asking_for_edits(shown, with_grammar=self.options.grammar),
+        )
+        return await conversation.run(respond, context.words(adapting.REMINDER))
+
     def _opening(
         self,
         workspace: Workspace,
         examples: tuple[WorkedExample, ...],
-        rule: str,
         plan_fault: str | None,
     ) -> list[Message]:
         """The prompt, with all that is the same for every instance first, for prefix caches."""
@@ -144,9 +160,6 @@ class ThoughtWriter(ThinkingDesign):
             messages.append(assistant(fenced(example.thought)))
             result = example.result
         problem = describe_problem(workspace.memory)
-        if rule:
-            result += f"\n\n{words(WAYS_TO_ADAPT)}"
-            problem += f"\n\n{words(ADAPT, rule=rule)}"
         if plan_fault is not None:
             problem += f"\n{words(PLAN_FAILED, fault=plan_fault)}"
         return [*messages, user(words(PROBLEM, earlier_result=result, problem=problem))]
