@@ -10,16 +10,13 @@ from stridelab.agents.prompting.answer_line import state_problem
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
-from stridelab.core.spaces import Action
 from stridelab.core.view import View
+from stridelab.games.described.first_choice import first_choice
 from stridelab.games.described.rules_format import RULES_FORMAT
 from stridelab.games.described.sources import describe
-from stridelab.games.described.steps import as_action
 from stridelab.models.protocol import Reply, system, user
 from stridelab.reasoning.thoughts import program_in
-from stridelab.solvers.tree import Tree
 
-PLAYER = "me"
 RULES_TOKENS = 700
 
 SYSTEM = Prompt(
@@ -56,7 +53,7 @@ class Formulate(Design):
         async def respond(reply: Reply) -> Decision:
             rules = program_in(usable_text(reply))
             context.record(Note(topic="formulation", text=rules))
-            strategy = await asyncio.to_thread(first_strategy, rules)
+            strategy = await asyncio.to_thread(_first_strategy, rules)
             rng = context.chance.stream("formulate", view.seat, view.episode, view.step)
             drawn = list(strategy)[rng.choice(len(strategy), p=list(strategy.values()))]
             return Decision(action=view.space.check(drawn), reasoning=rules, reply=reply.text)
@@ -66,20 +63,8 @@ class Formulate(Design):
         return await conversation.run(respond, context.words(REMINDER))
 
 
-def first_strategy(rules: str) -> dict[Action, float]:
-    """The probability of each option of `PLAYER`'s first choice, in the game's equilibrium."""
+def _first_strategy(rules: str) -> dict[str | float, float]:
     try:
-        game = describe(rules, {})
-        tree, policy = game.model, game.equilibrium.policy
+        return first_choice(describe(rules, {})).probabilities
     except InputError as error:
         raise DecisionError("error", str(error)) from None
-    if isinstance(tree, Tree):
-        for number, found in enumerate(tree.sets):
-            if tree.players[found.player] == PLAYER and not found.seen:
-                shares = policy[tree.moves(number)].tolist()
-                return dict(zip(map(as_action, found.actions), shares, strict=True))
-    raise DecisionError(
-        "error",
-        f'"{PLAYER}" must choose before it sees any move or draw. Leave out what has already '
-        "happened, and use the probabilities that hold now",
-    )
