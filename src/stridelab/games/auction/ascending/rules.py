@@ -19,6 +19,7 @@ from stridelab.core.spaces import Action, Amount, Nothing
 from stridelab.core.values import Frozen, validated
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending import entries
+from stridelab.games.auction.ascending.adaptive.beliefs import AuctionBeliefs
 from stridelab.games.auction.ascending.best_response import BestResponse, best_response
 from stridelab.games.auction.ascending.bidder_statistics import AuctionRecord
 from stridelab.games.auction.ascending.bidding import WITHDRAW, offered, openings, profit_of
@@ -63,6 +64,7 @@ class Auction(Rules[AuctionState]):
     name = "auction"
     view_types = (AuctionView,)
     toolkits = (TOOLKIT,)
+    beliefs = AuctionBeliefs
     contest = True
 
     items: Annotated[

@@ -59,13 +59,7 @@ class ExpectedValue(Operation[BudgetPlan]):
     item: int
 
     def run(self, memory: BudgetPlan) -> float:
-        view, lots = memory.view, memory.view.briefing.lots
-        if view.briefing.desire == "maximize_items":
-            return 1.0
-        sold = [(sale, lot) for sale, lot in zip(view.sales, lots, strict=False) if sale.winner]
-        estimated = sum(lot.estimate for _, lot in sold)
-        revealed = sum(sale.true_value or 0 for sale, _ in sold)
-        return lots[self.item - 1].estimate * (revealed / estimated if estimated else 1.0)
+        return memory.view.gain(self.item - 1, price=0)
 
 
 class _Valued(Operation[BudgetPlan]):

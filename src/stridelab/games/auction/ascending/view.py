@@ -1,5 +1,7 @@
 """What a bidder knows, and its wording."""
 
+from functools import cached_property
+
 from stridelab.core.spaces import Action
 from stridelab.core.values import Frozen
 from stridelab.core.view import View
@@ -77,9 +79,29 @@ class AuctionView(View):
         """The lot on offer, and those after it."""
         return self.briefing.lots[len(self.sales) :]
 
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        return tuple(name for name in self.briefing.bidders if name != self.seat)
+
+    @cached_property
+    def _correction(self) -> float:
+        sold = [
+            pair for pair in zip(self.sales, self.briefing.lots, strict=False) if pair[0].winner
+        ]
+        estimated = sum(lot.estimate for _, lot in sold)
+        return sum(sale.true_value or 0 for sale, _ in sold) / estimated if estimated else 1.0
+
+    def worth(self, item: int) -> float:
+        """The estimate of an item, counted from 0, corrected by the true values revealed so far."""
+        return self.briefing.lots[item].estimate * self._correction
+
+    def gain(self, item: int, price: float) -> float:
+        """What winning an item at `price` adds to this bidder's aim."""
+        return self.worth(item) - price if self.briefing.desire == "maximize_profit" else 1.0
+
     def describe_instance(self) -> str:
         briefing = self.briefing
-        rivals = ", ".join(name for name in briefing.bidders if name != self.seat) or "nobody"
+        rivals = ", ".join(self.rivals) or "nobody"
         terms = f"A raise is at least {briefing.min_raise * 100:.10g}% of the starting price."
         if briefing.price_cuts:
             terms += (

@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 from stridelab.games.auction.sealed.cdf import Cdf, Floats, first_reaching
 from stridelab.games.auction.sealed.competition import Competition, Format
 
-PROXY_STEPS = 10_000
+STEPS = 10_000
 
 
 class Equilibrium:
@@ -56,13 +56,20 @@ class Equilibrium:
         """What one bidder faces when the others bid so."""
         if self.format.pricing == "first-price":
             return _FirstPriceRivals(self, self._rivals)
-        entrants = self.values.from_point(max(self.cutoff, self.values.points[0]))
-        bids = entrants if self.format.pricing == "second-price" else self._proxy_bids(entrants)
-        return Competition(self.format, bids, self._rivals)
+        return Competition(self.format, self.bids, self._rivals)
 
-    def _proxy_bids(self, entrants: Cdf) -> Cdf:
-        """The distribution of bids, by implicit Euler steps up from the cutoff."""
-        values = np.linspace(entrants.points[0], entrants.points[-1], PROXY_STEPS + 1)
+    @cached_property
+    def bids(self) -> Cdf:
+        """The distribution of one bidder's bid."""
+        entrants = self.values.from_point(max(self.cutoff, self.values.points[0]))
+        if self.format.pricing == "second-price":
+            return entrants
+        values = np.linspace(entrants.points[0], entrants.points[-1], STEPS + 1)
+        bid = self.first_price_bids if self.format.pricing == "first-price" else self._proxy_bids
+        return Cdf(np.maximum.accumulate(bid(values)), entrants.at_most(values))
+
+    def _proxy_bids(self, values: Floats) -> Floats:
+        """By implicit Euler steps through `values`, which rise from the cutoff."""
         chances = self.chance_of_highest(values).tolist()
         bids, passed = [float(values[0])], 0
         for step, value in enumerate(values[1:].tolist(), start=1):
@@ -71,7 +78,7 @@ class Equilibrium:
                 passed += 1
             close, rise = chances[step] - chances[passed], chances[step] - chances[step - 1]
             bids.append(bids[-1] + (value - bids[-1]) * (rise / (close + rise) if close else 1))
-        return Cdf(bids, entrants.at_most(values))
+        return np.array(bids)
 
 
 class _FirstPriceRivals(Competition):

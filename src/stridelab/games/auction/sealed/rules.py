@@ -22,6 +22,7 @@ from stridelab.core.view import View
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS, MAX_MONEY
+from stridelab.games.auction.sealed.adaptive.beliefs import SealedBeliefs
 from stridelab.games.auction.sealed.competition import Pricing
 from stridelab.games.auction.sealed.distribution import (
     Distribution,
@@ -60,6 +61,7 @@ class Sealed(Rules[SealedState]):
     pricing: ClassVar[Pricing]
     view_types: ClassVar[tuple[type[View], ...]] = (SealedView, GeneralSealedView)
     toolkits: ClassVar[tuple[Toolkit, ...]] = (TOOLKIT, GENERAL_TOOLKIT)
+    beliefs = SealedBeliefs
 
     bidders: int = Field(USUAL_BIDDERS, ge=2, le=MAX_BIDDERS)
     """How many there are."""

@@ -89,6 +89,10 @@ class GeneralSealedView(SealedView):
             sentences.append(f"Bids are multiples of {terms.tick:.10g}.")
         return " ".join(sentences)
 
+    def describe_situation(self) -> str:
+        own = "" if self.own_bid is None else f"You bid {self.own_bid:.10g}. "
+        return own + super().describe_situation()
+
 
 def _describe_pricing(terms: Terms) -> str:
     best, pays, beyond, within = (

@@ -1,0 +1,115 @@
+"""A posterior over the distribution of the best rival bid, from announced winners and prices.
+
+The hypotheses are a fixed list of distributions: rivals in equilibrium; rivals whose bids are a
+linear function of their values; and a best bid that is logistic around some level. Rivals are
+alike and bid independently from one auction to the next. Amounts are signed, as in `competition`.
+"""
+
+from collections import Counter
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from stridelab.games.auction.sealed.cdf import Cdf, Floats
+from stridelab.games.auction.sealed.competition import Competition
+from stridelab.games.auction.sealed.terms import Terms
+
+CELLS = 200
+EQUILIBRIUM_PRIOR = 0.4
+LINEAR_PRIOR = 0.4
+SURPRISE = 0.02
+"""The chance of an outcome that fits no hypothesis, so that one oddity rules none of them out."""
+
+Fact: TypeAlias = Literal["best is", "best is below", "second is", "only best is above"]
+"""What an auction showed of the best and second-best rival bids, relative to some amount."""
+
+
+class _Hypotheses(NamedTuple):
+    edges: Floats
+    chances: Floats
+    """By hypothesis, that no rival bids above each edge. The first edge is the reserve."""
+    prior: Floats
+
+
+class Posterior:
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+        self._hypotheses = _hypotheses(terms)
+        self.facts: Counter[tuple[Fact, int]] = Counter()
+        """How often each fact was seen, by the edge that its amount rounds up to."""
+
+    def observe(self, own_bid: float | None, *, won: bool, price: float | None) -> None:
+        """Take in one auction. None stands for no bid, and for no sale."""
+        rules = self._terms.format
+        own = rules.reserve if own_bid is None else rules.sign * own_bid
+        paid = rules.reserve if price is None else rules.sign * price
+        runner_up = paid - rules.increment
+        if price is None:
+            self.add("best is", rules.reserve)
+        elif rules.pricing == "first-price":
+            self.add("best is below" if won else "best is", paid)
+        elif won:
+            self.add("best is", runner_up if paid < own else paid - rules.increment / 2)
+        elif runner_up > own + 1e-9 * abs(own):
+            self.add("second is", runner_up)
+        else:
+            self.add("only best is above", own)
+
+    def add(self, fact: Fact, signed_amount: float) -> None:
+        edges = self._hypotheses.edges
+        self.facts[fact, min(int(edges.searchsorted(signed_amount)), len(edges) - 1)] += 1
+
+    def weights(self) -> Floats:
+        """Of the hypotheses. The first is the equilibrium."""
+        logs = np.log(self._hypotheses.prior)
+        for fact in {fact for fact, _ in self.facts}:
+            seen = {edge: count for (kind, edge), count in self.facts.items() if kind == fact}
+            likelihoods = self._likelihoods(fact, np.array(list(seen)))
+            logs = logs + np.log(likelihoods) @ np.array(list(seen.values()))
+        weights: Floats = np.exp(logs - logs.max())
+        return weights / weights.sum()
+
+    def best_rival_bid(self) -> Cdf:
+        """The predictive distribution."""
+        return Cdf(self._hypotheses.edges, self.weights() @ self._hypotheses.chances)
+
+    def competition(self) -> Competition:
+        return Competition(self._terms.format, self.best_rival_bid(), count=1)
+
+    def _likelihoods(self, fact: Fact, edges: Floats) -> Floats:
+        def best(at: Floats) -> Floats:
+            return np.where(at >= 0, self._hypotheses.chances[:, at.astype(int)], 0)
+
+        def second(at: Floats) -> Floats:
+            rivals, highest = self._terms.bidders - 1, best(at)
+            return rivals * highest ** (1 - 1 / rivals) - (rivals - 1) * highest
+
+        if fact in ("best is", "second is"):
+            at_most = best if fact == "best is" else second
+            return np.maximum(at_most(edges) - at_most(edges - 1), 0) + SURPRISE / CELLS
+        chance = best(edges) if fact == "best is below" else second(edges) - best(edges)
+        return np.maximum(chance, 0) + SURPRISE / 2
+
+
+@lru_cache(maxsize=8)
+def _hypotheses(terms: Terms) -> _Hypotheses:
+    rules, values, rivals = terms.format, terms.equilibrium.values, terms.bidders - 1
+    low, span = values.points[0], values.points[-1] - values.points[0]
+    likely = np.clip([low - span / 2, low + 1.25 * span], rules.reserve, rules.top)
+    edges = np.unique([rules.reserve, *np.linspace(*likely, CELLS + 1), rules.top])
+    # Each linear hypothesis maps the lowest value to one of `starts`, and has one of `slopes`.
+    starts = low + span * np.linspace(-0.3, 0.7, 21)
+    slopes = np.linspace(0.1, 1.3, 31)
+    bidding_so = low + (edges - starts[:, None, None]) / slopes[:, None]
+    linear = np.interp(bidding_so, values.points, values.chances).reshape(-1, len(edges)) ** rivals
+    levels = np.linspace(*likely, 51)
+    scales = span * np.array([0.003, 0.008, 0.02, 0.035, 0.055, 0.08, 0.12, 0.18])
+    distances = (edges - levels[:, None, None]) / scales[:, None]
+    logistic = (1 + np.tanh(distances / 2)).reshape(-1, len(edges)) / 2
+    in_equilibrium = terms.equilibrium.bids.at_most(edges) ** rivals
+    chances = np.vstack([in_equilibrium, linear, logistic])
+    chances[:, -1] = 1
+    shares = np.array([EQUILIBRIUM_PRIOR, LINEAR_PRIOR, 1 - EQUILIBRIUM_PRIOR - LINEAR_PRIOR])
+    counts = np.array([1, len(linear), len(logistic)])
+    return _Hypotheses(edges, chances, np.repeat(shares / counts, counts))
