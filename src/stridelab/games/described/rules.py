@@ -18,6 +18,7 @@ from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf
 from stridelab.core.toolkit import Toolkit
+from stridelab.core.values import validated
 from stridelab.core.view import View
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
 from stridelab.games.described.description import Description
@@ -216,10 +217,10 @@ class Described(Rules[Position]):
             return write_efg(GambitGame(self.name, self.description.words, self.model))
 
     def _problem(self, assumptions: Assumptions) -> Problem:
-        source = self.source
-
         def rebuild(changes: Mapping[str, Any]) -> Tree | SymmetricGame:
-            return describe(source.text, {**source.parameters, **changes}).model
+            given = self.model_dump(by_alias=True, exclude_unset=True)
+            source = validated(type(self), {**given, **changes}).source
+            return describe(source.text, source.parameters).model
 
         parameters = self.model_dump(mode="json", by_alias=True, exclude={TEXT, "state"})
         return Problem(self.model, assumptions, parameters, rebuild)

@@ -54,7 +54,7 @@ def _find_table(grid: Grid) -> _Table | None:
     """From the first line with two headings and payoffs below it, without empty margins."""
     lines = [line for line in grid.lines if not all(re.fullmatch("[-:]*", str(c)) for c in line[1])]
     for index, (header, below) in enumerate(pairwise(lines[: MAX_ROWS_ABOVE_HEADER + 2])):
-        has_payoffs = any(_is_number(cell) or _pair(cell) for cell in below[1][1:])
+        has_payoffs = any(map(_is_payoff, below[1][1:]))
         if has_payoffs and sum(cell != "" for cell in header[1]) > 1:
             rows = lines[index:]
             used = sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell != ""})
@@ -65,7 +65,7 @@ def _find_table(grid: Grid) -> _Table | None:
 
 def _from_matrix(table: _Table) -> _Game:
     grid, (header_line, header), body = table
-    if _is_number(header[0]) or _pair(header[0]):  # Payoffs alone, so the actions get numbers.
+    if _is_payoff(header[0]):  # Payoffs alone, so the actions get numbers.
         body = [(n, [str(at + 1), *cells]) for at, (n, cells) in enumerate([table.header, *body])]
         header = ["", *map(str, range(1, len(header) + 1))]
     corner, *columns = (_text(cell) for cell in header)
@@ -81,8 +81,14 @@ def _from_matrix(table: _Table) -> _Game:
     _check_names(grid, columns, [header_line] * len(columns))
     _check_names(grid, rows, [number for number, _ in body])
     lines = [(number, cells[1:]) for number, cells in body]
-    named = [name.strip() for name in re.split(r"[\\/]", corner)]
-    players = named if len(named) == 2 and all(named) else ["row", "column"]
+    players = [name.strip() for name in re.split(r"[\\/]", corner)]
+    if len(players) != 2 or not all(players):
+        players = ["row", "column"]
+        if corner and all(map(_is_payoff, rows)):
+            raise InputError(
+                f"{grid.place}: the column {shorten(repr(corner))} could hold payoffs or actions. "
+                "Start with a column of actions, under an empty cell or one such as Ann/Bob"
+            )
     if not _holds_pairs(grid, [cell for _, row in lines for cell in row[: len(columns)]]):
         won = _numbers(grid, columns, lines)
         return _Game(players, [rows, columns], np.array([won, -won]))
@@ -166,7 +172,13 @@ def _check_names(grid: Grid, names: Sequence[str], lines: Sequence[int]) -> None
         if not name or name in seen:
             problem = f"{shorten(repr(name))} is named twice" if name else "a name is missing"
             raise InputError(f"{grid.place}: row {line}: {problem}")
+        if column_name(name) in ("total", "totals", "grand_total"):
+            raise InputError(f"{grid.place}: row {line}: this looks like totals; remove them")
         seen.add(name)
+
+
+def _is_payoff(cell: Cell) -> bool:
+    return _is_number(cell) or bool(_pair(cell))
 
 
 def _is_number(cell: Cell) -> bool:

@@ -44,8 +44,22 @@ class Problem:
             )
         with located(f"the strategy of the {OTHERS}"):
             others = read_choice(game.actions, against[OTHERS])
+        return self.facing(game, others)
+
+    def facing(self, game: SymmetricGame, others: Floats) -> Self:
+        """The first player's single choice, when all the others draw from one mix."""
+
+        def rebuild(changes: Mapping[str, Any]) -> Tree:
+            other = self.rebuild(changes) if self.rebuild else game
+            if isinstance(other, Tree) or (other.players, other.actions) != (
+                game.players,
+                game.actions,
+            ):
+                raise InputError("the game has other players or options")
+            return other.one_choice(others, game.players[0])
+
         rest = self.assumptions.model_copy(update={"against": {}})
-        return type(self)(game.one_choice(others, game.players[0]), rest)
+        return type(self)(game.one_choice(others, game.players[0]), rest, self.parameters, rebuild)
 
     @cached_property
     def fixed_players(self) -> dict[int, Any]:

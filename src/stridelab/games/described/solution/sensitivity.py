@@ -1,22 +1,24 @@
 """How far each parameter can move, the others staying as they are, before the advice changes.
 
-The advice is the set of options used at each decision that play reaches. Probabilities may shift
-within it. Each end of a range is found by stepping outward and then bisecting, so a short stretch
-of other advice between two steps can be missed.
+The advice holds if its strategies are still a solution, or if the new solution uses the same
+options at each decision that play reaches, with whatever probabilities. Each end of a range is
+found by stepping outward and then bisecting, so a short stretch of other advice can be missed.
 """
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from stridelab.core.errors import InputError, shorten
 from stridelab.core.values import Frozen
-from stridelab.games.described.solution.problem import Problem
+from stridelab.games.described.solution.problem import Model, Problem
 from stridelab.games.described.solution.strategy import START, mix, situations
 from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import is_reached
+from stridelab.solvers.evaluation import is_reached, regrets
+from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Tree
 
 MAX_NODES = 1_000
@@ -49,6 +51,8 @@ class _Failure(NamedTuple):
 
 def ranges(problem: Problem, solved: Equilibrium) -> Iterator[Range]:
     """For each numeric parameter of a small game, except those that change its options."""
+    if isinstance(problem.model, SymmetricGame) and solved.policy.max() == 1:
+        problem = problem.facing(problem.model, solved.policy)
     tree = problem.model
     if not isinstance(tree, Tree) or problem.rebuild is None or len(tree) > MAX_NODES:
         return
@@ -76,7 +80,10 @@ class _Search:
         return Range(parameter=self._parameter, value=self._value, low=low, high=high)
 
     def _keeps_options(self, step: float) -> bool:
-        return any(self._same_game(self._value + sign * step) for sign in (-1, 1))
+        for sign in (-1, 1):
+            with suppress(InputError):
+                return bool(self._same_game(self._value + sign * step))
+        return False
 
     def _bound(self, sign: int) -> Bound:
         holds = self._value
@@ -105,27 +112,28 @@ class _Search:
                 return int(middle) if self._is_whole else middle + 0.0
         return None
 
-    def _same_game(self, value: float) -> Problem | None:
-        """The problem at `value`, if it has the same decisions."""
-        try:
-            changed = self._problem.changed(self._parameter, value)
-        except InputError:
-            return None
-        tree, other = self._tree, changed.model
-        if not isinstance(other, Tree) or list(tree.stages) != list(other.stages):
-            return None
-        if not np.array_equal(tree.set_at, other.set_at):
-            return None
-        same = all(a.actions == b.actions for a, b in zip(tree.sets, other.sets, strict=True))
-        return changed if same else None
+    def _same_game(self, value: float) -> Problem:
+        """The problem at `value`. It is an `InputError` if that has other decisions."""
+        changed = self._problem.changed(self._parameter, value)
+        if _decisions(changed.model) != _decisions(self._tree):
+            raise InputError("the game has other options or states")
+        return changed
+
+    def _is_still_best(self, changed: Problem) -> bool:
+        """Whether the very same strategies leave no free player a better choice anywhere."""
+        tree, policy = changed.model, self._solved.policy
+        if not isinstance(tree, Tree) or changed.assumptions.risk_tolerance is not None:
+            return False
+        is_free = ~np.isin(tree.player_of_move, list(changed.fixed_players))
+        return not regrets(tree, policy)[is_free & (policy > 0)].any()
 
     def _failure(self, value: float) -> _Failure | None:
-        changed = self._same_game(value)
         try:
-            solved = changed.solve() if changed else None
+            changed = self._same_game(value)
+            if self._is_still_best(changed):
+                return None
+            solved = changed.solve()
         except InputError:
-            solved = None
-        if solved is None:
             return _Failure("other game")
         was_used = self._solved.policy > 0
         differs = self._on_path & (was_used != (solved.policy > 0))
@@ -139,3 +147,9 @@ class _Search:
         used = " or ".join(mix(found.actions, solved.policy[tree.moves(index)]))
         where = "" if situation == START else f" ({shorten(situation)})"
         return _Failure("other advice", f"{tree.players[found.player]}: {shorten(used)}{where}")
+
+
+def _decisions(model: Model) -> object:
+    if not isinstance(model, Tree):
+        return None
+    return list(model.stages), model.set_at.tolist(), [found.actions for found in model.sets]

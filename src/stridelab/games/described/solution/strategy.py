@@ -56,7 +56,10 @@ def with_strategy(tree: Tree, policy: Policy, player: int, written: Any) -> Poli
     names = situations(tree)
     own = {names[index]: index for index in np.flatnonzero(tree.player_of_set == player).tolist()}
     options = {action for index in own.values() for action in tree.sets[index].actions}
-    if not isinstance(written, Mapping) or (written and set(map(_label, written)) <= options):
+    folded = {option.casefold() for option in options}
+    if not isinstance(written, Mapping) or (
+        written and {_label(key).casefold() for key in written} <= folded
+    ):
         written = {OTHERWISE: written}
     for situation in written:
         if situation != OTHERWISE and situation not in own:
