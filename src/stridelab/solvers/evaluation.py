@@ -13,7 +13,8 @@ TIE = 1e-9
 
 def probability_into(tree: Tree, policy: Policy) -> Floats:
     """[node]: its probability, given its parent."""
-    return tree.chance_into * np.append(policy, 1.0)[tree.move_into]
+    into: Floats = tree.chance_into * np.append(policy, 1.0)[tree.move_into]
+    return into
 
 
 def reach(tree: Tree, policy: Policy) -> Floats:

@@ -107,8 +107,8 @@ def _strategic_identity(part: Tree) -> bytes:
     """
     paid = part.payoffs[part.endings]
     _, first, stage = np.unique(part.stage_of[part.endings], return_index=True, return_inverse=True)
-    payoffs = paid - paid[first[stage]]
-    payoffs = np.round(payoffs / (np.abs(payoffs).max() or 1), 12) + 0.0
+    shifted = paid - paid[first[stage]]
+    payoffs = np.round(shifted / (np.abs(shifted).max() or 1), 12) + 0.0
     arrays = (part.parent, part.set_at, part.player_of_set, part.chance_into, payoffs)
     return blake2b(b"".join(array.tobytes() for array in arrays)).digest()
 

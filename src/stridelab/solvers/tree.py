@@ -217,7 +217,8 @@ def ranges(starts: Indices, stops: Indices) -> Indices:
     """`range(start, stop)` for each pair, joined end to end."""
     lengths = stops - starts
     offsets = (stops - lengths.cumsum()).repeat(lengths)
-    return np.arange(len(offsets)) + offsets
+    joined: Indices = np.arange(len(offsets)) + offsets
+    return joined
 
 
 def sums(index: Indices, amounts: Floats, size: int) -> Floats:

@@ -20,11 +20,12 @@ def outline(tree: Tree) -> Iterator[tuple[int, str, str]]:
 def mover(tree: Tree, node: int) -> str:
     """Who moves at a node, or nothing at an ending."""
     if tree.set_at[node] != NONE:
-        return tree.players[tree.player_of_set[tree.set_at[node]]]
+        return tree.players[int(tree.player_of_set[tree.set_at[node]])]
     return "" if tree.draw_at[node] == NONE else tree.draws[tree.draw_at[node]].name or "chance"
 
 
 def _branches(tree: Tree, node: int) -> tuple[str, ...]:
-    if tree.set_at[node] != NONE:
-        return tree.sets[tree.set_at[node]].actions
-    return () if tree.draw_at[node] == NONE else tree.draws[tree.draw_at[node]].outcomes
+    found, draw = int(tree.set_at[node]), int(tree.draw_at[node])
+    if found != NONE:
+        return tree.sets[found].actions
+    return () if draw == NONE else tree.draws[draw].outcomes
