@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePath
 
-from stridelab.core.errors import InputError, located
+from stridelab.core.errors import located
 from stridelab.files.documents import read_text
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
@@ -16,13 +16,10 @@ def is_imported(reference: str) -> bool:
     return reference.startswith(OPENSPIEL) or suffix in (*GAMBIT_SUFFIXES, *TABLE_SUFFIXES)
 
 
-def read_game(reference: str, folder: Path | None) -> str:
-    """The game in one of Gambit's formats. Paths start at `folder`; None refuses to import."""
+def read_game(reference: str, folder: Path) -> str:
+    """The game in one of Gambit's formats. Paths start at `folder`."""
     from stridelab.games.described.formats import gambit, matrix, openspiel
 
-    # OpenSpiel is refused too, as some of its games take the path of a file as a parameter.
-    if folder is None:
-        raise InputError(f"{reference}: give the game's text here, not the place it comes from")
     if reference.startswith(OPENSPIEL):
         with located(reference):
             return openspiel.as_efg(reference.removeprefix(OPENSPIEL))
