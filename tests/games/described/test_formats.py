@@ -139,6 +139,7 @@ def test_single_payoffs_in_a_workbook_are_zero_sum(tmp_path):
         ("A,B,A payoff,B payoff\nx,u,1,2\ny,v,3,4\n", "no row gives the payoffs of x, v"),
         (",a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "row 4: this looks like totals"),
         ("a,b,c\n1,2,3\n4,5,6\n", "'a' could hold payoffs or actions"),
+        ("state,action,reward\nnew,run,1\nnew,stop,2\n", "column action holds no payoffs"),
         ("some,words\nand,more\n", "found no payoff matrix"),
     ],
 )

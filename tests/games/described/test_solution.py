@@ -84,6 +84,12 @@ def test_ranges_end_at_the_break_even_points(game):
     assert solution.ranges[0].low.beyond == "not tried"
 
 
+def test_a_range_ends_where_another_equilibrium_is_chosen():
+    found = spans(sl.solve("stag-hunt"))
+    assert found["stag"][0] == pytest.approx(3, abs=0.002)
+    assert spans(sl.solve("prisoners-dilemma"))["reward"][1] == 5
+
+
 def test_many_like_players_get_a_range_and_a_best_response(game):
     assert spans(sl.solve(game(POOL)))["factor"][1] == 8
     assert sl.solve(game(POOL), against={"others": "random"}).value == {

@@ -152,7 +152,8 @@ class _Reader:
             is_plain = len({self._known[keys[index]] for index in own}) == len(own)
             for index, name in zip(own, names, strict=True):
                 seen = self._known[keys[index]]
-                if not is_plain or (len(own) > 1 and self._sets[keys[index]].name):
+                is_named = len(own) > 1 and self._sets[keys[index]].name
+                if (is_named or not is_plain) and name != "; ".join(seen):
                     seen = (*seen, f"information set: {name}")
                 sets[index] = sets[index]._replace(seen=seen)
         return list(sets.values())

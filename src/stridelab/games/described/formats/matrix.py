@@ -21,6 +21,10 @@ from stridelab.files.tables import as_rows
 from stridelab.games.described.formats.nfg import write_nfg
 from stridelab.solvers.tree import Floats
 
+_OR_PARAMETERS = (
+    "If this table holds a game's parameters, name the game and give it with --instance"
+)
+
 
 class _Table(NamedTuple):
     grid: Grid
@@ -40,8 +44,7 @@ def as_nfg(path: Path) -> str:
     if not tables:
         raise InputError(
             f"{path}: found no payoff matrix, which needs a row of one player's actions and below "
-            "it a row of payoffs for each action of the other. If this is a table of a game's "
-            "parameters, name the game and give the table with --instance"
+            f"it a row of payoffs for each action of the other. {_OR_PARAMETERS}"
         )
     if len({table.grid.place for table in tables}) > 1:
         raise InputError(f"{path}: several sheets hold a table; keep one, or hide the others")
@@ -77,6 +80,9 @@ def _from_matrix(table: _Table) -> _Game:
                 f"{grid.place}: row {number}: more cells than row {header_line} has. That row "
                 'starts with a corner cell, and a pair of payoffs needs quotes, as in "3, 1"'
             )
+    for at, column in enumerate(columns, start=1):
+        if not any(_is_payoff(cells[at]) for _, cells in body if at < len(cells)):
+            raise InputError(f"{grid.place}: column {column} holds no payoffs. {_OR_PARAMETERS}")
     rows = [_text(cells[0]) for _, cells in body]
     _check_names(grid, columns, [header_line] * len(columns))
     _check_names(grid, rows, [number for number, _ in body])
@@ -89,9 +95,14 @@ def _from_matrix(table: _Table) -> _Game:
                 f"{grid.place}: the column {shorten(repr(corner))} could hold payoffs or actions. "
                 "Start with a column of actions, under an empty cell or one such as Ann/Bob"
             )
+    return _Game(players, [rows, columns], _payoffs(grid, columns, lines))
+
+
+def _payoffs(grid: Grid, columns: Sequence[str], lines: list[Line]) -> Floats:
+    """[player, row, column], from the cells of a matrix."""
     if not _holds_pairs(grid, [cell for _, row in lines for cell in row[: len(columns)]]):
         won = _numbers(grid, columns, lines)
-        return _Game(players, [rows, columns], np.array([won, -won]))
+        return np.array([won, -won])
     for number, row in lines:
         for column, cell in zip(columns, row, strict=False):
             if not _pair(cell):
@@ -102,7 +113,7 @@ def _from_matrix(table: _Table) -> _Game:
     halves = [f"{column} ({player})" for column in columns for player in ("first", "second")]
     split = [(n, [half for cell in row for half in _pair(cell)]) for n, row in lines]
     both = _numbers(grid, halves, split)
-    return _Game(players, [rows, columns], np.array([both[:, 0::2], both[:, 1::2]]))
+    return np.array([both[:, 0::2], both[:, 1::2]])
 
 
 def _holds_pairs(grid: Grid, cells: Sequence[Cell]) -> bool:

@@ -22,6 +22,7 @@ from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Tree
 
 MAX_NODES = 1_000
+MAX_NASH_STAGES = 20
 MAX_PARAMETERS = 12
 STEPS = (0.25, 1, 4, 100)
 """Distances from the given value, as multiples of its size."""
@@ -55,6 +56,8 @@ def ranges(problem: Problem, solved: Equilibrium) -> Iterator[Range]:
         problem = problem.facing(problem.model, solved.policy)
     tree = problem.model
     if not isinstance(tree, Tree) or problem.rebuild is None or len(tree) > MAX_NODES:
+        return
+    if solved.concept == "Nash" and len(tree.stages) > MAX_NASH_STAGES:
         return
     numeric = [name for name, value in problem.parameters.items() if type(value) in (int, float)]
     for name in numeric[:MAX_PARAMETERS] if tree.choosers else ():
@@ -124,6 +127,8 @@ class _Search:
         tree, policy = changed.model, self._solved.policy
         if not isinstance(tree, Tree) or changed.assumptions.risk_tolerance is not None:
             return False
+        if self._solved.concept == "Nash" and len(tree.choosers) > 1:
+            return False  # An equilibrium may survive and yet no longer be the one that is chosen.
         is_free = ~np.isin(tree.player_of_move, list(changed.fixed_players))
         return not regrets(tree, policy)[is_free & (policy > 0)].any()
 
