@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, create_model
+from pydantic_core import to_jsonable_python
 
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located, unknown_name
@@ -60,6 +61,15 @@ class Game:
     def drawn(self, instance: Rules[Any]) -> dict[str, Any]:
         """What the seed chose in `instance`, as JSON data."""
         return instance.model_dump(mode="json", include=set(self.open))
+
+    def defaults_used(self, instance: Rules[Any]) -> dict[str, Any]:
+        """The parameters of `instance` that were neither given nor drawn, as JSON data."""
+        fields = self.rules.model_fields.items()
+        return {
+            key: to_jsonable_python(getattr(instance, name))
+            for name, field in fields
+            if (key := field.alias or name) not in self._given and name not in self.open
+        }
 
     def drawn_if_short(self, instance: Rules[Any], limit: int) -> dict[str, Any] | None:
         """`drawn`, or None if it is longer than `limit` characters."""

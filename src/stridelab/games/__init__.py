@@ -19,9 +19,18 @@ from stridelab.games.described.references import (
     read_source,
     starter_text,
 )
+from stridelab.games.described.rules_format import RULES_FORMAT
 from stridelab.plugins import Registry
 
-__all__ = ["GAMES", "game_from_text", "is_described", "make_game", "rules_of", "starter_file"]
+__all__ = [
+    "GAMES",
+    "RULES_FORMAT",
+    "game_from_text",
+    "is_described",
+    "make_game",
+    "rules_of",
+    "starter_file",
+]
 
 _RESERVED = """
     auction auction-first-price auction-second-price bargaining bargaining-multi bargaining-private

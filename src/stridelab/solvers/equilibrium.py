@@ -35,3 +35,5 @@ class Equilibrium:
     """Further equilibria, each with a different course of play."""
     lists_all: bool = False
     """Whether the search was exhaustive, so that any equilibrium mixes those listed."""
+    certainty_equivalents: Floats | None = None
+    """[move]: what it is worth to a player who is not neutral to risk, within its stage."""

@@ -52,6 +52,7 @@ def solve_with_risk(tree: Tree, player: int, tolerance: float) -> Equilibrium:
         concept="optimal",
         method="backward induction on exponential utility",
         choice=FIRST_LISTED,
+        certainty_equivalents=worth + origin[tree.stage_of[tree.node_of_set]][tree.set_of_move],
     )
 
 

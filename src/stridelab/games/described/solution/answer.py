@@ -10,6 +10,7 @@ from stridelab.core.rules import Solution
 from stridelab.core.values import Frozen, omitted_if_default
 from stridelab.games.described.solution import exhibits
 from stridelab.games.described.solution.information import InformationValue, information_values
+from stridelab.games.described.solution.option_values import OptionValues, option_values
 from stridelab.games.described.solution.problem import Problem
 from stridelab.games.described.solution.sensitivity import Range, ranges
 from stridelab.games.described.solution.strategy import Strategy, strategies
@@ -48,6 +49,11 @@ class DescribedSolution(Solution):
     def information(self) -> tuple[InformationValue, ...]:
         """For one player: the value of learning each draw."""
         return tuple(information_values(self._problem, self._solved))
+
+    @cached_property
+    def option_values(self) -> tuple[OptionValues, ...]:
+        """What each option is worth in each situation, the earliest situations first."""
+        return tuple(option_values(self._problem, self._solved))
 
     @cached_property
     def ranges(self) -> tuple[Range, ...]:
