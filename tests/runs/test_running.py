@@ -259,7 +259,10 @@ def test_the_original_programs_false_means_false_and_its_flags_are_hidden(cli):
 
 def test_a_model_that_no_seat_uses_is_pointed_out(cli, caplog):
     assert cli("run", "dictator", "--agent", "random", "--model", "openai:gpt-4o").status == 0
-    assert "openai:gpt-4o plays in no seat" in caplog.text
+    assert "openai:gpt-4o plays in no seat, as no seat's agent uses a model" in caplog.text
+    bidders = "bidders=[{name: a, model_name: 'openai:gpt-4o-mini'}, {name: b, agent: rule}]"
+    assert cli("run", "auction", "--set", bidders, "--model", "local:a/b", "--dry-run").status == 0
+    assert "local:a/b plays in no seat, as each names its own model" in caplog.text
 
 
 def test_the_story_of_a_long_trial_is_abridged(cli):

@@ -48,6 +48,12 @@ def plan_source(source: str | Path, changes: Mapping[str, Any]) -> RunPlan:
 
     `changes` are keys of an experiment file, with paths from the working folder. They win.
     """
+    plan = _plan_source(source, changes)
+    _warn_of_unused_models(changes, plan.experiment)
+    return plan
+
+
+def _plan_source(source: str | Path, changes: Mapping[str, Any]) -> RunPlan:
     path = typed_path(source)
     if path.name == FILE_NAME:
         return _plan_again(path.parent, changes)
@@ -75,7 +81,8 @@ def plan_run(
     experiment = make_experiment(cells, flags.seed if "seed" in changes else document.seed)
     settings = Settings().changed(_settings_in(values)).changed(_settings_in(changes))
     models = {name for name, _ in experiment.models()}
-    _check_models_seated(flags, models)
+    if flags.model and models and flags.model not in models:
+        raise InputError(f"{flags.model} would play in no seat, as each names its own model")
     if not (flags.model or flags.agent or flags.seats):
         _check_models_named(settings, experiment)
     out, scheduler = flags.out or document.out, flags.scheduler or document.scheduler
@@ -175,16 +182,13 @@ def _with_one_provider_a_server(layers: list[Layer]) -> list[Layer]:
     ]
 
 
-def _check_models_seated(flags: Document, seated: set[str]) -> None:
-    """Refuse a model that plays nowhere. Only warn if no seat takes one, as with a baseline."""
-    compared = (flags.grid or {}).get("model")
-    for model in filter(None, compared if isinstance(compared, list) else [flags.model]):
-        if not isinstance(model, str) or model in seated:
-            continue
-        if seated and model == flags.model:
-            raise InputError(f"{model} would play in no seat, as each names its own model")
-        cause = "each names its own model" if seated else "no seat's agent uses a model"
-        logger.warning("%s plays in no seat, as %s", printable(model), cause)
+def _warn_of_unused_models(changes: Mapping[str, Any], experiment: Experiment) -> None:
+    seated = [name for name, _ in experiment.models()]
+    compared = (changes.get("grid") or {}).get("model")
+    for model in compared if isinstance(compared, list) else [changes.get("model")]:
+        if isinstance(model, str) and model not in seated:
+            cause = "each names its own model" if seated else "no seat's agent uses a model"
+            logger.warning("%s plays in no seat, as %s", printable(model), cause)
 
 
 def _check_models_named(settings: Settings, experiment: Experiment) -> None:

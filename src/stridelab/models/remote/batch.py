@@ -136,8 +136,8 @@ class BatchApi(HostedApi):
     async def _collect(self, model: Model, batch: SubmittedBatch, keys: list[str]) -> None:
         with self._failing(keys):
             results = {result.custom_id: result for result in await self._poll(model, batch)}
-            unrun = {key for key, result in results.items() if result.body is None}
-            self._forget([key for key in keys if key in unrun or key not in results])
+            answered = {key for key, result in results.items() if result.status == "succeeded"}
+            self._forget([key for key in keys if key not in answered])
             for key in keys:
                 lost = BatchResult(custom_id=key, status="expired")
                 self._results[key].set_result(results.get(key, lost))

@@ -84,9 +84,10 @@ class Connections:
                 await client.http.aclose()
 
     def _http_client(self) -> httpx2.AsyncClient:
+        longest = LONGEST_SECONDS if self._endpoint.provider.hosted else None
         return httpx2.AsyncClient(
             verify=_certificates(),
-            timeout=httpx2.Timeout(LONGEST_SECONDS, connect=CONNECT_SECONDS),
+            timeout=httpx2.Timeout(longest, connect=CONNECT_SECONDS),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             event_hooks={"request": [self._set_headers]},
         )

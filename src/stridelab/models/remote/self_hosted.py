@@ -38,6 +38,8 @@ from stridelab.models.thinking import split_reasoning
 
 PROBE_TOKENS = 16
 
+_HEADERS = {"content-type": "application/json", "user-agent": "stridelab"}
+
 
 class SelfHostedApi:
     def __init__(self, endpoint: Endpoint) -> None:
@@ -65,13 +67,10 @@ class SelfHostedApi:
     async def _post(self, body: Json) -> tuple[Reply, bool]:
         """The reply, and whether it came from llama.cpp."""
         endpoint = self._endpoint
+        request = httpx2.Request("POST", self._url, headers=_HEADERS, content=json.dumps(body))
         try:
             async with self._connections.client() as client:
-                response = await client.http.post(
-                    self._url,
-                    content=json.dumps(body),
-                    headers={"content-type": "application/json"},
-                )
+                response = await client.http.send(request)
         except httpx2.RequestError as error:
             unreached = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
             raise connection_fault(endpoint, connected=not unreached) from None
