@@ -15,7 +15,7 @@ from support.servers import FAULTS, ChatServer, completion, error, random_faults
 from stridelab.core.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models import limits
 from stridelab.models.cache import ReplyCache
-from stridelab.models.limits import Caps, Limits, LocalGovernor, Spend
+from stridelab.models.limits import Caps, Limits, LocalLimiter, Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.prices import Price, cost_of
 from stridelab.models.protocol import DEFAULT_MODEL, Reply
@@ -78,8 +78,8 @@ def test_an_address_where_nothing_listens_stops_the_run():
 @pytest.mark.filterwarnings("error")
 def test_loops_on_several_threads_share_one_limit_and_leave_no_socket_open():
     with ChatServer(echo, delay=0.02) as server, ThreadPoolExecutor(3) as threads:
-        governor = LocalGovernor({NAME: Limits(concurrency=2)})
-        model = ModelPool(governor=governor).get(NAME, server.url)
+        limiter = LocalLimiter({NAME: Limits(concurrency=2)})
+        model = ModelPool(limiter=limiter).get(NAME, server.url)
         batches = list(threads.map(lambda _: ask_many(model, 5, 5), range(6)))
     assert [batch[4].text for batch in batches] == ["Move 4?"] * 6
     assert server.most_in_flight == 2
@@ -102,12 +102,12 @@ def test_a_pool_can_be_used_after_it_is_closed(tmp_path):
 def test_rates_hold_over_every_minute(monkeypatch, limit):
     monkeypatch.setattr(limits, "MINUTE", 0.2)
     waits = []
-    governor = LocalGovernor({"slow": limit}, on_wait=waits.append)
+    limiter = LocalLimiter({"slow": limit}, on_wait=waits.append)
 
     async def start_time(model):
         asked = asyncio.get_running_loop().time()
-        ticket = await governor.acquire(model, Spend(tokens=100, requests=1))
-        await governor.release(ticket, None)
+        ticket = await limiter.acquire(model, Spend(tokens=100, requests=1))
+        await limiter.release(ticket, None)
         return asked, asyncio.get_running_loop().time()
 
     async def all_of_them():
@@ -121,17 +121,17 @@ def test_rates_hold_over_every_minute(monkeypatch, limit):
 
 def test_unused_tokens_go_back_to_the_minute():
     waits = []
-    governor = LocalGovernor({NAME: Limits(tokens_per_minute=1500)}, on_wait=waits.append)
+    limiter = LocalLimiter({NAME: Limits(tokens_per_minute=1500)}, on_wait=waits.append)
     with ChatServer() as server:
-        model = ModelPool(governor=governor, on_wait=waits.append).get(NAME, server.url)
+        model = ModelPool(limiter=limiter, on_wait=waits.append).get(NAME, server.url)
         assert len(replies_in(ask_many(model, 10, 1))) == 10
     assert not waits
 
 
 def test_a_request_above_the_token_rate_still_goes():
     with ChatServer("A") as server:
-        governor = LocalGovernor({NAME: Limits(tokens_per_minute=5)})
-        assert ask(NAME, server.url, governor=governor).text == "A"
+        limiter = LocalLimiter({NAME: Limits(tokens_per_minute=5)})
+        assert ask(NAME, server.url, limiter=limiter).text == "A"
 
 
 @pytest.mark.parametrize(
@@ -146,8 +146,8 @@ def test_a_request_above_the_token_rate_still_goes():
 )
 def test_caps_hold_under_concurrency(caps, spent, fewest, most):
     with ChatServer(completion("A", usage=(20, 80)), delay=0.01) as server:
-        governor = LocalGovernor(caps=caps, spent=spent)
-        model = ModelPool(governor=governor, caps=caps, prices=DOLLAR_A_TOKEN).get(NAME, server.url)
+        limiter = LocalLimiter(caps=caps, spent=spent)
+        model = ModelPool(limiter=limiter, caps=caps, prices=DOLLAR_A_TOKEN).get(NAME, server.url)
         results = ask_many(model, 64, 64, max_tokens=80)
     assert fewest <= len(replies_in(results)) == server.count <= most
     assert "Raise the cap" in str(results[-1])
@@ -162,11 +162,11 @@ def test_a_cap_holds_when_the_server_reports_no_usage():
 
 def test_only_faults_that_may_be_billed_count_against_tokens():
     for fault, charged in (("429", False), ("cut", True)):
-        governor = LocalGovernor()
+        limiter = LocalLimiter()
         with ChatServer(completion("A"), faults=[fault]) as server:
-            ask(NAME, server.url, governor=governor)
-        assert governor.spent.requests == 2
-        assert (governor.spent.tokens > 15) == charged
+            ask(NAME, server.url, limiter=limiter)
+        assert limiter.spent.requests == 2
+        assert (limiter.spent.tokens > 15) == charged
 
 
 def test_a_cancelled_request_frees_its_place():
@@ -179,8 +179,8 @@ def test_a_cancelled_request_frees_its_place():
         return await asyncio.wait_for(model.complete(request()), 20)
 
     with ChatServer("A", faults=["hang"]) as server:
-        governor = LocalGovernor({NAME: Limits(concurrency=1)})
-        model = ModelPool(governor=governor).get(NAME, server.url)
+        limiter = LocalLimiter({NAME: Limits(concurrency=1)})
+        model = ModelPool(limiter=limiter).get(NAME, server.url)
         assert asyncio.run(cancel_then_ask(model, server)).text == "A"
 
 

@@ -16,10 +16,10 @@ def test_the_common_rate_holds_for_any_model_without_its_own(model, admitted):
         "openai:faster": Limits(requests_per_minute=3),
         "openai:narrow": Limits(concurrency=4),
     }
-    governor = Settings(requests_per_minute=2, limits=limits).governor(Spend(), lambda wait: None)
+    limiter = Settings(requests_per_minute=2, limits=limits).limiter(Spend(), lambda wait: None)
 
     async def admitted_at_once():
-        asking = [asyncio.create_task(governor.acquire(model, Spend(requests=1))) for _ in range(5)]
+        asking = [asyncio.create_task(limiter.acquire(model, Spend(requests=1))) for _ in range(5)]
         await asyncio.sleep(0)
         return sum(task.done() for task in asking)
 

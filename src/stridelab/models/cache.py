@@ -41,7 +41,7 @@ class ReplyCache:
         return None
 
     def put(self, key: str, reply: Reply) -> None:
-        """The first reply stays, so that what one run has read never changes under it."""
+        """Store `reply`, unless `key` has one already, which another run may have used."""
         stored = reply.model_dump_json(exclude_defaults=True)
         self._execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", key, stored)
 
@@ -89,7 +89,10 @@ class ReplyCache:
 
 
 class Cached:
-    """`deterministic` says that the model's reply at temperature 0 does not depend on the seed."""
+    """A model that looks in the cache first.
+
+    `deterministic` says that its reply at temperature 0 does not depend on the seed.
+    """
 
     def __init__(
         self, model: Model, name: str, address: str, cache: ReplyCache, deterministic: bool = False
@@ -104,12 +107,12 @@ class Cached:
         if self._deterministic and not request.temperature:
             request = request.model_copy(update={"seed": 0})
         key = digest([*self._identity, request.model_dump(exclude_defaults=True)])
-        # A request whose twin is in flight waits for that reply instead of paying again.
+        # A request that is already in flight waits for that reply instead of paying again.
         async with self._asking.setdefault((asyncio.get_running_loop(), key), asyncio.Lock()):
             if reply := self._cache.get(key):
                 return reply.model_copy(update={"cached": True})
             reply = await self._model.complete(request)
-            # An overflow costs nothing, and passes once the server is given a larger context.
+            # An overflow costs nothing, and goes away once the server is given a larger context.
             if reply.finish != "overflow":
                 self._cache.put(key, reply)
             return reply

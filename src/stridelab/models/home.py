@@ -1,4 +1,4 @@
-"""The folder where weights and cached replies outlive a run."""
+"""The folder that holds downloaded models and the cache of replies."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Limits for each model and caps for a whole run, kept in one place: the governor."""
+"""Enforces each model's rate limits, and a run's caps on cost, tokens and requests."""
 
 import asyncio
 import itertools
@@ -21,7 +21,7 @@ MINUTE = 60.0
 
 
 class Limits(Frozen):
-    """How fast one model may be asked."""
+    """The rate limits of one model."""
 
     concurrency: int | None = Field(default=None, ge=1)
     requests_per_minute: int | None = Field(default=None, ge=1)
@@ -38,6 +38,8 @@ class Caps(Frozen):
 
 
 class Spend(NamedTuple):
+    """US dollars, tokens and requests, used or reserved."""
+
     cost: float = 0.0
     tokens: int = 0
     requests: int = 0
@@ -50,18 +52,18 @@ class Spend(NamedTuple):
         )
 
 
-class Governor(Protocol):
-    """Admits each attempt at a request. A cluster's workers share one, so all values are plain."""
+class Limiter(Protocol):
+    """Decides when a request may be sent. It takes plain values, so a cluster can share one."""
 
     async def acquire(self, model: str, most: Spend) -> int:
-        """Wait until a request that uses at `most` so much may go, and return its ticket.
+        """Wait until a request may be sent, reserve the `most` it can use, and return a ticket.
 
         Raises `RunStoppedError` if it can never fit under the caps.
         """
         ...
 
     async def release(self, ticket: int, used: Spend | None) -> None:
-        """Settle a ticket. With None, as for a worker that died, it is charged in full."""
+        """Replace a ticket's reservation by what was `used`. With None, all of it is charged."""
         ...
 
 
@@ -82,8 +84,8 @@ class _Traffic:
     window_tokens: int = 0
 
 
-class LocalGovernor:
-    """The governor of one process, safe across its threads and event loops.
+class LocalLimiter:
+    """The limiter of one process, safe across its threads and event loops.
 
     A request reserves the most it could use and is then settled at what it did use, so caps hold
     however many are in flight. Rates hold over every span of a minute.
@@ -97,7 +99,7 @@ class LocalGovernor:
         on_wait: Callable[[Wait], None] | None = None,
         usual: Limits | None = None,
     ) -> None:
-        """`limits` are by model name. Any other model has the `usual` ones, to itself."""
+        """`limits` are by model name. Every other model gets its own copy of the `usual` ones."""
         self.spent = spent or Spend()
         self._limits = defaultdict(lambda: usual or Limits(), limits or {})
         self._caps = caps or Caps()
@@ -174,7 +176,7 @@ class LocalGovernor:
             past = traffic.window.popleft()
             past.in_window = False
             traffic.window_tokens -= past.spend.tokens
-        # An empty window admits even a request above the token limit, which could never go else.
+        # An empty window admits even a request above the token limit, or it could never be sent.
         if not traffic.window:
             return None
         requests, tokens = limits.requests_per_minute, limits.tokens_per_minute

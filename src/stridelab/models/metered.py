@@ -5,7 +5,7 @@ import logging
 from typing import Protocol
 
 from stridelab.core.errors import ProviderError
-from stridelab.models.limits import Governor, Spend
+from stridelab.models.limits import Limiter, Spend
 from stridelab.models.prices import BATCH_PRICE_SHARE, Price, listed_cost
 from stridelab.models.protocol import Reply, Request
 from stridelab.models.retry import TransientError
@@ -33,7 +33,7 @@ class Metered:
         self,
         backend: Backend,
         name: str,
-        governor: Governor,
+        limiter: Limiter,
         price: Price | None,
         *,
         batched: bool = False,
@@ -41,7 +41,7 @@ class Metered:
         """`price`, where there is one, overrides the list's and the provider's own figure."""
         self._backend = backend
         self._name = name
-        self._governor = governor
+        self._limiter = limiter
         self._price = price
         self._batched = batched
         self._price_share = BATCH_PRICE_SHARE if batched else 1
@@ -49,7 +49,7 @@ class Metered:
     async def complete(self, request: Request) -> Reply:
         token_limit = await self._backend.token_limit(request)
         most = self._most(_most_prompt_tokens(request), token_limit)
-        ticket = await self._governor.acquire(self._name, most)
+        ticket = await self._limiter.acquire(self._name, most)
         used: Spend | None = None
         try:
             reply = self._priced(await self._backend.complete(request, token_limit))
@@ -66,7 +66,7 @@ class Metered:
                 used = Spend()
             raise
         finally:
-            await self._governor.release(ticket, used)
+            await self._limiter.release(ticket, used)
 
     def _most(self, prompt: int, completion: int) -> Spend:
         dearest = round(prompt * CACHE_WRITE_MARKUP)

@@ -1,4 +1,4 @@
-"""Turns model names into ready models, sharing one client and one set of limits for each."""
+"""Builds each named model once, with its cache, retries and limits."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from stridelab.core.errors import InputError, located, shorten, unknown_name
 from stridelab.models.cache import FILE_NAME, Cached, ReplyCache
 from stridelab.models.home import home
-from stridelab.models.limits import Caps, Governor, LocalGovernor
+from stridelab.models.limits import Caps, Limiter, LocalLimiter
 from stridelab.models.local.model import LocalModel
 from stridelab.models.metered import Metered
 from stridelab.models.own import OwnModel
@@ -24,7 +24,7 @@ PREFIXES = ("local", *PROVIDERS)
 class ModelPool:
     """The models of one run, or of one agent inside a caller's program.
 
-    A request passes the cache, then the retries, then the governor, so a cached reply counts
+    A request passes the cache, then the retries, then the limiter, so a cached reply counts
     against no limit and every attempt does. A pool may serve several event loops.
     """
 
@@ -37,12 +37,12 @@ class ModelPool:
         prices: Mapping[str, Price] | None = None,
         patience: Patience | None = None,
         on_wait: Callable[[Wait], None] = lambda wait: None,
-        governor: Governor | None = None,
+        limiter: Limiter | None = None,
         batch_log: BatchLog | None = None,
     ) -> None:
         """`own` and `prices` are by model name. Own models are never cached or retried.
 
-        `cache` is True for the user's cache of replies, or the path of another. A `governor`
+        `cache` is True for the user's cache of replies, or the path of another. A `limiter`
         keeps its own caps; give the `caps` too, so that unpriced models are refused. With a
         `batch_log`, requests go through the providers' batch APIs, and are recorded there.
         """
@@ -53,7 +53,7 @@ class ModelPool:
         self._prices = prices or {}
         self._patience = patience or Patience()
         self._on_wait = on_wait
-        self._governor = governor or LocalGovernor(caps=caps)
+        self._limiter = limiter or LocalLimiter(caps=caps)
         self._batching = Batching(batch_log, self._patience, on_wait) if batch_log else None
         self._models: dict[tuple[str, str | None], Model] = {}
         self._remotes: list[RemoteModel] = []
@@ -82,11 +82,11 @@ class ModelPool:
             )
         price = fixed_price(name, self._prices, base_url)
         if name in self._own:
-            return Metered(OwnModel(self._own[name], name), name, self._governor, price)
+            return Metered(OwnModel(self._own[name], name), name, self._limiter, price)
         backend = self._backend(name, base_url)
         is_local = isinstance(backend, LocalModel)
         batched = self._batching is not None and not is_local
-        model: Model = Metered(backend, name, self._governor, price, batched=batched)
+        model: Model = Metered(backend, name, self._limiter, price, batched=batched)
         model = Retrying(model, name, self._patience, self._on_wait)
         if self._cache is not None:
             model = Cached(model, name, backend.address, self._cache, deterministic=is_local)

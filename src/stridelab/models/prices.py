@@ -49,7 +49,7 @@ def cost_of(
 
 
 def fixed_price(name: str, prices: Mapping[str, Price], base_url: str | None) -> Price | None:
-    """The user's own price, or nothing for a model that runs on the user's own machine."""
+    """The user's own price, or 0 for a model on the user's own machine, or else None."""
     if name in prices:
         return prices[name]
     if name.startswith("ollama:") and not name.endswith("cloud"):

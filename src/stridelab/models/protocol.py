@@ -1,4 +1,4 @@
-"""What every model takes and gives. These values are stored, so they hold no provider's types."""
+"""Requests, replies and the `Model` protocol. They are stored, so they hold no provider's types."""
 
 from typing import Literal, Protocol, TypeAlias
 
@@ -109,7 +109,7 @@ class Reply(Frozen):
 
 
 class Wait(Frozen):
-    """A pause before a request goes, reported so that a run never looks stuck."""
+    """A pause before a request is sent, reported so that a run never looks stuck."""
 
     model: str
     seconds: float

@@ -1,4 +1,4 @@
-"""Waits out a provider's passing faults, so that none is counted against the model."""
+"""Retries a request after a provider's temporary faults, which never count against the model."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 class TransientError(ProviderError):
-    """A fault that may pass: a rate limit, a server error, a hang or a broken reply."""
+    """A temporary fault: a rate limit, a server error, a hang or a broken reply."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""A stand-in model for testing plumbing. Its replies say nothing about any real model."""
+"""A stand-in model with scripted replies, for tests. They say nothing about any real model."""
 
 from collections.abc import Callable, Sequence
 

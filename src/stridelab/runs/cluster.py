@@ -24,7 +24,7 @@ from stridelab.core.errors import (
     needs_extra,
 )
 from stridelab.core.records import Trial
-from stridelab.models.limits import Governor, Spend
+from stridelab.models.limits import Limiter, Spend
 from stridelab.models.protocol import Wait
 from stridelab.runs.store import Entry, Store
 from stridelab.runs.trial import TrialPlan
@@ -40,7 +40,7 @@ HEARTBEAT_SECONDS = 2
 
 @asynccontextmanager
 async def on_cluster(
-    address: str, store: Store, governor: Governor, on_wait: Callable[[Wait], None]
+    address: str, store: Store, limiter: Limiter, on_wait: Callable[[Wait], None]
 ) -> AsyncIterator[Callable[[TrialPlan], Awaitable[Trial]]]:
     if "@" in address:
         raise InputError("the scheduler's address should have the form tcp://HOST:8786")
@@ -50,7 +50,7 @@ async def on_cluster(
             await client
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-        driver = _Driver(client, await Queue(uuid.uuid4().hex, client), store, governor, on_wait)
+        driver = _Driver(client, await Queue(uuid.uuid4().hex, client), store, limiter, on_wait)
         try:
             yield driver.play
         finally:
@@ -61,7 +61,7 @@ async def on_cluster(
 
 @dataclass
 class _Attempt:
-    """One worker's go at one trial. If the worker dies, Dask starts another."""
+    """One worker's attempt at one trial. If the worker dies, Dask starts another."""
 
     trial: tuple[str, int]
     worker: str
@@ -71,21 +71,25 @@ class _Attempt:
 
 
 class _Driver:
+    """Submits trials to the cluster, and serves the calls that they make back."""
+
     def __init__(
         self,
         client: Client,
         inbox: Queue,
         store: Store,
-        governor: Governor,
+        limiter: Limiter,
         on_wait: Callable[[Wait], None],
     ) -> None:
         self._client = client
         self._inbox = inbox
         self._store = store
-        self._governor = governor
+        self._limiter = limiter
         self._on_wait = on_wait
         self._attempts: dict[str, _Attempt] = {}
-        self._duties = [asyncio.create_task(duty()) for duty in (self._listen, self._watch)]
+        self._background_tasks = [
+            asyncio.create_task(task()) for task in (self._listen, self._watch)
+        ]
 
     async def play(self, plan: TrialPlan) -> Trial:
         trial = (plan.cell.id, plan.number)
@@ -97,7 +101,9 @@ class _Driver:
         )
         result = asyncio.ensure_future(future.result())
         try:
-            done, _ = await asyncio.wait([result, *self._duties], return_when="FIRST_COMPLETED")
+            done, _ = await asyncio.wait(
+                [result, *self._background_tasks], return_when="FIRST_COMPLETED"
+            )
             kind, text = (result if result.done() else done.pop()).result()
         except KilledWorker:
             raise ProviderError("every worker that took it up died") from None
@@ -112,9 +118,9 @@ class _Driver:
         return Trial.model_validate_json(text)
 
     async def close(self) -> None:
-        for duty in self._duties:
-            duty.cancel()
-        await asyncio.gather(*self._duties, return_exceptions=True)
+        for task in self._background_tasks:
+            task.cancel()
+        await asyncio.gather(*self._background_tasks, return_exceptions=True)
         with suppress(OSError, TimeoutError):
             async with asyncio.timeout(HEARTBEAT_SECONDS):
                 await self._tell_all(STOP)
@@ -127,7 +133,7 @@ class _Driver:
                 name, call, action, values = json.loads(text)
                 if action == "begin":
                     worker, *trial = values
-                    # The worker has made it. Awaiting would count a second user, for good.
+                    # The worker made it. Awaiting it would add a reference that is never freed.
                     replies = Queue(name, self._client)
                     self._attempts[name] = _Attempt((trial[0], trial[1]), worker, replies)
                 if attempt := self._attempts.get(name):
@@ -155,11 +161,11 @@ class _Driver:
                 settings = store.settings.model_dump_json()
                 return stridelab.__version__, experiment.model_dump_json(), settings
             case "acquire", [model, most]:
-                attempt.tickets.add(ticket := await self._governor.acquire(model, Spend(*most)))
+                attempt.tickets.add(ticket := await self._limiter.acquire(model, Spend(*most)))
                 return ticket
             case "release", [ticket, used]:
                 attempt.tickets.discard(ticket)
-                await self._governor.release(ticket, used and Spend(*used))
+                await self._limiter.release(ticket, used and Spend(*used))
             case "store", [query, answer, seconds]:
                 entry = Entry(*attempt.trial, Query(*query), answer, time.time(), seconds)
                 return store.append(entry)
@@ -168,7 +174,7 @@ class _Driver:
         return None
 
     async def _watch(self) -> None:
-        """Free what dead workers had reserved, and let the living know that the run goes on."""
+        """Free the reservations of dead workers, and send the others a heartbeat."""
         while True:
             await self._end_those_of_dead_workers()
             await self._tell_all(ALIVE)
@@ -193,5 +199,5 @@ class _Driver:
             for call in attempt.calls:
                 call.cancel()
             for ticket in attempt.tickets:
-                await self._governor.release(ticket, None)
+                await self._limiter.release(ticket, None)
             attempt.replies.close()

@@ -30,7 +30,7 @@ from stridelab.runs.trial import TrialPlan, play_trial
 
 ALIVE, STOP, DONE = "alive", "stop", "done"
 SILENCE_SECONDS = 20
-"""A run that says nothing for so long has died, so its trial is dropped."""
+"""A run that sends no heartbeat for so long has died, so its trial is dropped."""
 FAULTS: dict[str, type[StridelabError]] = {
     "stopped": RunStoppedError,
     "unfinished": ProviderError,
@@ -46,13 +46,13 @@ def play_on_worker(run: str, job: str) -> tuple[str, str]:
     """
     with _starting:
         loop = _loop()
-    line = _Line(run)
-    trial = asyncio.run_coroutine_threadsafe(_play(line, run, *json.loads(job)), loop)
-    trial.add_done_callback(lambda _: loop.call_soon_threadsafe(line.hang_up))
+    channel = _Channel(run)
+    trial = asyncio.run_coroutine_threadsafe(_play(channel, run, *json.loads(job)), loop)
+    trial.add_done_callback(lambda _: loop.call_soon_threadsafe(channel.signal_done))
     try:
-        while (text := line.replies.get(timeout=SILENCE_SECONDS)) not in (STOP, DONE):
+        while (text := channel.replies.get(timeout=SILENCE_SECONDS)) not in (STOP, DONE):
             if text != ALIVE:
-                loop.call_soon_threadsafe(line.deliver, *json.loads(text))
+                loop.call_soon_threadsafe(channel.deliver, *json.loads(text))
         if text == DONE:
             return "trial", trial.result().model_dump_json()
     except TimeoutError:
@@ -61,12 +61,12 @@ def play_on_worker(run: str, job: str) -> tuple[str, str]:
         return next(kind for kind in FAULTS if isinstance(error, FAULTS[kind])), str(error)
     finally:
         trial.cancel()
-        line.close()
+        channel.close()
     return "unfinished", "its worker lost touch with the run"
 
 
-class _Line:
-    """One trial's calls to the run's process."""
+class _Channel:
+    """Carries one trial's calls to the run's process, and the replies back."""
 
     def __init__(self, run: str) -> None:
         client = get_client()
@@ -91,7 +91,7 @@ class _Line:
         if not reply.done():
             reply.set_exception(RunStoppedError(fault)) if fault else reply.set_result(value)
 
-    def hang_up(self) -> None:
+    def signal_done(self) -> None:
         self._put(self.replies, DONE)
 
     def close(self) -> None:
@@ -107,20 +107,20 @@ class _Line:
         return asyncio.get_running_loop().run_in_executor(None, put)
 
 
-_line: ContextVar[_Line] = ContextVar("line")
+_channel: ContextVar[_Channel] = ContextVar("channel")
 
 
-class _RemoteGovernor:
-    """Speaks on the line of whichever trial is asking, so that trials can share one pool."""
+class _RemoteLimiter:
+    """Calls the run's limiter over the current trial's channel, so trials can share one pool."""
 
     async def acquire(self, model: str, most: Spend) -> int:
-        return int(await _line.get().call("acquire", model, most))
+        return int(await _channel.get().call("acquire", model, most))
 
     async def release(self, ticket: int, used: Spend | None) -> None:
-        await _line.get().call("release", ticket, used)
+        await _channel.get().call("release", ticket, used)
 
     def on_wait(self, wait: Wait) -> None:
-        _line.get().send("wait", wait.model_dump())
+        _channel.get().send("wait", wait.model_dump())
 
 
 @dataclass
@@ -133,7 +133,7 @@ class _RemoteJournal:
         started = time.monotonic()
         answer = await fetch()
         asked = (query.key, query.seat, query.kind, query.content)
-        stored: JsonValue = await _line.get().call(
+        stored: JsonValue = await _channel.get().call(
             "store", asked, answer, time.monotonic() - started
         )
         return stored
@@ -160,17 +160,17 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-async def _play(line: _Line, name: str, cell: str, number: int, learned: Any) -> Trial:
-    _line.set(line)
+async def _play(channel: _Channel, name: str, cell: str, number: int, learned: Any) -> Trial:
+    _channel.set(channel)
     run = _runs.setdefault(name, _Run())
     run.trials_in_play += 1
     try:
         for idle in [_runs.pop(key) for key in list(_runs) if not _runs[key].trials_in_play]:
             if idle.models:
                 await idle.models.aclose()
-        journal = _RemoteJournal(await line.call("begin", line.worker, cell, number))
+        journal = _RemoteJournal(await channel.call("begin", channel.worker, cell, number))
         if cell not in run.cells:
-            _learn_cell(run, *await line.call("describe"))
+            _load_cell(run, *await channel.call("describe"))
         assert run.models is not None
         plan = TrialPlan(*run.cells[cell], number, learned)
         with blaming_plugins(plan.place):
@@ -179,7 +179,7 @@ async def _play(line: _Line, name: str, cell: str, number: int, learned: Any) ->
         run.trials_in_play -= 1
 
 
-def _learn_cell(run: _Run, version: str, experiment_json: str, settings_json: str) -> None:
+def _load_cell(run: _Run, version: str, experiment_json: str, settings_json: str) -> None:
     if version != stridelab.__version__:
         raise InputError(f"a worker has stridelab {stridelab.__version__}, but this is {version}")
     experiment = Experiment.model_validate_json(experiment_json)
@@ -187,6 +187,6 @@ def _learn_cell(run: _Run, version: str, experiment_json: str, settings_json: st
     run.edition = experiment.edition
     run.cells[cell.id] = cell, experiment.games()[cell.id], experiment.seed
     if run.models is None:
-        governor = _RemoteGovernor()
+        limiter = _RemoteLimiter()
         settings = Settings.model_validate_json(settings_json)
-        run.models = settings.pool({}, governor, governor.on_wait)
+        run.models = settings.pool({}, limiter, limiter.on_wait)

@@ -1,4 +1,4 @@
-"""The keys of an experiment file, which flags and `stridelab.run` share, and how layers combine."""
+"""The keys of an experiment file, which flags and `stridelab.run` share, and how they override."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, TypeAlias
@@ -8,11 +8,11 @@ from pydantic import Field, JsonValue
 from stridelab.core.errors import located
 from stridelab.core.values import Frozen, validated
 from stridelab.runs.experiment import MAX_TRIALS
-from stridelab.runs.seating import parse_wish, without_stale_server
+from stridelab.runs.seating import parse_seat_spec, without_stale_server
 from stridelab.runs.settings import Settings
 
 Layer: TypeAlias = dict[str, Any]
-"""Some of the keys of a `Setup`."""
+"""The keys of a `Setup` that one source gives: a file, a block, a grid's level or the flags."""
 
 _MERGED_KEY_BY_KEY = ("parameters", "options", "extra_body", "factors")
 
@@ -61,16 +61,16 @@ class Document(Block, Settings):
 
 
 def layer_of(setup: Setup) -> Layer:
-    """The keys that were given, in one form."""
+    """The keys that were given, with seats as mappings and a demonstration as an option."""
     given = setup.model_fields_set & Setup.model_fields.keys()
     layer = {key: getattr(setup, key) for key in Setup.model_fields if key in given}
     for key in _MERGED_KEY_BY_KEY:
         if key in layer:
             layer[key] = layer[key] or {}
     layer["seats"] = {}
-    for role, wish in (setup.seats or {}).items():
+    for role, spec in (setup.seats or {}).items():
         with located(f"seats.{role}"):
-            layer["seats"][role] = _with_demonstration_as_option(parse_wish(wish))
+            layer["seats"][role] = _with_demonstration_as_option(parse_seat_spec(spec))
     return _with_demonstration_as_option(layer)
 
 
@@ -83,11 +83,11 @@ def overlaid(base: Layer, change: Layer) -> Layer:
     merged = _merged(base, change)
     if "seats" in merged:
         merged["seats"] = seats = dict(base.get("seats", {}))
-        for role, wish in change.get("seats", {}).items():
+        for role, spec in change.get("seats", {}).items():
             before = seats.get(role, {})
-            if "agent" in before and wish.get("agent", before["agent"]) != before["agent"]:
+            if "agent" in before and spec.get("agent", before["agent"]) != before["agent"]:
                 before = {key: value for key, value in before.items() if key != "options"}
-            seats[role] = _merged(before, wish)
+            seats[role] = _merged(before, spec)
     return merged
 
 
@@ -95,8 +95,8 @@ def paths_in(layer: Mapping[str, Any], start: str = "") -> Iterator[str]:
     """What a layer sets, such as `model`, `parameters.rounds` or `seats.buyer.agent`."""
     for key, value in layer.items():
         if key == "seats" and not start:
-            for role, wish in value.items():
-                yield from paths_in(wish, f"seats.{role}.")
+            for role, spec in value.items():
+                yield from paths_in(spec, f"seats.{role}.")
         elif key in _MERGED_KEY_BY_KEY and isinstance(value, dict):
             yield from (f"{start}{key}.{name}" for name in value)
         else:

@@ -31,6 +31,8 @@ class Range(Frozen):
 
 
 class Needs(Frozen):
+    """What some trials may use, each as a low and a high estimate."""
+
     trials: int
     requests: Range
     prompt_tokens: Range
@@ -88,7 +90,7 @@ class _Use(NamedTuple):
 
 
 async def estimate(experiment: Experiment, settings: Settings) -> Forecast:
-    """Ranges from rehearsing the first trials of each cell with stand-ins of each manner."""
+    """Ranges from rehearsing the first trials of each cell with stand-ins of each `Manner`."""
     for name, _ in experiment.models():
         if not name.startswith("own:"):
             split_name(name)
@@ -123,7 +125,7 @@ async def estimate(experiment: Experiment, settings: Settings) -> Forecast:
 
 
 def _without_models(cell: Cell) -> str:
-    """Equal for cells that would send the same requests."""
+    """A digest that is equal for cells which differ only in their models."""
     seats = [seat.model_dump(exclude={"model", "base_url"}) for seat in cell.seats.values()]
     return digest([cell.model_dump(exclude={"id", "seats", "factors"}), seats])
 

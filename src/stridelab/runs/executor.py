@@ -21,7 +21,7 @@ from stridelab.models.protocol import Model, Wait
 from stridelab.models.providers import PROVIDERS
 from stridelab.runs.database import StorageError
 from stridelab.runs.experiment import Experiment
-from stridelab.runs.graceful_stop import Gate
+from stridelab.runs.graceful_stop import ClosableLimiter
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.schedule import FAILURES_IN_A_ROW, Schedule, Series
 from stridelab.runs.settings import MAX_CONCURRENCY, Settings
@@ -41,7 +41,7 @@ Player = Callable[[TrialPlan], Awaitable[Trial]]
 
 
 class Host:
-    """The front's side of a run: it is told what happens, and it speaks for human seats."""
+    """Receives a run's events and supplies people's moves. The terminal and web app subclass it."""
 
     one_at_a_time = False
     """Whether trials must be played in turn, as when they share one screen."""
@@ -50,7 +50,7 @@ class Host:
         """Play has reached `state`: before each moment of decision, and at the end."""
 
     def on_event(self, plan: TrialPlan, event: Event) -> None:
-        """Something happened in a trial. A resumed trial tells its story again from the start."""
+        """Something happened in a trial. A resumed trial repeats its events from the start."""
 
     def on_trial(self, trial: Trial) -> None:
         """A trial is finished and stored."""
@@ -59,7 +59,7 @@ class Host:
         """A trial is left for a later resumption, and the run goes on."""
 
     def on_wait(self, wait: Wait) -> None:
-        """A request is held back, by a limit or a provider's passing fault."""
+        """A request is held back, by a limit or a provider's temporary fault."""
 
     async def ask_person(self, plan: TrialPlan, view: View) -> Decision:
         raise InputError("a human seat needs the terminal or the web app")
@@ -67,6 +67,8 @@ class Host:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How many of a run's trials are finished, and why the others are not."""
+
     finished: int
     trials: int
     causes: tuple[str, ...] = ()
@@ -126,14 +128,14 @@ async def execute(
     input or in the code is raised; faults of providers and of the disk are in the outcome.
     """
     host, settings, experiment = host or Host(), store.settings, store.experiment
-    governor = settings.governor(store.spent(), host.on_wait)
-    execution = _Execution(store, host, Gate(governor))
+    limiter = settings.limiter(store.spent(), host.on_wait)
+    execution = _Execution(store, host, ClosableLimiter(limiter))
     if scheduler:
         from stridelab.runs.cluster import on_cluster
 
-        place = on_cluster(scheduler, store, execution.gate, host.on_wait)
+        place = on_cluster(scheduler, store, execution.limiter, host.on_wait)
     else:
-        place = _in_this_process(store, execution.gate, host, own or {})
+        place = _in_this_process(store, execution.limiter, host, own or {})
     concurrency = settings.concurrency or _usual_concurrency(settings, scheduler)
     logger.info("playing the %d trials of %s", experiment.trials, store.folder)
     try:
@@ -143,7 +145,7 @@ async def execute(
             )
     finally:
         with suppress(StorageError):
-            store.note_spent(governor.spent)
+            store.note_spent(limiter.spent)
     outcome = execution.outcome()
     logger.info("%s: %s", store.folder, outcome)
     return outcome
@@ -157,9 +159,9 @@ def _usual_concurrency(settings: Settings, scheduler: str | None) -> int:
 
 @asynccontextmanager
 async def _in_this_process(
-    store: Store, gate: Gate, host: Host, own: Mapping[str, Model]
+    store: Store, limiter: ClosableLimiter, host: Host, own: Mapping[str, Model]
 ) -> AsyncIterator[Player]:
-    models = store.settings.pool(own, gate, host.on_wait, batch_log=store)
+    models = store.settings.pool(own, limiter, host.on_wait, batch_log=store)
 
     async def play(plan: TrialPlan) -> Trial:
         journal = StoredJournal(store, plan.cell.id, plan.number)
@@ -175,8 +177,8 @@ async def _in_this_process(
 
 
 class _Execution:
-    def __init__(self, store: Store, host: Host, gate: Gate) -> None:
-        self.gate = gate
+    def __init__(self, store: Store, host: Host, limiter: ClosableLimiter) -> None:
+        self.limiter = limiter
         self._store = store
         self._host = host
         self._schedule = Schedule(store)
@@ -184,14 +186,14 @@ class _Execution:
         self._stop: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
     async def run(self, play: Player, concurrency: int) -> None:
-        slots = [asyncio.create_task(self._fill_slot(play)) for _ in range(concurrency)]
+        slots = [asyncio.create_task(self._play_until_done(play)) for _ in range(concurrency)]
         all_done: asyncio.Future[Any] = asyncio.gather(*slots, return_exceptions=True)
         try:
             await asyncio.wait([all_done, self._stop], return_when=asyncio.FIRST_COMPLETED)
             if not all_done.done():
                 with suppress(TimeoutError):
-                    grace = None if self.gate.reached_a_cap else GRACE_SECONDS
-                    await asyncio.wait_for(self.gate.idle.wait(), grace)
+                    grace = None if self.limiter.reached_a_cap else GRACE_SECONDS
+                    await asyncio.wait_for(self.limiter.idle.wait(), grace)
                 await asyncio.wait([all_done], timeout=LAST_WRITE_SECONDS)
         finally:
             for slot in slots:
@@ -215,7 +217,7 @@ class _Execution:
         finished = sum(self._store.finished().values())
         return Outcome(finished, self._store.experiment.trials, tuple(causes))
 
-    async def _fill_slot(self, play: Player) -> None:
+    async def _play_until_done(self, play: Player) -> None:
         try:
             while not self._stop.done():
                 with self._schedule.next_series() as series:
@@ -223,7 +225,7 @@ class _Execution:
                         return
                     await self._play_series(play, series)
         except Exception as error:  # noqa: BLE001 - `outcome` raises it, once replies are safe.
-            self.gate.close()
+            self.limiter.close()
             if not self._stop.done():
                 self._stop.set_result(error)
 

@@ -58,7 +58,7 @@ class Experiment(Frozen):
             GAMES.add_file(Path(path))
             DESIGNS.add_file(Path(path))
 
-    def departure_from(self, earlier: "Experiment") -> str | None:
+    def difference_from(self, earlier: "Experiment") -> str | None:
         """How this differs from `earlier`, unless only by adding trials after its last."""
         if self.seed != earlier.seed:
             return f"its seed is {earlier.seed}, not {self.seed}"
@@ -81,7 +81,7 @@ class Experiment(Frozen):
 
 
 def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -> Cell:
-    """A cell, named for what it holds.
+    """A cell, whose id is made of its game, its agents and a digest of its fields.
 
     Agents that learn, or an instance that repeats, make it one series unless `more` says.
     """

@@ -3,14 +3,14 @@
 import asyncio
 
 from stridelab.core.errors import RunStoppedError
-from stridelab.models.limits import Governor, Spend
+from stridelab.models.limits import Limiter, Spend
 
 
-class Gate:
-    """A governor that can be closed to new requests, and knows when none is in flight."""
+class ClosableLimiter:
+    """A limiter that refuses new requests once it is closed, and tells when none is in flight."""
 
-    def __init__(self, governor: Governor) -> None:
-        self._governor = governor
+    def __init__(self, limiter: Limiter) -> None:
+        self._limiter = limiter
         self._tickets: set[int] = set()
         self._is_open = True
         self.reached_a_cap = False
@@ -23,7 +23,7 @@ class Gate:
     async def acquire(self, model: str, most: Spend) -> int:
         if self._is_open:
             try:
-                ticket = await self._governor.acquire(model, most)
+                ticket = await self._limiter.acquire(model, most)
             except RunStoppedError:
                 self.reached_a_cap = True
                 raise
@@ -31,11 +31,11 @@ class Gate:
                 self._tickets.add(ticket)
                 self.idle.clear()
                 return ticket
-            await self._governor.release(ticket, Spend())
+            await self._limiter.release(ticket, Spend())
         raise RunStoppedError("the run is stopping")
 
     async def release(self, ticket: int, used: Spend | None) -> None:
         self._tickets.discard(ticket)
         if not self._tickets:
             self.idle.set()
-        await self._governor.release(ticket, used)
+        await self._limiter.release(ticket, used)

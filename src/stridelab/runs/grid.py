@@ -9,19 +9,19 @@ from typing import Any
 from stridelab.core.errors import InputError, located, shorten
 from stridelab.runs.document import Layer, Setup, overlaid, paths_in, read_layer
 from stridelab.runs.experiment import MAX_CELLS
-from stridelab.runs.seating import parse_wish
+from stridelab.runs.seating import parse_seat_spec
 
 _SIZES = {"trials", "series_length"}
 
 
 @dataclass(frozen=True)
 class Axis:
-    """One thing that is varied. Each level is a layer that includes its own `factors`."""
+    """One factor of a grid. Each level holds the keys that it sets, and its label in `factors`."""
 
     name: str
     levels: tuple[Layer, ...]
 
-    def gives_way_to(self, layer: Layer) -> bool:
+    def is_overridden_by(self, layer: Layer) -> bool:
         """Whether `layer` fixes all that this axis varies, which leaves nothing of the axis."""
         varied = {path for level in self.levels for path in paths_in(level)}
         varied = {path for path in varied if not path.startswith("factors.")}
@@ -69,7 +69,7 @@ def lineups(layer: Layer, roles: Sequence[str]) -> Iterator[Layer]:
         yield layer
         return
     players = _players(layer["players"])
-    filled = {role for role, wish in layer["seats"].items() if wish.keys() & {"agent", "model"}}
+    filled = {role for role, spec in layer["seats"].items() if spec.keys() & {"agent", "model"}}
     free = [role for role in roles if role not in filled]
     if not free:
         raise InputError("players: `seats` leaves no seat open for them")
@@ -78,15 +78,15 @@ def lineups(layer: Layer, roles: Sequence[str]) -> Iterator[Layer]:
         raise InputError("an `opponent` and the pairing `versus` go together")
     if pairing == "versus":
         with located("opponent"):
-            others = dict.fromkeys(free, parse_wish(opponent))
+            others = dict.fromkeys(free, parse_seat_spec(opponent))
         for name, role in itertools.product(players, free):
             factors = {"player": name, "player_seat": role}
             yield _seated(layer, {**others, role: players[name]}, factors)
         return
-    for table in _tables(list(players), len(free), pairing):
-        names = dict(zip(free, table, strict=True))
-        wishes = {role: players[name] for role, name in names.items()}
-        yield _seated(layer, wishes, {f"seats.{role}": name for role, name in names.items()})
+    for lineup in _assignments(list(players), len(free), pairing):
+        names = dict(zip(free, lineup, strict=True))
+        specs = {role: players[name] for role, name in names.items()}
+        yield _seated(layer, specs, {f"seats.{role}": name for role, name in names.items()})
 
 
 def too_many_cells() -> InputError:
@@ -148,10 +148,11 @@ def _players(players: object) -> dict[str, Mapping[str, Any]]:
             players = {one: one for one in players}
         if not isinstance(players, Mapping) or not players:
             raise InputError("expected a list of AGENT@MODEL, or names with their seats' keys")
-        return {str(name): parse_wish(wish) for name, wish in players.items()}
+        return {str(name): parse_seat_spec(spec) for name, spec in players.items()}
 
 
-def _tables(names: list[str], size: int, pairing: str) -> Iterator[Sequence[str]]:
+def _assignments(names: list[str], size: int, pairing: str) -> Iterator[Sequence[str]]:
+    """Each sequence of `size` players that `pairing` seats."""
     if pairing == "all":
         return itertools.product(names, repeat=size)
     if len(names) < size or (pairing == "rotation" and len(names) > size):
@@ -162,8 +163,8 @@ def _tables(names: list[str], size: int, pairing: str) -> Iterator[Sequence[str]
     return itertools.permutations(names, size)
 
 
-def _seated(layer: Layer, wishes: Mapping[str, Any], factors: Mapping[str, str]) -> Layer:
-    return overlaid(layer, read_layer({"seats": wishes, "factors": factors}))
+def _seated(layer: Layer, specs: Mapping[str, Any], factors: Mapping[str, str]) -> Layer:
+    return overlaid(layer, read_layer({"seats": specs, "factors": factors}))
 
 
 def _shown(value: object) -> str:

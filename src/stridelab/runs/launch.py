@@ -1,4 +1,4 @@
-"""What is put on record each time that a run starts or resumes."""
+"""The record of one start or resumption of a run: its time, command, versions and settings."""
 
 import hashlib
 import platform
@@ -52,7 +52,7 @@ class Launch(Frozen):
 
 @cache
 def _versions() -> dict[str, str]:
-    """Slow to read, and a process runs those that it started with."""
+    """The versions of stridelab, Python and key libraries. Cached, as they are slow to read."""
     versions = {
         "stridelab": stridelab.__version__,
         "python": platform.python_version(),

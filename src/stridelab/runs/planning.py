@@ -38,7 +38,7 @@ class RunPlan:
     experiment: Experiment
     settings: Settings
     name: str
-    """What a new folder is named for."""
+    """The start of the name of a new run folder."""
     out: Path | None = None
     scheduler: str | None = None
 
@@ -62,7 +62,7 @@ def _plan_source(source: str | Path, changes: Mapping[str, Any]) -> RunPlan:
     values = read_document(path)
     validated(Document, changes)
     with located(path):
-        return replace(plan_run(values, path.parent, _anchored(changes)), name=path.stem)
+        return replace(plan_run(values, path.parent, _with_absolute_paths(changes)), name=path.stem)
 
 
 def plan_run(
@@ -113,7 +113,10 @@ class _Cells:
         return cells
 
     def _distinct(self, layers: list[Layer]) -> Iterator[Cell]:
-        """A level that changes nothing, such as a model for an agent with none, adds no cell."""
+        """The distinct cells of `layers`.
+
+        A level that changes nothing, such as a model for an agent with none, adds no cell.
+        """
         alike: dict[str, tuple[Game, dict[str, Seat], Layer]] = {}
         for layer in layers:
             with located(_label(layer)) if layer.get("factors") else nullcontext():
@@ -149,20 +152,26 @@ class _Cells:
 
 
 def _expanded(document: Document, block: Block, flags: Document) -> Iterator[Layer]:
-    """Later wins: the file, its grid, the block, its grid, the flags, their grid."""
+    """The keys of each of a block's cells.
+
+    Later sources win: the file, its grid, the block, its grid, the flags, their grid.
+    """
     axes = read_axes(document.grid)
     base = layer_of(document)
     for part in (block, flags):
         layer = layer_of(part)
         base = overlaid(base, layer)
-        axes = {name: axis for name, axis in axes.items() if not axis.gives_way_to(layer)}
+        axes = {name: axis for name, axis in axes.items() if not axis.is_overridden_by(layer)}
         axes |= read_axes(part.grid)
     sizes = flags.model_dump(include={"trials", "series_length"}, exclude_none=True)
     return (layer | sizes for layer in combinations(base, list(axes.values())))
 
 
 def _with_one_provider_a_server(layers: list[Layer]) -> list[Layer]:
-    """A key goes along to a base URL, so among several providers it is for `compatible:` alone."""
+    """Keep a base URL that several providers would share for `compatible:` alone.
+
+    The others would send their keys to it.
+    """
     providers = defaultdict(set)
     for layer in layers:
         if layer.get("base_url") and layer.get("model"):
@@ -192,7 +201,7 @@ def _warn_of_unused_models(changes: Mapping[str, Any], experiment: Experiment) -
 
 
 def _check_models_named(settings: Settings, experiment: Experiment) -> None:
-    """A misspelt name would leave its model with no limit. Options may name models too."""
+    """Refuse limits or prices for a model that no seat or option names, as after a typo."""
     models = [name for name, _ in experiment.models()]
     options = str([seat.options for cell in experiment.cells for seat in cell.seats.values()])
     for key in ("limits", "prices"):
@@ -220,14 +229,14 @@ def _label(layer: Layer) -> str:
     return ", ".join(f"{name}={str(value)[:40]}" for name, value in layer["factors"].items())
 
 
-def _anchored(value: Any, key: object = None) -> Any:
+def _with_absolute_paths(value: Any, key: object = None) -> Any:
     """`value` with its paths made absolute, so that they hold beside a file from elsewhere."""
     if key in (*_PLACES, "model", "factors"):
         return value
     if isinstance(value, Mapping):
-        return {name: _anchored(item, name) for name, item in value.items()}
+        return {name: _with_absolute_paths(item, name) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_anchored(item, key) for item in value]
+        return [_with_absolute_paths(item, key) for item in value]
     if not isinstance(value, str):
         return value
     head, is_code, _ = value.partition(".py")

@@ -1,4 +1,4 @@
-"""Tells an exception in a user's plug-in by its place, since a traceback would bury it in ours."""
+"""Reports an exception in a user's plug-in by its file and line, in place of a long traceback."""
 
 import traceback
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from stridelab.plugins import FILE_MODULE_PREFIX, imported_files
 
 @contextmanager
 def blaming_plugins(moment: str = "") -> Iterator[None]:
+    """Turn an exception from a plug-in into an `InputError`, which ends with `moment`."""
     try:
         yield
     except StridelabError:
@@ -22,6 +23,7 @@ def blaming_plugins(moment: str = "") -> Iterator[None]:
 
 
 def blame_on_plugin(error: Exception) -> str | None:
+    """A message that places `error` in a plug-in, or None if no plug-in seems to be its cause."""
     fault = f"{type(error).__name__}: {error}"
     if place := _place_in_plugin(error):
         return f"{place}: {fault}"

@@ -14,6 +14,8 @@ FAILURES_IN_A_ROW = 20
 
 
 class Series(NamedTuple):
+    """Trials that are played in order, as agents carry what they learn from one to the next."""
+
     cell: Cell
     numbers: range
 
@@ -21,32 +23,32 @@ class Series(NamedTuple):
 class Schedule:
     """Hands out series lazily, so that memory does not grow with the run.
 
-    Cells that share their models form a lane and go one after another, which keeps prompt
-    prefixes warm. Lanes share the slots evenly, so a slow or limited model holds up no other.
+    Cells with the same models form one queue and are played in turn, which helps prompt caches.
+    The queues share the concurrency evenly, so a slow or limited model holds up no other.
     """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         finished = store.finished()
-        lanes = defaultdict(list)
+        queues = defaultdict(list)
         for cell in store.experiment.cells:
             if finished[cell.id] < cell.trials:
-                lanes[frozenset(models_in(cell))].append(cell)
-        self._lanes = dict(enumerate(map(self._unfinished, lanes.values())))
+                queues[frozenset(models_in(cell))].append(cell)
+        self._queues = dict(enumerate(map(self._unfinished, queues.values())))
         self._in_play: Counter[int] = Counter()
         self._failed: defaultdict[str, set[int]] = defaultdict(set)
         self.given_up: set[str] = set()
 
     @contextmanager
     def next_series(self) -> Iterator[Series | None]:
-        while self._lanes:
-            lane = min(self._lanes, key=self._in_play.__getitem__)
-            if series := next(self._lanes[lane], None):
-                self._in_play[lane] += 1
+        while self._queues:
+            queue = min(self._queues, key=self._in_play.__getitem__)
+            if series := next(self._queues[queue], None):
+                self._in_play[queue] += 1
                 yield series
-                self._in_play[lane] -= 1
+                self._in_play[queue] -= 1
                 return
-            del self._lanes[lane]
+            del self._queues[queue]
         yield None
 
     def note_failure(self, cell: Cell, series: int) -> None:

@@ -15,27 +15,27 @@ from stridelab.models.pool import PREFIXES
 from stridelab.models.protocol import DEFAULT_MODEL
 from stridelab.models.providers import check_base_url
 
-SeatWish = str | Mapping[str, Any]
+SeatSpec = str | Mapping[str, Any]
 """`AGENT`, `MODEL`, `AGENT@MODEL`, or some of the fields of a `Seat`."""
 
 
 def seat_game(
-    game: Game, common: Mapping[str, Any], wishes: Mapping[str, SeatWish], folder: Path | None
+    game: Game, common: Mapping[str, Any], specs: Mapping[str, SeatSpec], folder: Path | None
 ) -> tuple[Game, dict[str, Seat]]:
-    """Fill every seat from, in order: its wish, the instance, `common`, the game's default.
+    """Fill every seat from, by priority: `specs`, the instance, `common`, the game's default.
 
     Naming an optional seat brings it into play, so the game may come back changed.
     """
-    game, seats = fill_seats(game, common, wishes, folder)
+    game, seats = fill_seats(game, common, specs, folder)
     check_options_used(common.get("options", {}), seats.values())
     return game, seats
 
 
 def fill_seats(
-    game: Game, common: Mapping[str, Any], wishes: Mapping[str, SeatWish], folder: Path | None
+    game: Game, common: Mapping[str, Any], specs: Mapping[str, SeatSpec], folder: Path | None
 ) -> tuple[Game, dict[str, Seat]]:
     """`seat_game` for one cell of many, whose `common` options may be meant for the others."""
-    game = with_seats(game, wishes)
+    game = with_seats(game, specs)
     instance = game.sample
     start = instance.start(Chance(0))
     shared = {"agent": game.rules.default_agent, **common}
@@ -43,7 +43,7 @@ def fill_seats(
     merged = {}
     for role in game.seats:
         with located(f"seat {role}"):
-            layers = [instance.seating().get(role, {}), parse_wish(wishes.get(role, {}))]
+            layers = [instance.seating().get(role, {}), parse_seat_spec(specs.get(role, {}))]
             merged[role] = _merged(shared, layers, folder)
     models = [fields.get("model") for fields in merged.values() if not fields.get("base_url")]
     seats = {}
@@ -99,17 +99,17 @@ def choice_of(seat: Seat) -> AgentChoice:
     return AgentChoice(agent=seat.agent, options=seat.options)
 
 
-def parse_wish(wish: object) -> Mapping[str, Any]:
-    if isinstance(wish, Mapping):
-        return wish
-    if not isinstance(wish, str) or not wish.strip("@ "):
+def parse_seat_spec(spec: object) -> Mapping[str, Any]:
+    if isinstance(spec, Mapping):
+        return spec
+    if not isinstance(spec, str) or not spec.strip("@ "):
         raise InputError(
             "expected AGENT, AGENT@MODEL, or keys such as agent and model, "
-            f"but found {shorten(repr(wish))}"
+            f"but found {shorten(repr(spec))}"
         )
-    if ":" in wish and provider_of(wish) in PREFIXES:
-        return {"model": wish}
-    agent, _, model = (part.strip() for part in wish.partition("@"))
+    if ":" in spec and provider_of(spec) in PREFIXES:
+        return {"model": spec}
+    agent, _, model = (part.strip() for part in spec.partition("@"))
     return {key: value for key, value in {"agent": agent, "model": model}.items() if value}
 
 
@@ -118,7 +118,7 @@ def provider_of(model: object) -> str:
 
 
 def _is_served(model: str | None, common_model: str | None, models: Iterable[str | None]) -> bool:
-    """Whether the common base URL is for `model`. A key goes along, so it serves one provider."""
+    """Whether the common base URL is for `model`. It gets a key, so it serves one provider only."""
     if provider_of(model) == "compatible":
         return True
     if common_model is not None:
@@ -130,7 +130,7 @@ def _is_served(model: str | None, common_model: str | None, models: Iterable[str
 def _merged(
     shared: Mapping[str, Any], layers: list[Mapping[str, Any]], folder: Path | None
 ) -> dict[str, Any]:
-    """Later layers win. Options meant for another design, or a server for another model, drop."""
+    """Merge a seat's `layers` over `shared`, less options and a base URL meant for others."""
     fields = dict(shared)
     inherited: dict[str, Any] = {}
     for layer in layers:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from stridelab.core.values import Frozen, omitted_if_default, validated
-from stridelab.models.limits import Caps, Governor, Limits, LocalGovernor, Spend
+from stridelab.models.limits import Caps, Limiter, Limits, LocalLimiter, Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.prices import Price
 from stridelab.models.protocol import Model, Wait
@@ -38,7 +38,7 @@ class Settings(Frozen):
     def caps(self) -> Caps:
         return Caps(cost=self.max_cost, tokens=self.max_total_tokens, requests=self.max_requests)
 
-    def governor(self, spent: Spend, on_wait: Callable[[Wait], None]) -> LocalGovernor:
+    def limiter(self, spent: Spend, on_wait: Callable[[Wait], None]) -> LocalLimiter:
         usual = Limits(
             requests_per_minute=self.requests_per_minute, tokens_per_minute=self.tokens_per_minute
         )
@@ -46,7 +46,7 @@ class Settings(Frozen):
             name: usual.model_copy(update=own.model_dump(exclude_none=True))
             for name, own in self.limits.items()
         }
-        return LocalGovernor(limits, self.caps, spent, on_wait, usual)
+        return LocalLimiter(limits, self.caps, spent, on_wait, usual)
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """These settings with `changes`. What a mapping such as `prices` leaves unsaid stays."""
@@ -58,7 +58,7 @@ class Settings(Frozen):
     def pool(
         self,
         own: Mapping[str, Model],
-        governor: Governor | None = None,
+        limiter: Limiter | None = None,
         on_wait: Callable[[Wait], None] = lambda wait: None,
         batch_log: BatchLog | None = None,
     ) -> ModelPool:
@@ -69,6 +69,6 @@ class Settings(Frozen):
             prices=self.prices,
             patience=self.patience,
             on_wait=on_wait,
-            governor=governor,
+            limiter=limiter,
             batch_log=batch_log if self.batch else None,
         )

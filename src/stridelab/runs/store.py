@@ -63,7 +63,7 @@ class Store:
         settings: Settings | None = None,
         command: str | None = None,
     ) -> Self:
-        """Start a run in `folder` for writing, or take up the one there if it is the same.
+        """Start a run in `folder` for writing, or continue the one there if it is the same.
 
         The same experiment with more trials extends it.
         """
@@ -79,7 +79,7 @@ class Store:
             else:
                 store._open(folder, lock, experiment)
                 on_failure.callback(store.close)
-                store._take_up(experiment, launch)
+                store._continue_with(experiment, launch)
             on_failure.pop_all()
         return store
 
@@ -102,10 +102,10 @@ class Store:
             self.games = self.experiment.games()
             self._closing = closing.pop_all()
 
-    def _take_up(self, experiment: Experiment, launch: Launch) -> None:
-        if departure := experiment.departure_from(self.experiment):
+    def _continue_with(self, experiment: Experiment, launch: Launch) -> None:
+        if difference := experiment.difference_from(self.experiment):
             raise InputError(
-                f"{self.folder}: holds a different experiment ({departure}); choose another folder"
+                f"{self.folder}: holds a different experiment ({difference}); choose another folder"
             )
         if changed := launch.code_changed_since(self.launches()[-1]):
             raise InputError(
@@ -130,7 +130,7 @@ class Store:
 
     @property
     def settings(self) -> Settings:
-        """Those of the latest launch."""
+        """The settings of the latest start or resumption."""
         return self.launches()[-1].settings
 
     def launches(self) -> list[Launch]:
@@ -182,7 +182,7 @@ class Store:
             yield Entry(cell, number, query, self._json(answer), *timing)
 
     def answers(self, cell: str, trial: int) -> dict[str, JsonValue]:
-        """What one trial has been told so far, by key."""
+        """The answers in one trial's journal, by key."""
         query = "SELECT key, answer FROM journal WHERE cell = ? AND trial = ?"
         return {key: self._json(answer) for key, answer in self._rows(query, cell, trial)}
 
@@ -215,7 +215,7 @@ class Store:
         self._value("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", *row)
 
     def append(self, entry: Entry) -> JsonValue:
-        """Store an answer, and return it as a replay will see it. The first for a key stays."""
+        """Store an answer, and return it as stored. An earlier answer for its key is kept."""
         query, answer = entry.query, _text(entry.answer)
         place = (entry.cell, entry.trial, query.key)
         row = (query.seat, query.kind, _text(query.content), answer, entry.time, entry.seconds)
@@ -225,7 +225,7 @@ class Store:
         return self._json(answer) if is_new else self.answers(entry.cell, entry.trial)[query.key]
 
     def note_spent(self, total: Spend) -> None:
-        """Put on record whatever part of `total` the stored replies do not account for."""
+        """Store the part of `total` that the stored replies do not account for: failed attempts."""
         noted = Spend(*json.loads(self._about("unanswered") or "[]"))
         unanswered = noted.plus(total).plus(self.spent(), -1)
         self._set_about("unanswered", json.dumps([max(0, amount) for amount in unanswered]))
@@ -304,7 +304,7 @@ def new_folder(parent: Path, name: str) -> Path:
 
 
 def _run_folder(folder: Path) -> Path:
-    """A run's database stands for its folder."""
+    """The folder of a run, given that folder or the database in it."""
     if folder.is_file():
         if folder.name == FILE_NAME:
             return folder.parent
@@ -316,7 +316,7 @@ def _run_folder(folder: Path) -> Path:
 
 
 def _lock(folder: Path) -> BaseFileLock:
-    """The system's own lock, which ends with its process however that dies."""
+    """Take the folder's file lock, which the operating system frees if the process dies."""
     lock = FileLock(folder / LOCK_NAME, timeout=LOCK_SECONDS, thread_local=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -29,6 +29,8 @@ LONGEST_SOCKET_PATH = 100
 
 @dataclass(frozen=True)
 class Setup:
+    """A model, with the settings that llama.cpp loads it with."""
+
     weights: Weights
     threads: int
     context: int
@@ -57,7 +59,7 @@ class Job:
 
 
 class Engine:
-    """Takes jobs in turn: two at once would share the same cores and evict each other's prompts."""
+    """Runs one request at a time: two would share the cores and evict each other's prompts."""
 
     def __init__(self) -> None:
         self._jobs: SimpleQueue[Job] = SimpleQueue()

@@ -1,4 +1,4 @@
-"""`local:REPO_OR_FILE` as a `Model`."""
+"""Sends requests for a `local:` model to the built-in engine, and assembles its streamed reply."""
 
 import asyncio
 from pathlib import Path

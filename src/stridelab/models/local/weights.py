@@ -126,7 +126,10 @@ def choose_gguf(files: list[str], choice: str) -> list[str]:
 
 
 def _made_once(name: str, make: Callable[[Path], None]) -> Path:
-    """The model in the cache's folder `name`, which appears whole or not at all."""
+    """The GGUF file in the cache's folder `name`. If there is none, `make` fills the folder.
+
+    It is filled under another name and then renamed, so no process sees a half-made model.
+    """
     from filelock import FileLock, Timeout
 
     folder = home() / "models" / name

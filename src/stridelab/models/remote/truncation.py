@@ -20,12 +20,12 @@ _PIECE = re.compile(r"[^\w\s]*+[^\W\d_]+|\d{1,3}|[^\w\s]+")
 
 def check_whole_prompt_read(endpoint: Endpoint, request: Request, reply: Reply) -> None:
     """Stop the run if the server counted fewer prompt tokens than any tokenizer could."""
-    habit, counted = endpoint.provider.cuts_prompts, reply.prompt_tokens
-    if habit == "never" or not counted:
+    cuts, counted = endpoint.provider.cuts_prompts, reply.prompt_tokens
+    if cuts == "never" or not counted:
         return
     characters = sum(len(message.text) for message in request.messages)
-    # An unknown server may count loosely, so only a gross shortfall at a plausible size tells.
-    if habit == "perhaps" and not SMALLEST_CONTEXT <= counted < characters / CHARACTERS_PER_TOKEN:
+    # An unknown server may count loosely, so only a large shortfall at a plausible size counts.
+    if cuts == "perhaps" and not SMALLEST_CONTEXT <= counted < characters / CHARACTERS_PER_TOKEN:
         return
     fewest = sum(len(_PIECE.findall(message.text)) for message in request.messages)
     if fewest > SMALLEST_CONTEXT and counted < 0.9 * fewest:
