@@ -62,7 +62,7 @@ NATURAL = {
         6,
     ),
     "a step's name reused": (rules(['return {"a": choose("a", [chance, 0])}'], "chance=0.3"), 0.3),
-    "a parameter named like a method": (rules(['return {"a": score + name}'], "score=1, name=2"), 3),
+    "a parameter with a method name": (rules(['return {"a": score + name}'], "score=1, name=2"), 3),
     "nested steps": (rules(['return {"a": choose("a", range(chance([2, 4])))}']), 2),
     "options with a side effect": (
         rules(["deck = [1, 2, 3]", 'chance([deck.pop(), 9]); choose("a", [0, 1])',
