@@ -72,8 +72,9 @@ class Grid:
             _check_size(self.place, number, count)
             if len(cells) > MAX_COLUMNS and any(cell != "" for cell in cells[MAX_COLUMNS:]):
                 raise InputError(f"{self.place}: row {number}: more than {MAX_COLUMNS:,} columns")
+            del cells[MAX_COLUMNS:]
             if cells.count("") < len(cells):
-                yield number, cells[:MAX_COLUMNS]
+                yield number, cells
 
 
 def read_grids(path: Path) -> list[Grid]:
@@ -102,7 +103,7 @@ def _split(path: Path, text: str, separator: str, faults: list[str]) -> Iterator
                 if all(line.count(separator) == len(cells) - 1 > 1 for line in record):
                     warn(f"{path}: row {number}: one pair of quotes holds {len(record)} rows")
             if not (len(cells) == 1 and cells[0].startswith("```")):
-                yield number, [intern(cell.strip()) for cell in cells]
+                yield number, list(map(intern, map(str.strip, cells)))
             number = reader.line_num + 1
     except csv.Error as error:
         faults.append(f"{path}: row {number}: {error}; is a quote left open?")

@@ -45,7 +45,7 @@ class _Sheet:
         return set().union(*(self._marks[name] for name in columns))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     """One row of data. Each reader raises an `InputError` that names file, row and column."""
 
@@ -159,7 +159,8 @@ def read_table(
 
 def read_column(rows: Sequence[Row], column: str, read: Callable[[Row, str], T]) -> list[T]:
     """`read` of each row's cell. Equal cells are read once, as large tables repeat many."""
-    cells = [row._cell(column) for row in rows]
+    index = rows[0]._sheet.positions.get(column, MAX_COLUMNS)
+    cells = [row._cells[index] if index < len(row._cells) else "" for row in rows]
     # Reversed, so that each cell is left with its first row, which a fault then names.
     first_rows = dict(zip(reversed(cells), reversed(rows), strict=True))
     values = {cell: read(first_rows[cell], column) for cell in dict.fromkeys(cells)}
@@ -286,7 +287,7 @@ class Columns:
         labels = [row._cell(key) or next(c for c in row._cells if c != "") for row in rows]
         suspects = {label for label in set(labels) if _SUMMARY.fullmatch(column_name(label))}
         suspects -= {row._cell(name) for name in others for row in rows} if suspects else set()
-        for row, label in zip(rows, labels, strict=True):
+        for row, label in zip(rows, labels, strict=True) if suspects else ():
             if label in suspects and all(readings(row.text(c)) for c in others if row.has(c)):
                 raise InputError(
                     f"{row.place}: this looks like a row of totals or means; remove it, or "

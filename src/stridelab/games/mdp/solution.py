@@ -27,7 +27,9 @@ Policy: TypeAlias = tuple[tuple[tuple[Name, ...], ...], ...]
 
 def _step_by_step(array: Floats) -> Iterator[Any]:
     """Lazily, as a large array takes several times its size as Python lists."""
-    return (np.where(np.isnan(table), np.array(None), table).tolist() for table in array)
+    for table in array:
+        missing = np.isnan(table)
+        yield (np.where(missing, np.array(None), table) if missing.any() else table).tolist()
 
 
 ByStep: TypeAlias = Annotated[

@@ -12,6 +12,8 @@ P is never formed, so memory grows with what was seen and not with the square of
 """
 
 import math
+from itertools import chain, compress, count
+from operator import is_not
 
 import numpy as np
 
@@ -20,16 +22,32 @@ from stridelab.games.mdp.unknown.view import Experience, Setting
 
 
 class Estimates:
-    def __init__(self, setting: Setting, experience: Experience) -> None:
+    def __init__(
+        self, setting: Setting, experience: Experience, earlier: "Estimates | None" = None
+    ) -> None:
+        """`earlier` spares reading again the observations that have not changed since."""
         states, actions = self._shape = setting.shape
+        seen = self._seen = experience.observed
+        self._table: Floats = np.zeros((5, len(seen)))
+        known = earlier._seen[: len(seen)] if earlier else ()
+        if earlier:
+            self._table[:, : len(known)] = earlier._table[:, : len(known)]
         state_of, action_of = setting.state_names.position, setting.action_names.position
-        seen = experience.observed
-        pairs = [state_of(o.state) * actions + action_of(o.action) for o in seen]
-        self._pairs = np.array(pairs, dtype=np.intp)
-        self._next_states = np.array([state_of(o.next_state) for o in seen], dtype=np.intp)
-        self._went_on = np.array([0 if o.terminal else o.count for o in seen], dtype=np.float64)
-        self.visits = 1 + self._by_pair(np.array([o.count for o in seen]))
-        self.rewards = self._by_pair(np.array([o.total_reward for o in seen])) / self.visits
+        for at in chain(compress(count(), map(is_not, known, seen)), range(len(known), len(seen))):
+            new = seen[at]
+            pair = state_of(new.state) * actions + action_of(new.action)
+            went_on = 0 if new.terminal else new.count
+            self._table[:, at] = (
+                pair,
+                state_of(new.next_state),
+                went_on,
+                new.count,
+                new.total_reward,
+            )
+        self._pairs, self._next_states = self._table[:2].astype(np.intp)
+        self._went_on, counts, total_rewards = self._table[2:]
+        self.visits = 1 + self._by_pair(counts)
+        self.rewards = self._by_pair(total_rewards) / self.visits
         confidence = math.log(states * actions * setting.horizon * setting.episodes)
         self.bonus = setting.bonus_scale * setting.horizon * np.sqrt(confidence / self.visits)
 

@@ -20,6 +20,7 @@ class EstimatedModel(Planning[LearnerView]):
     def __init__(self, view: LearnerView) -> None:
         super().__init__(view)
         self.episodes_learned = 0
+        self._model: Estimates | None = None
         self._tables = self._tables_from(Experience())
 
     @property
@@ -45,7 +46,7 @@ class EstimatedModel(Planning[LearnerView]):
             self.episodes_learned = self.view.episode
 
     def _tables_from(self, experience: Experience) -> ValueTables:
-        model = Estimates(self.frame, experience)
+        model = self._model = Estimates(self.frame, experience, self._model)
         terms = {"rewards": model.rewards, "bonus": model.bonus}
         return ValueTables(self.frame, self.frame.available, model.expected, **terms)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -17,6 +17,9 @@ from stridelab.games.mdp.process import Frame
 from stridelab.games.mdp.scene import MAX_ACTIONS, Option
 
 MAX_WORDED_LINES = 2000
+
+_Transition: TypeAlias = tuple[Name, Name, Name, bool]
+"""A state, an action, the next state, and whether the episode ended."""
 
 
 class Setting(Frame):
@@ -57,15 +60,28 @@ class Experience(Frozen):
 
     observed: tuple[Observed, ...] = ()
 
+    @cached_property
+    def _by_transition(self) -> dict[_Transition, Observed]:
+        return _pooled({}, self.observed)
+
     def extended(self, news: Iterable[Observed]) -> "Experience":
-        pooled: dict[tuple[Name, Name, Name, bool], Observed] = {}
-        for seen in (*self.observed, *news):
-            key = (seen.state, seen.action, seen.next_state, seen.terminal)
-            if before := pooled.get(key):
-                count, total = before.count + seen.count, before.total_reward + seen.total_reward
-                seen = seen.model_copy(update={"count": count, "total_reward": total})
-            pooled[key] = seen
-        return Experience(observed=tuple(pooled.values()))
+        """With `news` pooled in. What they leave alone keeps its place and is not examined."""
+        pooled = _pooled(self._by_transition.copy(), news)
+        experience = Experience.model_construct(observed=tuple(pooled.values()))
+        experience.__dict__["_by_transition"] = pooled
+        return experience
+
+
+def _pooled(
+    pooled: dict[_Transition, Observed], news: Iterable[Observed]
+) -> dict[_Transition, Observed]:
+    for seen in news:
+        key = (seen.state, seen.action, seen.next_state, seen.terminal)
+        if before := pooled.get(key):
+            count, total = before.count + seen.count, before.total_reward + seen.total_reward
+            seen = seen.model_copy(update={"count": count, "total_reward": total})
+        pooled[key] = seen
+    return pooled
 
 
 class LearnerView(View):
