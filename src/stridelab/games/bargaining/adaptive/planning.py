@@ -29,7 +29,9 @@ _ENDLESS_DISCOUNT = 0.99
 """With no deadline, a plan that delays at no cost would be put off for ever."""
 _CURVES = np.array([(1, 1), (1, 2.5), (1, 40), (0.35, 1), (0, 1)])
 """Each curve's part of the horizon, and its power."""
-_FINAL_RANKS = np.array([0.02, 0.1, 0.25, 0.45, 0.7])
+_FINAL_RANKS = np.array([0.02, 0.1, 0.25, 0.45, 0.75])
+_FORECAST_ERROR = 0.1
+"""The spread of a threshold, as a part of its distance from the counterpart's last offer."""
 
 
 @dataclass(frozen=True)
@@ -190,15 +192,16 @@ class _Planner:
         stance, offered, replies = sample.stance, sample.last_offered, np.zeros(SAMPLES)
         lowest: float | Floats | None = self.lowest_claim
         spread = np.sqrt(sample.scatter**2 + sample.variance)
+        doubt = _FORECAST_ERROR * _shocks()[-1] * ~kinds.rational * bool(sample.last_offered)
         waiting_costs = terms.may_quit and bool(terms.round_cost(self.seat) or self.outside)
 
         for step, number in enumerate(self.rounds):
             shock, final = spread * _shocks()[step], number == self.rounds[-1]
             if self._offers_in(number):
                 lowest = claims[step]
-                threshold = np.minimum(
-                    sample.thresholds(number, lowest, stance) + shock, kinds.limit
-                )
+                threshold = sample.thresholds(number, lowest, stance)
+                unseen = np.maximum(threshold - stance.level, 0) * doubt
+                threshold = np.minimum(threshold + shock + unseen, kinds.limit)
                 gain, agreed = self._gain(lowest, number), lowest <= threshold + 1e-9
             else:
                 time_left, turns = kinds.time_left(number), max((number - offered) // 2, 1)

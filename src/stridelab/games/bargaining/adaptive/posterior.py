@@ -22,6 +22,8 @@ _TAIL = 3
 """The degrees of freedom of the errors' Student distribution."""
 _LAPSE = 0.03
 """The chance of a refusal that a kind should not have made."""
+_TEMPERING = 0.7
+"""Errors of successive forecasts are alike, so each offer counts for less than one."""
 _PRECISION = 0.003
 """The least error of a forecast, as a part of the counterpart's whole concession."""
 
@@ -128,7 +130,7 @@ class Posterior:
         likelihood *= np.where(granted > kinds.limit + 1e-7, 0.02, 1)
         level = expected + trust * (granted - expected)
         return replace(
-            self.reweighted(likelihood),
+            self.reweighted(likelihood**_TEMPERING),
             kinds=replace(kinds, limit=np.maximum(kinds.limit, granted)),
             stance=Stance(level, target, time_left, lowest),
             scatter=scatter,
