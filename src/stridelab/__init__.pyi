@@ -4,6 +4,7 @@ from .adapters.training import regret_reward as regret_reward
 from .adapters.training import training_prompts as training_prompts
 from .advice.answer import Answer as Answer
 from .advice.attachments import Upload as Upload
+from .advice.live_negotiation import Negotiation as Negotiation
 from .agents.base.context import Asking as Asking
 from .agents.base.design import Design as Design
 from .agents.base.design import Options as Options
@@ -24,6 +25,7 @@ from .api.running import arun as arun
 from .api.running import open_run as open_run
 from .api.running import resume as resume
 from .api.running import run as run
+from .core.beliefs import Recommendation as Recommendation
 from .core.chance import Chance as Chance
 from .core.decision import Decision as Decision
 from .core.decision import Score as Score

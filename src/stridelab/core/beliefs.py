@@ -7,6 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 from pydantic import Field, JsonValue
 
 from stridelab.core.chance import Chance
+from stridelab.core.decision import Usage
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.values import Frozen
@@ -23,6 +24,10 @@ class Recommendation(Frozen):
     """Sentences: what is believed, the chance of success, and what walking away is worth."""
     figures: dict[str, float] = Field(default_factory=dict)
     """The numbers in the reasons, by name, for programs."""
+    message: str | None = None
+    """What to say with the move, if an agent with a model chose it."""
+    usage: Usage | None = None
+    """The tokens, cost and time, if such an agent chose it."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """An agent's decision, the move that the game receives, and its score."""
 
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import astuple, dataclass, field
+from typing import Any, Self
 
 from stridelab.core.spaces import Action
 from stridelab.core.values import Frozen, omitted_if_default
@@ -21,6 +21,11 @@ class Usage:
     """US dollars."""
     seconds: float = field(compare=False)
     """By the wall clock. Decisions that differ only in this are equal."""
+
+    def __add__(self, other: Self) -> Self:
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        totals: list[Any] = [None if None in pair else sum(pair) for pair in pairs]
+        return type(self)(*totals)
 
 
 class Decision(Frozen):

@@ -10,6 +10,7 @@ from stridelab.agents.base.toolkits import find_toolkit
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError
 from stridelab.core.spaces import Action
+from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.reasoning.thoughts import same_code
 from stridelab.reasoning.workspace import FOLLOW_PLAN, Attempt, Workspace
@@ -24,12 +25,16 @@ class OperatingDesign(Design):
 
     @classmethod
     def check(cls, options: Options, view: View) -> None:
-        find_toolkit(view, cls.name)
+        cls.toolkit_at(view)
+
+    @classmethod
+    def toolkit_at(cls, view: View) -> Toolkit:
+        return find_toolkit(view, cls.name)
 
     def workspace_at(self, view: View) -> Workspace:
         if self._workspace is None:
             sandbox = new_sandbox(self.context)
-            self._workspace = Workspace(find_toolkit(view, self.name), view, sandbox)
+            self._workspace = Workspace(self.toolkit_at(view), view, sandbox)
         self._workspace.look_at(view)
         return self._workspace
 

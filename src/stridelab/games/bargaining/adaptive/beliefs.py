@@ -47,8 +47,8 @@ class BargainingBeliefs(Beliefs[NegotiationView]):
             beyond = ", and is beyond your limit" * (not view.may_accept(view.offer))
             verdict = f"{_VERDICTS[action]}: their offer gives you {amount(gain)}{beyond}."
         prospects = (
-            f"Bargaining on is worth about {amount(plan.value)}, with a {plan.deal_chance:.0%} "
-            f"chance of a deal, and walking away is worth {amount(outside)}."
+            f"Bargaining on is worth about {amount(plan.value)}, and ends in a deal with chance "
+            f"{plan.deal_chance:.0%}; walking away is worth {amount(outside)}."
         )
         figures |= {"bargaining_value": plan.value, "deal_chance": plan.deal_chance}
         beliefs, believed = _describe(posterior)
@@ -76,9 +76,12 @@ def _describe(posterior: Posterior) -> tuple[list[str], dict[str, float]]:
     first, second = sorted(chances, key=chances.__getitem__, reverse=True)[:2]
     or_else = f", or else {second} ({chances[second]:.0%})" * (chances[second] >= 0.1)
     patience = round(float(posterior.quantiles(kinds.deadline, np.array([0.5]))[0]))
+    ends = [view.describe_claim(claim) for claim in (low, high)]
+    if view.seat == "buyer" or not isinstance(view.terms, PriceTerms):
+        ends.reverse()
     sentences = [
         f"The {opposite(view.seat)}'s limit is probably near {view.describe_claim(middle)}, and "
-        f"with 80% chance between {view.describe_claim(low)} and {view.describe_claim(high)}.",
+        f"with 80% chance between {ends[0]} and {ends[1]}.",
         f"It most likely {first} ({chances[first]:.0%}){or_else}.",
     ]
     if posterior.weights @ timed >= 0.5:
