@@ -2,26 +2,22 @@
 
 import asyncio
 import functools
-import inspect
 import json
-import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import jsonschema
 import pytest
 from mcp import Client, StdioServerParameters
+from support.assistant import COMMAND, ROOT, Assistant, connected, environment
 from support.built_in import BUILT_IN, SHORT
 from support.playing import play
 
 import stridelab as sl
-from stridelab.mcp.paging import KEPT, ROOM
-from stridelab.mcp.server import Server
+from stridelab.mcp.paging import KEPT, MAX_CHARACTERS
 from stridelab.mcp.sessions import MAX_SESSIONS
 
-ROOT = Path(__file__).parents[2]
 VAN = {
     "rounds": 3,
     "buyer_discount": 0.9,
@@ -34,46 +30,11 @@ VAN = {
 VAN_PRICES = [82, 80, 100]
 
 
-class Assistant:
-    def __init__(self, client):
-        self.client = client
-
-    async def __call__(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert not result.is_error, result.content[0].text
-        assert json.loads(result.content[0].text) == result.structured_content
-        assert len(result.content[0].text) < 4 * ROOM
-        return result.structured_content
-
-    async def refused(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert result.is_error, result.structured_content
-        return result.content[0].text
-
-
-def connected(test):
-    """Runs an async test with `use`, a client of a fresh server."""
-
-    async def run(**fixtures):
-        async with Client(Server(ROOT / "examples")) as client:
-            await test(Assistant(client), **fixtures)
-
-    @functools.wraps(test)
-    def wrapper(**fixtures):
-        asyncio.run(run(**fixtures))
-
-    signature = inspect.signature(test)
-    wrapper.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])
-    return wrapper
-
-
 def test_the_command_serves_a_real_client_and_a_noisy_game_of_ones_own(tmp_path, caplog):
     own = Path(shutil.copy(ROOT / "examples/knapsack.py", tmp_path))
     own.write_text(f"{own.read_text()}\nprint('loaded', flush=True)\n")
     command = StdioServerParameters(
-        command=sys.executable,
-        args=["-m", "stridelab", "mcp", "--plugin", str(own)],
-        env={"PYTHONPATH": str(ROOT / "src"), "STRIDELAB_HOME": os.environ["STRIDELAB_HOME"]},
+        command=COMMAND[0], args=[*COMMAND[1:], "--plugin", str(own)], env=environment()
     )
 
     async def converse():
@@ -84,6 +45,8 @@ def test_the_command_serves_a_real_client_and_a_noisy_game_of_ones_own(tmp_path,
             assert "missing" in await use.refused("solve", game="bargaining")
             assert "game is missing" in await use.refused("solve")
             assert "--folder" in await use.refused("solve", game="mdp", instance="a.csv")
+            rules = "def play():\n    return {'me': choose('me', [1, 2])}"
+            assert (await use("solve_rules", rules=rules))["solution"]["value"] == {"me": 2}
             session = (await use("start_game", game="knapsack"))["session"]
             desk = await use("show_workspace", session=session)
             ran = await use("run_thought", session=session, program=desk["algorithm"])
@@ -102,7 +65,7 @@ async def test_schemas_are_portable_and_results_are_typed(use):
         assert tool.input_schema["additionalProperties"] is False
         for field in tool.input_schema["properties"].values():
             assert field.keys() - {"items"} == {"type", "description"}
-            assert field.get("items", field)["type"] in ("string", "integer")
+            assert field.get("items", field)["type"] in ("string", "integer", "number")
 
 
 @connected
@@ -143,8 +106,11 @@ async def test_what_is_left_out_can_be_read_in_pages(use):
 async def test_a_long_briefing_is_cut_and_only_the_latest_are_kept(use):
     parameters = {"states": 15, "actions": 4}
     turn = await use("start_game", game="mdp", parameters=parameters, seed=0)
-    text, reference = turn["briefing"][:ROOM], re.search(r"result-\d+", turn["briefing"])[0]
-    start = ROOM
+    text, reference = (
+        turn["briefing"][:MAX_CHARACTERS],
+        re.search(r"result-\d+", turn["briefing"])[0],
+    )
+    start = MAX_CHARACTERS
     while start is not None:
         page = await use("read_more", reference=reference, start=start)
         text, start = text + page["value"], page["next_start"]

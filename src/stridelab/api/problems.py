@@ -7,7 +7,7 @@ from typing import Any
 from stridelab.core.assumptions import Assumptions
 from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
-from stridelab.core.rules import Rules
+from stridelab.core.rules import Rules, Solution
 from stridelab.core.values import validated
 from stridelab.core.view import View
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, read_document
@@ -53,13 +53,19 @@ def solve(
     an imported game also takes `against`, which fixes players at `"random"`, at a strategy or at
     the path of a file with one, and for one player a `risk_tolerance` in units of payoff.
     """
-    instance = as_game(game).to_solve(seed)
+    strategies = {player: _strategy(given) for player, given in (against or {}).items()}
+    return solve_instance(as_game(game).to_solve(seed), strategies, risk_tolerance)
+
+
+def solve_instance(
+    instance: Rules[Any], against: Mapping[str, Any], risk_tolerance: float | None
+) -> Solution:
+    """`solve`, for strategies that are given as they are. It reads no file."""
     if not against and risk_tolerance is None:
         return instance.solve()
     if risk_tolerance == 0:
         raise InputError("the risk tolerance cannot be 0; leave it out to be neutral to risk")
-    strategies = {player: _strategy(given) for player, given in (against or {}).items()}
-    assumptions = validated(Assumptions, {"against": strategies, "risk_tolerance": risk_tolerance})
+    assumptions = validated(Assumptions, {"against": against, "risk_tolerance": risk_tolerance})
     return instance.solve_assuming(assumptions)
 
 

@@ -1,6 +1,6 @@
 """The arguments that tools share, and how they become a game.
 
-Schemas hold only strings, integers and lists of strings: providers refuse open mappings, tuples
+Schemas hold only strings, numbers and lists of strings: providers refuse open mappings, tuples
 and bounds. So structured values travel as JSON text, though the value itself is taken too.
 """
 
@@ -40,6 +40,8 @@ def _not_negative(number: int | None) -> int | None:
 Written: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
 Count: TypeAlias = Annotated[int, AfterValidator(_not_negative)]
 Seed: TypeAlias = Annotated[int | SkipJsonSchema[None], AfterValidator(_not_negative)]
+Number: TypeAlias = float | SkipJsonSchema[None]
+WholeNumber: TypeAlias = int | SkipJsonSchema[None]
 GameName: TypeAlias = Annotated[str, Field(description="A name or a game's file from list_games.")]
 Parameters: TypeAlias = Annotated[
     Written,
@@ -48,6 +50,17 @@ Parameters: TypeAlias = Annotated[
 Instance: TypeAlias = Annotated[
     str,
     Field(description="A file of parameters or a table, from those that list_games names."),
+]
+Against: TypeAlias = Annotated[
+    Written,
+    Field(
+        description="For a best response, a JSON object that fixes players' strategies: "
+        '{"rival": "random"}, {"rival": "fight"}, {"rival": {"left": 0.3, "right": 0.7}}, or '
+        "a choice for each situation, as in a solution's strategy."
+    ),
+]
+RiskTolerance: TypeAlias = Annotated[
+    Number, Field(description="For one risk-averse player, the R of the utility -exp(-payoff / R).")
 ]
 SessionId: TypeAlias = Annotated[str, Field(description="From start_game or open_workspace.")]
 

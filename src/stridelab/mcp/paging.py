@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count, islice
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, Field, JsonValue
@@ -17,6 +17,8 @@ from stridelab.mcp.arguments import Count, Written
 MAX_CHARACTERS = 6000
 """The size limit of one text or one piece of data in a result."""
 KEPT = 16
+
+ItemT = TypeVar("ItemT")
 
 
 class Page(Frozen):
@@ -63,6 +65,17 @@ class Pager:
             if name not in shown
         ]
         return {name: sized[name][0] for name in fields if name in shown}, notes
+
+    def first_items(
+        self, name: str, items: Sequence[ItemT], abridge: Callable[[ItemT], ItemT]
+    ) -> tuple[list[Any], list[str]]:
+        """The leading items that fit once abridged, and a note if that is less than all."""
+        abridged = [abridge(item) for item in items[:MAX_CHARACTERS]]
+        shown = _leading(abridged, None)
+        if abridged[: len(shown)] == list(items):
+            return shown, []
+        how = _how_to_read(self._keep(items), [])
+        return shown, [f"{name} is shortened. All of it ({_size(items)}): {how}"]
 
     def read_more(
         self,

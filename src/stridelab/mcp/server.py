@@ -16,20 +16,24 @@ from stridelab.core.errors import StridelabError, shorten, unknown_name
 from stridelab.core.text import printable
 from stridelab.core.values import Frozen, explain
 from stridelab.mcp.arguments import GameLoader
+from stridelab.mcp.negotiation_tool import negotiate
 from stridelab.mcp.operation_tools import OperationTools
 from stridelab.mcp.paging import Pager
 from stridelab.mcp.play_tools import PlayTools
+from stridelab.mcp.rules_tool import RULES_DESCRIPTION, RulesTool
 from stridelab.mcp.sessions import Sessions
 from stridelab.mcp.solve_tools import SolveTools
 
 MAX_ERROR_LENGTH = 2000
-INSTRUCTIONS = (
-    "Exact answers to decision problems: bargaining, auctions, Markov decision processes, "
-    "mechanisms, board games and more. Find the game with list_games and its parameters with "
-    "describe_game. Then call solve for the answer, open_workspace to work it out step by step or "
-    "from the middle of a game, or start_game to play and be scored. Ask the user for a parameter "
-    "that they have not given, and take every figure from a result."
-)
+INSTRUCTIONS = """\
+Exact answers to decision problems and games. You state the problem, and a solver does the sums.
+- Most decisions, with or without rivals: write them as a rules file for solve_rules.
+- Bargaining over a price with an offer on the table: negotiate.
+- Auctions with a range of values, bargaining from its start, VCG prices, MDP tables: \
+describe_game, then solve.
+- To play a game and be scored: start_game. To work through an algorithm: open_workspace.
+Put every stated fact into the problem, ask the user for one that is missing, tell them what was \
+assumed, and take every figure from a result."""
 
 
 class Server(MCPServer[Any]):
@@ -46,13 +50,17 @@ class Server(MCPServer[Any]):
         solve_tools = SolveTools(games, pager)
         operation_tools = OperationTools(games, sessions, pager)
         play_tools = PlayTools(games, sessions, pager)
+        solve_rules = RulesTool(pager).solve_rules
         reading = [
+            solve_rules,
+            solve_tools.solve,
+            negotiate,
             solve_tools.list_games,
             solve_tools.describe_game,
-            solve_tools.solve,
             pager.read_more,
+            operation_tools.show_workspace,
+            play_tools.show_turn,
         ]
-        reading += [operation_tools.show_workspace, play_tools.show_turn]
         changing = [
             operation_tools.open_workspace,
             operation_tools.call_operation,
@@ -66,7 +74,8 @@ class Server(MCPServer[Any]):
                 destructive_hint=tool == sessions.close_session,
                 open_world_hint=False,
             )
-            self.add_tool(tool, description=cleandoc(tool.__doc__), annotations=hints)
+            description = RULES_DESCRIPTION if tool == solve_rules else cleandoc(tool.__doc__)
+            self.add_tool(tool, description=description, annotations=hints)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()

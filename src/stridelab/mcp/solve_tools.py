@@ -5,15 +5,26 @@ from typing import Annotated, Any, get_type_hints
 from pydantic import Field
 
 from stridelab.api.catalog import describe_game
+from stridelab.api.problems import solve_instance
 from stridelab.core.exhibits import Table
 from stridelab.core.rules import Rules, Solution
 from stridelab.core.spaces import format_action
 from stridelab.core.values import Frozen, summary_of
 from stridelab.games import GAMES
-from stridelab.mcp.arguments import GameLoader, GameName, Instance, Parameters, Seed
+from stridelab.mcp.arguments import (
+    Against,
+    GameLoader,
+    GameName,
+    Instance,
+    Parameters,
+    RiskTolerance,
+    Seed,
+    read_json,
+)
 from stridelab.mcp.paging import Pager
 
 FILES_LISTED = 100
+LONG_TABLE = 1500
 
 
 class Listed(Frozen):
@@ -51,6 +62,8 @@ class Description(Frozen):
 
 class Solved(Frozen):
     game: str
+    assumed: dict[str, Any]
+    """The parameters that were left out, with the defaults that the answer rests on."""
     tables: str
     """The answer's main figures with their meaning, rounded."""
     solution: dict[str, Any]
@@ -67,7 +80,7 @@ class SolveTools:
         self._pager = pager
 
     def list_games(self) -> Catalogue:
-        """List the decision problems that can be solved and played."""
+        """List the built-in games, and the user's files."""
         games = [
             Listed(
                 name=name,
@@ -102,23 +115,36 @@ class SolveTools:
         seed: Annotated[
             Seed, Field(description="Draws the missing parameters. Only for made-up examples.")
         ] = None,
+        against: Against = "",
+        risk_tolerance: RiskTolerance = None,
     ) -> Solved:
-        """Give the exact answer to a problem: optimal actions, equilibrium prices or values.
+        """Solve a built-in game exactly. Get its parameters from describe_game first.
 
-        A missing parameter is named in an error, never invented.
+        - Alternating-offer bargaining from its start: `negotiation` (with a deadline or none,
+        outside options, costs, breakdown), `bargaining-private` (one side's value is hidden),
+        `bargaining-multi` (several issues).
+        - Sealed auctions and tenders, with reserves and entry fees; best bid, revenue, best
+        reserve: `auction-first-price`, `auction-second-price`, `auction-proxy`. Give the user's
+        own value as "value"; the rivals' are not needed.
+        - Markov decision processes (MDP): `mdp`. VCG prices: `vcg`. Board games: `connect`.
+        - Textbook games such as `cournot` and `kuhn-poker`, which alone take against and
+        risk_tolerance.
+
+        The result's `assumed` has each default that was used. Check it against the user's facts.
         """
         chosen = self._games.game(game, parameters, instance)
         problem = chosen.to_solve(seed)
-        answer = problem.solve()
+        answer = solve_instance(problem, read_json("against", against, dict), risk_tolerance)
+        assumed, more_assumed = self._pager.fit(chosen.defaults_used(problem))
         solution, left_out = self._pager.fit(answer)
         drawn, more = self._pager.fit({} if seed is None else chosen.drawn(problem))
-        tables = (_in_words(shown) for shown in answer.exhibits() if isinstance(shown, Table))
         return Solved(
             game=chosen.name,
-            tables=self._pager.text("\n\n".join(tables)),
+            assumed=assumed,
+            tables=self._pager.text(tables_in_words(answer)),
             solution=solution,
             drawn=drawn,
-            left_out=[*left_out, *more],
+            left_out=[*left_out, *more, *more_assumed],
         )
 
 
@@ -126,6 +152,13 @@ def _schema_of(kind: Any) -> dict[str, Any]:
     """The solution's JSON Schema with no key required, since large values are left out."""
     schema = kind.model_json_schema(mode="serialization")
     return {key: value for key, value in schema.items() if key != "required"}
+
+
+def tables_in_words(solution: Solution) -> str:
+    """Long tables come last, so that they never push a short one out of a result."""
+    tables = (_in_words(shown) for shown in solution.exhibits() if isinstance(shown, Table))
+    text = "\n\n".join(sorted(tables, key=lambda table: len(table) > LONG_TABLE))
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _in_words(table: Table) -> str:

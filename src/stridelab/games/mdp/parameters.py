@@ -108,9 +108,15 @@ class ProcessRules(Rules[StateT]):
     horizon: Annotated[Steps, Drawn(str(DRAWN_HORIZON))]
     """The number of steps in an episode."""
     transitions: Annotated[Dynamics, DRAWN_TRANSITIONS, FromFile(read_transitions)]
-    """Probabilities `[state][action][next state]`, the same by name, a table's rows, or a file."""
+    """Probabilities `[state][action][next state]`, the same by name, a table's rows, or a file.
+
+    By name: `{"ok": {"run": {"ok": 0.9, "worn": 0.1}}, "worn": {"run": "worn", "fix": "ok"}}`.
+    """
     rewards: Annotated[Numbers, Drawn("-1 to 1"), REWARDS_FILE]
-    """Rewards `[state][action]` or `[state][action][next state]`, or the same by name."""
+    """Rewards `[state][action]` or `[state][action][next state]`, or the same by name.
+
+    By name: `{"ok": {"run": 4}, "worn": {"run": 1, "fix": -3}}`.
+    """
     states: Roll | None = None
     """The states' names, or how many to draw (3)."""
     actions: Roll | None = None

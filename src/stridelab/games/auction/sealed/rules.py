@@ -101,7 +101,8 @@ class Sealed(Rules[SealedState]):
             raise ValueError(f"there are {self.bidders} bidders but {len(self.values)} values")
         if not all(self.value_low <= value <= self.value_high for value in self.values):
             name = "values" if self.value is None else "value"
-            raise ValueError(f"{name} must lie between value_low and value_high")
+            ends = f"{self.value_low:.10g} and {self.value_high:.10g}"
+            raise ValueError(f"{name} must lie between value_low and value_high, which are {ends}")
         if self.value not in (None, self.values[0]):
             raise ValueError("give either value or values")
         if self.distribution is not None:

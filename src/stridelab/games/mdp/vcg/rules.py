@@ -96,9 +96,15 @@ class Vcg(ProcessRules[Proceedings]):
     transitions: Annotated[
         Dynamics, DRAWN_TRANSITIONS, FromFile(partial(read_transitions, shared=True))
     ]
-    """As in `mdp`. A table has a column `reward_NAME` for each participant."""
+    """As in `mdp`. A table has a column `reward_NAME` for each participant.
+
+    For one choice between x and y, with horizon 1: `{"now": {"x": "now", "y": "now"}}`.
+    """
     rewards: Annotated[Numbers, Drawn("-1 to 1"), REWARDS_FILE]
-    """Each participant's true rewards as in `mdp`, in a list or by name."""
+    """Each participant's true rewards as in `mdp`, in a list or by name.
+
+    By name: `{"ann": {"now": {"x": 9, "y": 2}}, "bob": {"now": {"x": 1, "y": 6}}}`.
+    """
     participants: Roll | None = None
     """The participants' names, or how many to draw (2)."""
     reporting: tuple[str, ...] = ()
