@@ -42,9 +42,7 @@ async def test_the_list_names_the_problems_and_real_games_in_few_words(use):
     for problem in ("MDP", "VCG", "bargaining", "auctions", "decision trees", "best responses"):
         assert problem in words
     named = set(re.findall(r"`([\w-]+)`", tools["solve"].description))
-    assert named - GAMES.all().keys() == {
-        "assumed"
-    }
+    assert named - GAMES.all().keys() == {"assumed"}
     # Some clients cut a longer text off.
     assert max(len(INSTRUCTIONS), *(len(tool.description) for tool in tools.values())) < 2048
     assert len(words) + sum(len(json.dumps(t.input_schema)) for t in tools.values()) < 12_000

@@ -44,7 +44,6 @@ def test_a_real_client_plays_and_a_rebound_name_is_refused():
 def test_a_port_in_use_and_a_flag_without_http_are_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
-        assert (
-            f"cannot listen on 127.0.0.1, port {port}" in cli("mcp", "--http", "--port", port).err
-        )
+        refusal = cli("mcp", "--http", "--port", port).err
+    assert f"cannot listen on 127.0.0.1, port {port}" in refusal
     assert "need --http" in cli("mcp", "--port", "9000").err

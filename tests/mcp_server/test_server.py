@@ -106,10 +106,8 @@ async def test_what_is_left_out_can_be_read_in_pages(use):
 async def test_a_long_briefing_is_cut_and_only_the_latest_are_kept(use):
     parameters = {"states": 15, "actions": 4}
     turn = await use("start_game", game="mdp", parameters=parameters, seed=0)
-    text, reference = (
-        turn["briefing"][:MAX_CHARACTERS],
-        re.search(r"result-\d+", turn["briefing"])[0],
-    )
+    text = turn["briefing"][:MAX_CHARACTERS]
+    reference = re.search(r"result-\d+", turn["briefing"])[0]
     start = MAX_CHARACTERS
     while start is not None:
         page = await use("read_more", reference=reference, start=start)
