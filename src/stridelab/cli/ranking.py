@@ -1,6 +1,5 @@
 """The suite's estimate and results at the terminal."""
 
-import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,10 +8,10 @@ from stridelab.cli.tables import print_table, print_tables
 from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Estimate, Table
 from stridelab.core.text import printable
-from stridelab.runs.estimate import estimate
 from stridelab.runs.planning import RunPlan
 from stridelab.suite.definition import Suite
 from stridelab.suite.leaderboard import Leaderboard
+from stridelab.suite.planning import estimate_suite
 
 
 def show(folders: Sequence[Path], *, as_json: bool, out: str | None = None) -> None:
@@ -47,9 +46,7 @@ def check_mergeable(suite: Suite, folders: Sequence[Path]) -> None:
 
 def show_estimate(plan: RunPlan, *, only: bool, as_json: bool) -> None:
     """What each entrant may take. It goes to standard error unless it is the `only` output."""
-    asking = [cell for cell in plan.experiment.cells if any(s.model for s in cell.seats.values())]
-    experiment = plan.experiment.model_copy(update={"cells": asking or plan.experiment.cells})
-    forecast = asyncio.run(estimate(experiment, plan.settings)).by_seats()
+    forecast = estimate_suite(plan)
     if only and as_json:
         print_json(forecast.model_dump(mode="json"))
     else:

@@ -1,10 +1,11 @@
 """Figures and tables as plain data, so that games describe them and fronts draw them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from stridelab.core.values import Frozen
 
@@ -95,6 +96,15 @@ class Chart(Frozen):
     """Whether bars that share a category add up instead."""
 
 
+@dataclass(frozen=True)
+class AllRows:
+    """The whole of a table that is too long to show at once. Each row is made when it is read."""
+
+    items: Sequence[Any]
+    row_of: Callable[[Any], tuple[Entry, ...]]
+    caption: str = ""
+
+
 class Table(Frozen):
     type: Literal["table"] = "table"
     title: str
@@ -104,6 +114,8 @@ class Table(Frozen):
     digits: int = 8
     """Significant digits of plain floats."""
 
+    _all_rows: AllRows | None = PrivateAttr(None)
+
     @classmethod
     def of(cls, title: str, rows: Iterable[Mapping[str, Entry]], caption: str = "") -> Self:
         """A table of measured figures from rows by column name. Empty columns are left out."""
@@ -112,6 +124,24 @@ class Table(Frozen):
         columns = tuple(n for n in names if any(row.get(n) not in (None, "") for row in listed))
         entries = tuple(tuple(row.get(name) for name in columns) for row in listed)
         return cls(title=title, caption=caption, columns=columns, rows=entries, digits=3)
+
+    def excerpt_of(self, all_rows: AllRows) -> Self:
+        """This table, with `all_rows` for a front that can page, if it lacks some of them."""
+        excerpt = self.model_copy()
+        excerpt._all_rows = all_rows if len(all_rows.items) > len(self.rows) else None
+        return excerpt
+
+    @property
+    def length(self) -> int:
+        """The number of rows, with those that an excerpt leaves out."""
+        return len(self._all_rows.items if self._all_rows else self.rows)
+
+    def page(self, start: int, stop: int) -> Self:
+        """Those rows of the whole table."""
+        if (whole := self._all_rows) is None:
+            return self.model_copy(update={"rows": self.rows[start:stop]})
+        rows = tuple(map(whole.row_of, whole.items[start:stop]))
+        return self.model_copy(update={"rows": rows, "caption": whole.caption})
 
     def words(self, entry: Entry, at_least: int = 0) -> tuple[str, str]:
         """An entry as text, with `at_least` so many decimals, and its interval if it has one."""

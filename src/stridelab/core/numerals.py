@@ -98,6 +98,12 @@ def number_in_document(text: str) -> float | None:
     return next(iter(found.values()), None)
 
 
+def in_unit_of(name: object, text: str, number: float) -> float:
+    """`number`, as read from `text`, for the field `name`. `10%` is 10 in `noise_percent`."""
+    is_percent = str(name).endswith("percent") and _PERCENT.search(_normalised(text))
+    return float(Decimal(repr(number)) * 100) if is_percent else number
+
+
 def is_ratio(text: str) -> bool:
     """Whether a numeral is written as a part of some total, such as `45%` or `1/3`."""
     return bool(re.search(r"[%/]|per ?cent", _normalised(text)))

@@ -38,6 +38,17 @@ class Scene:
 
     template: Path
     values: Mapping[str, Any] = field(default_factory=dict)
+    payoff_title: str = "payoff"
+    """What to call the seat's payoff at the end, such as `expected payoff`."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A decision as a class meets it, so that the choices made there can be counted together."""
+
+    name: str
+    equilibrium: Mapping[str | float, float]
+    """The probability of each action that is used there."""
 
 
 @dataclass(frozen=True)

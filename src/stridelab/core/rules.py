@@ -15,7 +15,7 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.history import replay_history
-from stridelab.core.presentation import Audience, Scene
+from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.recorded import ImportFormat
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.seat import Seat
@@ -115,6 +115,10 @@ class Rules(Frozen, Generic[StateT]):
         """Parameters that bring optional seats into play when the user names them."""
         return {}
 
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        """Values that suit people, such as a tick of a cent. Forms use them for blank fields."""
+        return {}
+
     @property
     @abstractmethod
     def seats(self) -> tuple[str, ...]:
@@ -202,6 +206,10 @@ class Rules(Frozen, Generic[StateT]):
 
     def scene(self, states: Sequence[StateT], seat: str, audience: Audience) -> Scene | None:
         """A drawing of what `seat` sees in the last of `states`. None shows the view's words."""
+        return None
+
+    def situation(self, state: StateT, seat: str) -> Situation | None:
+        """The decision that `seat` faces. None counts it by its number, beside the best move."""
         return None
 
     def solve(self) -> Solution:

@@ -10,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from stridelab.core.errors import InputError, shorten, unknown_name
-from stridelab.core.numerals import number_in_document
+from stridelab.core.numerals import in_unit_of, number_in_document
 
 FAULTS_SHOWN = 3
 
@@ -56,6 +56,8 @@ def _with_numerals_read(error: ValidationError, values: object) -> object:
     for fault in error.errors():
         is_text = fault["type"] in ("int_parsing", "float_parsing")
         if is_text and (number := number_in_document(str(fault["input"]))) is not None:
+            name = fault["loc"][-1] if fault["loc"] else ""
+            number = in_unit_of(name, str(fault["input"]), number)
             values = _replaced(values, fault["loc"], fault["input"], number)
     return values
 

@@ -83,15 +83,20 @@ def read_grids(path: Path) -> list[Grid]:
 
 
 def _text(path: Path) -> list[Grid]:
-    text, grids = read_text(path), []
+    return grids_in_text(read_text(path), str(path))
+
+
+def grids_in_text(text: str, place: str) -> list[Grid]:
+    """One for each separator that the text might use."""
+    grids = []
     declared = re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE)
     for separator in declared[1] if declared else SEPARATORS:
         faults: list[str] = []
-        grids.append(Grid(str(path), _split(path, text, separator, faults), separator, faults))
+        grids.append(Grid(place, _split(place, text, separator, faults), separator, faults))
     return grids
 
 
-def _split(path: Path, text: str, separator: str, faults: list[str]) -> Iterator[Line]:
+def _split(place: str, text: str, separator: str, faults: list[str]) -> Iterator[Line]:
     lines, again = tee(line[0] for line in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     number = 1
@@ -101,12 +106,12 @@ def _split(path: Path, text: str, separator: str, faults: list[str]) -> Iterator
                 # Only where a quote spans lines can a sloppy one swallow other rows.
                 list(csv.reader(record, reader.dialect, strict=True))
                 if all(line.count(separator) == len(cells) - 1 > 1 for line in record):
-                    warn(f"{path}: row {number}: one pair of quotes holds {len(record)} rows")
+                    warn(f"{place}: row {number}: one pair of quotes holds {len(record)} rows")
             if not (len(cells) == 1 and cells[0].startswith("```")):
                 yield number, list(map(intern, map(str.strip, cells)))
             number = reader.line_num + 1
     except csv.Error as error:
-        faults.append(f"{path}: row {number}: {error}; is a quote left open?")
+        faults.append(f"{place}: row {number}: {error}; is a quote left open?")
 
 
 def _old_spreadsheet(path: Path) -> list[Grid]:

@@ -11,6 +11,7 @@ from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.files.references import with_files_read
 from stridelab.games.described.references import (
+    OWN_RULES,
     SUFFIX,
     TEXT,
     game_names,
@@ -24,6 +25,7 @@ from stridelab.plugins import Registry
 
 __all__ = [
     "GAMES",
+    "OWN_RULES",
     "RULES_FORMAT",
     "game_from_text",
     "is_described",

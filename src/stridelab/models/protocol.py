@@ -115,6 +115,8 @@ class Wait(Frozen):
     seconds: float
     cause: str
     """A phrase for the user, which names the model or its address."""
+    retries_left: int | None = None
+    """After a provider's fault: the attempts that remain, the coming one included."""
 
 
 class Model(Protocol):

@@ -81,7 +81,12 @@ class Retrying:
                 continue
             except TransientError as error:
                 self._ever_reached |= not error.unreachable
-                wait = Wait(model=self._name, seconds=self._pause(error, attempt), cause=str(error))
+                wait = Wait(
+                    model=self._name,
+                    seconds=self._pause(error, attempt),
+                    cause=str(error),
+                    retries_left=self._attempts_allowed() - attempt,
+                )
             else:
                 self._ever_reached = True
                 return reply
@@ -89,10 +94,14 @@ class Retrying:
             self._on_wait(wait)
             await asyncio.sleep(wait.seconds)
 
+    def _attempts_allowed(self) -> int:
+        attempts = self._patience.attempts
+        return attempts if self._ever_reached else min(ATTEMPTS_AT_A_DEAD_ADDRESS, attempts)
+
     def _pause(self, error: TransientError, attempt: int) -> float:
         """The seconds until the next attempt. Raises if there is to be none."""
         patience, asked = self._patience, error.retry_after or 0
-        if not self._ever_reached and attempt >= min(ATTEMPTS_AT_A_DEAD_ADDRESS, patience.attempts):
+        if not self._ever_reached and attempt >= self._attempts_allowed():
             raise RunStoppedError(
                 f"{error}. Check the address, and that the server is up"
             ) from None

@@ -1,5 +1,6 @@
 """Turns a list of entrants into one ordinary run: a cell for each entrant and task."""
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,7 @@ from stridelab.core.errors import InputError
 from stridelab.core.game import Game
 from stridelab.core.records import Cell
 from stridelab.core.seat import Seat
+from stridelab.runs.estimate import Forecast, estimate
 from stridelab.runs.experiment import make_cell, make_experiment, people_in
 from stridelab.runs.planning import RunPlan, plan_source
 from stridelab.suite.definition import (
@@ -41,6 +43,13 @@ def plan_suite(suite: Suite, keys: Mapping[str, Any]) -> RunPlan:
     if any(seat.model for seat in entrants) and CONTROL.agent not in (s.agent for s in entrants):
         cells += _cells(suite, CONTROL, RUNGS, "control")
     return replace(plan, experiment=make_experiment(cells, plan.experiment.seed), name=suite.name)
+
+
+def estimate_suite(plan: RunPlan) -> Forecast:
+    """What each entrant with a model may take."""
+    asking = [cell for cell in plan.experiment.cells if any(s.model for s in cell.seats.values())]
+    experiment = plan.experiment.model_copy(update={"cells": asking or plan.experiment.cells})
+    return asyncio.run(estimate(experiment, plan.settings)).by_seats()
 
 
 def rungs_for(seat: Seat) -> Sequence[str]:

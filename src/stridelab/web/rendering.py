@@ -1,14 +1,18 @@
 """Renders templates and exhibits as pages, and as the JSON responses that app.js reads."""
 
 import re
+from collections.abc import Callable, Iterator
 from functools import cache
+from mimetypes import guess_type
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
+from urllib.parse import quote
 
 from jinja2 import PackageLoader, Template
 from markupsafe import Markup
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 
 from stridelab.analysis.reporting import markup
 from stridelab.core.exhibits import Exhibit, format_number
@@ -17,6 +21,7 @@ from stridelab.core.text import printable
 from stridelab.web.catalogue import own_title
 
 SHOWN_DIGITS = 6
+CHUNK_BYTES = 2**18
 
 _STYLE_ATTRIBUTE = re.compile(r'(<[a-z]+ (?:[^<>]* )?)style="([^"<>]*)"')
 _REFUSALS = {401: "This page is private", 404: "Nothing is here", 429: "One moment"}
@@ -47,6 +52,29 @@ def show(template: str, **values: Any) -> JSONResponse:
 def go_to(address: str) -> JSONResponse:
     """A response to a form that makes app.js open `address`."""
     return JSONResponse({"go": address})
+
+
+def download(name: str, write: Callable[[IO[bytes]], object]) -> Response:
+    """The file that `write` makes. It goes by way of the disk, as it may be large."""
+    file = TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent.
+    try:
+        write(file)
+    except BaseException:
+        file.close()
+        raise
+    disposition = f"attachment; filename*=UTF-8''{quote(name, errors='replace')}"
+    return StreamingResponse(
+        _chunks(file),
+        media_type=guess_type(name)[0] or "application/octet-stream",
+        headers={"Content-Disposition": disposition},
+    )
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk
 
 
 def refusal(request: Request, status: int, message: str) -> Response:
@@ -81,12 +109,28 @@ def shown(value: object, digits: int = SHOWN_DIGITS) -> str:
     return "\N{EN DASH}" if value is None else str(value)
 
 
-def money(amount: float | None) -> str:
-    if amount is None:
+def typed(value: object, digits: int = 15) -> str:
+    """An action or a limit, with all the digits that make it the same one when it is typed."""
+    if isinstance(value, list | tuple):
+        return ", ".join(typed(item, digits) for item in value)
+    return f"{value:z.{digits}g}" if isinstance(value, float) else shown(value)
+
+
+def amount(payoff: float | None, digits: int = 4) -> str:
+    """A payoff or a loss: to the cent, or to so many `digits` if it is less than 1."""
+    if payoff is None or not 1 <= abs(payoff) < 1e15:
+        return shown(payoff, digits)
+    return f"{payoff:.2f}".removesuffix(".00")
+
+
+def money(dollars: float | None) -> str:
+    """To the cent, but for a small part of one, such as the cost of a request."""
+    if dollars is None:
         return shown(None)
-    decimals = 0 if amount == round(amount) else 4 if abs(amount) < 0.1 else 2
-    sign = "\N{MINUS SIGN}" if amount < 0 else ""
-    return f"{sign}${abs(amount):,.{decimals}f}"
+    is_fine = abs(dollars) < 0.1 and round(dollars, 4) != round(dollars, 2)
+    digits = f"{abs(dollars):,.{4 if is_fine else 2}f}".removesuffix(".00")
+    sign = "\N{MINUS SIGN}" if dollars < 0 and digits != "0" else ""
+    return f"{sign}${digits}"
 
 
 def percent(share: float) -> str:
@@ -106,6 +150,7 @@ def label(name: str) -> str:
 _TEMPLATES = markup.TEMPLATES.overlay(loader=PackageLoader(__package__))
 _TEMPLATES.filters = dict(
     markup.TEMPLATES.filters,
+    amount=amount,
     exhibit=exhibit_html,
     game_title=game_title,
     label=label,
@@ -113,4 +158,5 @@ _TEMPLATES.filters = dict(
     percent=percent,
     player=player_name,
     shown=shown,
+    typed=typed,
 )

@@ -11,6 +11,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import TOLERANCE, Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit
+from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
@@ -117,6 +118,10 @@ class BargainingRules(Rules[History]):
     @property
     def seats(self) -> tuple[str, ...]:
         return SIDES
+
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        low, high = map(self.terms.ideal, SIDES)
+        return {"tick": usual_tick(low, high)}
 
     def hidden_from(self, seat: str) -> frozenset[str]:
         other = opposite(seat)

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -19,21 +19,29 @@ from stridelab.games.described.references import (
 )
 from stridelab.games.described.rules import Described, described_class, named_class
 
-_OWN_SUMMARY = "Any finite game, from a page of Python that plays it once, or from a Gambit file."
+_OWN_SUMMARY = "Any finite game, from a page of Python, a payoff table or a Gambit file."
 _OWN_FORMAT = (
-    "A docstring with the rules in words, then `def play(PARAMETER=DEFAULT, ...)`. It calls "
+    "A payoff table, a Gambit file, or Python: "
+    "a docstring with the rules in words, then `def play(PARAMETER=DEFAULT, ...)`. It calls "
     "choose(player, options), chance(list or {outcome: probability}) and reveal(value), each with "
     "an optional name= and seen_by=[players]; a choice with seen_by=[] is simultaneous with the "
     "next. It returns {player: payoff}, or again(state, payoffs, discount) to go on at "
     "play(state=state)."
 )
+_EXAMPLE_TABLE = """\
+Ann/Bob | stag | hare
+stag    | 4, 4 | 0, 3
+hare    | 3, 0 | 3, 3
+"""
 
 
 @cache
 def named_game(name: str) -> type[Described]:
     if name != OWN_RULES:
         return described_class(name, read_text(LIBRARY / f"{name}{SUFFIX}"), built_in=True)
-    text = Field(starter_text(), description=_OWN_FORMAT, json_schema_extra={"format": "code"})
+    starters = {"Rules in Python": starter_text(), "A payoff table": _EXAMPLE_TABLE}
+    extra: dict[str, Any] = {"format": "code", "starters": starters}
+    text = Field(starter_text(), description=_OWN_FORMAT, json_schema_extra=extra)
     annotation = Annotated[str, FromFile(_read, FILE_SUFFIXES)]
     rules = named_class(name, _OWN_SUMMARY, **{TEXT: (annotation, text)})
     rules.text = starter_text()

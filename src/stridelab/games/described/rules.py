@@ -13,6 +13,7 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located, warn
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.policies import Mix
+from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
@@ -34,6 +35,7 @@ from stridelab.games.described.opponents import KNOWN, RECIPROCATORS
 from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, play_of
 from stridelab.games.described.recall import recall
 from stridelab.games.described.references import TEXT
+from stridelab.games.described.scene import described_scene, situation_of
 from stridelab.games.described.solution.answer import DescribedSolution, solution_of
 from stridelab.games.described.solution.problem import Problem
 from stridelab.games.described.solution.strategy import strategies
@@ -199,6 +201,12 @@ class Described(Rules[Position]):
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
         return exploitability_exhibits(trials)
+
+    def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:
+        return described_scene(self.description, states[-1], audience)
+
+    def situation(self, state: Position, seat: str) -> Situation | None:
+        return situation_of(self.description, self._view(state, seat))
 
     def solve(self) -> DescribedSolution:
         with self._named_in_errors():

@@ -9,7 +9,8 @@ from pydantic import JsonValue
 
 from stridelab.core.values import Frozen
 from stridelab.games.described.description import Description
-from stridelab.games.described.formats import gambit
+from stridelab.games.described.formats import gambit, matrix
+from stridelab.games.described.formats.tokens import GambitGame
 from stridelab.games.described.rules_file.parameters import defaults_of, fields_of
 from stridelab.games.described.rules_file.reading import describe_rules
 from stridelab.games.described.rules_file.script import read_script
@@ -30,17 +31,25 @@ class Source(Frozen):
 
 def outline(text: str) -> tuple[str, dict[str, Any]]:
     """What the source says of itself, and its parameters as Pydantic fields. Nothing is solved."""
-    if gambit.is_gambit(text):
-        return gambit.parse(text).title, {}
+    if game := _imported(text):
+        return game.title, {}
     script = read_script(text)
     return filled(script.docstring, defaults_of(script)), fields_of(script)
 
 
 def describe(text: str, parameters: Mapping[str, Any]) -> Description:
-    if gambit.is_gambit(text):
-        game = gambit.parse(text)
+    if game := _imported(text):
         return Description(gambit.rules_in_words(game), game.tree)
     return describe_rules(text, parameters)
+
+
+def _imported(text: str) -> GambitGame | None:
+    """The game in a Gambit file or a payoff table. None for a rules file."""
+    if gambit.is_gambit(text):
+        return gambit.parse(text)
+    if matrix.is_typed_table(text):
+        return gambit.parse(matrix.typed_as_nfg(text))
+    return None
 
 
 @lru_cache(maxsize=16)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from pydantic import PlainSerializer, PrivateAttr, computed_field
 
-from stridelab.core.exhibits import Chart, Exhibit, Series, Table
+from stridelab.core.exhibits import AllRows, Chart, Entry, Exhibit, Series, Table
 from stridelab.core.rules import Solution
 from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.names import Name
@@ -88,19 +88,18 @@ class Plan(Solution):
     def exhibits(self) -> Sequence[Exhibit]:
         optimum = self._optimum
         process, values = optimum.process, self.values
-        shown = states_to_show(process, self._start)
-
+        states = states_in_order(self._start)
         best = partial(_best_in_words, optimum)
+
+        def row(state: int) -> tuple[Entry, ...]:
+            return self.states[state], float(values[0, state]), spells(process, state, best)
+
         return [
             _value_table(self.value, process.horizon, process),
-            Table(
-                title="Optimal policy",
-                caption=f"Each state's value is at step 0.{left_out(process, shown)}",
-                columns=("state", "value", "best action"),
-                rows=tuple(
-                    (self.states[state], float(values[0, state]), spells(process, state, best))
-                    for state in shown
-                ),
+            table_by_state(
+                "Optimal policy",
+                ("state", "value", "best action"),
+                AllRows(states, row, "Each state's value is at step 0."),
             ),
             Chart(
                 title="Optimal value by step",
@@ -112,7 +111,7 @@ class Plan(Solution):
                         x=tuple(range(process.horizon + 1)),
                         y=tuple(values[:, state].tolist()),
                     )
-                    for state in shown[:STATES_CHARTED]
+                    for state in states[:STATES_CHARTED]
                 ),
             ),
         ]
@@ -163,7 +162,6 @@ class StationaryPlan(Solution):
 
     def exhibits(self) -> Sequence[Exhibit]:
         optimum, process = self._optimum, self._optimum.process
-        shown = states_to_show(process, self._start)
 
         def best(state: int) -> str:
             if process.transitions.stuck[state]:
@@ -173,11 +171,14 @@ class StationaryPlan(Solution):
 
         return [
             _value_table(self.value, "infinite", process),
-            Table(
-                title="Optimal policy",
-                caption=f"It is the same at every step.{left_out(process, shown)}",
-                columns=("state", "value", "best action"),
-                rows=tuple((self.states[s], self.values[s], best(s)) for s in shown),
+            table_by_state(
+                "Optimal policy",
+                ("state", "value", "best action"),
+                AllRows(
+                    states_in_order(self._start),
+                    lambda state: (self.states[state], self.values[state], best(state)),
+                    "It is the same at every step.",
+                ),
             ),
         ]
 
@@ -213,16 +214,20 @@ def _value_table(value: float, horizon: int | str, process: Process) -> Table:
     )
 
 
-def states_to_show(process: Process, start: Floats) -> list[int]:
-    """All states or, if they are many, the likeliest first states and then the first listed."""
-    if process.shape[0] <= STATES_SHOWN:
-        return list(range(process.shape[0]))
-    return [int(state) for state in np.argsort(-start, kind="stable")[:STATES_SHOWN]]
+def states_in_order(start: Floats) -> Sequence[int]:
+    """As they are listed or, if not all are shown, with the likeliest first states in front."""
+    if len(start) <= STATES_SHOWN:
+        return range(len(start))
+    states: list[int] = np.argsort(-start, kind="stable").tolist()
+    return states
 
 
-def left_out(process: Process, shown: Sequence[int]) -> str:
-    hidden = process.shape[0] - len(shown)
-    return f" The JSON form has the other {hidden:,} states." if hidden else ""
+def table_by_state(title: str, columns: tuple[str, ...], all_rows: AllRows) -> Table:
+    shown, hidden = all_rows.items[:STATES_SHOWN], len(all_rows.items) - STATES_SHOWN
+    left_out = f" The JSON form has the other {hidden:,} states." if hidden > 0 else ""
+    rows = tuple(map(all_rows.row_of, shown))
+    table = Table(title=title, caption=all_rows.caption + left_out, columns=columns, rows=rows)
+    return table.excerpt_of(all_rows)
 
 
 def spells(process: Process, state: int, choice: Callable[[int, int], str]) -> str:

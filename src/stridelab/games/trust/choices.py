@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.presentation import Audience, Scene
+from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Result
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.games.trust import importing, wordings
@@ -133,7 +133,15 @@ class Choice(Study[History]):
         )
 
     def scene(self, states: Sequence[History], seat: str, audience: Audience) -> Scene:
-        return Scene(Path(__file__).with_name("choices.html"))
+        is_expected = states[-1] == ("trust",) and not self.movers(states[-1])
+        title = "expected payoff" if is_expected else "payoff"
+        return Scene(Path(__file__).with_name("choices.html"), {"is_expected": is_expected}, title)
+
+    def situation(self, state: History, seat: str) -> Situation:
+        """Beside the choice of someone who is selfish and neutral to risk."""
+        view = self.view(state, seat)
+        name = "Trust or decline" if seat == SENDER else "Share or keep"
+        return Situation(name, {str(view.greedy_action()): 1})
 
     def _payoff(self, seat: str, last_move: Action | None) -> float | None:
         stakes = self.stakes(seat)

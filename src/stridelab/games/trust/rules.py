@@ -36,6 +36,9 @@ class Trust(_Analysed, Transfers):
     def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
         return {"trustee_plays": True} if TRUSTEE in seats else {}
 
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        return {**super().suggested_parameters(), "trustee_plays": True}
+
     @property
     def seats(self) -> tuple[str, ...]:
         return (SENDER, TRUSTEE) if self.trustee_plays else (SENDER,)

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.presentation import Audience, Scene
+from stridelab.core.multiples import usual_tick
+from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Result
 from stridelab.core.spaces import Amount, Nothing, Space
 from stridelab.core.values import omitted_if_default
@@ -66,6 +67,9 @@ class Transfers(Study[Ledger]):
     @property
     def length(self) -> int:
         return 1
+
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        return {"tick": usual_tick(0, self.endowment, 1e10 / self.multiplier)}
 
     def placeholders(self) -> Mapping[str, str]:
         return {
@@ -155,7 +159,13 @@ class Transfers(Study[Ledger]):
         )
 
     def scene(self, states: Sequence[Ledger], seat: str, audience: Audience) -> Scene:
-        return Scene(Path(__file__).with_name("transfers.html"))
+        return Scene(Path(__file__).with_name("transfers.html"), {"answers": TRUSTEE in self.seats})
+
+    def situation(self, state: Ledger, seat: str) -> Situation:
+        """Selfish players pass on nothing."""
+        name = "Amount sent" if seat == SENDER else "Amount returned"
+        when = f" in round {len(state.history) + 1}" if self.length > 1 else ""
+        return Situation(name + when, {0: 1})
 
     def _payoffs(self, history: Sequence[Exchange]) -> Mapping[str, float]:
         """Each seat's total, or nothing if a round's outcome is unknown."""

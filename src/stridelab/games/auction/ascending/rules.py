@@ -93,9 +93,9 @@ class Auction(Rules[AuctionState]):
     budget: Money | None = None
     """Every bidder's budget, in place of its own."""
     overestimate_percent: Bias | None = None
-    """The bias of every bidder's estimates, in place of its own."""
+    """The bias of every bidder's estimates, in place of its own: 10 is 10% too high."""
     noise_percent: Noise | None = None
-    """The largest random error in every bidder's estimates, in place of its own."""
+    """The largest random error in every bidder's estimates, in percent, in place of its own."""
 
     @model_validator(mode="after")
     def _bidders_differ(self) -> Self:

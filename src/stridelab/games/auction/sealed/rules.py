@@ -12,7 +12,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit
-from stridelab.core.multiples import check_step, round_down, round_nearest, round_up
+from stridelab.core.multiples import check_step, round_down, round_nearest, round_up, usual_tick
 from stridelab.core.records import Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.spaces import Action, Nothing
@@ -40,6 +40,8 @@ from stridelab.games.auction.sealed.view import GeneralSealedView, SealedView
 
 USUAL_BIDDERS = 3
 USUAL_RANGE = (0.0, 100.0)
+USUAL_BIDS = 100_000
+"""The most legal bids under the suggested tick."""
 VALUES_IN_SCHEDULE = 11
 
 
@@ -150,6 +152,9 @@ class Sealed(Rules[SealedState]):
     def seats(self) -> tuple[str, ...]:
         """Rivals whose bids are described have no seats."""
         return tuple(map(_name, range(self.bidders if self.rival_bids is None else 1)))
+
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        return {"tick": self.tick or usual_tick(self.value_low, self.value_high, USUAL_BIDS)}
 
     def value_of(self, seat: str) -> float:
         return self.values[self.seats.index(seat)]

@@ -38,6 +38,7 @@ class Equilibrium(Agreement):
                 ),
                 columns=("round", "proposer", "price"),
                 rows=tuple((number, *offer) for number, offer in offers),
+                digits=10,
             ),
             by_round("The equilibrium price", "Price", {"price": self.prices}),
         ]

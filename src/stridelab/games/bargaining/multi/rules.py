@@ -116,6 +116,9 @@ class MultiIssueBargaining(TakingTurns):
                 raise ValueError(f"{side}_weights are all 0, so the {side} has nothing to gain")
         return self
 
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        return {"tick": 0.05}
+
     @classmethod
     def prepare(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """One discount factor stands for all the issues."""

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.exhibits import Exhibit, Table
+from stridelab.core.multiples import usual_tick
 from stridelab.core.rules import Drawn
 from stridelab.core.values import omitted_if_default
 from stridelab.games.bargaining.exhibits import by_round
@@ -32,6 +33,8 @@ from stridelab.games.bargaining.terms import (
 
 MAX_ROUNDS = 100
 MAX_PRICES = 2_000_000
+USUAL_PRICES = 10_000
+"""In a round, at most, with the suggested tick. More would keep players waiting."""
 """With a tick, the most prices in all the rounds together."""
 
 
@@ -143,6 +146,10 @@ class PrivateBargaining(ScoredBargaining):
         for side in SIDES:
             terms.check_walk_away(side, self.walk_away(side))
         return self
+
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        low, high = map(self.terms.ideal, SIDES)
+        return {"tick": usual_tick(low, high, USUAL_PRICES)}
 
     @classmethod
     def prepare(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -16,7 +16,16 @@ import numpy as np
 
 from stridelab.core.errors import InputError, shorten
 from stridelab.core.numerals import readings
-from stridelab.files.grids import MAX_ROWS_ABOVE_HEADER, Cell, Grid, Line, column_name, read_grids
+from stridelab.files.grids import (
+    MAX_ROWS_ABOVE_HEADER,
+    SEPARATORS,
+    Cell,
+    Grid,
+    Line,
+    column_name,
+    grids_in_text,
+    read_grids,
+)
 from stridelab.files.tables import as_rows
 from stridelab.games.described.formats.nfg import write_nfg
 from stridelab.solvers.tree import Floats
@@ -38,16 +47,31 @@ class _Game(NamedTuple):
     payoffs: Floats
 
 
+def is_typed_table(text: str) -> bool:
+    """Whether a game's text is a table, as opposed to Python: its first line has several cells."""
+    first_line = text.strip().partition("\n")[0]
+    is_python = re.search(r'^\s*(def |import |from |#|"""|\'{3})', text, re.MULTILINE)
+    return not is_python and any(separator in first_line for separator in SEPARATORS)
+
+
 def as_nfg(path: Path) -> str:
     """The table as a Gambit file. Its text does not depend on how the table was saved."""
-    tables = [table for grid in read_grids(path) if (table := _find_table(grid))]
+    return _as_nfg(read_grids(path), str(path))
+
+
+def typed_as_nfg(text: str) -> str:
+    return _as_nfg(grids_in_text(text, "the table"), "the table")
+
+
+def _as_nfg(grids: Sequence[Grid], place: str) -> str:
+    tables = [table for grid in grids if (table := _find_table(grid))]
     if not tables:
         raise InputError(
-            f"{path}: found no payoff matrix, which needs a row of one player's actions and below "
+            f"{place}: found no payoff matrix, which needs a row of one player's actions and below "
             f"it a row of payoffs for each action of the other. {_OR_PARAMETERS}"
         )
     if len({table.grid.place for table in tables}) > 1:
-        raise InputError(f"{path}: several sheets hold a table; keep one, or hide the others")
+        raise InputError(f"{place}: several sheets hold a table; keep one, or hide the others")
     table = min(tables, key=lambda table: (table.header[0], -len(table.header[1])))
     columns = _list_columns(table.header[1])
     return write_nfg("", *(_from_list(table, columns) if columns else _from_matrix(table)))

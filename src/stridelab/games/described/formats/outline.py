@@ -12,7 +12,7 @@ def outline(tree: Tree) -> Iterator[tuple[int, str, str]]:
         node, lines, lines_below, branch = pending.pop()
         yield node, lines, branch
         children = tree.children(node).tolist()
-        for child, label in reversed(list(zip(children, _branches(tree, node), strict=True))):
+        for child, label in reversed(list(zip(children, branches(tree, node), strict=True))):
             fork, below = ("└─ ", "   ") if child == children[-1] else ("├─ ", "│  ")
             pending.append((child, lines_below + fork, lines_below + below, label))
 
@@ -24,7 +24,7 @@ def mover(tree: Tree, node: int) -> str:
     return "" if tree.draw_at[node] == NONE else tree.draws[tree.draw_at[node]].name or "chance"
 
 
-def _branches(tree: Tree, node: int) -> tuple[str, ...]:
+def branches(tree: Tree, node: int) -> tuple[str, ...]:
     found, draw = int(tree.set_at[node]), int(tree.draw_at[node])
     if found != NONE:
         return tree.sets[found].actions

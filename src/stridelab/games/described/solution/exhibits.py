@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from stridelab.core.errors import shorten
-from stridelab.core.exhibits import Entry, Table, format_number
+from stridelab.core.exhibits import AllRows, Entry, Table, format_number
 from stridelab.games.described.formats.outline import mover, outline
 from stridelab.games.described.solution.information import InformationValue
 from stridelab.games.described.solution.problem import Problem
@@ -53,25 +53,24 @@ def payoffs(problem: Problem, solved: Equilibrium) -> Table:
 
 def strategy(problem: Problem, solved: Equilibrium) -> Table:
     tree = problem.model
-    rows: list[dict[str, Entry]] = []
-    caption = ""
-    if isinstance(tree, Tree):
-        listed = instructions(tree, solved.policy)
-        listed = [each for each in listed if each.player not in problem.fixed_players]
-        for each in _fair_share(listed):
-            rows.append(
-                {
-                    "player": tree.players[each.player],
-                    "situation": each.situation + " (not reached)" * (not each.is_reached),
-                    "choice": each.choice,
-                    "next best": _next_best(tree, solved, each.sets),
-                }
-            )
-        if len(rows) < len(listed):
-            caption = f"{len(rows)} of {len(listed):,} rows; `strategy` in the JSON holds them all."
-    else:
-        rows.append({"player": "each", "choice": choice_in_words(tree.actions, solved.policy)})
-    return Table.of("Strategy", rows, caption)
+    if not isinstance(tree, Tree):
+        choice = choice_in_words(tree.actions, solved.policy)
+        return Table.of("Strategy", [{"player": "each", "choice": choice}])
+
+    def row(each: Instruction) -> dict[str, Entry]:
+        return {
+            "player": tree.players[each.player],
+            "situation": each.situation + " (not reached)" * (not each.is_reached),
+            "choice": each.choice,
+            "next best": _next_best(tree, solved, each.sets),
+        }
+
+    listed = instructions(tree, solved.policy)
+    listed = [each for each in listed if each.player not in problem.fixed_players]
+    rows = [row(each) for each in _fair_share(listed)]
+    caption = f"{len(rows)} of {len(listed):,} rows; `strategy` in the JSON holds them all."
+    table = Table.of("Strategy", rows, caption if len(rows) < len(listed) else "")
+    return table.excerpt_of(AllRows(listed, lambda each: tuple(map(row(each).get, table.columns))))
 
 
 def _fair_share(listed: list[Instruction]) -> list[Instruction]:
@@ -128,7 +127,7 @@ def other_equilibria(problem: Problem, solved: Equilibrium) -> Table:
     )
 
 
-def matrix(problem: Problem) -> Table | None:
+def matrix(problem: Problem, *, marks_best: bool = True) -> Table | None:
     """For two players who each make one choice, at once."""
     tree = problem.model
     if not isinstance(tree, Tree) or len(tree.links) or tree.has_perfect_information:
@@ -140,11 +139,14 @@ def matrix(problem: Problem) -> Table | None:
         return None
     game = NormalForm.of(SequenceForm(tree, tree.choosers))
     assert game is not None
-    first, second = (_starred(paid, player) for player, paid in enumerate(game.payoffs))
+    first, second = (
+        _marked(paid, player, "*" * marks_best) for player, paid in enumerate(game.payoffs)
+    )
     rows, columns = (tree.players[player] for player in tree.choosers)
     return Table(
         title="Payoff matrix",
-        caption=f"Each cell has the payoff of {rows}, then of {columns}. * marks a best reply.",
+        caption=f"Each cell has the payoff of {rows}, then of {columns}."
+        + " * marks a best reply." * marks_best,
         columns=(f"{rows} \\ {columns}", *sets[1].actions),
         rows=tuple(
             (action, *map(", ".join, zip(mine, theirs, strict=True)))
@@ -153,11 +155,12 @@ def matrix(problem: Problem) -> Table | None:
     )
 
 
-def _starred(paid: Floats, player: int) -> list[list[str]]:
+def _marked(paid: Floats, player: int, mark: str) -> list[list[str]]:
+    """The payoffs in words, with `mark` after each best reply of `player`."""
     is_best = np.isclose(paid, paid.max(axis=player, keepdims=True), rtol=1e-12, atol=0)
     words = [[format_number(amount, DIGITS) for amount in row] for row in paid]
-    starred: list[list[str]] = np.strings.add(words, np.where(is_best, "*", "")).tolist()
-    return starred
+    marked: list[list[str]] = np.strings.add(words, np.where(is_best, mark, "")).tolist()
+    return marked
 
 
 def drawn_tree(problem: Problem, solved: Equilibrium) -> Table | None:

@@ -8,13 +8,13 @@ from pydantic import PrivateAttr
 
 from stridelab import stats
 from stridelab.core.events import Decided
-from stridelab.core.exhibits import Chart, Exhibit, Series, Table
+from stridelab.core.exhibits import AllRows, Chart, Exhibit, Series, Table
 from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.core.rules import Solution
 from stridelab.games.mdp.arrays import Floats
 from stridelab.games.mdp.names import Name
-from stridelab.games.mdp.solution import left_out, spells, states_to_show
+from stridelab.games.mdp.solution import spells, states_in_order, table_by_state
 from stridelab.games.mdp.vcg.mechanism import Mechanism
 from stridelab.games.mdp.vcg.views import Market
 
@@ -51,8 +51,12 @@ class Allocation(Solution):
 
     def exhibits(self) -> Sequence[Exhibit]:
         process = self._market.process
-        shown = states_to_show(process, self._market.start.array)
         accounts = zip(self.participants, self.prices, self.utilities, strict=True)
+
+        def row(state: int) -> tuple[Name, str]:
+            return self.states[state], spells(process, state, lambda h, s: str(self.policy[h][s]))
+
+        states = states_in_order(self._market.start.array)
         return [
             Table(
                 title="VCG prices",
@@ -60,14 +64,10 @@ class Allocation(Solution):
                 columns=("participant", "expected reward", "price", "utility"),
                 rows=tuple((name, gain + price, price, gain) for name, price, gain in accounts),
             ),
-            Table(
-                title="Efficient policy",
-                caption=f"Of tied actions, the first is taken.{left_out(process, shown)}",
-                columns=("state", "action"),
-                rows=tuple(
-                    (self.states[s], spells(process, s, lambda h, s: str(self.policy[h][s])))
-                    for s in shown
-                ),
+            table_by_state(
+                "Efficient policy",
+                ("state", "action"),
+                AllRows(states, row, "Of tied actions, the first is taken."),
             ),
             Chart(
                 title="Prices and utilities",
