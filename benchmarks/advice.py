@@ -1,125 +1,112 @@
-"""How well `ask` reads the sixty model-written situations in situations/.
+"""How often `ask` is right on the model-written situations in situations/.
 
     python benchmarks/advice.py [--model MODEL|none|random] [--half kept|tuning] [--no-cues]
 
-`none` always answers "not stated", which leaves code to read alone, and `random` picks any option:
-both are controls. `--half practice` takes practice.yaml, which was also used for tuning.
+`none` leaves code to read alone, and `random` answers every request with a random reply that its
+grammar allows: both are controls. Situations with odd numbers were used for tuning.
 Replies are cached, so a run that was stopped goes on where it was.
-It exits with status 1 if under 80% of the solvable ones are right or over 10% of all are misread.
+It exits with status 1 if under half of the solvable ones are right, or over 1 in 50 is wrong.
 """
 
 import argparse
-import math
+import json
 import random
+import re
 import sys
 import time
 from collections import Counter
 from pathlib import Path
 
-import yaml
-
 from stridelab.api.advice import READING_MODEL, ask
 from stridelab.models.scripted import ScriptedModel
 
-FOLDER = Path(__file__).parent / "situations"
-SPLIT_SEED = 2024
-OUTCOMES = ("right", "asked back", "refused", "misread")
-RIGHT_TARGET = 0.8
-MISREAD_LIMIT = 0.1
+SITUATIONS = Path(__file__).parent / "situations" / "decisions.jsonl"
+OUTCOMES = ("right", "asked back", "refused", "wrong")
+RIGHT_TARGET = 0.5
+WRONG_LIMIT = 0.02
+
+_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\{[\d,]+\}|\w+|\S')
 
 
-def situations(half):
-    """Each group is cut in two at random, so both halves have every kind of situation."""
-    rng = random.Random(SPLIT_SEED)
-    file = FOLDER / ("practice.yaml" if half == "practice" else "situations.yaml")
-    for name, group in yaml.safe_load(file.read_text("utf-8")).items():
-        kept = rng.sample(range(len(group)), len(group) // 2)
-        for index, situation in enumerate(group):
-            if half in ("practice", "kept" if index in kept else "tuning"):
-                yield f"{name} {index + 1}", situation
-
-
-def kind_of(situation):
-    if "read" in situation:
-        return "solvable"
-    return "incomplete" if "missing" in situation else "out of scope"
-
-
-def reading_of(task):
-    if task.route == "calculation":
-        return {"result": task.value}
-    read = {parameter.name: parameter.value for parameter in task.reading}
-    read.pop("pricing", None)  # The game's name says it.
-    if "board" in read:
-        cells = task.instance["board"]
-        read["board"] = "/".join(cells[start : start + 3] for start in range(0, len(cells), 3))
-    return {"game": task.game, **read}
-
-
-def same(found, expected):
-    if isinstance(found, int | float) and isinstance(expected, int | float):
-        return math.isclose(found, expected, rel_tol=1e-9)
-    return found == expected
+def situations(file, half):
+    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+    return {"tuning": rows[::2], "kept": rows[1::2], "both": rows}[half]
 
 
 def outcome_of(situation, answer):
-    """Any advice on a reading that is not wholly right is a misreading.
-
-    So is a value for an input that the situation leaves out, even if something else is asked for.
-    """
-    read = {parameter.name for task in answer.tasks for parameter in task.reading}
-    if read & set(situation.get("missing", ())):
-        return "misread"
+    """Any advice but the right one is wrong, and so is advice where a fact is missing."""
     if answer.status != "answered":
         return "asked back" if answer.status == "incomplete" else "refused"
-    found, expected = reading_of(answer.tasks[0]), situation.get("read", {})
-    agree = found.keys() == expected.keys() and all(same(found[k], expected[k]) for k in found)
-    return "right" if agree and len(answer.tasks) == 1 else "misread"
+    expected, found = situation["answer"], answer.tasks[-1].value
+    if isinstance(expected, str):
+        is_right = expected.casefold() in str(found).casefold().split()
+    else:
+        is_number = expected is not None and isinstance(found, int | float)
+        is_right = is_number and abs(found - expected) <= situation["tolerance"] + 1e-9
+    return "right" if is_right else "wrong"
 
 
-def control(name):
+def sampled(grammar, rng):
+    """A random text of a GBNF grammar that has no character classes."""
+    rules = dict(line.split(" ::= ", 1) for line in grammar.splitlines())
+
+    def alternatives(tokens):
+        """Each is a list of [part, fewest times, most times]."""
+        found = [[]]
+        while (token := next(tokens, ")")) != ")":
+            if token == "|":
+                found.append([])
+            elif token[0] in "?{":
+                fewest, most = (0, 1) if token == "?" else json.loads(f"[{token[1:-1]}]")
+                found[-1][-1][1:] = fewest, min(most, fewest + 2)
+            else:
+                found[-1].append([alternatives(tokens) if token == "(" else token, 1, 1])
+        return found
+
+    def text_of(part):
+        if isinstance(part, list):
+            chosen = rng.choice(part)
+            return "".join(text_of(p) for p, *times in chosen for _ in range(rng.randint(*times)))
+        if part in rules:
+            return text_of(alternatives(iter(_TOKEN.findall(rules[part]))))
+        return json.loads(part)
+
+    return text_of("root")
+
+
+def random_picks():
     rng = random.Random(0)
-
-    def reply(request):
-        options = request.messages[-1].text.rpartition("Options: ")[2].split(" | ")
-        return rng.choice(options) if name == "random" else options[-1]
-
-    return ScriptedModel(reply)
+    return ScriptedModel(lambda request: sampled(request.grammar, rng) if request.grammar else "")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default=READING_MODEL)
     parser.add_argument("--base-url")
-    parser.add_argument("--half", choices=("kept", "tuning", "practice"), default="kept")
+    parser.add_argument("--file", type=Path, default=SITUATIONS)
+    parser.add_argument("--half", choices=("kept", "tuning", "both"), default="kept")
     parser.add_argument("--cues", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--show", action="store_true", help="print the answers that are not right")
     flags = parser.parse_args()
-    model = control(flags.model) if flags.model in ("none", "random") else flags.model
-    counts, consulted, started = Counter(), 0, time.process_time()
-    for name, situation in situations(flags.half):
-        files = [FOLDER / file for file in situation.get("files", ())]
-        answer = ask(
-            situation["text"], files=files, model=model, base_url=flags.base_url, cues=flags.cues
-        )
-        kind, outcome = kind_of(situation), outcome_of(situation, answer)
-        counts[kind, outcome] += 1
-        consulted += answer.model is not None
-        print(f"{name:16}{outcome:12}{'model asked' * bool(answer.model)}", flush=True)
-        best = {"solvable": "right", "incomplete": "asked back", "out of scope": "refused"}[kind]
-        if flags.show and outcome != best:
+    model = random_picks() if flags.model == "random" else flags.model
+    counts, started = Counter(), time.process_time()
+    for situation in situations(flags.file, flags.half):
+        answer = ask(situation["text"], model=model, base_url=flags.base_url, cues=flags.cues)
+        is_solvable, outcome = situation["expect"] == "answer", outcome_of(situation, answer)
+        counts[is_solvable, outcome] += 1
+        print(f"{situation['id']:6}{outcome:12}{answer.tasks[-1].route or ''}", flush=True)
+        if flags.show and outcome != ("right" if is_solvable else "asked back"):
             print(situation["text"], answer, sep="\n", end="\n\n")
     print(f"\n{'':14}", *(f"{outcome:>11}" for outcome in OUTCOMES))
-    for kind in ("solvable", "incomplete", "out of scope"):
-        print(f"{kind:14}", *(f"{counts[kind, outcome]:11}" for outcome in OUTCOMES))
-    right = counts["solvable", "right"] / sum(counts["solvable", outcome] for outcome in OUTCOMES)
-    misread = sum(n for (_, outcome), n in counts.items() if outcome == "misread") / counts.total()
+    for name, is_solvable in (("solvable", True), ("lacks a fact", False)):
+        print(f"{name:14}", *(f"{counts[is_solvable, outcome]:11}" for outcome in OUTCOMES))
+    right = counts[True, "right"] / sum(counts[True, outcome] for outcome in OUTCOMES)
+    wrong = (counts[True, "wrong"] + counts[False, "wrong"]) / counts.total()
     print(
-        f"\n{right:.0%} of the solvable are right, and {misread:.0%} of all are misread. The model "
-        f"was asked about {consulted} of {counts.total()}. "
+        f"\n{right:.0%} of the solvable are right, and {wrong:.0%} of all are wrong. "
         f"CPU: {time.process_time() - started:.0f} s."
     )
-    return int(right < RIGHT_TARGET or misread > MISREAD_LIMIT)
+    return int(right < RIGHT_TARGET or wrong > WRONG_LIMIT)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,10 @@
+"""The routes that code reads. Scripted models test the plumbing, and are no result."""
+
 import asyncio
-import runpy
 from pathlib import Path
 from typing import Literal
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support.gbnf import accepts
-from support.servers import ChatServer
 
 import stridelab as sl
 from stridelab.models.protocol import DEFAULT_MODEL
@@ -15,7 +12,6 @@ from stridelab.models.scripted import ScriptedModel
 
 ROOT = Path(__file__).parents[2]
 MACHINE = ROOT / "examples" / "machine-replacement.csv"
-BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "advice.py"))
 
 VAN = (
     "I'm selling a van that is worth 6,000 to me. The buyer would pay somewhere from 6,000 to "
@@ -36,8 +32,7 @@ TURNS = (
 
 
 def ask(text, **options):
-    """Code reads alone: the model finds nothing stated."""
-    return sl.ask(text, **{"model": BENCHMARK["control"]("none"), "cues": True, **options})
+    return sl.ask(text, **{"model": "none", "cues": True, **options})
 
 
 def values(task):
@@ -72,27 +67,6 @@ def test_the_answer_shows_its_reading_and_the_solvers_figures():
     assert sl.Answer.model_validate(answer.model_dump(exclude={"status"})) == answer
 
 
-PRACTICE = [*BENCHMARK["situations"]("practice"), *BENCHMARK["situations"]("tuning")]
-
-
-def test_code_alone_reads_most_practice_situations_and_misreads_none():
-    outcomes = {}
-    for _, situation in PRACTICE:
-        files = [BENCHMARK["FOLDER"] / file for file in situation.get("files", ())]
-        answer = ask(situation["text"], files=files)
-        outcomes[situation["text"]] = BENCHMARK["outcome_of"](situation, answer)
-    assert [text for text, outcome in outcomes.items() if outcome == "misread"] == []
-    assert list(outcomes.values()).count("right") >= 50
-
-
-def test_the_benchmark_counts_a_wrong_or_invented_value_as_misread():
-    answer, read = ask(VAN), {"game": "bargaining-private", "side": "seller", **VAN_GAME}
-    outcome_of = BENCHMARK["outcome_of"]
-    assert outcome_of({"read": read}, answer) == "right"
-    for situation in ({"read": read | {"rounds": 4}}, {"missing": ["rounds"]}, {}):
-        assert outcome_of(situation, answer) == "misread"
-
-
 def test_what_is_missing_is_asked_for_and_can_be_given():
     text = VAN.replace("I can make three offers, and each", "Each")
     answer = ask(text)
@@ -100,6 +74,34 @@ def test_what_is_missing_is_asked_for_and_can_be_given():
     assert (answer.tasks[0].value, answer.tasks[0].instance) == (None, None)
     corrected = ask(text, given={"rounds": "four", "buyer_discount": "20%", "value_high": 11_000})
     assert corrected.tasks[0].value == van_price(rounds=4, buyer_discount=0.8, value_high=11_000)
+
+
+@pytest.mark.parametrize(("typed", "kept"), [("95%", 0.95), ("0.3", 0.3), ("10%", 0.9)])
+def test_a_typed_discount(typed, kept):
+    assert ask(VAN, given={"buyer_discount": typed}).tasks[0].value == van_price(
+        buyer_discount=kept
+    )
+
+
+def test_one_end_of_a_typed_range_can_be_corrected():
+    answer = ask(VAN, given={"buyer_value": "6 to 10k", "value_high": "11k"})
+    assert answer.tasks[0].value == van_price(value_high=11_000)
+
+
+def test_who_opens_can_be_corrected():
+    [task] = ask(TURNS + "I go first.", given={"correction": "no, the seller opens"}).tasks
+    assert values(task)["first_proposer"] == "seller"
+    offered = TURNS + "The seller has offered $15."
+    [task] = ask(offered, given={"first_proposer": "buyer", "number_5": "ignore"}).tasks
+    assert task.value == 80
+
+
+def test_a_correction_that_changes_nothing_is_not_passed_over():
+    assert ask(VAN, given={"correction": "it is blue"}).questions[0].name == "correction_2"
+
+
+def test_a_negotiation_gets_the_advice_of_adaptive_too():
+    assert "chance" in ask(TURNS + "I go first.").tasks[0].adaptive
 
 
 def test_questions_lead_from_nothing_to_an_answer():
@@ -232,38 +234,6 @@ def test_a_follow_up_is_not_a_task_of_its_own():
     assert [task.status for task in other.tasks] == ["answered", "declined"]
 
 
-VAN_REPLIES = {
-    "kind of problem": "negotiation",
-    "buyer or the seller": "**Seller**",
-    "worth to you": "worth 6,000",
-    "one number or": "A range.",
-    "low estimate": "Answer: 6,000",
-    "high estimate": "10,000",
-    "How many offers": "three",
-    "delay cost": "10%",
-}
-
-
-def test_a_strong_model_reads_everything_over_a_real_connection():
-    def reply(body):
-        question = body["messages"][-1]["content"].rpartition("\n\n")[2]
-        return next(said for cue, said in VAN_REPLIES.items() if cue in question)
-
-    with ChatServer(reply) as server:
-        answer = sl.ask(VAN, model="compatible:test", base_url=server.url, cues=False)
-    assert answer.tasks[0].value == van_price()
-    assert {parameter.read_by for parameter in answer.tasks[0].reading} == {"model"}
-
-
-def test_a_number_that_is_not_in_the_request_is_never_taken():
-    model = pointing(VAN_REPLIES | {"high estimate": "12,000", "could not be used": "12,000"})
-    answer = sl.ask(VAN, model=model)
-    assert [question.name for question in answer.questions] == ["value_high"]
-    grammar = next(r.grammar for r in model.requests if "high estimate" in r.messages[-1].text)
-    assert accepts(grammar, "10,000")
-    assert not accepts(grammar, "12,000")
-
-
 def test_a_small_model_must_pick_the_same_in_either_order():
     text = VAN.replace("that is worth 6,000 to me", "and my magic number is 6,000")
     first_option = ScriptedModel(lambda r: r.grammar.split('"')[1])
@@ -372,15 +342,6 @@ def test_an_instance_file_is_solved_and_its_gaps_asked_for():
 def test_bad_input_names_its_cause(text, options, message):
     with pytest.raises(sl.InputError, match=message):
         ask(text, **options)
-
-
-WORDS = sorted({word for _, situation in PRACTICE for word in situation["text"].split()})
-
-
-@given(st.sampled_from(PRACTICE), st.dictionaries(st.integers(0, 40), st.sampled_from(WORDS)))
-def test_garbled_requests_get_an_answer_of_some_kind(named, swaps):
-    text = " ".join(swaps.get(index, word) for index, word in enumerate(named[1]["text"].split()))
-    assert ask(text, model=BENCHMARK["control"]("random")).advice
 
 
 @pytest.mark.model

@@ -11,6 +11,8 @@ from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.values import Frozen
 
+RULES_SUFFIX = ".rules.py"
+
 Value: TypeAlias = bool | int | float | str
 Status: TypeAlias = Literal["answered", "incomplete", "declined"]
 ReadBy: TypeAlias = Literal["code", "model", "you"]
@@ -47,6 +49,8 @@ class Task(Frozen):
     status: Status
     route: str | None = None
     game: str | None = None
+    statements: tuple[str, ...] = ()
+    """The game as a model read it, in plain words."""
     reading: tuple[Parameter, ...] = ()
     assumptions: tuple[str, ...] = ()
     unused: tuple[str, ...] = ()
@@ -58,6 +62,8 @@ class Task(Frozen):
     """The advice as one value, such as the price to ask."""
     later: tuple[str, ...] = ()
     """What to do in later rounds."""
+    adaptive: str | None = None
+    """For a negotiation: what `adaptive` would do, which assumes no perfect counterpart."""
     sensitivity: Table | None = None
     exhibits: tuple[Exhibit, ...] = ()
     instance: dict[str, Any] | None = None
@@ -70,7 +76,7 @@ class Task(Frozen):
             (p.name, p.meaning, in_words(p.value), p.words, p.read_by) for p in self.reading
         )
         return Table(
-            title=f"Read as {self.game or self.route}",
+            title="Inputs" if self.statements else f"Read as {self.game or self.route}",
             columns=("name", "meaning", "value", "from the words", "read by"),
             rows=rows,
         )
@@ -83,6 +89,11 @@ class Task(Frozen):
             self.instance, sort_keys=False, allow_unicode=True, default_flow_style=None
         )
 
+    @property
+    def rules(self) -> str | None:
+        """The rules file that it was solved as, if it was."""
+        return None if self.instance is None else self.instance.get("rules")
+
     def sections(self) -> Iterator[Table | tuple[str, tuple[str, ...]]]:
         """Tables, and lines under a heading, in the order in which to show them."""
         questions = tuple(
@@ -91,12 +102,14 @@ class Task(Frozen):
         )
         heading = {"answered": "Advice", "incomplete": "Not yet", "declined": "No answer"}
         for section in (
+            ("Read as", self.statements),
             self.reading_table(),
             ("Assumed", self.assumptions),
             ("Not used", self.unused),
             (heading[self.status], (self.advice,)),
             ("Questions", questions),
             ("Later", self.later),
+            ("If they do not play perfectly", (self.adaptive,) if self.adaptive else ()),
             self.sensitivity,
         ):
             if isinstance(section, Table) or (section and section[1]):
@@ -128,14 +141,20 @@ class Answer(Frozen):
 
     def instance_files(self, path: Path) -> dict[Path, str]:
         """The text of each solved game. Where there are several, their tasks number the files."""
-        if path.suffix.lower() not in (".yaml", ".yml"):
-            raise InputError(f"{path}: an instance is saved as YAML, so end its name in .yaml")
+        as_rules = path.name.lower().endswith(RULES_SUFFIX)
+        if not as_rules and path.suffix.lower() not in (".yaml", ".yml"):
+            raise InputError(f"{path}: end its name in .yaml for an instance, or in {RULES_SUFFIX}")
         solved = [task for task in self.tasks if task.instance is not None]
         if not solved:
             raise InputError(f"{path}: nothing to save, as no game was solved")
+        if as_rules and (built_in := next((t.game for t in solved if t.rules is None), None)):
+            raise InputError(f"{path}: this was read as the game {built_in}, so save it as .yaml")
+        texts = {t.number: str(t.rules) if as_rules else t.instance_text() for t in solved}
         if len(solved) == 1:
-            return {path: solved[0].instance_text()}
-        return {path.with_stem(f"{path.stem}-{t.number}"): t.instance_text() for t in solved}
+            return {path: texts[solved[0].number]}
+        suffix = RULES_SUFFIX if as_rules else path.suffix
+        stem = path.name[: -len(suffix)]
+        return {path.with_name(f"{stem}-{n}{suffix}"): text for n, text in texts.items()}
 
     def __str__(self) -> str:
         blocks = []

@@ -74,6 +74,8 @@ class Passage:
     number: int = 1
     results: Mapping[int, float] = field(default_factory=dict)
     attachment: Attachment | None = None
+    corrected_from: int | None = None
+    """Where in `text` the user's corrections begin. They outrank the words before them."""
 
     @cached_property
     def plain(self) -> str:
@@ -112,15 +114,27 @@ class Form:
         self._sources: dict[str, Quantity] = {}
         self._used: dict[Quantity, bool] = {}
         """Whether each may serve again."""
+        self._corrected = False
 
     @property
     def values(self) -> dict[str, Value]:
         return {name: parameter.value for name, parameter in self.parameters.items()}
 
     @property
-    def unused(self) -> tuple[str, ...]:
-        left = (q for q in self.passage.quantities if q not in self._used and not _is_idiom(q))
-        return tuple(dict.fromkeys(quantity.words for quantity in left))
+    def used(self) -> list[float | None]:
+        """The values of the request's numbers that have a place in the reading."""
+        return [quantity.value for quantity in self._used]
+
+    @property
+    def left_over(self) -> list[Quantity]:
+        """The numbers that no input was read from, even those that equal one that was."""
+        return [q for q in self.passage.quantities if q not in self._used and not is_idiom(q)]
+
+    @property
+    def heeds_corrections(self) -> bool:
+        """False if the user has corrected the request, and that has changed nothing."""
+        start = self.passage.corrected_from
+        return start is None or self._corrected or any(q.start >= start for q in self._used)
 
     @property
     def is_groundless(self) -> bool:
@@ -140,7 +154,9 @@ class Form:
         """
         for name in names:
             rivals = self._tagged(name)
-            if len({q.value for q in rivals}) > 1 and not any(q.bound for q in rivals):
+            start = self.passage.corrected_from or len(self.passage.text)
+            is_settled = any(q.bound or q.start >= start for q in rivals)
+            if len({q.value for q in rivals}) > 1 and not is_settled:
                 self._rivals[name] = rivals
                 self._tags |= dict.fromkeys(rivals, ())
 
@@ -195,6 +211,10 @@ class Form:
         self.slots[slot.name] = slot
         read_by: ReadBy = "code"
         found = self._tagged(slot.name)
+        start = self.passage.corrected_from
+        if start is not None and (corrected := [q for q in found if q.start >= start]):
+            self._used |= dict.fromkeys(found, slot.shared)
+            found = corrected
         if slot.name in self.given:
             self._used |= dict.fromkeys(found, slot.shared)
             found, read_by = [_typed(slot, self.given[slot.name])], "you"
@@ -262,8 +282,15 @@ class Form:
                 raise UnclearError(f"{quantity.text} is in another currency than {other.text}.")
 
     def _matches(self, patterns: Mapping[str, str]) -> dict[str, str]:
-        found = {option: self.passage.says(pattern) for option, pattern in patterns.items()}
-        return {o: quote(self.passage.text, *match.span()) for o, match in found.items() if match}
+        text, start = self.passage.text, self.passage.corrected_from
+        for begin in (0,) if start is None else (start, 0):
+            found = {
+                o: re.compile(p).search(self.passage.plain, begin) for o, p in patterns.items()
+            }
+            if matches := {o: quote(text, *match.span()) for o, match in found.items() if match}:
+                self._corrected |= begin > 0
+                return matches
+        return {}
 
     def _tagged(self, name: str) -> list[Quantity]:
         """A number that is meant for this slot alone outranks one that it would share."""
@@ -301,7 +328,7 @@ def can_be(quantity: Quantity, measure: Measure) -> bool:
         fraction = quantity.kind == "number" and value <= 1 and not quantity.spelled
         return quantity.kind == "share" or (fraction and not _NOT_MONEY.match(quantity.after))
     if measure == "count":
-        return quantity.kind == "number" and value == int(value) and not _is_idiom(quantity)
+        return quantity.kind == "number" and value == int(value) and not is_idiom(quantity)
     if quantity.kind != "number":
         return quantity.kind == "money"
     year = re.fullmatch(r"(19|20)\d\d", quantity.text) and _BEFORE_A_YEAR.search(quantity.lead)
@@ -316,7 +343,7 @@ def can_be(quantity: Quantity, measure: Measure) -> bool:
     )
 
 
-def _is_idiom(quantity: Quantity) -> bool:
+def is_idiom(quantity: Quantity) -> bool:
     """As in "that one" and "no one"."""
     pointed = re.search(r"\b(?:that|this|no|the|which|each|last|next|first) $", quantity.lead)
     return folded(quantity.text) == "one" and bool(pointed)
@@ -336,6 +363,14 @@ def _value_of(slot: Slot, found: Sequence[Quantity]) -> float:
     if slot.measure == "share" and not 0 <= value <= 1:
         raise UnclearError(f"{found[0].text} is not a share: write it like 10% or 0.1.")
     return int(value) if value == int(value) and abs(value) < 1e15 else value
+
+
+def typed_value(slot: Slot, given: Value) -> float:
+    """The number in a user's own answer for `slot`."""
+    try:
+        return _value_of(slot, [_typed(slot, given)])
+    except UnclearError as error:
+        raise InputError(f"{slot.name}: {error}") from None
 
 
 def _typed(slot: Slot, given: Value) -> Quantity:

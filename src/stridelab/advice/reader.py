@@ -1,4 +1,4 @@
-"""The model's whole part in a reading: it picks among options, or copies words of the request."""
+"""A model's part in reading a route: it picks among options, or copies words of the request."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -55,10 +55,10 @@ class Reader:
     counts only if it is the same with the options in the opposite order.
     """
 
-    def __init__(self, context: Context, kinds: Mapping[str, str], *, careful: bool) -> None:
+    def __init__(self, context: Context | None, kinds: Mapping[str, str], *, careful: bool) -> None:
+        """With no `context` there is no model, and nothing is ever found stated."""
         self.context = context
         self.careful = careful
-        self.consulted = False
         listed = "\n".join(f"- {name}: {summary}" for name, summary in kinds.items())
         # The same opening for every question, so that it is read once and then cached.
         self._opening = [system(_INSTRUCTIONS.format(kinds=listed) + ("" if careful else _FINER))]
@@ -111,7 +111,8 @@ class Reader:
     async def _ask(
         self, question: Message, grammar: str | None, read: Callable[[str], ReadT]
     ) -> ReadT | None:
-        self.consulted = True
+        if self.context is None:
+            return None
         how = Asking("read", answer_tokens=ANSWER_TOKENS, grammar=grammar)
         try:
             value, _ = await self.context.ask_until_read(

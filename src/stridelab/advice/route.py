@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,9 @@ class Advice:
     assumptions: Sequence[str] = ()
     game: Game | None = None
     exhibits: Sequence[Exhibit] = ()
+    more_exhibits: Callable[[], Sequence[Exhibit]] = tuple
+    second_opinion: Callable[[], str] | None = None
+    """What `adaptive` would do. Both are slow, so they wait until this advice is the one given."""
 
 
 class Route(ABC):

@@ -1,30 +1,38 @@
 """How far the advice moves when one input is off and the rest are right."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from itertools import islice
 
-from stridelab.advice.answer import in_words
-from stridelab.advice.form import Form
-from stridelab.advice.route import Advice, Route
+from stridelab.advice.answer import Value, in_words
+from stridelab.advice.form import Measure
+from stridelab.advice.route import Advice
 from stridelab.core.errors import InputError
 from stridelab.core.exhibits import Table
 
+MOST_INPUTS_VARIED = 16
 SHARE_STEP = 0.05
 AMOUNT_STEP = 0.1
 """Of the spread of the amounts: a tenth of a house's price would swamp what is being split."""
 
 
-async def sensitivity(route: Route, form: Form, advice: Advice) -> Table | None:
+async def sensitivity(
+    advise: Callable[[Mapping[str, Value]], Awaitable[Advice]],
+    values: Mapping[str, Value],
+    measures: Mapping[str, Measure],
+    advice: Advice,
+) -> Table | None:
+    """`advise` solves again for other `values`. Those that have a measure are varied."""
     if not advice.brief:
         return None
     rows = []
-    for name, alternatives in _alternatives(form):
+    for name, alternatives in islice(_alternatives(values, measures), MOST_INPUTS_VARIED):
         row = [name]
         for value in alternatives:
             try:
-                changed = (await route.run({**form.values, name: value}, form.passage)).brief
+                changed = (await advise({**values, name: value})).brief
             except InputError:
                 changed = "no answer"
-            row += ["-", "-"] if value == form.values[name] else [in_words(value), changed]
+            row += ["-", "-"] if value == values[name] else [in_words(value), changed]
         rows.append(tuple(row))
     if not rows:
         return None
@@ -36,11 +44,13 @@ async def sensitivity(route: Route, form: Form, advice: Advice) -> Table | None:
     )
 
 
-def _alternatives(form: Form) -> Iterator[tuple[str, tuple[float, float]]]:
-    read = {name: float(form.values[name]) for name in form.slots if name in form.parameters}
-    amounts = [value for name, value in read.items() if form.slots[name].measure == "amount"]
+def _alternatives(
+    values: Mapping[str, Value], measures: Mapping[str, Measure]
+) -> Iterator[tuple[str, tuple[float, float]]]:
+    read = {name: float(values[name]) for name in measures if name in values}
+    amounts = [value for name, value in read.items() if measures[name] == "amount"]
     for name, value in read.items():
-        match form.slots[name].measure:
+        match measures[name]:
             case "count":
                 yield name, (max(int(value) - 1, 1), int(value) + 1)
             case "share":

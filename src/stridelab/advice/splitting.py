@@ -53,9 +53,13 @@ async def split(request: str, routes: Sequence[Route], reader: Reader, cues: boo
     return [Piece(number, text.strip(" ,\n")) for number, text in enumerate(texts, start=1)]
 
 
+def asks(sentence: str) -> bool:
+    return bool(_ASKS.search(folded(sentence)))
+
+
 def _parts(request: str) -> list[str]:
     plain = folded(request)
-    ends = {end for start, end in sentences(request) if _ASKS.search(plain[start:end])}
+    ends = {end for start, end in sentences(request) if asks(request[start:end])}
     ends |= {found.start() for found in _SECOND_QUESTION.finditer(plain)}
     cuts = sorted({0, *ends, len(request)})
     return [request[start:end] for start, end in pairwise(cuts)]

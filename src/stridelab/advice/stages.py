@@ -1,37 +1,38 @@
-"""The four stages, after HuggingGPT (Shen et al. 2023): split, route, run and answer."""
+"""From a request to its answer: split it into tasks, and have each read, solved and told."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 from stridelab.advice.answer import Answer, Task, Value
 from stridelab.advice.attachments import Attachment
-from stridelab.advice.form import Form, Passage
-from stridelab.advice.quantities import folded, quote
-from stridelab.advice.reader import ROUTE_QUESTION, Reader
-from stridelab.advice.route import NotCoveredError, Route
-from stridelab.advice.routes.attached import route_for
-from stridelab.advice.routes.auction import SealedAuction
+from stridelab.advice.conditions import unplaced_conditions
+from stridelab.advice.facts import amended, free_name, is_about_facts
+from stridelab.advice.form import Passage
+from stridelab.advice.formulation.pattern import patterns
+from stridelab.advice.formulation.reading import Reading
+from stridelab.advice.formulation.writing import UnsuitableError
+from stridelab.advice.quantities import folded
+from stridelab.advice.route import Route
 from stridelab.advice.routes.board import BoardGame
 from stridelab.advice.routes.calculator import Calculator
-from stridelab.advice.routes.negotiation import Negotiation
 from stridelab.advice.routes.risk import RiskyChoice
+from stridelab.advice.routing import MORE_IS_NEEDED, Router, answered
 from stridelab.advice.sensitivity import sensitivity
 from stridelab.advice.splitting import Piece, split
 from stridelab.agents.base.context import Context
 from stridelab.core.errors import InputError, unknown_name
+from stridelab.core.events import Asked
 
 MAX_CHARACTERS = 4000
 MAX_QUANTITIES = 100
 
-BUILT_IN: tuple[Route, ...] = (
-    Calculator(),
-    BoardGame(),
-    SealedAuction(),
-    RiskyChoice(),
-    Negotiation(),
-)
-"""The most distinctive first, as the first that fits for certain is taken."""
+_READING = ("number", "text", "depends_on", "route", "statements", "reading", "unused")
+_NAMED_OPTIONS = r"[a-z] or [a-z][^.?\d]*\?$"
+
+Formulator: TypeAlias = Callable[[Context, Passage, Mapping[str, Value]], Awaitable[Reading | None]]
 
 
 @dataclass(frozen=True)
@@ -43,36 +44,56 @@ class Request:
 
 
 class Adviser:
-    def __init__(self, context: Context, own: Sequence[Route], *, cues: bool) -> None:
-        self._routes = (*own, *BUILT_IN)
-        kinds = {route.name: route.summary for route in self._routes}
-        if len(kinds) < len(self._routes):
-            raise InputError(f"each tool and expert needs a name of its own: {', '.join(kinds)}")
-        self._cues = cues
-        self._reader = Reader(context, kinds, careful=cues)
+    def __init__(
+        self,
+        context: Context,
+        own: Sequence[Route],
+        formulators: Sequence[Formulator],
+        *,
+        cues: bool,
+    ) -> None:
+        """`formulators` are the ways in which the model may write a game, in the order tried."""
+        self._context = context
+        self._formulators = formulators
+        self._own, self._cues = own, cues
+        self._router = Router(context if context.seat.model else None, own, cues=cues)
+        self._routes = tuple(self._router.routes.values())
 
     async def answer(self, request: Request) -> Answer:
         _check_size(request.text)
-        pieces = await split(request.text, self._routes, self._reader, self._cues)
+        pieces = await split(request.text, self._routes, self._router.reader, self._cues)
         files = self._share_out(request.attachments, pieces)
         tasks: list[Task] = []
-        known: set[str] = set()
         for piece in pieces:
             prefix = f"{piece.number}."
             results = {t.number: t.value for t in tasks if isinstance(t.value, int | float)}
-            passage = Passage(piece.text, piece.number, results, files.get(piece.number))
             given = {key: value for key, value in request.given.items() if "." not in key}
             given |= {k[len(prefix) :]: v for k, v in request.given.items() if k.startswith(prefix)}
-            form = Form(passage, self._reader, given, cues=self._cues)
-            task = _waiting(piece, tasks, results) or await self._task(piece, form)
+            passage = amended(
+                Passage(piece.text, piece.number, results, files.get(piece.number)), given
+            )
+            task = _waiting(piece, tasks, results) or await self._task(piece, passage, given)
+            task = await self._heeding_conditions(task, passage, given)
+            renamed = [
+                q.model_copy(update={"name": free_name(q.name, given)}) for q in task.questions
+            ]
+            task = task.model_copy(update={"questions": tuple(renamed)})
             tasks.append(_with_prefix(task, prefix) if len(pieces) > 1 else task)
-            known |= {start + name for name in {"route", *form.names} for start in ("", prefix)}
-        model = self._reader.context.seat.model if self._reader.consulted else None
+        asked = any(isinstance(event, Asked) for event in self._context.take_events())
+        model = self._context.seat.model if asked else None
         answer = Answer(request=request.text, model=model, tasks=tuple(tasks))
         # An incomplete reading has not yet looked for all of its inputs.
-        if answer.status == "answered" and (stray := sorted(request.given.keys() - known)):
-            raise InputError(unknown_name("input", stray[0], sorted(known, key=len)))
+        if answer.status == "answered":
+            self._check_names(request.given, tasks)
         return answer
+
+    def _check_names(self, given: Mapping[str, Value], tasks: Sequence[Task]) -> None:
+        known = {"route", *self._router.names_looked_for}
+        known |= {p.name.rpartition(".")[2] for task in tasks for p in task.reading}
+        known |= {f"{task.number}.{name}" for task in tasks for name in known}
+        for name in sorted(given.keys() - known):
+            if not is_about_facts(name.rpartition(".")[2]):
+                raise InputError(unknown_name("input", name, sorted(known, key=len)))
 
     def _share_out(
         self, attachments: Sequence[Attachment], pieces: Sequence[Piece]
@@ -94,74 +115,79 @@ class Adviser:
             files[min(ranks, key=ranks.__getitem__)] = file
         return files
 
-    async def _route(self, form: Form) -> Route | None:
-        passage = form.passage
-        if passage.attachment is not None:
-            return route_for(passage.attachment)
-        by_name = {route.name: route for route in self._routes}
-        if (name := form.given.get("route")) is not None:
-            if name not in by_name:
-                raise InputError(unknown_name("route", name, by_name))
-            return by_name[str(name)]
-        fits = {name: route.fit(passage) for name, route in by_name.items()}
-        certain = [name for name, fit in fits.items() if fit == 1]
-        if certain and (self._cues or certain[0] == Calculator.name):
-            return by_name[certain[0]]
-        options = [name for name, fit in fits.items() if fit or not self._cues]
-        chosen = options and await self._reader.pick(passage.text, ROUTE_QUESTION, options)
-        if not chosen:
-            return None
-        form.assume(f"The model took this for: {by_name[chosen].summary}.")
-        return by_name[chosen]
-
-    async def _task(self, piece: Piece, form: Form) -> Task:
-        task: dict[str, Any] = {**vars(piece), "depends_on": piece.depends_on}
-        route = await self._route(form)
-        if route is None:
-            return Task(**task, status="declined", advice=self._plain_no())
-        task["route"] = route.name
+    async def _task(self, piece: Piece, passage: Passage, given: Mapping[str, Value]) -> Task:
+        """Code reads first where it may. What it cannot settle, a model writes as a game."""
+        routed = partial(self._router.task, piece, passage, given)
+        is_routed = passage.attachment or str(given.get("route")) in self._router.routes
+        if is_routed or not self._formulators:
+            return await routed()
+        if self._cues and "route" not in given:
+            by_code = await routed(with_model=False)
+            if by_code.route in (route.name for route in self._own):
+                return await routed()
+            if _is_settled(by_code, passage):
+                return by_code
+        if "route" not in given and (route := await self._router.other_than_a_game(passage)):
+            return await routed(route=route)
         try:
-            _check_limits(route, form)
-            await route.read(form)
-        except NotCoveredError as variant:
-            reason = f"No solver here covers {variant}. The nearest is {route.summary}."
-            return Task(**task, status="declined", advice=reason)
-        form.settle()
-        # A small model will take up almost any route that it is offered.
-        guessed = self._cues and route in BUILT_IN and route.fit(form.passage) < 1
-        if guessed and form.is_groundless:
-            return Task(**task | {"route": None}, status="declined", advice=self._plain_no())
-        task |= {
-            "reading": tuple(form.parameters.values()),
-            "assumptions": tuple(form.assumptions),
-            "unused": form.unused,
-        }
-        if form.questions:
-            questions = tuple(form.questions.values())
-            needs = "More is needed to work this out, and nothing will be made up."
-            return Task(**task, status="incomplete", advice=needs, questions=questions)
-        try:
-            advice = await route.run(form.values, form.passage)
-        except InputError as error:
-            return Task(**task, status="declined", advice=f"As read, it has no answer: {error}.")
-        if game := advice.game:
-            task |= {"game": game.name, "instance": {"game": game.name, **game.parameters}}
-        return Task(
-            **task | {"assumptions": (*form.assumptions, *advice.assumptions)},
-            status="answered",
-            advice=advice.text,
-            value=advice.value,
-            later=tuple(advice.later),
-            sensitivity=await sensitivity(route, form, advice),
-            exhibits=tuple(advice.exhibits),
-        )
+            reading = await self._formulate(passage, given)
+        except UnsuitableError as reason:
+            return Task(**_opening(piece), status="declined", advice=f"No solver fits: {reason}")
+        return await routed() if reading is None else await _from_reading(piece, reading)
 
-    def _plain_no(self) -> str:
-        return (
-            "No solver here fits this question. They cover: "
-            f"{', '.join(route.name for route in self._routes)}; and, from an attached file, "
-            "planning over time, sharing a resource, and a deal on several issues."
-        )
+    async def _heeding_conditions(
+        self, task: Task, passage: Passage, given: Mapping[str, Value]
+    ) -> Task:
+        """`task` without its advice, if that leaves out a condition. A strong model asks itself."""
+        if task.status != "answered" or task.route not in patterns() or not self._cues:
+            return task
+        context = self._router.reader.context
+        if not (questions := await unplaced_conditions(context, task, passage, given)):
+            return task
+        kept = {name: getattr(task, name) for name in _READING}
+        return Task(**kept, status="incomplete", advice=MORE_IS_NEEDED, questions=tuple(questions))
+
+    async def _formulate(self, passage: Passage, given: Mapping[str, Value]) -> Reading | None:
+        """The first reading that gives advice, or else the last that has questions."""
+        found = None
+        for formulate in self._formulators:
+            found = await formulate(self._context, passage, given) or found
+            if found is not None and found.advice is not None:
+                break
+        return found
+
+
+def _is_settled(by_code: Task, passage: Passage) -> bool:
+    """Whether a model could add nothing to what the cue words have read."""
+    if by_code.route in (Calculator.name, BoardGame.name):
+        return True
+    # Only a model can give the advice in the user's own word for an option.
+    names_options = by_code.route == RiskyChoice.name and passage.says(_NAMED_OPTIONS)
+    if by_code.status == "answered":
+        return not names_options
+    return by_code.status == "incomplete" and not (by_code.unused or passage.corrected_from)
+
+
+async def _from_reading(piece: Piece, reading: Reading) -> Task:
+    task = Task(
+        **_opening(piece),
+        status="incomplete",
+        advice=MORE_IS_NEEDED,
+        route=reading.kind,
+        statements=tuple(reading.statements),
+        reading=tuple(reading.parameters),
+        unused=tuple(reading.set_aside),
+        questions=tuple(reading.questions),
+    )
+    if reading.advice is None or (advise := reading.advise) is None:
+        return task
+    in_a_thread = partial(asyncio.to_thread, advise)
+    varied = await sensitivity(in_a_thread, reading.values, reading.measures, reading.advice)
+    return await answered(task, reading.advice, varied)
+
+
+def _opening(piece: Piece) -> dict[str, Any]:
+    return {**vars(piece), "depends_on": piece.depends_on}
 
 
 def _check_size(text: str) -> None:
@@ -174,16 +200,6 @@ def _check_size(text: str) -> None:
         )
     if len(Passage(text).quantities) > MAX_QUANTITIES:
         raise InputError(f"the request has over {MAX_QUANTITIES} numbers; attach tables as files")
-
-
-def _check_limits(route: Route, form: Form) -> None:
-    """A user who names the route has seen this, and wants the nearest answer all the same."""
-    for pattern, variant in route.limits.items() if "route" not in form.given else ():
-        if found := form.passage.says(
-            rf"(?<!no )(?<!without )(?<!not )(?<!not an )\b(?:{pattern})"
-        ):
-            words = quote(form.passage.text, *found.span())
-            raise NotCoveredError(f'{variant} ("{words}")')
 
 
 def _waiting(piece: Piece, earlier: Sequence[Task], results: Mapping[int, float]) -> Task | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from stridelab.cli.common import JsonFlag, console, print_json, write_new
+from stridelab.cli.run_flags import MaxCost
 from stridelab.core.errors import InputError
 from stridelab.core.text import printable
 
@@ -24,11 +25,15 @@ def ask(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Supply or correct an input. Repeatable."),
     ] = None,
+    corrections: Annotated[
+        list[str] | None,
+        typer.Option("--correct", metavar="WORDS", help='Such as "no, she opens". Repeatable.'),
+    ] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE.yaml", help="Save the reading as an instance file.")
+        Path | None, typer.Option(metavar="FILE", help="Save the reading as .yaml or .rules.py.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(help="The model that helps to read; by default SmolLM2-1.7B.")
+        str | None, typer.Option(help="The model that reads, or none; by default a built-in one.")
     ] = None,
     base_url: Annotated[str | None, typer.Option(help="The address of the model's server.")] = None,
     tools: Annotated[
@@ -43,6 +48,7 @@ def ask(
         typer.Option(help="Let code read what it can first. On for a model that you run yourself."),
     ] = None,
     cache: Annotated[bool, typer.Option(help="Reuse the model's earlier replies.")] = True,
+    max_cost: MaxCost = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Describe a decision in plain words, and get the solver's advice."""
@@ -51,10 +57,12 @@ def ask(
 
     request = sys.stdin.read(10 * MAX_CHARACTERS) if text == "-" else text
     given = _pairs(assignments)
+    given |= {f"correction_{n}": words for n, words in enumerate(corrections or (), start=1)}
     options: dict[str, Any] = {
         "files": files or (),
         "tools": tools or (),
         "experts": _pairs(experts),
+        "max_cost": max_cost,
     }
     options |= {"model": model, "base_url": base_url, "cues": cues, "cache": cache}
     answer = advice.ask(request, given=given, **options)
@@ -75,7 +83,8 @@ def ask(
         saved = answer.instance_files(save)
         write_new(saved)
         for path, task in zip(saved, (t for t in answer.tasks if t.instance), strict=True):
-            again = f"stridelab solve {task.game} --instance {path}"
+            source = path if path.suffix == ".py" else f"{task.game} --instance {path}"
+            again = f"stridelab solve {source}"
             print(printable(f"Saved. To solve it again: {again}"), file=sys.stderr)
 
 

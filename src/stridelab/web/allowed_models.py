@@ -28,6 +28,8 @@ class AllowedModels:
     """Any model of these may be named too."""
     base_url: str | None = None
     """The server of the `compatible:` models."""
+    named: bool = True
+    """Whether `models` are those that the server was started with, and not the defaults."""
 
     @classmethod
     def of(cls, models: Sequence[str], base_url: str | None = None) -> Self:
@@ -37,7 +39,7 @@ class AllowedModels:
         if not models:
             providers = tuple(_providers_with_keys())
             suggested = (_SUGGESTED[name] for name in providers if name in _SUGGESTED)
-            return cls((DEFAULT_MODEL, *suggested), providers)
+            return cls((DEFAULT_MODEL, *suggested), providers, named=False)
         allowed = cls(tuple(dict.fromkeys(models)), (), base_url and check_base_url(base_url))
         for name in allowed.models:
             ModelPool().get(name, allowed.address_of(name))

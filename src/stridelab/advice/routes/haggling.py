@@ -131,7 +131,8 @@ def discount_factor(quantity: Quantity) -> float:
     share = plain_value(quantity)
     around = f"{quantity.before} {quantity.after}"
     if quantity.typed:
-        return share if quantity.kind == "number" else 1 - share
+        # Programs give a loss as "10%", and nobody means a loss by "95%".
+        return 1 - share if quantity.kind == "share" and share < 0.5 else share
     if "interest" in _clause(quantity) and share >= 0:
         return 1 / (1 + share)
     if re.match(r" (?:less|lower|off)\b", quantity.after):
@@ -164,8 +165,8 @@ async def read_pace(form: Form, mine: str) -> None:
     form.reopen(*_DISCOUNTS)
     periods = {found[1] or "year" for found in _PERIOD.finditer(form.passage.plain)}
     for side in (mine, opposite(mine)):
-        who = "you" if side == mine else f"the {side}"
-        question = f"What percentage of the gain does each round of delay cost {who}?"
+        who = "do you" if side == mine else f"does the {side}"
+        question = f"What share of the gain {who} keep after each round of delay?"
         slot = Slot(
             f"{side}_discount",
             f"share that the {side} keeps a round",
@@ -174,7 +175,7 @@ async def read_pace(form: Form, mine: str) -> None:
             discount_factor,
             shared=True,
             hint=_DELAY,
-            tip="Give a loss such as 10%, or a discount factor such as 0.9.",
+            tip="Give a number such as 0.9.",
         )
         await form.number(slot)
         was_read = slot.name in form.parameters and slot.name not in form.given

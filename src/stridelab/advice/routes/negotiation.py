@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from stridelab.advice.form import BESIDE_THE_POINT, Form, Passage, Slot, can_be
@@ -24,6 +25,10 @@ from stridelab.advice.routes.haggling import (
     side_of,
 )
 from stridelab.advice.routes.parties import FIRST_PERSON
+from stridelab.core.beliefs import Outset
+from stridelab.core.chance import Chance
+from stridelab.core.game import Game
+from stridelab.core.spaces import Nothing
 from stridelab.games.bargaining.terms import SIDES, opposite
 
 RATIONAL = "Both sides want the most money on average, play perfectly, and have no other deal."
@@ -92,6 +97,7 @@ class Negotiation(SolverRoute):
         hidden = await _read_their_valuation(form, theirs)
         _doubt_a_swap(form)
         await read_pace(form, mine)
+        i_open = str(form.given.get(OPENER.name)).strip().casefold() == mine
         if hidden:
             asked = form.passage.says(r"(?:should|do|shall) (?:i|we) (?:accept|take (?:it|that))")
             if asked and not form.questions and "route" not in form.given:
@@ -99,8 +105,10 @@ class Negotiation(SolverRoute):
             if not form.questions and form.passage.says(
                 r"alternat|tak\w+ turns|back and forth|counter"
             ):
+                if "route" not in form.given:
+                    raise NotCoveredError(f"counter-offers by a {theirs} whose limit is a range")
                 form.assume(f"Counter-offers are left out: the {theirs} only accepts or refuses.")
-        elif await form.number(_OFFER, needed=False) is not None:
+        elif not i_open and await form.number(_OFFER, needed=False) is not None:
             form.note(OPENER.name, OPENER.meaning, theirs, form.parameters["offer"].words, "code")
             form.assume("The offer on the table is the first of the offers that you counted.")
         else:
@@ -163,7 +171,7 @@ async def _read_their_valuation(form: Form, theirs: str) -> bool:
     typed = str(form.given.get(exact.name, ""))
     if len(ends := Passage(typed[:200]).quantities) == 2 and ends[0].bound:
         ranged = {(high if end.bound == "high" else low).name: end.value for end in ends}
-        form.given = {**form.given, **{k: v for k, v in ranged.items() if v is not None}}
+        form.given = {**{k: v for k, v in ranged.items() if v is not None}, **form.given}
         form.names.add(exact.name)
     elif exact.name in form.given:
         await form.number(exact)
@@ -225,7 +233,18 @@ def _screen(values: Mapping[str, Any], parameters: Mapping[str, Any], passage: P
         ),
         game,
         solution.exhibits(),
+        second_opinion=lambda: adaptive_advice(game, mine, []),
     )
+
+
+def adaptive_advice(game: Game, side: str, history: Sequence[object]) -> str:
+    """The move of the agent `adaptive` with its reasons, or nothing if it is not `side`'s turn."""
+    view = game.view(side, history)
+    if isinstance(view.space, Nothing) or game.rules.beliefs is None:
+        return ""
+    beliefs = game.rules.beliefs(view, Outset(Chance(0)))
+    beliefs.update(view)
+    return " ".join(beliefs.best_response().reasons)
 
 
 def _take_turns(
@@ -255,7 +274,9 @@ def _take_turns(
         "Each side knows all of these numbers.",
         RATIONAL,
     )
-    return Advice(text, value, brief, later, assumptions, game, solution.exhibits())
+    history = [] if offer is None else [offer]
+    advice = Advice(text, value, brief, later, assumptions, game, solution.exhibits())
+    return replace(advice, second_opinion=lambda: adaptive_advice(game, mine, history))
 
 
 def _steps(solution: Any, mine: str, passage: Passage) -> Iterator[str]:

@@ -20,9 +20,7 @@ class Noisy(Reference):
     options: NoisyOptions
 
     async def decide(self, view: View) -> Decision:
-        # The words are in the key so that different tasks of one trial number get different dice.
-        words = (view.describe_instance(), view.describe_situation(), view.question())
-        rng = self.context.chance.stream("noisy", view.seat, view.episode, view.step, *words)
+        rng = self.context.chance.stream("noisy", view.seat, view.episode, view.step)
         # The reference runs even when it is overruled, as its working memory follows the game.
         best = await super().decide(view)
         if rng.random() < self.options.error:

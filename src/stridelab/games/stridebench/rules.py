@@ -102,6 +102,8 @@ class Stridebench(Rules[Move | None]):
             game=self.name,
             seat=seat,
             kind="answer" if state is None else "wait",
+            # Agents key their dice by episode, and must not throw the same for every task.
+            episode=Chance(0).number(self.family, self.task, self.size, self.rung) % 10**6,
             step=0 if state is None else 1,
             space=self._space() if state is None else Nothing(),
             problem=problem,

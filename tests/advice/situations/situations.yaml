@@ -88,10 +88,10 @@ board:
 
 files:
   - text: "The attached table describes how my machine wears out. It is worn right now and I'm planning for the next 12 months. What should I do?"
-    files: [../../examples/machine-replacement.csv]
+    files: [../../../examples/machine-replacement.csv]
     read: {game: mdp, horizon: 12, start: worn}
   - text: "Using this file, find the best maintenance policy over twenty periods with a discount factor of 0.95, starting from new."
-    files: [../../examples/machine-replacement.csv]
+    files: [../../../examples/machine-replacement.csv]
     read: {game: mdp, horizon: 20, start: new, discount: 0.95}
   - text: "Three teams share one test rig, and the sheet says what each gets from each use. Over 4 days, how should it be scheduled and what should each team be charged? It starts idle."
     files: [test-rig.csv]
@@ -126,7 +126,7 @@ incomplete:
   - text: "How should I negotiate the price of a used car I want to buy?"
     missing: [buyer_value, rounds]
   - text: "Here is the transition table for my machine, which is in good condition today. What's the best plan?"
-    files: [../../examples/machine-replacement.csv]
+    files: [../../../examples/machine-replacement.csv]
     missing: [horizon]
 
 out-of-scope:

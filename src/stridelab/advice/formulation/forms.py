@@ -1,0 +1,176 @@
+"""Forms: sentences with slots, which a model fills by pointing at the words of a request.
+
+One template gives the grammar that a reply is decoded under, its parser, and the reading that the
+user is shown. In `I pay {fee:amount|none}.` the slot `fee` takes an amount of the request or the
+word `none`. The other kinds are `share`, `count`, `any` and `name`, and a number may be `unknown`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+from pydantic import Field
+
+from stridelab.advice.answer import Value
+from stridelab.advice.form import Measure, Passage, can_be
+from stridelab.advice.quantities import Quantity, find_quantities, folded
+from stridelab.core import gbnf
+from stridelab.core.errors import DecisionError, shorten
+from stridelab.core.values import Frozen
+
+UNKNOWN = "unknown"
+NAME = "name"
+MAX_ROWS = 16
+
+_SLOT = re.compile(r"\{(\w+):([^}]+)\}")
+
+
+class Line(Frozen):
+    text: str
+    rows: str | None = None
+    """If set, the line comes once for each row of the table that has this name."""
+    at_least: int = 1
+    meanings: dict[str, str] = Field(default_factory=dict)
+    """What each number is, by slot. It labels the reading, and words the question if it lacks.
+    It may name other slots of the line, in braces."""
+
+    @cached_property
+    def slots(self) -> dict[str, list[str]]:
+        """What each slot takes: kinds, and words of its own."""
+        return {name: takes.split("|") for name, takes in _SLOT.findall(self.text)}
+
+    def blank(self) -> str:
+        """The line as a model is shown it."""
+        text = _SLOT.sub(lambda slot: f"<{slot[2].replace('|', ' | ')}>", self.text)
+        return f"{text} (one line for each)" if self.rows else text
+
+    def filled(self, words: Mapping[str, str]) -> str:
+        return _SLOT.sub(lambda slot: words[slot[1]], self.text)
+
+    def grammar(self) -> str:
+        parts = [gbnf.literal(words) for words in _SLOT.split(self.text + "\n")[::3]]
+        for place, takes in enumerate(self.slots.values()):
+            rules = [each for each in takes if each in (NAME, *get_args(Measure))]
+            words = [each for each in takes if each not in rules]
+            words += [UNKNOWN] if measure_of(takes) else []
+            parts[place] += f" {gbnf.either(*rules, *map(gbnf.literal, words))}"
+        line = " ".join(part.removeprefix('"" ') for part in parts)
+        return f"({line}){{{self.at_least},{MAX_ROWS}}}" if self.rows else line
+
+    def match(self, written: str) -> dict[str, str] | None:
+        pattern = ""
+        for words, takes in zip(_SLOT.split(self.text)[::3], self.slots.values(), strict=False):
+            is_closed = NAME not in takes and not measure_of(takes)
+            pattern += re.escape(words) + f"({'|'.join(takes) if is_closed else '.+?'})"
+        ending = re.escape(_SLOT.split(self.text)[-1].rstrip("."))
+        found = re.fullmatch(rf"{pattern}{ending}\.?", written.strip(" -*`"), re.IGNORECASE)
+        return dict(zip(self.slots, found.groups(), strict=True)) if found else None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One filled slot."""
+
+    line: Line
+    slot: str
+    row: int | None
+    value: Value
+    written: dict[str, str]
+    """The words in every slot of its line."""
+    source: Quantity | None = None
+
+    @property
+    def sentence(self) -> str:
+        return self.line.filled(self.written)
+
+    @property
+    def meaning(self) -> str:
+        meaning = self.line.meanings.get(self.slot, self.slot.replace("_", " "))
+        return meaning.format_map(self.written)
+
+    @property
+    def name(self) -> str:
+        return self.slot if self.row is None else f"{self.slot}_{self.row + 1}"
+
+    @property
+    def measure(self) -> Measure | None:
+        return measure_of(self.line.slots[self.slot])
+
+
+def measure_of(takes: Sequence[str]) -> Measure | None:
+    return next((measure for measure in get_args(Measure) if measure in takes), None)
+
+
+def form_grammar(lines: Sequence[Line], passage: Passage) -> str:
+    """A grammar under which every number and every name is one of the request's."""
+    numbers = {
+        measure: dict.fromkeys(q.text for q in passage.quantities if fits(q, measure))
+        for measure in get_args(Measure)
+    }
+    words = dict.fromkeys(re.findall(r"[^\W\d_]+", passage.text.lower()))
+    return gbnf.rules(
+        root=" ".join(line.grammar() for line in lines),
+        amount=gbnf.any_of([*numbers["amount"], "0"]),
+        share=gbnf.any_of(numbers["share"] or [UNKNOWN]),
+        count=gbnf.any_of([*numbers["count"], "0", "1"]),
+        any=gbnf.any_of([*numbers["any"], "0"]),
+        name='word (" " word)?',
+        word=gbnf.any_of(words or [UNKNOWN]),
+    )
+
+
+def fits(quantity: Quantity, measure: str) -> bool:
+    if measure == "amount":
+        return quantity.kind != "share"
+    if measure == "count":
+        return quantity.kind == "number" and float(quantity.value or 0).is_integer()
+    return measure == "any" or can_be(quantity, "share")
+
+
+def read_form(lines: Sequence[Line], reply: str, passage: Passage) -> list[Entry]:
+    """The entries of a filled form, or a `DecisionError` that names the line at fault."""
+    written = [text for text in reply.splitlines() if text.strip(" `")]
+    entries: list[Entry] = []
+    for line in lines:
+        count = 0
+        while written and (line.rows or not count) and (found := line.match(written[0])):
+            entries += _entries(line, found, count if line.rows else None, passage)
+            del written[0]
+            count += 1
+        if count < line.at_least:
+            found_instead = f", but found {shorten(written[0])!r}" if written else ""
+            raise DecisionError("unreadable", f"expected {line.blank()!r}{found_instead}")
+    if written:
+        raise DecisionError("unreadable", f"the form has no line like {shorten(written[0])!r}")
+    return entries
+
+
+def _entries(
+    line: Line, found: dict[str, str], row: int | None, passage: Passage
+) -> Iterator[Entry]:
+    for slot, words in found.items():
+        takes, said = line.slots[slot], folded(words.strip())
+        own = next((each for each in [*takes, UNKNOWN] if folded(each) == said), None)
+        if own is not None and own not in (NAME, *get_args(Measure)):
+            yield Entry(line, slot, row, own, found)
+        elif measure := measure_of(takes):
+            source = _pointed_at(words, measure, passage)
+            value = float(said) if source is None else source.value
+            # A numeral that can be read in two ways is put to the user, like a missing one.
+            yield Entry(line, slot, row, UNKNOWN if value is None else value, found, source)
+        else:
+            yield Entry(line, slot, row, " ".join(re.findall(r"\w+", said)), found)
+
+
+def _pointed_at(words: str, measure: str, passage: Passage) -> Quantity | None:
+    """The request's own quantity. None for 0, or a count of 1, which need not be stated."""
+    candidates = [quantity for quantity in passage.quantities if fits(quantity, measure)]
+    values = [quantity.value for quantity in find_quantities(words)]
+    for quantity in candidates:
+        if folded(quantity.text) == folded(words) or values == [quantity.value]:
+            return quantity
+    if words.strip() == "0" or (words.strip(), measure) == ("1", "count"):
+        return None
+    raise DecisionError("illegal", f"{shorten(words)!r} is no {measure} of the request")

@@ -1,0 +1,100 @@
+"""Advice from the filled form of a negotiation."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from stridelab.advice.form import Passage
+from stridelab.advice.route import Advice, money
+from stridelab.advice.routes.negotiation import RATIONAL, Negotiation, adaptive_advice
+from stridelab.core.game import Game
+from stridelab.core.spaces import Action
+from stridelab.games import make_game
+from stridelab.games.bargaining.terms import gain_at, opposite
+from stridelab.reasoning.demonstration import trace
+
+_VALUATION = {"buyer": "buyer_value", "seller": "seller_cost"}
+_BELIEF = {"buyer": "value_belief", "seller": "cost_belief"}
+_RANGE = {"buyer": ("value_low", "value_high"), "seller": ("cost_low", "cost_high")}
+_OTHER_WORDS = {"reject": ("counter", "refuse", "decline"), "quit": ("walk", "leave")}
+
+
+def advise_offer(form: Mapping[str, Any], passage: Passage) -> Advice:
+    mine, parameters = form["side"], _parameters(form)
+    theirs = opposite(mine)
+    is_private = _BELIEF[theirs] in parameters
+    plain = {"rounds", "first_proposer", "buyer_discount", "seller_discount", _VALUATION[mine]}
+    only_my_offers = form["rounds"] == 1 or form["who_offers"] == "only I make"
+    if is_private and only_my_offers and parameters.keys() - plain == {_BELIEF[theirs]}:
+        ends = dict(zip(_RANGE[theirs], parameters.pop(_BELIEF[theirs]), strict=True))
+        del parameters["first_proposer"]
+        return Negotiation().advise({"side": mine, **parameters, **ends}, passage)
+    if only_my_offers and form["rounds"] != 1:
+        # With a known limit, later offers of my own add nothing to a first one that is accepted.
+        parameters["rounds"] = 1
+    game = make_game("negotiation", parameters, folder=None)
+    history = [form["their_offer"]] if form["their_offer"] else []
+    value, text = _move(game, mine, history, passage)
+    benchmark = (
+        f"No equilibrium is known when the {theirs}'s limit is private and both make offers. This "
+        "is the best reply to the many ways in which they might concede."
+    )
+    return Advice(
+        text,
+        next((word for word in _OTHER_WORDS.get(str(value), ()) if word in passage.plain), value),
+        text.partition(". ")[0].lower(),
+        assumptions=(
+            benchmark if is_private else RATIONAL.replace(", and have no other deal", ""),
+        ),
+        game=game,
+        second_opinion=None if is_private else lambda: adaptive_advice(game, mine, history),
+    )
+
+
+def _parameters(form: Mapping[str, Any]) -> dict[str, Any]:
+    mine = form["side"]
+    theirs = opposite(mine)
+    parameters = {
+        _VALUATION[mine]: form["my_limit"],
+        "rounds": None if form["rounds"] == "any number of" else form["rounds"],
+        "first_proposer": theirs if form["their_offer"] or form["opener"] == "They" else mine,
+    }
+    low, high = sorted((form["their_low"], form["their_high"]))
+    parameters |= {_VALUATION[theirs]: low} if low == high else {_BELIEF[theirs]: [low, high]}
+    for side, whose, limit in ((mine, "my", form["my_limit"]), (theirs, "their", low)):
+        share, elsewhere = form[f"{whose}_share"], form[f"{whose}_elsewhere"]
+        is_kept = form[f"{whose}_way"] == "keep" and share
+        parameters[f"{side}_discount"] = share if is_kept else 1 - share
+        if elsewhere and form[f"{whose}_elsewhere_is"] == "a price":
+            elsewhere = max(float(gain_at(side, elsewhere, limit)), 0)
+        optional = {"outside_option": elsewhere, "round_cost": form[f"{whose}_fee"]}
+        parameters |= {f"{side}_{name}": amount for name, amount in optional.items() if amount}
+    return parameters | ({"breakdown": form["breakdown"]} if form["breakdown"] else {})
+
+
+def _move(game: Game, mine: str, history: list[Any], passage: Passage) -> tuple[Any, str]:
+    verb = "Offer" if mine == "buyer" else "Ask"
+    if not history and game.parameters["first_proposer"] != mine:
+        prices = getattr(game.to_solve().solve(), "prices", ())
+        if not prices:
+            return "wait", "Let them open. Then ask again with their offer."
+        better = "less" if mine == "buyer" else "more"
+        return prices[0], f"Let them open, and accept {money(prices[0], passage)} or {better}. "
+    action = _best(game, mine, history)
+    if action == "quit":
+        return action, "Walk away. Your other option is better than any deal that you can get."
+    if isinstance(action, int | float):
+        return action, f"{verb} {money(action, passage)}. Round in their favour."
+    text = f"{str(action).capitalize()} {money(history[0], passage)}. "
+    if action == "accept":
+        return action, f"{text}Haggling on would leave you no better off."
+    if game.parameters["rounds"] != 1:
+        counter = _best(game, mine, [*history, "reject"])
+        text += f"{verb} {money(counter, passage)}." if isinstance(counter, int | float) else ""
+    return action, text.strip()
+
+
+def _best(game: Game, seat: str, history: list[Any]) -> Action:
+    view = game.view(seat, history)
+    toolkit = game.rules.toolkit_for(view)
+    assert toolkit is not None
+    return view.space.check(trace(toolkit, view, toolkit.algorithm).answer)

@@ -1,0 +1,175 @@
+"""Patterns: common shapes of decision, each a form and the game that a filled form stands for.
+
+They are data, in patterns/*.yaml. A pattern has rules, whose parameters are its slots, or names a
+built-in game's adviser.
+"""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+from pydantic import Field
+
+from stridelab.advice.answer import Parameter, Question, Value
+from stridelab.advice.facts import CORRECTION, is_beside_the_point, questions_about, unplaced
+from stridelab.advice.form import Passage, Slot, typed_value
+from stridelab.advice.formulation.auction import advise_bid
+from stridelab.advice.formulation.forms import UNKNOWN, Entry, Line, read_form
+from stridelab.advice.formulation.negotiation import advise_offer
+from stridelab.advice.formulation.reading import Reading
+from stridelab.advice.formulation.solving import Wanted, advise_from_rules
+from stridelab.advice.route import Advice
+from stridelab.core.errors import InputError
+from stridelab.core.values import Frozen
+from stridelab.files.documents import parse_yaml
+
+_BUILT_IN: Mapping[str, Callable[[Mapping[str, Any], Passage], Advice]] = {
+    "negotiation": advise_offer,
+    "auction": advise_bid,
+}
+
+
+class WorkedForm(Frozen):
+    request: str
+    form: str
+
+
+class Pattern(Frozen):
+    name: str
+    summary: str
+    also_asked_as: tuple[str, ...]
+    """Requests of this kind in other words, which a new request is compared with."""
+    lines: tuple[Line, ...]
+    example: WorkedForm
+    assumes: tuple[str, ...] = ()
+    rules: str | None = None
+    """The body of `play`. The word `none` in a slot arrives as 0."""
+    wanted: dict[str, Wanted] = Field(default_factory=dict)
+    """By the words in the slot `asks`. An `of` in braces is the word in that slot."""
+
+    @property
+    def wording(self) -> str:
+        return " ".join([self.summary, self.example.request, *self.also_asked_as])
+
+    def blank(self) -> str:
+        return "\n".join(line.blank() for line in self.lines)
+
+    def read(
+        self,
+        reply: str,
+        passage: Passage,
+        given: Mapping[str, Value],
+        set_aside: Mapping[float | None, str] | None = None,
+    ) -> Reading:
+        """The reading that a filled form makes. `set_aside` has reasons for unused numbers.
+
+        Without it, only a number that is plainly no amount and no share may go unused.
+        """
+        entries = _corrected(read_form(self.lines, reply, passage), given)
+        used = [e.source.value if e.source else e.value for e in entries if e.measure]
+        left = unplaced(passage, used, given)
+        if set_aside is None:
+            set_aside = {
+                q.value: "it is no amount or share" for q in left if is_beside_the_point(q)
+            }
+        questions = [_question(entry) for entry in entries if entry.value == UNKNOWN]
+        questions += questions_about(passage, [q for q in left if q.value not in set_aside])
+        reading = Reading(
+            self.name,
+            statements=list(dict.fromkeys(entry.sentence for entry in entries)),
+            parameters=[_parameter(e, given) for e in entries if e.measure and e.value != UNKNOWN],
+            measures={e.name: e.measure for e in entries if e.measure and e.source},
+            set_aside=[f"{q.words}: {set_aside[q.value]}" for q in left if q.value in set_aside],
+            questions=questions,
+            advise=partial(self._advise, entries, passage),
+        )
+        if questions:
+            return reading
+        try:
+            return replace(reading, advice=self._advise(entries, passage, {}))
+        except InputError as error:
+            fault = re.sub(r"^.*ValueError: ", "", str(error))
+            text = f"As read, this has no answer: {fault}. What should change?"
+            return replace(reading, questions=[Question(name=CORRECTION, text=text)])
+
+    def _advise(
+        self, entries: Sequence[Entry], passage: Passage, changes: Mapping[str, Value]
+    ) -> Advice:
+        values = self._values(entries, changes)
+        if self.rules is None:
+            advice = _BUILT_IN[self.name](values, passage)
+        else:
+            wanted = self.wanted.get(values.pop("asks", ""), Wanted())
+            if isinstance(wanted.of, str):
+                wanted = wanted.model_copy(update={"of": wanted.of.format_map(values)})
+            advice = advise_from_rules(self._rules_file(entries, values), wanted, passage)
+        return replace(advice, assumptions=(*self.assumes, *advice.assumptions))
+
+    def _values(self, entries: Sequence[Entry], changes: Mapping[str, Value]) -> dict[str, Any]:
+        """By slot; and by table, its rows."""
+        values: dict[str, Any] = {line.rows: [] for line in self.lines if line.rows}
+        rows: defaultdict[tuple[str, int | None], dict[str, Value]] = defaultdict(dict)
+        for entry in entries:
+            value = changes.get(entry.name, entry.value)
+            if value == "none" or (isinstance(value, float) and value.is_integer()):
+                value = 0 if value == "none" else int(value)
+            (rows[entry.line.rows, entry.row] if entry.line.rows else values)[entry.slot] = value
+        for (table, _), row in rows.items():
+            values[table].append(row)
+        return values
+
+    def _rules_file(self, entries: Sequence[Entry], values: Mapping[str, Any]) -> str:
+        told = "\n".join(dict.fromkeys(re.sub(r'["\\{}]', "", e.sentence) for e in entries))
+        parameters = "".join(f"    {name}={value!r},\n" for name, value in values.items())
+        if "again(" in str(self.rules):
+            parameters += "    state=None,\n"
+        body = textwrap.indent(str(self.rules), "    ")
+        return f'"""{told}\n"""\n\n\ndef play(\n{parameters}):\n{body}'
+
+
+@cache
+def patterns() -> Mapping[str, Pattern]:
+    texts = (file.read_text("utf-8") for file in (files(__package__) / "patterns").iterdir())
+    found = (Pattern.model_validate(parse_yaml(text)) for text in texts)
+    return {pattern.name: pattern for pattern in sorted(found, key=lambda each: each.name)}
+
+
+def _corrected(entries: Sequence[Entry], given: Mapping[str, Value]) -> list[Entry]:
+    """`entries` with the user's own numbers in their values and their sentences."""
+    values = {e.name: _typed(e, given[e.name]) for e in entries if e.measure and e.name in given}
+    corrected = []
+    for entry in entries:
+        names = {slot: replace(entry, slot=slot).name for slot in entry.written}
+        typed = {slot: str(given[name]) for slot, name in names.items() if name in values}
+        value = values.get(entry.name, entry.value)
+        corrected.append(replace(entry, value=value, written=entry.written | typed))
+    return corrected
+
+
+def _typed(entry: Entry, given: Value) -> Value:
+    words, measure = str(given).strip().casefold(), entry.measure or "any"
+    if words in entry.line.slots[entry.slot] and words != measure:
+        return words
+    return typed_value(Slot(entry.name, "", "", measure), given)
+
+
+def _parameter(entry: Entry, given: Mapping[str, Value]) -> Parameter:
+    yours = entry.name in given
+    return Parameter(
+        name=entry.name,
+        meaning=entry.meaning,
+        value=entry.value,
+        words=str(given[entry.name]) if yours else entry.source.words if entry.source else "",
+        read_by="you" if yours else "model",
+    )
+
+
+def _question(entry: Entry) -> Question:
+    doubt = f"{entry.source.text} can be read in more than one way. " if entry.source else ""
+    place = "" if entry.row is None else f' in "{entry.sentence}"'
+    return Question(name=entry.name, text=f"{doubt}What is {entry.meaning}{place}?")
