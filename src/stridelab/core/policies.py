@@ -1,8 +1,9 @@
 """Games in which a seat's whole policy can be listed, and so measured."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, TypeAlias, runtime_checkable
 
+from stridelab.core.records import TrialRecord
 from stridelab.core.view import View
 
 Mix: TypeAlias = Mapping[str, float]
@@ -16,3 +17,6 @@ class HasListedDecisions(Protocol):
 
     def exploitability(self, seat: str, mixes: Sequence[Mix]) -> float:
         """What the seat loses against rivals who know these mixes, one for each of its views."""
+
+    def exploitability_of_play(self, trials: Iterable[TrialRecord]) -> Mapping[str, float]:
+        """The same by seat, for the policies that one cell's trials show."""

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, TypeAlias
 
 from pydantic import Field, JsonValue
 
 from stridelab.core.events import Decided, Event
 from stridelab.core.seat import Seat
-from stridelab.core.values import Frozen
+from stridelab.core.values import Frozen, omitted_if_default
+
+Basis: TypeAlias = Literal["regret", "payoff", "decisions"]
 
 
 class Result(Frozen):
@@ -23,6 +25,23 @@ class Result(Frozen):
     """The same for each seat, such as its share of the surplus."""
     details: dict[str, JsonValue] = Field(default_factory=dict)
     """Whatever else the game's exhibits need, such as the equilibrium path."""
+
+
+class Losses(Frozen):
+    """How far a seat fell short of optimal play in a trial, and how far random play does."""
+
+    own: float
+    random: float
+    basis: Basis
+    mixed: bool = omitted_if_default(False)
+    """Whether the equilibrium may mix, so that a predictable seat can lose nothing."""
+    hindsight: bool = omitted_if_default(False)
+    """Whether optimal play knows more than the seat does."""
+
+    @property
+    def score(self) -> float | None:
+        """1 for optimal play and 0 for random play. None where they do equally well."""
+        return 1 - self.own / self.random if self.random > 0 else None
 
 
 class Trial(Frozen):
@@ -42,6 +61,8 @@ class Trial(Frozen):
     result: Result
     learned: dict[str, JsonValue] = Field(default_factory=dict)
     """What each seat carries to the next trial of its series."""
+    losses: dict[str, Losses] | None = omitted_if_default(None)
+    """By seat. None if they were not measured when the trial was played."""
 
     @property
     def decisions(self) -> list[Decided]:

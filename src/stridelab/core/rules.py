@@ -196,6 +196,23 @@ class Rules(Frozen, Generic[StateT]):
         """How `action` compares with the best that `seat` could do here."""
         return Score()
 
+    def counted_regret(self, kind: str, regret: float) -> float:
+        """What a decision's regret adds to a seat's loss, where not all regret is payoff."""
+        return regret
+
+    def regret_allows_for(self, seat: str, rival: str) -> bool:
+        """Whether the regret of `seat` is right for whoever sits as `rival`, optimal or not."""
+        return False
+
+    def random_regret(self, seat: str) -> float | None:
+        """The expected regret of a whole trial of random play. None leaves it to playouts."""
+        return None
+
+    @property
+    def mixes(self) -> bool:
+        """Whether optimal play may be a mixed strategy."""
+        return False
+
     @abstractmethod
     def result(self, state: StateT) -> Result:
         """The payoffs and measures of a finished trial."""

@@ -24,9 +24,10 @@ from stridelab.models.limits import Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Wait
 from stridelab.runs.experiment import Experiment
+from stridelab.runs.losses import play_and_measure
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.settings import Settings
-from stridelab.runs.trial import TrialPlan, play_trial
+from stridelab.runs.trial import TrialPlan
 
 ALIVE, STOP, DONE = "alive", "stop", "done"
 SILENCE_SECONDS = 20
@@ -174,7 +175,7 @@ async def _play(channel: _Channel, name: str, cell: str, number: int, learned: A
         assert run.models is not None
         plan = TrialPlan(*run.cells[cell], number, learned)
         with blaming_plugins(plan.place):
-            return await play_trial(plan, Outside(run.models, journal, edition=run.edition))
+            return await play_and_measure(plan, Outside(run.models, journal, edition=run.edition))
     finally:
         run.trials_in_play -= 1
 

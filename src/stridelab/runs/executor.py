@@ -22,11 +22,12 @@ from stridelab.models.providers import PROVIDERS
 from stridelab.runs.database import StorageError
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.graceful_stop import ClosableLimiter
+from stridelab.runs.losses import play_and_measure
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.schedule import FAILURES_IN_A_ROW, Schedule, Series
 from stridelab.runs.settings import MAX_CONCURRENCY, Settings
 from stridelab.runs.store import Store, StoredJournal
-from stridelab.runs.trial import TrialPlan, play_trial
+from stridelab.runs.trial import TrialPlan
 
 CONCURRENCY = 8
 CLUSTER_CONCURRENCY = 256
@@ -168,7 +169,7 @@ async def _in_this_process(
         person, on_event = partial(host.ask_person, plan), partial(host.on_event, plan)
         with blaming_plugins(plan.place):
             outside = Outside(models, journal, person, on_event, edition=store.experiment.edition)
-            return await play_trial(plan, outside, partial(host.on_state, plan))
+            return await play_and_measure(plan, outside, partial(host.on_state, plan))
 
     try:
         yield play

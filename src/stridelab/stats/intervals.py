@@ -46,6 +46,20 @@ def mean(values: Values, *, floor: float = -math.inf, ceiling: float = math.inf)
     return Estimate(value=value, low=low, high=high, n=len(sample))
 
 
+def score(values: Values, *, ceiling: float = math.inf) -> Estimate | None:
+    """The mean of scores, which run from 0 to 1 but may pass either. None without any.
+
+    The interval is that of a rate whose range is stretched to hold every unit.
+    """
+    sample = Sample.of(values).observed()
+    if not len(sample):
+        return None
+    unit_means = sample.totals / sample.counts
+    low, high = bounded_interval(sample, min(0, unit_means.min()), max(1, unit_means.max()))
+    value = min(sample.mean, ceiling)
+    return Estimate(value=value, low=low, high=min(high, ceiling), n=len(sample))
+
+
 def skewed_t_interval(value: float, residuals: Floats) -> tuple[float, float]:
     """Student's interval, lengthened on the side of the longer tail by Hall's transformation.
 

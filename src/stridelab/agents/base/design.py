@@ -39,6 +39,8 @@ class Design(ABC):
 
     name: ClassVar[str]
     uses_model: ClassVar[bool] = True
+    is_scripted: ClassVar[bool] = False
+    """Whether it is quick and needs only its view and chance. Scoring then plays against it."""
     options: Options
 
     def __init__(self, options: Options, context: Context) -> None:

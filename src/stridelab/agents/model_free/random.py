@@ -10,6 +10,7 @@ class Random(Design):
 
     name = "random"
     uses_model = False
+    is_scripted = True
 
     async def decide(self, view: View) -> Decision:
         rng = self.context.chance.stream("random", view.seat, view.episode, view.step)

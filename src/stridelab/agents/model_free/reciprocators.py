@@ -9,6 +9,7 @@ from stridelab.games.described.opponents import reciprocated
 
 class Reciprocator(Design):
     uses_model = False
+    is_scripted = True
 
     async def decide(self, view: View) -> Decision:
         options = view.space.options if isinstance(view.space, OneOf) else ()

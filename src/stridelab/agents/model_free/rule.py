@@ -21,6 +21,7 @@ class Rule(Design):
 
     name = "rule"
     uses_model = False
+    is_scripted = True
     options: RuleOptions
 
     @classmethod

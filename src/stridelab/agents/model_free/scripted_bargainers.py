@@ -19,6 +19,7 @@ class ScriptedBargainer(Design):
     """A design whose options are a tactic."""
 
     uses_model = False
+    is_scripted = True
 
     @classmethod
     def check(cls, options: Options, view: View) -> None:

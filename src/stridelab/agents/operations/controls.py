@@ -91,6 +91,7 @@ class Greedy(Design):
 
     name = "greedy"
     uses_model = False
+    is_scripted = True
 
     @classmethod
     def check(cls, options: Options, view: View) -> None:

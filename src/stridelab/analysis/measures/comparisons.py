@@ -16,7 +16,7 @@ from stridelab.core.errors import InputError, shorten, unknown_name
 from stridelab.core.exhibits import Entry, Table
 from stridelab.stats.differences import FEWEST_UNITS
 
-USUAL_METRICS = ("optimal_rate", "mean_regret", "mean_payoff")
+USUAL_METRICS = ("score", "optimal_rate", "mean_regret", "mean_payoff")
 MAX_LABELS_LISTED = 12
 
 
@@ -251,7 +251,9 @@ def _figures(
 
 
 def _limit(name: str, means: tuple[float, float], rates: bool) -> str | None:
-    if (rates and means == (1, 1)) or (name == "mean_regret" and means == (0, 0)):
+    if ((rates or name == "score") and means == (1, 1)) or (
+        name == "mean_regret" and means == (0, 0)
+    ):
         return "ceiling"
     return "floor" if rates and means == (0, 0) else None
 

@@ -1,15 +1,17 @@
 """One run or several, read together."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from stridelab.analysis.measures.tallies import CellTally
+from stridelab.analysis.rescoring import with_losses
 from stridelab.core.errors import InputError
 from stridelab.core.labels import distinct_labels
+from stridelab.core.policies import HasListedDecisions
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.runs.store import Store
@@ -37,8 +39,19 @@ class Source:
     def tally(self) -> CellTally:
         tally = CellTally(self.cell, self.store.experiment.seed, self.label)
         for record in self.records():
-            tally.add(record.trial)
+            tally.add(with_losses(record))
+        tally.finish()
+        if any(seat.losses.mixed for seat in tally.seats.values()):
+            for role, exploitability in self._exploitability().items():
+                tally.seats[role].exploitability = exploitability
         return tally
+
+    def _exploitability(self) -> Mapping[str, float]:
+        with suppress(InputError):
+            instance = self.store.games[self.cell.id].sample
+            if isinstance(instance, HasListedDecisions):
+                return instance.exploitability_of_play(self.records())
+        return {}
 
 
 class Study:

@@ -8,6 +8,7 @@ from stridelab.analysis.measures.tallies import CellTally, Metrics, SeatTally
 from stridelab.core.exhibits import Entry, Estimate, Table
 
 HEADINGS = {
+    "score": "score",
     "optimal_rate": "optimal",
     "mean_regret": "regret",
     "mean_payoff": "payoff",
@@ -17,8 +18,17 @@ HEADINGS = {
     "copied_rate": "Thoughts copied",
     "mean_payoff_without_defaults": "payoff without defaults",
 }
-MAIN_SCORES = ("optimal_rate", "mean_regret", "mean_payoff", "failure_rate")
+MAIN_SCORES = ("score", "optimal_rate", "mean_regret", "mean_payoff", "failure_rate")
 DECISION_SCORES = ("optimal_rate", "paper_optimal_rate", "mean_regret", "failure_rate")
+
+_SCALE = "A score of 1 is optimal play, and 0 is random play."
+_NO_SCALE = "There is no score where random play does as well as optimal play."
+_BY_PAYOFF = "Against scripted opponents it goes by payoff, so exploiting them can score above 1."
+_MIXED = (
+    "A predictable player can score 1 against a mixed equilibrium. Exploitability is the payoff "
+    "that it would lose to rivals who knew its habits; few trials overstate it."
+)
+_HINDSIGHT = "Optimal play here knows more than the seat, so even the reference may score below 1."
 
 
 def heading(name: str) -> str:
@@ -56,6 +66,7 @@ def summary_rows(tallies: Iterable[CellTally]) -> Iterator[dict[str, Any]]:
                 "trials": tally.trials,
                 **_who(tally, role),
                 **_flat(_estimates(tally, seat.scores, HEADINGS)),
+                **_about_score(seat),
                 **asdict(seat.usage),
             }
             measures = shared | _estimates(tally, seat.measures)
@@ -83,6 +94,18 @@ def summary_tables(tallies: Sequence[CellTally]) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
+def score_notes(seats: Sequence[SeatTally]) -> list[str]:
+    """What a reader of these seats' scores must know."""
+    measured = [seat for seat in seats if seat.losses.basis and seat.decisions]
+    applies = {
+        _NO_SCALE: any("score" not in seat.scores.names for seat in measured),
+        _BY_PAYOFF: any(seat.losses.basis == "payoff" for seat in measured),
+        _MIXED: any(seat.losses.mixed for seat in measured),
+        _HINDSIGHT: any(seat.losses.hindsight for seat in measured),
+    }
+    return [note for note, holds in applies.items() if holds]
+
+
 def seat_name(tally: CellTally, role: str) -> dict[str, Entry]:
     """The columns that say whose row it is."""
     agents = {seat.label for seat in tally.cell.seats.values()}
@@ -100,12 +123,21 @@ def _seat_json(tally: CellTally, role: str) -> dict[str, Any]:
     return {
         **_who(tally, role),
         **_figures(tally, seat.scores, HEADINGS),
+        **_about_score(seat),
         **asdict(seat.usage),
         "kinds": {
             kind: {"decisions": seat.decisions[kind], **_figures(tally, scores, DECISION_SCORES)}
             for kind, scores in seat.kinds.items()
         },
         "measures": _figures(tally, seat.measures),
+    }
+
+
+def _about_score(seat: SeatTally) -> dict[str, Any]:
+    return {
+        "score_basis": seat.losses.basis,
+        "score_note": " ".join(score_notes([seat])) or None,
+        "exploitability": seat.exploitability,
     }
 
 
@@ -153,6 +185,7 @@ def _scores(tallies: Sequence[CellTally]) -> Table:
         {
             **name,
             **_columns(tally, seat.scores, MAIN_SCORES),
+            "exploitability": seat.exploitability,
             "trials": _progress(tally) if len(counts) > 1 else None,
         }
         for tally, name, seat in _seats(tallies)
@@ -161,6 +194,9 @@ def _scores(tallies: Sequence[CellTally]) -> Table:
     caption = (
         f"Brackets hold 95% intervals, with the {'series' if in_series else 'trial'} as the unit."
     )
+    if any(row["score"] for row in rows):
+        caption += f" {_SCALE}"
+    caption = " ".join([caption, *score_notes([seat for _, _, seat in _seats(tallies)])])
     if any(row["regret"] for row in rows):
         caption += " Regret is the mean for a decision."
     if len(counts) == 1:

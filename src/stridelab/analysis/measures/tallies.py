@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from stridelab import stats
 from stridelab.core.events import Asked, Decided, Thought
 from stridelab.core.exhibits import Estimate
-from stridelab.core.records import Cell, Trial
+from stridelab.core.records import Basis, Cell, Losses, Trial
+
+SCORE = "score"
 
 
 class Metrics:
@@ -20,6 +22,8 @@ class Metrics:
     def __init__(self) -> None:
         self._tallies: defaultdict[str, stats.Tally] = defaultdict(stats.Tally)
         self._means: set[str] = set()
+        self.bounds: dict[str, tuple[float, float]] = {"mean_regret": (0, np.inf)}
+        """The least and the most that a figure can be, where that is known."""
 
     def add(self, values: Mapping[str, float | bool | None], trial: int) -> None:
         for name, value in values.items():
@@ -40,10 +44,15 @@ class Metrics:
 
     def estimate(self, name: str, series: NDArray[np.int64]) -> Estimate | None:
         """The figure over all trials. `series` gives each trial's independent unit."""
-        sample = self.by_trial(name).merged(series)
+        return self.estimate_from(name, self.by_trial(name).merged(series))
+
+    def estimate_from(self, name: str, units: stats.Sample) -> Estimate | None:
+        floor, ceiling = self.bounds.get(name, (-np.inf, np.inf))
         if self.is_rate(name):
-            return stats.rate(sample)
-        return stats.mean(sample, floor=0 if name == "mean_regret" else -np.inf)
+            return stats.rate(units)
+        if name == SCORE:
+            return stats.score(units, ceiling=ceiling)
+        return stats.mean(units, floor=floor, ceiling=ceiling)
 
 
 @dataclass
@@ -69,6 +78,35 @@ class Usage:
 
 
 @dataclass
+class LossTally:
+    """A seat's `Losses`, trial by trial."""
+
+    own: stats.Tally = field(default_factory=stats.Tally)
+    random: stats.Tally = field(default_factory=stats.Tally)
+    basis: Basis | None = None
+    mixed: bool = False
+    hindsight: bool = False
+
+    def add(self, losses: Losses, trial: int) -> None:
+        self.own.add(losses.own, trial)
+        self.random.add(losses.random, trial)
+        self.basis, self.mixed, self.hindsight = losses.basis, losses.mixed, losses.hindsight
+
+    def scores(self) -> dict[int, float]:
+        """Each trial's part in the score, 1 - own / random, where both are means over trials.
+
+        The parts average to the score, and spread as the delta method says that it does. A mean of
+        each trial's own ratio would be ruled by the instances with the least at stake.
+        """
+        own, random = self.own.sample(), self.random.sample()
+        if random.totals.sum() <= 0:
+            return {}
+        share = own.mean / random.mean
+        parts = 1 - share - (own.totals - share * random.totals) / random.mean
+        return {trial: float(parts[trial]) for trial in np.flatnonzero(own.counts).tolist()}
+
+
+@dataclass
 class SeatTally:
     scores: Metrics = field(default_factory=Metrics)
     measures: Metrics = field(default_factory=Metrics)
@@ -77,6 +115,9 @@ class SeatTally:
     decisions: Counter[str] = field(default_factory=Counter)
     """How many there were of each kind."""
     usage: Usage = field(default_factory=Usage)
+    losses: LossTally = field(default_factory=LossTally)
+    exploitability: float | None = None
+    """Of the policy that its moves show, in a game where that can be measured and matters."""
 
     def add_decision(self, decided: Decided, trial: int) -> None:
         scores = {
@@ -145,3 +186,13 @@ class CellTally:
             }
             seat.scores.add(whole_trial, number)
             seat.measures.add(trial.result.seat_measures.get(role, {}), number)
+            if losses := (trial.losses or {}).get(role):
+                seat.losses.add(losses, number)
+
+    def finish(self) -> None:
+        """Add the scores, which depend on all the trials."""
+        for seat in self.seats.values():
+            for trial, part in seat.losses.scores().items():
+                seat.scores.add({SCORE: part}, trial)
+            if seat.losses.basis != "payoff":
+                seat.scores.bounds[SCORE] = (-np.inf, 1)

@@ -10,6 +10,7 @@ from stridelab.core.errors import InputError
 from stridelab.games.described.description import Description
 from stridelab.games.described.opponents import RANDOM, reciprocated
 from stridelab.solvers.equilibrium import Equilibrium
+from stridelab.solvers.evaluation import expected_payoffs, shortfall
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.tree import Mask, Policy, Tree
 
@@ -61,10 +62,32 @@ class Benchmark:
     def solution(self) -> Equilibrium:
         if not self.known:
             return self.description.equilibrium
-        if self.tree is not self.description.model:
+        if not self.is_whole:
             return solve(self.tree)
         fixed = [self.tree.players.index(name) for name in self.known]
         return solve_against(self.tree, self.known_policy, fixed)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether `tree` holds every player, and not one who stands for many."""
+        return self.tree is self.description.model
+
+    def allows_for(self, player: str) -> bool:
+        """Whether the solution is right for that player's own policy, or it has no choice."""
+        if not self.is_whole:
+            return bool(self.known)
+        return player in self.known or self.tree.players.index(player) not in self.tree.choosers
+
+    @cached_property
+    def random_regrets(self) -> list[float]:
+        """[player]: what it gives up by playing at random while the others follow the solution."""
+        tree, policy = self.tree, self.solution.policy
+        regrets = []
+        for player, best in enumerate(expected_payoffs(tree, policy)):
+            careless = np.where(tree.player_of_move == player, tree.uniform_policy(), policy)
+            earned = expected_payoffs(tree, careless)[player]
+            regrets.append(float(shortfall(earned, best, tree.largest_payoff)))
+        return regrets
 
     @cached_property
     def fault(self) -> str | None:

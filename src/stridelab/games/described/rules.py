@@ -27,6 +27,7 @@ from stridelab.games.described.exploitability import (
     SETS_MET,
     exploitability,
     exploitability_exhibits,
+    exploitability_of_play,
 )
 from stridelab.games.described.formats.efg import write_efg
 from stridelab.games.described.formats.tokens import GambitGame
@@ -172,6 +173,19 @@ class Described(Rules[Position]):
         best = as_action(found.actions[benchmark.solution.policy[moves].argmax()])
         return Score.from_loss(loss, stake=0, best=best, discount=state.weight)
 
+    def regret_allows_for(self, seat: str, rival: str) -> bool:
+        return self.benchmark(seat).allows_for(rival)
+
+    def random_regret(self, seat: str) -> float | None:
+        benchmark = self.benchmark(seat)
+        if benchmark.fault:
+            return None
+        return benchmark.random_regrets[self.seats.index(seat) if benchmark.is_whole else 0]
+
+    @property
+    def mixes(self) -> bool:
+        return self.description.mixes
+
     def payoffs_so_far(self, state: Position) -> Mapping[str, float]:
         return dict(zip(self.seats, state.earned, strict=True))
 
@@ -197,6 +211,9 @@ class Described(Rules[Position]):
         by_set = dict(zip(self.description.sets_of(seat), mixes, strict=True))
         with self._named_in_errors():
             return exploitability(self.description, seat, by_set)
+
+    def exploitability_of_play(self, trials: Iterable[TrialRecord]) -> Mapping[str, float]:
+        return exploitability_of_play(trials)
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:

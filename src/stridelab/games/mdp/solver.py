@@ -156,5 +156,16 @@ class Optimum:
         )
 
     @cached_property
+    def random_regrets(self) -> Floats:
+        """`[state]`: the expected regret of an episode of random actions that starts there."""
+        available, lookahead = self.process.transitions.available, _Lookahead(self.process)
+        shares = available / np.maximum(available.sum(axis=-1, keepdims=True), 1)
+        values = self.values[-1]
+        for _ in range(self.process.horizon):
+            values = (shares * (self.rewards + lookahead(values))).sum(axis=-1)
+        regrets = self.values[0] - values
+        return np.where(regrets > TOLERANCE * np.abs(self.values[0]), regrets, 0.0)
+
+    @cached_property
     def _gains(self) -> Floats:
         return np.where(self.process.transitions.available, self.rewards, -np.inf)

@@ -122,6 +122,9 @@ class Stridebench(Rules[Move | None]):
         loss = 1 - self.payoffs.get(action, 0.0)
         return Score.from_loss(loss, stake=1, best=best_of(self.payoffs))
 
+    def random_regret(self, seat: str) -> float:
+        return 1.0
+
     def result(self, state: Move | None) -> Result:
         return Result(payoffs={SEAT: self.payoffs.get(state.action if state else None, 0.0)})
 

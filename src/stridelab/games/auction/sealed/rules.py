@@ -159,6 +159,11 @@ class Sealed(Rules[SealedState]):
     def value_of(self, seat: str) -> float:
         return self.values[self.seats.index(seat)]
 
+    @cached_property
+    def _best_bids(self) -> dict[str, float | None]:
+        rivals = self.terms.competition
+        return {seat: rivals.best_response(self.value_of(seat)) for seat in self.seats}
+
     def start(self, chance: Chance) -> SealedState:
         return SealedState()
 
@@ -224,7 +229,7 @@ class Sealed(Rules[SealedState]):
     def score(self, state: SealedState, seat: str, action: Action | None) -> Score:
         """Against rivals who bid as described or else in equilibrium, whoever is seated."""
         rivals, value = self.terms.competition, self.value_of(seat)
-        bid = rivals.best_response(value)
+        bid = self._best_bids[seat]
         best = rivals.expected_gain(value, bid)
         got = rivals.expected_gain(value, action if isinstance(action, int | float) else None)
         stake = best + self.entry_fee
@@ -250,7 +255,7 @@ class Sealed(Rules[SealedState]):
         gap = "bid_above_equilibrium" if self.rival_bids is None else "bid_above_best_response"
         seat_measures: dict[str, dict[str, float | bool | None]] = {}
         for seat in filter(state.bids.__contains__, self.seats):
-            benchmark = self.terms.competition.best_response(values[seat])
+            benchmark = self._best_bids[seat]
             seat_measures[seat] = {gap: None if benchmark is None else state.bids[seat] - benchmark}
         return Result(payoffs=payoffs, measures=measures, seat_measures=seat_measures)
 

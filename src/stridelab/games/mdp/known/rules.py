@@ -154,6 +154,9 @@ class Mdp(SoloRules[Progress]):
     def score(self, state: Progress, seat: str, action: Action | None) -> Score:
         return self.optimum.score(state.position.step, state.position.state, action)
 
+    def random_regret(self, seat: str) -> float:
+        return float(self.start_distribution @ self.optimum.random_regrets)
+
     def result(self, state: Progress) -> Result:
         value = float(self.start_distribution @ self.optimum.values[0])
         return Result(

@@ -199,6 +199,9 @@ class UnknownMdp(SoloRules[Learning]):
     def score(self, state: Learning, seat: str, action: Action | None) -> Score:
         return self.optimum.score(state.position.step, state.position.state, action)
 
+    def random_regret(self, seat: str) -> float:
+        return self.episodes * float(self.start_distribution @ self.optimum.random_regrets)
+
     def result(self, state: Learning) -> Result:
         return Result(
             payoffs=dict.fromkeys(self.seats, state.earned),

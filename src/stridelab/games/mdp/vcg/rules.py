@@ -291,6 +291,20 @@ class Vcg(ProcessRules[Proceedings]):
         is_close = score.optimal or round(error, 9) <= PAPER_SLACK
         return score.model_copy(update={"paper_optimal": bool(is_close)})
 
+    def counted_regret(self, kind: str, regret: float) -> float:
+        """A price that is out by as much as the highest VCG price is wholly wrong.
+
+        Legal prices reach far higher, and beside a random one any small number would look exact.
+        """
+        if kind != "price":
+            return regret
+        mechanism = self.truth.mechanism
+        return min(regret, float(max(mechanism.prices) or max(mechanism.stakes)))
+
+    def regret_allows_for(self, seat: str, rival: str) -> bool:
+        """The designer is scored on the reports that it gets."""
+        return seat == DESIGNER
+
     def _score_report(self, seat: str, made: Reports, truthful: Reports) -> Score:
         """What `seat` loses by `made`, which differs from `truthful` in its own report alone."""
         number, rewards = self.reporters[seat], self.mean_rewards
