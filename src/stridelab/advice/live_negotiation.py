@@ -133,6 +133,7 @@ class Negotiation:
 
     @property
     def over(self) -> bool:
+        """Whether a deal, a quit or the deadline has ended the talks."""
         return not self._game.movers(self._state)
 
     @property
@@ -189,6 +190,7 @@ class Negotiation:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
+        """The negotiation that `to_json` saved."""
         with located("the saved negotiation"):
             try:
                 saved = _Saved.model_validate_json(text)

@@ -13,6 +13,7 @@ import typer
 
 import stridelab
 from stridelab.cli.common import BAD_INPUT, INTERRUPTED, UNFINISHED
+from stridelab.cli.help import FIRST_STEPS, Command, Group, epilog_of
 from stridelab.core.errors import InputError, InputWarning, StridelabError
 from stridelab.core.text import printable
 
@@ -30,14 +31,21 @@ _COMMANDS = {
 }
 
 app = typer.Typer(
-    name="stridelab", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    name="stridelab",
+    cls=Group,
+    epilog=FIRST_STEPS,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
 )
 
 for _panel, _modules in _COMMANDS.items():
     for _module, _names in _modules.items():
         for _name in _names:
             _command = getattr(import_module(f"stridelab.cli.{_module}"), _name)
-            app.command(_name.rstrip("_"), rich_help_panel=_panel)(_command)
+            app.command(
+                _name.rstrip("_"), cls=Command, epilog=epilog_of(_name), rich_help_panel=_panel
+            )(_command)
 
 
 def _show_version(wanted: bool) -> None:

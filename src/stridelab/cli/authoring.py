@@ -29,7 +29,7 @@ def new(
         bool, typer.Option("--rules", help="Write one short rules file, NAME.rules.py, instead.")
     ] = False,
 ) -> None:
-    """Write a small working game, with operations and a test, into a new folder."""
+    """Start a game of your own: a folder with operations and a test, or a short rules file."""
     import keyword
     import sys
 
@@ -65,7 +65,7 @@ def check(
     seed: Annotated[int, typer.Option(min=0, help="Fixes the instances and the random play.")] = 0,
     as_json: JsonFlag = False,
 ) -> None:
-    """Test a game against the contract that every game keeps. Exits with 1 if it fails."""
+    """Test a game for legal moves, repeatable play, leaks and right scores. Exits 1 if it fails."""
     from dataclasses import asdict
 
     from rich.text import Text

@@ -12,7 +12,7 @@ from stridelab.cli.common import JsonFlag
 def bench(
     context: typer.Context,
     quick: Annotated[
-        bool, typer.Option("--quick", help="One small instance of each task.")
+        bool, typer.Option("--quick", help="Fewer, smaller tasks: cheaper, and less precise.")
     ] = False,
     agent: flags.Agents = None,
     model: flags.Models = None,

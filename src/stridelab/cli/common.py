@@ -21,7 +21,10 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 GameArgument: TypeAlias = Annotated[
-    str, typer.Argument(metavar="GAME", help="A name from `stridelab games`, or your own .py file.")
+    str,
+    typer.Argument(
+        metavar="GAME", help="A name from `stridelab games`, or your own rules, Gambit or .py file."
+    ),
 ]
 InstanceFlag: TypeAlias = Annotated[
     str | None,
@@ -37,9 +40,11 @@ SetFlag: TypeAlias = Annotated[
 ]
 PluginFlag: TypeAlias = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", metavar="FILE.py", help="Offer what this file defines. Repeatable."),
+    typer.Option("--plugin", metavar="FILE.py", help="Add the games and agents in it. Repeatable."),
 ]
-JsonFlag: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+JsonFlag: TypeAlias = Annotated[
+    bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")
+]
 
 
 def game_from_flags(name: str, instance: str | None, assignments: list[str] | None) -> "Game":

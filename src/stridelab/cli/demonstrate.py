@@ -14,9 +14,13 @@ def demonstrate(
     instance: InstanceFlag = None,
     assignments: SetFlag = None,
     seat: Annotated[
-        str | None, typer.Option(metavar="ROLE", help="Where seats have different operations.")
+        str | None,
+        typer.Option(metavar="ROLE", help="Whose, if the seats have different operations."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write it to this file, and do not print it."),
+    ] = None,
 ) -> None:
     """Print a game's demonstration, to read, or to edit and pass to --demonstration."""
     from stridelab.agents.base.toolkits import find_toolkit
@@ -37,7 +41,9 @@ def demonstrate(
         print(f"Wrote {out}. Edit it, then run with --demonstration {out}", file=sys.stderr)
 
 
-def prompts(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def prompts(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+) -> None:
     """Write the agents' prompts into a folder, to edit and pass to --prompts."""
     from stridelab.agents.base.design import DESIGNS
     from stridelab.agents.base.prompts import PROMPTS

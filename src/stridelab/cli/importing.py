@@ -16,7 +16,7 @@ def import_(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="Tables of human subjects' decisions, or another program's result files.",
         ),
     ],

@@ -13,7 +13,7 @@ from stridelab.core.text import printable
 EXHIBIT_SUFFIXES = (".pdf", ".png", ".tex", ".md")
 
 Folders: TypeAlias = Annotated[
-    list[Path], typer.Argument(metavar="DIR...", help="The folders of one run or several.")
+    list[Path], typer.Argument(metavar="DIR", help="The folders of one run or several.")
 ]
 
 

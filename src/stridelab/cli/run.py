@@ -17,13 +17,14 @@ def run(
         str | None,
         typer.Argument(
             metavar="GAME|EXPERIMENT.yaml",
-            help="A name from `stridelab games`, your own .py file, or an experiment file.",
+            help="A name from `stridelab games`, your own game's file, or an experiment file.",
         ),
     ] = None,
     instance: InstanceFlag = None,
     parameters: SetFlag = None,
     trials: Annotated[
-        int | None, typer.Option("-n", "--trials", metavar="N", help="Trials in each cell.")
+        int | None,
+        typer.Option("-n", "--trials", metavar="N", help="How many times each line-up plays."),
     ] = None,
     seed: flags.Seed = None,
     out: flags.Out = None,
@@ -40,10 +41,11 @@ def run(
     base_url: flags.BaseUrl = None,
     options: flags.Options = None,
     demonstration: Annotated[
-        str | None, flags.option("--demonstration", "FILE", flags.WHO, "Your edited demonstration.")
+        str | None,
+        flags.option("--demonstration", "FILE", flags.WHO, "From `stridelab demonstrate`, edited."),
     ] = None,
     prompts: Annotated[
-        str | None, flags.option("--prompts", "DIR", flags.WHO, "Your edited prompts.")
+        str | None, flags.option("--prompts", "DIR", flags.WHO, "From `stridelab prompts`, edited.")
     ] = None,
     temperature: flags.Temperature = None,
     top_p: flags.TopP = None,

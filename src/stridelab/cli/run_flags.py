@@ -19,7 +19,11 @@ Concurrency: TypeAlias = Annotated[
 ]
 NoCache: TypeAlias = Annotated[
     bool,
-    typer.Option("--no-cache", help="Share no replies with other runs.", rich_help_panel=PACE),
+    typer.Option(
+        "--no-cache",
+        help="Do not reuse other runs' replies, or keep any for them.",
+        rich_help_panel=PACE,
+    ),
 ]
 Batch: TypeAlias = Annotated[
     bool | None,
@@ -58,7 +62,7 @@ Out: TypeAlias = Annotated[
     typer.Option(metavar="DIR", help="The run's folder; by default a new one in runs/."),
 ]
 DryRun: TypeAlias = Annotated[
-    bool, typer.Option("--dry-run", help="Show the cells and what they may cost, and stop.")
+    bool, typer.Option("--dry-run", help="Show what would be played and its cost, and stop.")
 ]
 Agents: TypeAlias = Annotated[
     list[str] | None,
@@ -66,7 +70,12 @@ Agents: TypeAlias = Annotated[
 ]
 Models: TypeAlias = Annotated[
     list[str] | None,
-    option("--model", "M", WHO, "Such as openai:gpt-4o, else the built-in. Repeat to compare."),
+    option(
+        "--model",
+        "M",
+        WHO,
+        "PROVIDER:NAME, such as openai:gpt-4o; by default a small local one. Repeat to compare.",
+    ),
 ]
 BaseUrl: TypeAlias = Annotated[
     str | None, option("--base-url", "URL", WHO, "The server of a compatible:NAME model.")
@@ -74,8 +83,12 @@ BaseUrl: TypeAlias = Annotated[
 Options: TypeAlias = Annotated[
     list[str] | None, option("--option", "KEY=VALUE", WHO, "An agent's option. Repeatable.")
 ]
-Temperature: TypeAlias = Annotated[float | None, option("--temperature", "T", WHO, "From 0 to 2.")]
-TopP: TypeAlias = Annotated[float | None, option("--top-p", "P", WHO, "Above 0, up to 1.")]
+Temperature: TypeAlias = Annotated[
+    float | None, option("--temperature", "T", WHO, "Of sampling: from 0 to 2.")
+]
+TopP: TypeAlias = Annotated[
+    float | None, option("--top-p", "P", WHO, "Of sampling: above 0, up to 1.")
+]
 ExtraBody: TypeAlias = Annotated[
     list[str] | None,
     option("--extra-body", "KEY=VALUE", WHO, "A further field of each request. Repeatable."),

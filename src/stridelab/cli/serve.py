@@ -14,7 +14,7 @@ _EVERY_ADDRESS = ("0.0.0.0", "::", "")
 
 def serve(
     folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="Where runs are found, and new ones are kept.")
+        Path, typer.Argument(metavar="DIR", help="Where runs are found, and new ones are kept.")
     ] = Path("runs"),
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="By default 8765, or any that is free.")

@@ -14,7 +14,7 @@ from stridelab.cli.common import (
     game_from_flags,
     write_new,
 )
-from stridelab.core.errors import InputError
+from stridelab.core.errors import InputError, shorten
 from stridelab.core.text import printable
 from stridelab.files.paths import typed_path
 
@@ -67,6 +67,10 @@ def solve(
         rows = tuple((key, format_action(value)) for key, value in solution)
         tables = [Table(title="Solution", columns=("key", "value"), rows=rows)]
     print_tables(console(), tables)
+    defaults = chosen.defaults_used(chosen.sample).items()
+    # A default that is none, false or empty only says that a feature is not in use.
+    if assumed := [f"{k}={v}" for k, v in defaults if type(v) in (int, float, str) and v != ""]:
+        console().print(printable(f"\nAssumed, as not set: {', '.join(map(shorten, assumed))}"))
 
 
 def _fixed_player(flag: str) -> tuple[str, str]:

@@ -24,4 +24,5 @@ class Chance:
         return int.from_bytes(hashlib.sha256(key.encode()).digest()[:16])
 
     def stream(self, purpose: str, *step: int | str) -> np.random.Generator:
+        """A NumPy generator that is fixed by this key."""
         return np.random.default_rng(self.number(purpose, *step))

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 
 class StridelabError(Exception):
-    """A failure whose message is written for the user, so no traceback is needed."""
+    """The base of this library's errors. The message is for the user, and needs no traceback."""
 
 
 class InputError(StridelabError, ValueError):

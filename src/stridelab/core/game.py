@@ -17,7 +17,10 @@ from stridelab.core.view import View
 
 
 class Game:
-    """A specification. A seed and a trial number fix one instance of it."""
+    """A game with some parameters given, and the rest left open. `sl.game` makes one.
+
+    A seed and a trial number fix the open ones, which gives an instance.
+    """
 
     def __init__(self, rules: type[Rules[Any]], parameters: Mapping[str, Any]) -> None:
         with located(rules.name):
@@ -33,10 +36,12 @@ class Game:
 
     @property
     def name(self) -> str:
+        """The name that `stridelab games` lists."""
         return self.rules.name
 
     @property
     def seats(self) -> tuple[str, ...]:
+        """The roles that agents fill, such as `buyer` and `seller`."""
         return self.sample.seats
 
     @cached_property
@@ -53,6 +58,7 @@ class Game:
         return self.sample.model_dump(mode="json", include=given, by_alias=True)
 
     def instance(self, seed: int = 0, trial: int = 0) -> Rules[Any]:
+        """The rules with every open parameter drawn, as that trial of a run meets them."""
         if not self.open:
             return self.sample
         with located(self.name):

@@ -135,7 +135,8 @@ class Rules(Frozen, Generic[StateT]):
     # Play
 
     @abstractmethod
-    def start(self, chance: Chance) -> StateT: ...
+    def start(self, chance: Chance) -> StateT:
+        """The state in which a trial begins."""
 
     @abstractmethod
     def movers(self, state: StateT) -> tuple[str, ...]:
@@ -230,9 +231,11 @@ class Rules(Frozen, Generic[StateT]):
         return None
 
     def solve(self) -> Solution:
+        """The exact answer to this instance, which `sl.solve` gives."""
         raise InputError(f"{self.name} has no exact solution to give; play it with `stridelab run`")
 
     def solve_assuming(self, assumptions: Assumptions) -> Solution:
+        """`solve`, with some players' strategies fixed or with an attitude to risk."""
         raise InputError(
             f"{self.name} is solved only as it stands. Fixed opponents and a risk tolerance are "
             "for rules files and imported games"

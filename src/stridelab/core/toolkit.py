@@ -73,10 +73,12 @@ class Operation(Frozen, Generic[MemoryT]):
 
     @classmethod
     def call_name(cls) -> str:
+        """The name by which programs call it."""
         return re.sub("(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
 
     @classmethod
     def signature(cls) -> str:
+        """The call with its arguments, such as `add_reward(step)`."""
         arguments = [
             name if argument.is_required() else f"{name}={argument.default!r}"
             for name, argument in cls.model_fields.items()
@@ -85,6 +87,7 @@ class Operation(Frozen, Generic[MemoryT]):
 
     @classmethod
     def describe(cls) -> str:
+        """Its line in the prompt: the signature, and the first paragraph of the docstring."""
         return f"{cls.signature()}: {summary_of(cls)}"
 
 
@@ -124,6 +127,7 @@ class Toolkit:
     """
 
     def describe_operations(self) -> str:
+        """The prompt's list of the operations."""
         return "\n".join(operation.describe() for operation in self.operations)
 
     def thought_for(self, example: Example) -> str:

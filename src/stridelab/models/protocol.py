@@ -31,6 +31,8 @@ class ToolCall(Frozen):
 
 
 class Message(Frozen):
+    """One turn of a conversation with a model."""
+
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
@@ -84,6 +86,8 @@ class Request(Frozen):
 
 
 class Reply(Frozen):
+    """A model's answer to one request. A model of your own needs to fill in only `text`."""
+
     text: str
     reasoning: str = ""
     """Reasoning that the provider returned apart from the text. Never read for an action."""
@@ -103,6 +107,7 @@ class Reply(Frozen):
     opaque: JsonValue = None
 
     def as_message(self) -> Message:
+        """This reply as the assistant's turn in a later request."""
         return Message(
             role="assistant", text=self.text, tool_calls=self.tool_calls, opaque=self.opaque
         )
