@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import importlib.util
 import pkgutil
+import re
 import sys
 import traceback
 from contextlib import suppress
@@ -166,6 +167,11 @@ def import_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None or not path.is_file():
         raise InputError(f"{path}: no such file")
+    if _is_rules_file(path):
+        raise InputError(
+            f"{path}: a rules file runs only in the sandbox, and never as a plug-in. Name it "
+            "NAME.rules.py, and give that path as the game"
+        )
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
@@ -175,3 +181,11 @@ def import_file(path: Path) -> ModuleType:
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
     return module
+
+
+def _is_rules_file(path: Path) -> bool:
+    """By its name, or by a function `play` in a file that makes no use of this package."""
+    text = path.read_bytes()
+    has_play = re.search(rb"^def play\(", text, re.MULTILINE) is not None
+    is_plain = b"stridelab" not in text and not re.search(rb"^class .*\(", text, re.MULTILINE)
+    return path.name.casefold().endswith(".rules.py") or (has_play and is_plain)

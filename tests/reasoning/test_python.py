@@ -49,7 +49,7 @@ def test_fractions_last_between_programs_and_leave_as_numbers():
     [
         "import numpy as np",
         "from enum import Enum",
-        "from typing import NamedTuple",
+        "from typing import TypedDict",
         "import functools\nfunctools.singledispatch",
         "class Stop(Exception): pass",
         "class A:\n    @property\n    def x(self): return 1",

@@ -93,6 +93,23 @@ NATURAL = {
         ),
         2,
     ),
+    "outcomes that turn out to be the same": (
+        rules(['return {"a": chance({min(n + 1, 3): 0.5, n: 0.25, 7: 0.25})}'], "n=3"),
+        4,
+    ),
+    "a dataclass and a NamedTuple": (
+        "from dataclasses import dataclass, replace\nfrom typing import NamedTuple\n"
+        "class Bid(NamedTuple):\n    price: int\n    units: int = 2\n"
+        "@dataclass(frozen=True)\nclass S:\n    day: int = 0\n"
+        + rules(
+            ['bid = choose("a", [Bid(1), Bid(3)])', "if state.day == 2: return {}",
+             'return again(replace(state, day=state.day + 1), {"a": bid.price * bid.units})'],
+            "state=S()",
+        ),
+        12,
+    ),
+    "a fence among words": ("Here:\n```python" + rules(['return {"a": 1}']) + "```\nDone!", 1),
+    "an indented copy": ('  def play():\n      return {"a": 1}', 1),
     "a script's ending, a mark and Windows lines": (
         "\ufeff" + (rules(['print("é"); return {"é": chance([1, 3])}'])
         + 'if __name__ == "__main__":\n    play()\n').replace("\n", "\r\n"),
@@ -117,7 +134,7 @@ FAULTY = [
     (["return play()"], "line 3: .*depth limit"),
     (["x = [0] * 10**10"], "line 3: .*limit of 512 MB"),
     (['choose("a", range(10**12))'], "line 3: .*limit of 100,000"),
-    (['return {"a": sum(choose("a", range(10)) for _ in range(12))}'], r"1e\+12 endings.*again"),
+    (['return {"a": sum(choose("a", range(10)) for _ in range(12))}'], "line 3: .*12 endings"),
     (['return again(f"{state}" * 9)'], "line 3: the state has grown past the limit"),
     (["c = chance([1, 2], seen_by=[])", 'return {"a": choose("a", range(c + 1))}'],
      r"line 4: the options differ .* \[0, 1, 2\] here and \[0, 1\]"),
@@ -129,6 +146,8 @@ FAULTY = [
     (["chance({1: 0.5, 2: 0.6})"], "line 3: the probabilities add up to 1.1"),
     (["chance({1: -0.5, 2: 1.5})"], "line 3: the probability of 1 must be from 0 to 1"),
     (['choose("a", [])'], "line 3: a has no options"),
+    (["chance([1, 2], weights=[1, 3])"], r"line 3: .*'weights'. Write chance\(\[outcome"),
+    (["chance(0.3)"], "line 3: .*got 0.3. Write chance"),
     (['choose("a", "yes")'], "line 3: expected a list"),
     (['choose("a", [1, "1"])'], "line 3: .*look alike"),
     (['if choose("a", [0, 1]): return {"a": 1}'], "line 2: play can end without a result"),
@@ -162,7 +181,7 @@ def test_endless_rules_are_stopped(monkeypatch):
     monkeypatch.setattr(enumeration, "MAX_STATES", 500)
     with pytest.raises(sl.InputError, match=r"line 4: .*limit of 0\.2 seconds"):
         first_value(rules(["x = 0", "while True: x += 1"]))
-    with pytest.raises(sl.InputError, match="more states than the limit"):
+    with pytest.raises(sl.InputError, match="line 3: again leads to more states than the limit"):
         first_value(rules(['return again(state + 1, {"a": 1}, 0.9)'], "state=0"))
 
 
@@ -175,6 +194,28 @@ def test_estimating_the_size_changes_nothing(monkeypatch):
         monkeypatch.setattr(enumeration, "SURVEY_AFTER_SECONDS", seconds)
         stages.append(sl.game_from_rules(f"{text}# {seconds}").sample.model.stages)
     assert stages[0] == stages[1]
+
+
+def test_a_survey_ends_however_slow_the_plays_are(monkeypatch):
+    monkeypatch.setattr(enumeration, "SURVEY_AFTER_SECONDS", 0)
+    monkeypatch.setattr(enumeration, "MAX_SECONDS", 30)
+    monkeypatch.setattr(enumeration, "_MAX_BATCH", 20)
+    assert first_value(rules(['return {"a": choose("a", range(50))}'])) == 49
+
+
+def test_a_fence_keeps_the_lines_of_the_text():
+    with pytest.raises(sl.InputError, match="line 5: ZeroDivisionError"):
+        first_value("Here:\n```python\n" + rules(['return {"a": 1 / 0}']) + "```")
+
+
+@pytest.mark.parametrize(
+    "words", [("solve", "misnamed.py"), ("run", "nim", "--agent", "mine.rules.py")]
+)
+def test_rules_never_run_as_a_plug_in(cli, words):
+    Path(words[-1]).write_text(rules(['return {"a": 1}'], top='open("ran", "w")'))
+    refused = cli(*words)
+    assert (refused.status, "NAME.rules.py" in refused.err) == (2, True)
+    assert not Path("ran").exists()
 
 
 @pytest.mark.parametrize(
@@ -200,6 +241,21 @@ def test_many_like_players_need_no_tree():
     assert isinstance(game.sample.model, SymmetricGame)
     # Each is indifferent when the other 29 all stay out with probability 0.2.
     assert sl.solve(game).strategy["7"]["start"]["False"] == pytest.approx(0.2 ** (1 / 29))
+
+
+def test_a_draw_after_many_like_choices_is_averaged():
+    body = [
+        'bids = [choose(p, range(1, 7), name=f"bid of {p}", seen_by=[p]) for p in range(8)]',
+        "reveal(sum(bids))",
+        "winner = chance({p: bid / sum(bids) for p, bid in enumerate(bids)})",
+        "return {p: 256 * (p == winner) / 7 - bids[p] for p in range(8)}",
+    ]
+    game = sl.game_from_rules(rules(body))
+    assert isinstance(game.sample.model, SymmetricGame)
+    # In Tullock's contest, each of n players spends (n - 1) / n^2 of the prize.
+    solution = sl.solve(game)
+    assert solution.strategy["0"]["start"] == {"4": 1}
+    assert solution.value["7"] == pytest.approx(32 / 7 - 4)
 
 
 def test_a_tie_that_is_broken_by_position_is_not_taken_for_symmetry():

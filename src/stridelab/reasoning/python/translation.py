@@ -27,6 +27,7 @@ _SPECIAL_METHODS = {
     "__getitem__": "lambda owner, key: owner[key]",
     "__contains__": "lambda owner, key: key in owner",
 }
+_EXTENDED_MODULES = ("collections", "dataclasses", "functools", "sys")
 _NEED_OBJECT_SUPPORT = {"fractions", "cmp_to_key", "__lt__", "__gt__", "__bool__", "__len__"}
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _TAKE_FLOATS = ("sqrt", "exp", "log", "log2", "log10", "isclose", "isinf", "isfinite", "fabs")
@@ -169,6 +170,8 @@ class _Gaps(_Rewriter):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
         self.generic_visit(node)
+        if as_tuple := _named_tuple(node):
+            return as_tuple
         methods = (m for m in node.body if isinstance(m, ast.FunctionDef) and m.args.args)
         for method in methods if len(node.bases) == 1 else ():
             for call in ast.walk(method):
@@ -196,7 +199,7 @@ class _Gaps(_Rewriter):
     def visit_Attribute(self, node: ast.Attribute, *, called: bool = False) -> ast.expr:
         self.generic_visit(node)
         owner = node.value.id if isinstance(node.value, ast.Name) else ""
-        if owner in ("collections", "functools", "sys") and node.attr in library.members_of(owner):
+        if owner in _EXTENDED_MODULES and node.attr in library.members_of(owner):
             return expression(f"{owner}__{node.attr}", node)
         is_method = node.attr in _METHODS or node.attr in _SPECIAL_METHODS
         if called or not is_method or not isinstance(node.ctx, ast.Load):
@@ -287,6 +290,18 @@ class _Objects(_Rewriter):
                 for value in node.args
             ]
         return _sort_in_python(node)
+
+
+def _named_tuple(node: ast.ClassDef) -> ast.stmt | None:
+    """A `NamedTuple` class that has only fields, as a call of `namedtuple`."""
+    body = [each for each in node.body if not isinstance(each, ast.Expr)]
+    fields = [each for each in body if isinstance(each, ast.AnnAssign)]
+    if list(map(ast.unparse, node.bases)) != ["NamedTuple"] or fields != body:
+        return None
+    names = [ast.unparse(field.target) for field in fields]
+    defaults = ast.List([field.value for field in fields if field.value])
+    call = f"{node.name} = typing__NamedTuple({node.name!r}, {names!r}, DEFAULTS)"
+    return statements(call, node, DEFAULTS=defaults)[0]
 
 
 def _by_item(helper: str, node: ast.expr) -> ast.expr | None:

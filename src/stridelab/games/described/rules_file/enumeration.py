@@ -18,6 +18,7 @@ MAX_SECONDS = 600
 
 SURVEY_AFTER_SECONDS = 0.5
 SURVEYED_PLAYS = 400
+"""A survey ends after this many plays in a row that find no new state."""
 SAMPLED_PLAYS = 12
 _BATCH_SECONDS = 0.1
 _MAX_BATCH = 2_000
@@ -50,12 +51,12 @@ def walk(script: Script, session: Session, sample: list[Any]) -> Iterator[Batch]
         returned, visits, stage = report
         yield returned, visits
         endings += len(returned)
-        _check_size(len(session.states), endings)
+        _check_size(script, len(session.states), endings)
         if stage == len(session.states):
             break
         if not surveyed and time.monotonic() - began > SURVEY_AFTER_SECONDS:
             known = len(session.states)
-            _survey(session)
+            _survey(script, session)
             # Otherwise the stages' numbers would depend on when the survey came.
             session.keep_states(known)
             surveyed = True
@@ -72,7 +73,7 @@ def _batch_sizes() -> Iterator[int]:
     raise InputError(f"listing the game's endings passed the limit of {MAX_SECONDS} s. {_SMALLER}")
 
 
-def _survey(session: Session) -> None:
+def _survey(script: Script, session: Session) -> None:
     """Refuse a huge game without walking it, by Knuth's estimate of a tree's size.
 
     A random play that met steps with 3, 2 and 4 branches stands for 24 endings. The median of
@@ -81,16 +82,18 @@ def _survey(session: Session) -> None:
     stage = len(session.states) - 1
     sizes: list[float] = []
     work: list[float] = []
+    fruitless = 0
     for seed, count in enumerate(_batch_sizes()):
-        plays, stage = session.ask("survey", stage, count, seed)
+        plays, reached = session.ask("survey", stage, min(count, SURVEYED_PLAYS), seed)
+        stage, fruitless = reached, fruitless + len(plays) if reached == stage else 0
         for steps in plays:
             sizes.append(math.prod(float(len(session.steps[step].labels)) for step in steps))
             work.append(sizes[-1] * len(steps))
         states = len(session.states)
         endings, total = states * _typical(sizes[-2000:]), states * _typical(work[-2000:])
-        if stage is None or len(sizes) >= SURVEYED_PLAYS or endings > 1e6 * MAX_ENDINGS:
-            _check_size(states, endings, total)
-        if stage is None:
+        if len(sizes) >= SURVEYED_PLAYS or endings > 1e6 * MAX_ENDINGS:
+            _check_size(script, states, endings, total)
+        if fruitless >= SURVEYED_PLAYS:
             return
 
 
@@ -100,22 +103,25 @@ def _typical(estimates: Sequence[float]) -> float:
     return statistics.median(sum(part) / len(part) for part in parts)
 
 
-def _check_size(states: int, endings: float, steps: float = 0) -> None:
+def _check_size(script: Script, states: int, endings: float, steps: float = 0) -> None:
     if states > MAX_STATES:
-        raise InputError(
+        raise RulesError(
             f"again leads to more states than the limit of {MAX_STATES:,}. Keep in the state only "
             "what the future depends on, round its numbers, and cap any that grow, as in "
-            "min(stock, 100)"
+            "min(stock, 100)",
+            script.busiest_line(["again"]),
         )
     if endings > MAX_ENDINGS:
         count = f"about {endings:.2g}" if math.isfinite(endings) else "too many"
-        raise InputError(
-            f"the game has {count} endings or more, and the limit is {MAX_ENDINGS:,}. {_SMALLER}"
+        raise RulesError(
+            f"the game has {count} endings or more, and the limit is {MAX_ENDINGS:,}. {_SMALLER}",
+            script.busiest_line(["choose", "chance"]),
         )
     if steps > MAX_STEPS:
-        raise InputError(
+        raise RulesError(
             f"the game's plays have about {steps:.2g} steps in all, and the limit is "
-            f"{MAX_STEPS:,}. {_SMALLER}"
+            f"{MAX_STEPS:,}. {_SMALLER}",
+            script.busiest_line(["choose", "chance"]),
         )
 
 

@@ -1,7 +1,7 @@
 """Small changes to a rules file's text before the sandbox runs it. Lines keep their numbers."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,9 +26,10 @@ class _Edit(NamedTuple):
 def for_sandbox(script: Script, *, marking_returns: bool = False) -> str:
     """The text to run. With `marking_returns`, `play` notes the line at which it returns."""
     wrappers = _return_marks(script.play) if marking_returns else _replay_shortcuts(script)
-    edits = [*_script_tests(script.module), *wrappers]
+    edits = [*_script_tests(script.module), *_summed_outcomes(script), *wrappers]
     lines = script.text.encode().split(b"\n")
-    for line, start, stop, text in sorted(edits, reverse=True):
+    edits.sort(key=lambda edit: edit[:3])  # Insertions at one place keep their listed order.
+    for line, start, stop, text in reversed(edits):
         lines[line - 1] = lines[line - 1][:start] + text.encode() + lines[line - 1][stop:]
     return b"\n".join(lines).decode()
 
@@ -38,15 +39,36 @@ def _replay_shortcuts(script: Script) -> Iterator[_Edit]:
 
     Most steps are replays, and a call costs the sandbox several times what this test does.
     """
-    nodes, rebound = list(ast.walk(script.module)), script.names_bound()
-    # Python 3.11 gives no true positions inside an f-string.
-    in_text = {id(n) for node in nodes if isinstance(node, ast.JoinedStr) for n in ast.walk(node)}
+    rebound = script.names_bound()
+    for call in _calls(script, STEPS):
+        inside = (node for part in (*call.args, *call.keywords) for node in ast.walk(part))
+        if all(_is_pure(node, rebound) for node in inside):
+            yield from _wrapped(call, "(_replay_.pop() if _replay_ else ", ")")
+
+
+def _summed_outcomes(script: Script) -> Iterator[_Edit]:
+    """In `chance({min(stock + 1, 9): 0.6, stock: 0.4})`, Python would drop one of equal keys."""
+    for call in _calls(script, ["chance"]):
+        match call.args:
+            case [ast.Dict(keys) as outcomes, *_] if _may_repeat(keys):
+                yield from _wrapped(outcomes, "_walker_.summed(", ")")
+                for place, key in enumerate(filter(None, keys)):
+                    yield from _wrapped(key, f"({place}, ", ")")
+
+
+def _may_repeat(keys: Sequence[ast.expr | None]) -> bool:
+    constants = {key.value for key in keys if isinstance(key, ast.Constant)}
+    return None not in keys and len(constants) < len(keys)
+
+
+def _calls(script: Script, functions: Sequence[str]) -> Iterator[ast.Call]:
+    """Those outside f-strings, where Python 3.11 gives no true positions."""
+    nodes, names = list(ast.walk(script.module)), set(functions) - script.names_bound()
+    in_text = {n for node in nodes if isinstance(node, ast.JoinedStr) for n in ast.walk(node)}
     for node in nodes:
         match node:
-            case ast.Call(func=ast.Name(id=name)) if name in STEPS and name not in rebound:
-                inside = (n for part in (*node.args, *node.keywords) for n in ast.walk(part))
-                if id(node) not in in_text and all(_is_pure(n, rebound) for n in inside):
-                    yield from _wrapped(node, "(_replay_.pop() if _replay_ else ", ")")
+            case ast.Call(func=ast.Name(id=name)) if name in names and node not in in_text:
+                yield node
 
 
 def _is_pure(node: ast.AST, rebound: set[str]) -> bool:

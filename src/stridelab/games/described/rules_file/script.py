@@ -2,8 +2,10 @@
 
 import ast
 import re
+import textwrap
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,6 +15,8 @@ from stridelab.reasoning.python.syntax import name_bound_by
 MAX_CHARACTERS = 200_000
 
 STEPS = ("choose", "chance", "reveal")
+_LOOPS = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)
+_FENCED = re.compile(r"^ *```.*\n((?:.*\n)*?) *```", re.MULTILINE)
 _CHANGING_METHODS = ("append", "extend", "insert", "remove", "pop", "clear", "add", "update")
 
 
@@ -46,6 +50,13 @@ class Script:
     def while_lines(self) -> list[int]:
         return sorted(n.lineno for n in ast.walk(self.module) if isinstance(n, ast.While))
 
+    def busiest_line(self, functions: Collection[str]) -> int | None:
+        """The line of the last call of one of `functions` among those inside the most loops."""
+        scopes = [self.module, *(n for n in ast.walk(self.module) if isinstance(n, _LOOPS))]
+        calls = (n for scope in scopes for n in ast.walk(scope) if isinstance(n, ast.Call))
+        depths = Counter(call for call in calls if getattr(call.func, "id", None) in functions)
+        return max(((depth, call.lineno) for call, depth in depths.items()), default=(0, None))[1]
+
     def line_that_keeps_something(self) -> int | None:
         """The first line of a function that seems to change a value from the top of the file."""
         assigned = (node for node in self.module.body if not isinstance(node, ast.FunctionDef))
@@ -64,7 +75,11 @@ def read_script(text: str) -> Script:
             "Compute large tables in place of listing them"
         )
     text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
-    module = _parsed(text)
+    try:
+        module = _parsed(text)
+    except InputError:
+        text = _as_pasted(text)
+        module = _parsed(text)
     plays = [n for n in module.body if isinstance(n, ast.FunctionDef) and n.name == "play"]
     if not plays:
         raise InputError("the rules need a function `def play():` that plays the game once")
@@ -72,6 +87,14 @@ def read_script(text: str) -> Script:
     play = plays[-1]
     docstring = ast.get_docstring(module) or ast.get_docstring(play) or ""
     return Script(text, module, play, docstring, tuple(_parameters(play, text.split("\n"))))
+
+
+def _as_pasted(text: str) -> str:
+    """The code in a text from a chat or a page, which may fence or indent it. Lines stay put."""
+    for block in _FENCED.finditer(text):
+        if "def play" in block[1]:
+            return "\n" * text.count("\n", 0, block.start(1)) + textwrap.dedent(block[1])
+    return textwrap.dedent(text)
 
 
 def _parsed(text: str) -> ast.Module:

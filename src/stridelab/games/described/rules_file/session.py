@@ -29,9 +29,16 @@ _WALKER_FEED, _RULES_FEED = "<python-input-0>", "<python-input-2>"
 _ADVICE: Mapping[type[BaseException], str] = {
     ImportError: (
         "The sandbox has math, itertools, functools, collections, statistics, dataclasses, "
-        "fractions and heapq. choose, chance, reveal and again need no import"
+        "fractions and heapq, though not all of each. choose, chance, reveal and again need no "
+        "import"
     ),
     OSError: "Rules cannot use files: write the data into them, or make it a parameter",
+}
+_SIGNATURES = {
+    "choose": "choose(player, options, name=None, seen_by=None)",
+    "chance": "chance([outcome, ...] or {outcome: probability}, name=None, seen_by=None)",
+    "reveal": "reveal(value, name=None, seen_by=None)",
+    "again": "again(state, payoffs=None, discount=1), with several things in a tuple as the state",
 }
 
 
@@ -179,6 +186,8 @@ def _explained(error: "MontyError", script: Script) -> RulesError:
         )
     elif isinstance(cause, ValueError) and frames and frames[-1].filename == _WALKER_FEED:
         problem = shorten(str(cause), 500)
+    elif isinstance(cause, TypeError) and (name := str(cause).partition("(")[0]) in _SIGNATURES:
+        problem = f"{shorten(str(cause), 500)}. Write {_SIGNATURES[name]}"
     else:
         problem = shorten(f"{type(cause).__name__}: {cause}".removesuffix(": "), 500)
         advice = (words for kind, words in _ADVICE.items() if isinstance(cause, kind))

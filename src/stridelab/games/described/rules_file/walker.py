@@ -74,6 +74,13 @@ class Walker:
                 raise ValueError("again needs a parameter `state`, as in play(state=0)") from None
             return ("again", self.number_of(state), payoffs, discount)
 
+    def summed(self, numbered: dict[Any, Any]) -> dict[Any, Any]:
+        """Probabilities by outcome, from those by (place, outcome)."""
+        outcomes: dict[Any, Any] = {}
+        for (_, outcome), chance in numbered.items():
+            outcomes[outcome] = outcomes[outcome] + chance if outcome in outcomes else chance
+        return outcomes
+
     def returning(self, value: Any, line: int) -> Any:
         self.last_return = line
         return value
@@ -84,7 +91,7 @@ class Walker:
         if self.play is None:
             raise ValueError("choose, chance and reveal can only be called while play runs")
         if not isinstance(options, (list, tuple, range, dict)):
-            options = listed(options)
+            options = listed(options, player)
         key = repr((player, options, name, seen_by))
         if key not in self.known:
             described, values = describe_step(player, options, name, seen_by)
@@ -193,39 +200,36 @@ class Walker:
         guides = [lambda branches: 0] + [pick] * (count - 1)
         return self.report([[self.guided(0, guide), self.taken] for guide in guides])
 
-    def follow(self, routes: list[list[int]]) -> str:
-        """The steps and ending of a play for each route: its branches, then always branch 0."""
+    def follow(self, routes: list[list[int]], replayed: int) -> str:
+        """The ending and steps of a play for each route: its branches, then always branch 0.
+
+        For speed, the first `replayed` steps are taken to have the options of the very first, and
+        are not reported.
+        """
+        values = next(iter(self.known.values()))[1]
         plays = []
         for route in routes:
-            ahead = route[::-1]
+            picked = [values[-1 - branch] for branch in route[:replayed][::-1]]
+            self.replay.extend(deepcopy(picked) if self.has_mutable_values else picked)
+            ahead = route[replayed:][::-1]
             result = self.guided(0, lambda n, ahead=ahead: ahead.pop() % n if ahead else 0)
             plays.append([result, self.taken])
         return self.report(plays)
 
-    def at_profiles(self, profiles: list[list[int]]) -> str:
-        """The ending for each profile, in a game where all pick at once from the first options."""
-        values = next(iter(self.known.values()))[1]
-        results = []
-        for profile in profiles:
-            picked = [values[-1 - branch] for branch in profile[::-1]]
-            self.replay.extend(deepcopy(picked) if self.has_mutable_values else picked)
-            results.append(self.guided(0, lambda branches: 0))
-        return self.report(results)
-
     def survey(self, stage: int, count: int, seed: int) -> str:
-        """Play at random, moving on to each new state, until `count` plays or many that find none.
+        """Play `count` times at random, moving on to each new state.
 
-        Reports the steps of each play, and the stage to go on from, or None to stop.
+        Reports the steps of each play, and the stage to go on from.
         """
         pick = picker(seed)
         plays: list[list[int]] = []
-        misses = 0
-        while len(plays) < count and misses < 300:
+        for _ in range(count):
             known = len(self.states)
             self.guided(stage, pick)
             plays.append(self.taken)
-            stage, misses = (known, 0) if len(self.states) > known else (stage, misses + 1)
-        return self.report([plays, stage if misses < 300 else None])
+            if len(self.states) > known:
+                stage = known
+        return self.report([plays, stage])
 
     def keep_states(self, count: int) -> None:
         self.states = self.states[:count]
@@ -247,10 +251,18 @@ def picker(seed: int) -> Any:
     return lambda branches: int(generator.random() * branches)
 
 
-def listed(options: Any) -> list[Any]:
+def listed(options: Any, player: Any) -> list[Any]:
     if options is None or isinstance(options, (str, int, float)):
-        raise ValueError(f"expected a list or range to pick from, but got {options!r}")
+        raise ValueError(
+            f"expected a list or range to pick from, but got {options!r}. Write {usage(player)}"
+        )
     return list(options)
+
+
+def usage(player: Any) -> str:
+    if player is None:
+        return "chance([outcome, ...]) or chance({outcome: probability, ...})"
+    return "choose(player, [option, ...])"
 
 
 def describe_step(player: Any, options: Any, name: Any, seen_by: Any) -> tuple[Any, list[Any]]:
@@ -265,7 +277,10 @@ def describe_step(player: Any, options: Any, name: Any, seen_by: Any) -> tuple[A
     if not isinstance(player, (str, int, type(None))) or player == "":
         raise ValueError(f"choose needs a player's name first, but got {player!r}")
     if not isinstance(name, (str, int, float, type(None))):
-        raise ValueError(f"name must be text, but is {name!r}. Write seen_by=[...] by its name")
+        raise ValueError(
+            f"name must be text, but is {name!r}. Write {usage(player)}, with any seen_by=[...] "
+            "by its name"
+        )
     values: dict[str, Any] = {}
     weights: dict[str, float] = {}
     for value, weight in weighted(options, player is None and isinstance(options, dict)):
@@ -295,7 +310,8 @@ def weighted(options: Any, has_probabilities: bool) -> list[tuple[Any, float]]:
             )
     total = sum(options.values())
     if abs(total - 1) > PROBABILITY_TOLERANCE:
-        raise ValueError(f"the probabilities add up to {total:.10g}, not to 1")
+        lost = ". In a dict, a repeated outcome keeps only its last one" if total < 0.99 else ""
+        raise ValueError(f"the probabilities add up to {total:.10g}, not to 1{lost}")
     return [(outcome, probability) for outcome, probability in options.items() if probability > 0]
 
 
