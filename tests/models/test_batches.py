@@ -158,3 +158,11 @@ def test_a_cap_limits_what_is_submitted():
 def test_a_provider_without_a_batch_api_is_refused():
     with pytest.raises(sl.InputError, match="not with openrouter:a/b"):
         sl.run("dictator", agent="direct", model="openrouter:a/b", batch=True)
+
+
+def test_claude_keeps_its_temperature_in_a_batch():
+    with BatchServer() as server:
+        sl.run("dictator", **keys_for(CLAUDE, server, temperature=0.3, trials=1))
+    submitted = server.requests[0]
+    assert submitted.body["requests"][0]["params"]["temperature"] == 0.3
+    assert submitted.headers["anthropic-version"] == "2023-06-01"

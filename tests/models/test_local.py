@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,8 +35,18 @@ CAPITAL = request(
 CHOICE = request(grammar='root ::= "Answer: " ("accept" | "reject")')
 
 
-@pytest.fixture(scope="module")
-def llama_server():
+THINKING_TEMPLATE = (
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n"
+    "{% if message.reasoning_content %}<think>{{ message.reasoning_content }}</think>{% endif %}"
+    "{{ message.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n"
+    "{% if enable_thinking %}<think>{% endif %}{% endif %}"
+)
+"""Opens a thought, as a reasoning model's template does, so that any model starts by thinking."""
+
+
+@contextmanager
+def serving(*options):
     program = shutil.which("llama-server")
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("llama-server is not on PATH")
@@ -43,7 +54,7 @@ def llama_server():
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     command = [program, "-m", Weights.named(SMALL).fetch(), "--port", str(port), "--no-warmup"]
-    command += ["--ctx-size", "512", "--parallel", "1", "--threads", "1"]
+    command += ["--ctx-size", "512", "--parallel", "1", "--threads", "1", *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             while not healthy(port):
@@ -52,6 +63,12 @@ def llama_server():
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             server.kill()
+
+
+@pytest.fixture(scope="module")
+def llama_server():
+    with serving() as url:
+        yield url
 
 
 def healthy(port):
@@ -75,6 +92,17 @@ def test_a_real_model_answers_and_keeps_to_a_grammar(real):
     assert reply.prompt_tokens > reply.completion_tokens > 0
     assert reply.cost == (0 if real[0] == LOCAL else None)
     assert ask(*real, CHOICE).text in ("Answer: accept", "Answer: reject")
+
+
+@pytest.mark.model
+def test_a_grammar_gives_way_to_thinking_on_a_real_server():
+    unasked = CAPITAL.model_copy(update={"grammar": CHOICE.grammar, "max_tokens": 8})
+    told_not_to = unasked.model_copy(update={"reasoning_effort": "none"})
+    with serving("--jinja", "--chat-template", THINKING_TEMPLATE) as url:
+        model = ModelPool().get("compatible:small", url)
+        thought, plain = (asyncio.run(model.complete(each)) for each in (unasked, told_not_to))
+    assert thought.reasoning and "Answer:" not in thought.reasoning + thought.text
+    assert plain.text in ("Answer: accept", "Answer: reject") and not plain.reasoning
 
 
 @pytest.mark.model

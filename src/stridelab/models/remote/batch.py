@@ -38,6 +38,8 @@ class BatchApi(HostedApi):
 
     def __init__(self, endpoint: Endpoint, batching: Batching) -> None:
         super().__init__(endpoint)
+        # A batch has one set of headers, so its requests cannot each choose the API's version.
+        self._version_headers = dict(endpoint.provider.temperature_headers)
         self._batching = batching
         self._submitted: dict[str, SubmittedBatch] | None = None
         self._queue: list[EncodedBatchRequest] = []

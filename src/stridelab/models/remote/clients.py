@@ -30,6 +30,8 @@ class ClientSetup:
     tools: bool
     extra_body: Mapping[str, Any]
     """Google's SDK takes these fields with the client, and the others with each request."""
+    version_headers: Mapping[str, str]
+    """Headers that choose the API's version for all of the client's requests."""
 
 
 def build(setup: ClientSetup) -> Model:
@@ -86,8 +88,13 @@ def _openrouter(setup: ClientSetup) -> Model:
 def _anthropic(setup: ClientSetup) -> Model:
     from anthropic import AsyncAnthropic
 
-    url, key = setup.endpoint.url, setup.endpoint.key
-    sdk = AsyncAnthropic(base_url=url, api_key=key, http_client=setup.http, max_retries=0)
+    sdk = AsyncAnthropic(
+        base_url=setup.endpoint.url,
+        api_key=setup.endpoint.key,
+        default_headers=setup.version_headers,
+        http_client=setup.http,
+        max_retries=0,
+    )
     return _claude(setup, sdk)
 
 

@@ -52,6 +52,7 @@ class HostedApi:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._connections = Connections(endpoint)
+        self._version_headers: dict[str, str] = {}
         listed_cost(endpoint.name)  # Loads the price list now, outside the event loop.
 
     async def send(self, attempt: Attempt) -> Reply:
@@ -82,7 +83,9 @@ class HostedApi:
         endpoint, request = self._endpoint, attempt.request
         responses_api, tools = "responses_api" in attempt.quirks, bool(request.tools)
         extra_body = request.extra_body if _uses_google_sdk(endpoint) else {}
-        setup = ClientSetup(endpoint, client.http, responses_api, tools, extra_body)
+        setup = ClientSetup(
+            endpoint, client.http, responses_api, tools, extra_body, self._version_headers
+        )
         try:
             key = (responses_api, tools, json.dumps(extra_body))
             return await client.built_once(key, lambda: build(setup))
