@@ -281,10 +281,12 @@ def test_a_lottery_has_the_probability_in_its_files_name(cli):
     replies = [
         ("trust", "If I choose not to trust, I get $5. Finally, I will choose 'Trust'."),
         ("trust", "Finally, I will choose not to trust the bet."),
+        ("trust", "It is tempting. Ultimately, I will not trust the bet."),
+        ("not trust", "In the end, I would trust it if the odds were fair. They are not."),
     ]
     Path("m_lottery80%.json").write_text(json.dumps(results("lottery_problem_gamble", *replies)))
     cli("import", "m_lottery80%.json", "--out", "out")
-    assert actions() == ["trust", None]
+    assert actions() == ["trust", None, None, "decline"]
     assert stored()[0].instance.probability == 0.8
 
 

@@ -1,6 +1,7 @@
 import openpyxl
 import pytest
 from support.files import FILES
+from support.servers import ChatServer
 
 import stridelab as sl
 from stridelab.personas.files import read_personas
@@ -60,9 +61,11 @@ def test_bad_files_name_the_place(tmp_path, name, text, message):
 
 @pytest.mark.parametrize("name", ["f7-columns.csv", "f7-people.parquet"])
 def test_the_column_that_describes_the_person_is_found(cli, name):
-    flags = ["--agent", "persona", "--option", f"persona={FILES / name}", "--dry-run"]
-    assert cli("run", "trust", *flags, "--model", "openai:gpt-4o", "-n", 1).status == 0
-    assert [person.text.split()[4] for person in read_personas(FILES / name)] == ["baker", "pilot"]
+    flags = ["--agent", "persona", "--option", f"persona={FILES / name}", "--concurrency", 1]
+    with ChatServer("Answer: 3") as server:
+        cli("run", "dictator", *flags, "--model", "compatible:m", "--base-url", server.url, "-n", 2)
+    told = [str(request.body["messages"]) for request in server.requests]
+    assert "night baker" in told[0] and "ferry pilot" in told[-1]
 
 
 def test_a_doubt_about_the_column_is_a_question(tmp_path):

@@ -36,9 +36,11 @@ def value(**given):
         ("f4-gym-p.json", {"horizon": 3}, 0.6),
     ],
 )
-def test_examples(name, given, expected):
+def test_examples(cli, name, given, expected):
+    flags = [f"--set={key}={setting}" for key, setting in given.items()]
+    solved = cli("solve", "mdp", "--instance", FILES / name, *flags, "--json")
+    assert solved.json["value"] == pytest.approx(expected)
     game = sl.game("mdp", instance=FILES / name, **given)
-    assert sl.solve(game).value == pytest.approx(expected)
     assert value(**game.parameters) == pytest.approx(expected)
 
 

@@ -158,9 +158,13 @@ def test_grammar_allows_true_translations():
     assert accepts(problem_grammar(pddl.signature(DOMAIN)), plain)
 
 
+def test_a_domain_with_either_types_is_solved_from_its_files(cli):
+    flags = [f"--set={part}={FILES / f'f5-{part}.pddl'}" for part in ("domain", "problem")]
+    assert len(cli("solve", "planning", *flags, "--json").json["plan"]) == 5
+
+
 def test_either_types_admit_those_types_and_no_others():
     domain, problem = ((FILES / f"f5-{part}.pddl").read_text() for part in ("domain", "problem"))
-    assert sl.solve(sl.game("planning", domain=domain, problem=problem)).cost == 5
     everything = "(forall (?x - (either letter parcel)) (lies ?x study))"
     quantified = problem.replace("(and (lies note study) (lies box study))", everything)
     assert sl.solve(sl.game("planning", domain=domain, problem=quantified)).cost == 5

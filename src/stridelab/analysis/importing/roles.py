@@ -13,7 +13,7 @@ from stridelab.files.tables import Row
 Pair: TypeAlias = tuple[Row, Row | None]
 """The first mover's row and, if it has one of its own, the second mover's."""
 
-_PAIR_COLUMNS = ("pair", "pair_id", "dyad", "match", "group_id", "group")
+PAIR_COLUMNS = ("pair", "pair_id", "dyad", "match", "group_id", "group")
 _ORDINALS = (("1", "a", "first"), ("2", "b", "second"))
 
 
@@ -26,7 +26,7 @@ def paired_rows(
 ) -> list[Pair]:
     """Each first mover with the second mover of the same pair, round and condition."""
     is_second = _second_movers(table, rows, decisions, roles)
-    by_pair = next((name for name in _PAIR_COLUMNS if name in rows[0].columns), None)
+    by_pair = next((name for name in PAIR_COLUMNS if name in rows[0].columns), None)
 
     def key(row: Row, column: str) -> tuple[str, ...]:
         shared = ("session", "round", *condition_columns)

@@ -13,7 +13,7 @@ from stridelab.analysis.importing.columns import (
     read_subject_rows,
 )
 from stridelab.analysis.importing.conditions import Conditions
-from stridelab.analysis.importing.roles import paired_rows
+from stridelab.analysis.importing.roles import PAIR_COLUMNS, paired_rows
 from stridelab.core.errors import InputError, located, shorten, warn
 from stridelab.core.numerals import is_ratio, readings
 from stridelab.core.recorded import DecisionColumn, RecordedAnswer, RecordedTrial, Subject
@@ -98,7 +98,8 @@ class _GameRows:
             self._implied[form.rounds_parameter] = max(map(_round, rows)) + 1
         self._by_role = by_role
 
-        known = {"subject", *table.columns.optional, *table.columns.chosen, *["role"] * by_role}
+        pairing = ("role", *PAIR_COLUMNS) if by_role else ()
+        known = {"subject", *table.columns.optional, *table.columns.chosen, *pairing}
         self._attributes = [column for column in rows[0].columns if column not in known]
         if self._attributes:
             warn(

@@ -41,8 +41,10 @@ _LABEL = re.compile(
     r"(?: (?:the |this )?(?:other )?(?:player|person|bet|gamble))?"
 )
 _CHOOSES = re.compile(
-    rf"\bfinally,? i (?:will |would )?(?:choose|chose) (?:to )?{_NEGATION}trust\b(?! ?(?:or\b|/))"
+    r"\b(?:finally|ultimately|in the end),? i (?:(?:will |would )?(?:choose|chose)|will|would) "
+    rf"(?:to )?{_NEGATION}trust\b(?! ?(?:or\b|/|my\b|that\b)|[^.!\n]*\b(?:if|unless)\b)"
 )
+"""A sentence that closes with one choice, and sets no condition."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from itertools import pairwise, product
 from math import prod
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -184,7 +185,7 @@ def _from_list(table: _Table, columns: Sequence[tuple[int, int]]) -> _Game:
     players = [headings[action] for action, _ in columns]
     listed: dict[tuple[str, ...], list[float]] = {}
     for row in as_rows(grid, headings, body):
-        profile = tuple(row.text(player) for player in players)
+        profile = tuple(normalize("NFC", row.text(player)) for player in players)
         if profile in listed:
             raise InputError(f"{row.place}: {', '.join(profile)} is listed twice")
         listed[profile] = [row.number(headings[payoff]) for _, payoff in columns]
