@@ -9,7 +9,7 @@ from support.stored import cell, stored_run
 
 import stridelab as sl
 from stridelab.analysis.measures.study import open_study
-from stridelab.analysis.reporting import report, typesetting
+from stridelab.analysis.reporting import latex, report, typesetting
 from stridelab.analysis.reporting.figures import svg
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
@@ -76,7 +76,8 @@ def test_the_learning_curve_takes_the_mean_at_each_place_in_a_series(tmp_path):
     with open_study([run.folder]) as study:
         (curve,) = (e for e in Findings(study).exhibits() if "Learning" in e.title)
     decisions = run.decisions()
-    assert curve.series[0].x == (1, 2, 3)
+    decisions = decisions[decisions.seat == "buyer"]
+    assert (curve.series[0].label, curve.series[0].x) == ("random, as buyer", (1, 2, 3))
     expected = decisions.groupby(decisions.trial % 3).regret.mean().tolist()
     assert curve.series[0].y == pytest.approx(expected)
 
@@ -106,6 +107,8 @@ def test_hostile_text_stays_text_in_a_browser_and_a_phone_need_not_scroll_sidewa
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 375, "height": 700})
         page.goto(hostile.report().as_uri())
+        assert page.locator(".sl-exhibit:visible").count() == 2
+        page.click("#causes > summary")
         page.click("#cause-bad-reply summary")
         page.click("#cause-bad-reply a")
         assert '<script>document.title="ran"</script>' in page.inner_text("li:target")
@@ -131,7 +134,7 @@ def test_tables_and_quotes_escape_what_each_language_would_read():
     assert (
         r"{[}50\%{]} a\textbar{}b \textbackslash{}input\{x\} \textless{}b\textgreater{} & "
         r"$-$1.00 {\scriptsize [$-$2.00, 0.50]} \\"
-    ) in typesetting.latex(table)
+    ) in " ".join(latex.latex(table).split())
     assert r"| \[50%\] a\|b \\input{x} &lt;b&gt; | -1.00 [-2.00, 0.50] |" in typesetting.markdown(
         table
     )

@@ -33,7 +33,7 @@ def test_the_summary_agrees_with_the_rows(duel):
 def test_a_measure_keeps_its_own_columns_whatever_its_name(duel):
     with Store(duel.folder) as store:
         records = list(store.records(store.experiment.cells[0].id))
-    tally = CellTally(records[0].cell, 0, "")
+    tally = CellTally(records[0].cell, 0, "", {})
     for record in records:
         measures = {"cost": 7.0, "bid_interval": 2.0, "share": 1.0}
         named = {"measures": measures, "seat_measures": {"buyer": {"share": 0.25}}}

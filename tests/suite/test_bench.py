@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,15 @@ def test_the_results_are_written_in_every_format(yardsticks):
     rows = list(csv.DictReader(written[".csv"].splitlines()))
     assert (rows[0]["entrant"], float(rows[0]["hidden-information"])) == ("reference", 1)
     assert list(yardsticks.summary()["entrant"]) == [row["entrant"] for row in rows]
+
+
+def test_the_report_of_a_suite_run_is_its_results_page(yardsticks, cli):
+    assert cli("report", yardsticks.folder, "--tables", "paper").status == 0
+    page = (yardsticks.folder / "report.html").read_text("utf-8")
+
+    assert page == (yardsticks.folder / "results.html").read_text("utf-8")
+    assert f'"finding">noisy, error={NOISE[0]} has the highest score on all rungs' in page
+    assert len(list(Path("paper").glob("*.tex"))) == len(yardsticks.tables())
 
 
 def test_only_like_is_ranked_with_like(two_families, tmp_path):

@@ -28,9 +28,9 @@ class Run:
         return str(self.folder)
 
     def _repr_html_(self) -> str:
-        from stridelab.analysis.reporting.markup import STYLE, exhibit_html
+        from stridelab.analysis.reporting.markup import notebook_html
 
-        return "".join([f"<style>{STYLE}</style>", *map(exhibit_html, self.tables())])
+        return notebook_html(self.tables())
 
     def summary(self) -> "DataFrame":
         """A row for each seat of each cell: its scores, their intervals and its model use."""

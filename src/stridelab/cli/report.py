@@ -31,23 +31,32 @@ def report(
         typer.Option(metavar="DIR", help="Also write each table as LaTeX and Markdown."),
     ] = None,
 ) -> None:
-    """Write report.html: scores, comparisons, figures, causes of regret and transcripts."""
+    """Write report.html: the finding, and then comparisons, figures, losses and transcripts."""
     from stridelab.analysis.measures.study import open_study
+    from stridelab.analysis.output_files import replacing
     from stridelab.analysis.reporting.report import report_path, write_report
     from stridelab.analysis.reporting.typesetting import write_figures, write_tables
+    from stridelab.suite.leaderboard import Leaderboard
 
     for flag, folder in (("--figures", figures), ("--tables", tables)):
         if folder and folder.suffix.lower() in EXHIBIT_SUFFIXES and not folder.is_dir():
             raise InputError(f"{folder}: {flag} writes several files, so name a folder")
     with open_study(folders) as study:
         path = report_path(study, out)
-        findings = write_report(study, path)
-    for fault in findings.faults:
-        console(stderr=True).print(f"Warning: {printable(fault)}")
+        if all(store.experiment.is_suite() for store in study.stores):
+            leaderboard = Leaderboard(folders)
+            with replacing(path) as file:
+                file.write(leaderboard.html().encode())
+            exhibits = leaderboard.exhibits()
+        else:
+            findings = write_report(study, path)
+            exhibits = findings.exhibits()
+            for fault in findings.faults:
+                console(stderr=True).print(f"Warning: {printable(fault)}")
     if figures is not None:
-        write_figures(findings.exhibits(), figures)
+        write_figures(exhibits, figures)
     if tables is not None:
-        write_tables(findings.exhibits(), study.tallies, tables)
+        write_tables(exhibits, tables)
     print(printable(str(path)))
 
 

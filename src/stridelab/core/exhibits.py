@@ -52,6 +52,8 @@ class Series(Frozen):
     mark: Mark = "line"
     benchmark: bool = False
     """Drawn quietly, as what the other series are measured against."""
+    entrant: str = Field("", exclude=True)
+    """Whose play it shows, which gives it the same colour in every chart of a report."""
 
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:
@@ -60,7 +62,14 @@ class Series(Frozen):
         return self
 
     @classmethod
-    def of(cls, label: str, points: Mapping[Any, Estimate | None], mark: Mark = "line") -> Self:
+    def of(
+        cls,
+        label: str,
+        points: Mapping[Any, Estimate | None],
+        mark: Mark = "line",
+        *,
+        entrant: str = "",
+    ) -> Self:
         """Estimates by their x, in the order given, drawn with their intervals."""
         known = {x: estimate for x, estimate in points.items() if estimate is not None}
         return cls(
@@ -70,6 +79,7 @@ class Series(Frozen):
             low=tuple(estimate.low for estimate in known.values()),
             high=tuple(estimate.high for estimate in known.values()),
             mark=mark,
+            entrant=entrant,
         )
 
 
@@ -79,6 +89,7 @@ class Reference(Frozen):
     label: str
     value: float
     axis: Literal["x", "y"] = "y"
+    entrant: str = Field("", exclude=True)
 
 
 class Chart(Frozen):
@@ -94,6 +105,8 @@ class Chart(Frozen):
     log_x: bool = False
     stacked: bool = False
     """Whether bars that share a category add up instead."""
+    entrants: tuple[str, ...] = Field((), exclude=True)
+    """All those of the report that holds the chart, in the order of their colours."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +126,10 @@ class Table(Frozen):
     rows: tuple[tuple[Entry, ...], ...]
     digits: int = 8
     """Significant digits of plain floats."""
+    finding: str = Field("", exclude=True)
+    """What the table shows, in a sentence. It opens the report of a game that has no score."""
+    entrants: tuple[str, ...] = Field((), exclude=True)
+    """As in a `Chart`."""
 
     _all_rows: AllRows | None = PrivateAttr(None)
 
@@ -142,6 +159,9 @@ class Table(Frozen):
             return self.model_copy(update={"rows": self.rows[start:stop]})
         rows = tuple(map(whole.row_of, whole.items[start:stop]))
         return self.model_copy(update={"rows": rows, "caption": whole.caption})
+
+    def saying(self, finding: str) -> Self:
+        return self.model_copy(update={"finding": finding})
 
     def words(self, entry: Entry, at_least: int = 0) -> tuple[str, str]:
         """An entry as text, with `at_least` so many decimals, and its interval if it has one."""

@@ -41,7 +41,7 @@ def seat_labels(seats: Sequence[Seat], *, with_model: bool = False) -> list[str]
     keys = [seat.model_dump_json() for seat in seats]
     distinct = dict(zip(keys, seats, strict=True))
     with_model |= len({seat.model for seat in seats if seat.model}) > 1
-    traits = {key: _short_values(_seat_settings(seat)) for key, seat in distinct.items()}
+    traits = {key: short_values(seat_settings(seat)) for key, seat in distinct.items()}
     labels = []
     for key, seat in distinct.items():
         varied = _varied([traits[k] for k, peer in distinct.items() if peer.agent == seat.agent])
@@ -82,16 +82,16 @@ def _traits(cell: Cell) -> dict[str, str]:
         }
     settings = dict(cell.parameters)
     for seat in cell.seats.values():
-        settings |= _seat_settings(seat)
-    return _short_values(settings)
+        settings |= seat_settings(seat)
+    return short_values(settings)
 
 
-def _seat_settings(seat: Seat) -> dict[str, Any]:
+def seat_settings(seat: Seat) -> dict[str, Any]:
     named_already = {"agent", "model", "options", "base_url"}
     return {**seat.options, **seat.model_dump(exclude=named_already, exclude_defaults=True)}
 
 
-def _short_values(settings: Mapping[str, Any]) -> dict[str, str]:
+def short_values(settings: Mapping[str, Any]) -> dict[str, str]:
     """The settings that fit in a label. A nested agent goes by its name."""
     named = {k: v.get("agent") if isinstance(v, dict) else v for k, v in settings.items()}
     texts = {k: format_action(v) for k, v in named.items() if isinstance(v, str | int | float)}

@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue
 
 from stridelab.core.events import Decided, Event
 from stridelab.core.seat import Seat
+from stridelab.core.subjects import Subject
 from stridelab.core.values import Frozen, omitted_if_default
 
 Basis: TypeAlias = Literal["regret", "payoff", "decisions"]
@@ -98,6 +99,13 @@ class TrialRecord:
     seed: int
     games: Mapping[str, InstanceSource]
     """The run's games by cell id, built on demand."""
+    studied: Mapping[str, Subject] | None = None
+    """A report's choice of `subjects`."""
+
+    @property
+    def subjects(self) -> Mapping[str, Subject]:
+        """The seats under study, by role. The rest are opponents. Outside a report, all seats."""
+        return self.studied or {role: Subject(s.label, role) for role, s in self.cell.seats.items()}
 
     @cached_property
     def instance(self) -> Any:

@@ -250,6 +250,7 @@ class Rules(Frozen, Generic[StateT]):
         """This game's own figures and tables, from one pass over a report's trials of it.
 
         Games that share this method, by inheriting it, get their trials together in one call.
+        They should show the seats in a record's `subjects`, and leave its opponents out.
         """
         return ()
 

@@ -10,6 +10,10 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
 def encodable(text: str) -> str:
     """`text` with `?` for each lone surrogate, which JSON can bring in and UTF-8 cannot hold."""
     return text.encode(errors="replace").decode()

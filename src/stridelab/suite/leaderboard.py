@@ -10,12 +10,16 @@ from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.output_files import replacing
 from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Series, Table
+from stridelab.core.sentences import listed, ranking_in_words
 from stridelab.games.stridebench.families import FAMILIES
+from stridelab.suite.definition import RUNGS
 from stridelab.suite.ranking import League, Placing, leagues, mean_score
 from stridelab.suite.results import Entrant, read_entrants
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from stridelab.analysis.reporting.sections import Section
 
 PAGE_NAME = "results.html"
 CAUSES_SHOWN = 2
@@ -37,9 +41,9 @@ class Leaderboard:
         return str(self.folder)
 
     def _repr_html_(self) -> str:
-        from stridelab.analysis.reporting.markup import STYLE, exhibit_html
+        from stridelab.analysis.reporting.markup import notebook_html
 
-        return "".join([f"<style>{STYLE}</style>", *map(exhibit_html, self.tables())])
+        return notebook_html(self.tables())
 
     def to_json(self) -> dict[str, Any]:
         """What `stridelab bench --json` prints, as plain data."""
@@ -66,21 +70,37 @@ class Leaderboard:
         ]
 
     def exhibits(self) -> list[Exhibit]:
-        """Each ranking with its figure, and then the other tables."""
-        rankings = [self._ranking(league) for league in self._leagues]
-        others = [table for table in self.tables() if table not in rankings]
-        return [*rankings, self._chart(), *others]
+        """The figure and each ranking, and then the other tables."""
+        return [exhibit for section in self._sections() for exhibit in section.exhibits]
+
+    def html(self) -> str:
+        """The results page."""
+        from stridelab.analysis.reporting.markup import render
+        from stridelab.analysis.reporting.sections import drawn_sections
+
+        finding = " ".join(_finding(league) for league in self._leagues)
+        sections = drawn_sections(self._sections())
+        return render("page.html", title=self.suite, finding=finding, sections=sections)
+
+    def _sections(self) -> "list[Section]":
+        from stridelab.analysis.reporting.sections import Section, coloured
+
+        sections = [
+            Section("summary", "Summary", [self._chart(), *map(self._ranking, self._leagues)]),
+            Section("families", "Families", [*map(_by_family, self._leagues)]),
+            Section("costs", "Costs and losses", [*map(_costs, self._leagues)]),
+        ]
+        return coloured(sections, [entrant.label for entrant in self._entrants])
 
     def write(self, folder: str | Path | None = None) -> Path:
         """Write the results as a page, and as Markdown, LaTeX and CSV. Returns the page's path."""
-        from stridelab.analysis.reporting.markup import page_html
-        from stridelab.analysis.reporting.typesetting import latex, markdown
+        from stridelab.analysis.reporting.typesetting import labelled_latex, markdown
 
         page, tables = Path(folder or self.folder) / PAGE_NAME, self.tables()
         texts = {
-            ".html": page_html(self.suite, self.exhibits()),
+            ".html": self.html(),
             ".md": "\n".join(map(markdown, tables)),
-            ".tex": "\n".join(map(latex, tables)),
+            ".tex": "\n".join(labelled_latex(tables)),
         }
         for suffix, text in texts.items():
             with replacing(page.with_suffix(suffix)) as file:
@@ -134,13 +154,14 @@ class Leaderboard:
 
     def _chart(self) -> Chart:
         series = [
-            Series.of(entrant.label, _rung_scores(entrant, entrant.rungs), "bars")
-            for entrant in self._entrants
+            Series.of(e.label, _rung_scores(e, e.rungs), "points", entrant=e.label)
+            for e in self._entrants
         ]
         return Chart(
             title="Score by rung",
-            x_label="rung",
-            y_label="score",
+            caption="Lines are 95% intervals.",
+            x_label="",
+            y_label="Score (0 is random, 1 is optimal)",
             series=(*series,),
             y_range=(0, 1),
         )
@@ -166,6 +187,23 @@ class Leaderboard:
                 for name, each in scores.items():
                     row |= {name: each.value, f"{name}_low": each.low, f"{name}_high": each.high}
                 yield row | asdict(entrant.usage) | {"commonest_losses": _causes_text(entrant)}
+
+
+def _finding(league: League) -> str:
+    """Who leads: of the entrants with a model if there are any, and `reference` only if alone."""
+    rungs = "all rungs" if league.rungs == RUNGS else listed(league.rungs)
+    ranked = [p for p in league.placings if p.ranks and p.score]
+    rivals = [p for p in ranked if p.entrant.seat.agent != "reference"] or ranked
+    if any(p.entrant.seat.model for p in league.placings):
+        rivals = [p for p in rivals if p.entrant.seat.model]
+    if not rivals:
+        return f"No entrant has finished {rungs}."
+    scores = {p.entrant.label: p.score for p in rivals if p.score}
+    leader = rivals[0].entrant
+    if len(rivals) == 1:
+        return f"{leader.label} scores {scores[leader.label]} on {rungs}."
+    close = [p.entrant.label for p in rivals[1:] if not league.beats(leader, p.entrant)]
+    return ranking_in_words(f"score on {rungs}", scores, close)
 
 
 def _rung_scores(entrant: Entrant, rungs: Iterable[str]) -> dict[str, Estimate]:

@@ -32,6 +32,9 @@ class League:
     rungs: tuple[str, ...]
     placings: Sequence[Placing]
 
+    def beats(self, one: Entrant, other: Entrant) -> bool:
+        return _verdict(one.scores(self.rungs), other.scores(self.rungs)) == 1
+
 
 def mean_score(scores: Mapping[Instance, float]) -> Estimate | None:
     """The mean of the rungs' means, with a 95% interval inside the range of a score."""

@@ -123,7 +123,7 @@ def test_winners_curse(exhibits):
 
 
 def test_budgets_over_time(exhibits):
-    ann, bob = exhibits["Budgets over time: bdi vs rule"].series
+    ann, bob = exhibits["Budgets over time"].series
     assert (ann.y, bob.y) == ((5000, 3750, 3750, 2600), (4000, 4000, 1200, 1200))
 
 

@@ -175,12 +175,14 @@ def test_the_report_sets_offers_against_the_equilibrium(name, tmp_path):
     with open_study([run.folder]) as study:
         records = (record for source in study.sources for record in source.records())
         chart, table = sl.game(name).rules.exhibits(records)
-    path, reference, greedy = chart.series
+    path, reference, *_ = chart.series
+    greedy = next(series for series in chart.series if series.entrant == "greedy")
+    distances = {row[0]: row[-1].value for row in reversed(table.rows)}
     assert path.benchmark
     assert reference.y[0] == pytest.approx(path.y[0])
     assert greedy.y[0] == (1 if name == "bargaining-private" else 0)
-    assert table.rows[0][2].value == pytest.approx(0, abs=1e-9)
-    assert table.rows[1][2].value > 0.05
+    assert distances["reference"] == pytest.approx(0, abs=1e-9)
+    assert distances["greedy"] > 0.05
 
 
 @pytest.mark.parametrize("name", GAMES)

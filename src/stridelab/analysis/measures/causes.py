@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -120,9 +120,9 @@ class RegretByCause:
         default_factory=lambda: defaultdict(list)
     )
 
-    def add(self, record: TrialRecord) -> None:
+    def add(self, record: TrialRecord, seats: Collection[str]) -> None:
         for decided, cause in zip(record.trial.decisions, causes_of(record), strict=True):
-            if cause is not None:
+            if cause is not None and decided.seat in seats:
                 regret = decided.score.regret or 0.0
                 self.regret[decided.seat, cause] += regret
                 self.losses[decided.seat, cause] += 1

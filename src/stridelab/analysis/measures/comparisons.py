@@ -1,7 +1,7 @@
 """Differences between cells, paired where they met the same instances."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,6 +30,8 @@ class Question:
     difference: float | None = None
     """The size to plan trials for; by default, the one observed."""
     max_pairs: int | None = None
+    subjects_only: bool = False
+    """Whether to leave out the seats of opponents."""
 
 
 @dataclass(frozen=True)
@@ -79,11 +81,13 @@ class Comparisons:
     notes: list[str]
     """What a reader must know, such as why cells are not paired."""
 
-    def tables(self) -> list[Table]:
+    def tables(self, row: Callable[[Comparison], Mapping[str, Entry]] | None = None) -> list[Table]:
         """One for each metric of each game. The first says how to read them."""
         grouped = defaultdict(list)
         for comparison in self.found:
-            grouped[comparison.first.cell.game, comparison.metric].append(_table_row(comparison))
+            grouped[comparison.first.cell.game, comparison.metric].append(
+                (row or table_row)(comparison)
+            )
         size = self.question.difference
         caption = (
             "Brackets hold 95% intervals. d is Cohen's effect size. p is from a permutation "
@@ -191,6 +195,9 @@ def _compare_pair(
     pair: Pair, units: NDArray[np.int64] | None, question: Question
 ) -> Iterator[Comparison]:
     first, second = pair.first, pair.second
+    if question.subjects_only:
+        studied = first.subjects.keys() & second.subjects.keys()
+        pair = replace(pair, roles=[role for role in pair.roles if role in studied])
     for role, name, metrics in _figures(pair, question.metrics):
         one, other = (side.by_trial(name) for side in metrics)
         rates = all(side.is_rate(name) for side in metrics)
@@ -279,7 +286,7 @@ def _cautions(tallies: Sequence[CellTally], found: Sequence[Comparison]) -> list
     return notes
 
 
-def _table_row(comparison: Comparison) -> dict[str, Entry]:
+def table_row(comparison: Comparison) -> dict[str, Entry]:
     difference = comparison.difference
     remarks = [None if comparison.paired else "not paired", comparison.limit]
     return {

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import groupby
 from statistics import fmean
 from typing import Any
 
@@ -51,8 +50,7 @@ def rating_table(game: str, rated: Sequence[Rating]) -> Table:
 
 def rating_chart(game: str, rated: Sequence[Rating]) -> Chart:
     series = tuple(
-        Series.of(f"group {group}", {rating.entrant: rating.strength for rating in own}, "points")
-        for group, own in groupby(rated, key=lambda rating: rating.group)
+        Series.of(r.entrant, {r.entrant: r.strength}, "points", entrant=r.entrant) for r in rated
     )
     return Chart(
         title=f"Ratings in {game}",

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from stridelab.analysis.measures.entrants import subjects_of
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.rescoring import with_losses
 from stridelab.core.errors import InputError
-from stridelab.core.labels import distinct_labels
+from stridelab.core.labels import distinct_labels, numbered
 from stridelab.core.policies import HasListedDecisions
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.core.rules import Rules
+from stridelab.core.subjects import Level, Subject
+from stridelab.runs.naming import given_name
 from stridelab.runs.store import Store
 
 
@@ -24,6 +27,8 @@ class Source:
     store: Store
     cell: Cell
     label: str
+    subjects: Mapping[str, Subject]
+    """The seats under study, by role."""
 
     @cached_property
     def rules(self) -> type[Rules[Any]] | None:
@@ -34,10 +39,10 @@ class Source:
             return None
 
     def records(self) -> Iterator[TrialRecord]:
-        return self.store.records(self.cell.id)
+        return (replace(each, studied=self.subjects) for each in self.store.records(self.cell.id))
 
     def tally(self) -> CellTally:
-        tally = CellTally(self.cell, self.store.experiment.seed, self.label)
+        tally = CellTally(self.cell, self.store.experiment.seed, self.label, self.subjects)
         for record in self.records():
             tally.add(with_losses(record))
         tally.finish()
@@ -58,13 +63,24 @@ class Study:
     def __init__(self, stores: Iterable[Store]) -> None:
         self.stores = list(stores)
         placed = [(store, cell) for store in self.stores for cell in store.experiment.cells]
-        labels = distinct_labels([cell for _, cell in placed])
-        self.sources = [Source(*place, label) for place, label in zip(placed, labels, strict=True)]
+        cells = [cell for _, cell in placed]
+        names = numbered([run_name(store) for store in self.stores])
+        origins: list[dict[str, Level]] = [
+            {"seed": store.experiment.seed, "run": name, "cell": cell.id}
+            for store, name in zip(self.stores, names, strict=True)
+            for cell in store.experiment.cells
+        ]
+        named = zip(placed, distinct_labels(cells), subjects_of(cells, origins), strict=True)
+        self.sources = [Source(*place, label, subjects) for place, label, subjects in named]
 
     @cached_property
     def tallies(self) -> list[CellTally]:
         """One for each of `sources`."""
         return [source.tally() for source in self.sources]
+
+
+def run_name(store: Store) -> str:
+    return given_name(store.folder) or store.folder.resolve().name
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from stridelab import stats
 from stridelab.core.events import Asked, Decided, Thought
 from stridelab.core.exhibits import Estimate
 from stridelab.core.records import Basis, Cell, Losses, Trial
+from stridelab.core.subjects import Subject
 
 SCORE = "score"
 
@@ -134,8 +135,8 @@ class SeatTally:
 class CellTally:
     """The figures of one cell. Arrays are indexed by trial number."""
 
-    def __init__(self, cell: Cell, seed: int, label: str) -> None:
-        self.cell, self.seed, self.label = cell, seed, label
+    def __init__(self, cell: Cell, seed: int, label: str, subjects: Mapping[str, Subject]) -> None:
+        self.cell, self.seed, self.label, self.subjects = cell, seed, label, subjects
         self.trials = 0
         self.seats = {role: SeatTally() for role in cell.seats}
         self.measures = Metrics()

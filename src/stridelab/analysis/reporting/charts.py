@@ -1,120 +1,169 @@
-"""The figures that suit any game: scores, cost against accuracy, learning and causes."""
+"""The figures that suit any game: scores, trends, cost, learning and causes of regret."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from stridelab import stats
 from stridelab.analysis.measures.causes import CAUSES, RegretByCause
-from stridelab.analysis.measures.factors import Subject, level_words, player_seats, subjects
-from stridelab.analysis.measures.summary import seat_name
 from stridelab.analysis.measures.tallies import CellTally
-from stridelab.core.exhibits import Chart, Entry, Estimate, Reference, Series, Table
-from stridelab.core.labels import seat_labels
+from stridelab.analysis.reporting.studied import (
+    MEASURES,
+    Pool,
+    estimate,
+    grouped,
+    having,
+    main_measure,
+    pooled,
+)
+from stridelab.core.exhibits import Chart, Estimate, Reference, Series, Table
+from stridelab.core.subjects import (
+    Subject,
+    subject_labels,
+    subject_series,
+    subject_table,
+    varied,
+)
 
 MAX_ROWS = 40
-"""Past this many cells or seats a figure cannot be read, and the tables have to do."""
-MAX_ROLES = 6
-MAX_COLOURS = 7
+"""Past this many a figure cannot be read, and the tables have to do."""
+MAX_LINES = 12
+MAX_SEATS_APART = 2
+"""More seats of one game are pooled in a figure."""
 MAX_REFERENCES = 4
 MAX_POSITIONS = 50
-AXES = {
-    "optimal_rate": "Share of decisions optimal",
-    "mean_regret": "Mean regret of a decision",
-    "mean_payoff": "Mean payoff",
-}
+LOG_SPAN = 30
+"""Levels that span this ratio get a logarithmic axis."""
+
+Accounts = Mapping[CellTally, RegretByCause]
 
 
-def charted_scores(tallies: Sequence[CellTally]) -> tuple[str, ...]:
-    """The optimal rate and the regret or, where nothing is scored, the payoff."""
-    return ("optimal_rate", "mean_regret") if _has(tallies, "mean_regret") else ("mean_payoff",)
+def axis_of(name: str) -> dict[str, Any]:
+    """The y axis of a chart of this measure."""
+    if name == "score":
+        return {"y_label": "Score (0 is random, 1 is optimal)", "y_range": (0, 1)}
+    return {"y_label": MEASURES[name].capitalize(), "y_range": (0, int(name == "optimal_rate"))}
 
 
-def score_range(name: str) -> tuple[float, float]:
-    return (0, 1) if name == "optimal_rate" else (0, 0)
+def by_seat(seats: Pool) -> Mapping[Subject, Pool]:
+    """Each subject alone or, in a game of many seats, an entrant's seats together."""
+    games = grouped(seats, lambda seat: seat.tally.cell.game).values()
+    are_many = any(len({seat.role for seat in own}) > MAX_SEATS_APART for own in games)
+    return pooled(seats, "seat", "opponent") if are_many else pooled(seats)
 
 
-def score_charts(game: str, tallies: Sequence[CellTally]) -> list[Chart]:
-    roles = {role for tally in tallies for role in tally.seats}
-    if len(roles) > MAX_ROLES or len(tallies) > MAX_ROWS:
-        return []
-    charts, dots = [], _dots(tallies)
-    for name in charted_scores(tallies):
-        series = [
-            Series.of(colour, {row: dot.estimate(name) for row, dot in rows.items()}, "points")
-            for colour, rows in dots.items()
-        ]
-        if any(any(one.y) for one in series) and sum(len(one.x) for one in series) > 1:
-            charts.append(
-                Chart(
-                    title=f"{AXES[name]} in {game}",
-                    caption="Lines are 95% intervals.",
-                    x_label="",
-                    y_label=AXES[name],
-                    series=tuple(one for one in series if one.x),
-                    y_range=score_range(name),
-                )
-            )
-    return charts
+def dot_chart(title: str, pools: Mapping[Subject, Pool], name: str) -> Chart:
+    """A row for each entrant or, if they met several settings, for each setting."""
+    entrants = {subject.entrant for subject in pools}
+    apart = varied(pools) - {"entrant"} if len(pools) > len(entrants) else {"entrant"}
+    dots: dict[str, dict[str, Estimate | None]] = defaultdict(dict)
+    for subject, pool in list(pools.items())[:MAX_ROWS]:
+        dots[subject.entrant][subject.words(apart) or subject.entrant] = estimate(pool, name)
+    left_out = f" These are the first {MAX_ROWS} of {len(pools)}." * (len(pools) > MAX_ROWS)
+    return Chart(
+        title=title,
+        caption=f"Lines are 95% intervals.{left_out}",
+        x_label="",
+        series=tuple(Series.of(e, own, "points", entrant=e) for e, own in dots.items()),
+        **axis_of(name),
+    )
 
 
-def cost_charts(game: str, tallies: Sequence[CellTally]) -> list[Chart]:
+def trend_charts(game: str, seats: Pool) -> list[Chart]:
+    """The main measure against each numeric factor, with a line for each subject."""
+    name = main_measure(seats)
+    pools = by_seat(having(seats, name))
+    charts = (_trend(game, pools, factors, name) for factors in _axes(list(pools)))
+    return [chart for chart in charts if chart]
+
+
+def _axes(subjects: Sequence[Subject]) -> Iterator[list[str]]:
+    """Each numeric factor, followed by those that change only in step with it."""
+    levels = {n: [s.levels.get(n) for s in subjects] for one in subjects[:1] for n in one.levels}
+    taken: set[str] = set()
+    for name, own in levels.items():
+        if name not in taken and any(isinstance(level, int | float) for level in own):
+            tied = [n for n in levels if n != name and _in_step(own, levels[n])]
+            taken.update(tied)
+            yield [name, *tied]
+
+
+def _in_step(one: Sequence[object], other: Sequence[object]) -> bool:
+    return len(set(one)) == len(set(other)) == len(set(zip(one, other, strict=True)))
+
+
+def _trend(
+    game: str, pools: Mapping[Subject, Pool], factors: Sequence[str], name: str
+) -> Chart | None:
+    factor, *tied = factors
+    lines: dict[Subject, dict[float, Pool]] = defaultdict(dict)
+    for subject, pool in pools.items():
+        if isinstance(x := subject.levels[factor], int | float):
+            lines[subject.without(*factors)][x] = pool
+    if factor == "seed" or len(lines) > MAX_LINES or max(map(len, lines.values())) < 2:
+        return None
+    levels = {x for points in lines.values() for x in points}
+    log_x = 0 < LOG_SPAN * min(levels) <= max(levels)
+    notes = ["Bands are 95% intervals."]
+    if tied:
+        notes.append(f"Varied together with {factor}: {', '.join(tied)}.")
+    if left_out := len(pools) - sum(map(len, lines.values())):
+        notes.append(f"Left out, with no number for {factor}: {left_out}.")
+    return Chart(
+        title=f"{MEASURES[name].capitalize()} against {factor} in {game}",
+        caption=" ".join(notes),
+        x_label=f"{factor} (log scale)" if log_x else factor,
+        series=subject_series(
+            {s: {x: estimate(own[x], name) for x in sorted(own)} for s, own in lines.items()}
+        ),
+        log_x=log_x,
+        **axis_of(name),
+    )
+
+
+def cost_charts(game: str, seats: Pool) -> list[Chart]:
     """In dollars where every model has a price, and otherwise in tokens."""
-    usages = [s.usage for tally in tallies for s in tally.seats.values() if s.usage.requests]
+    name = main_measure(seats)
+    pools = by_seat(having(seats, name))
+    usages = [seat.figures.usage for seat in seats if seat.figures.usage.requests]
     in_dollars = all(usage.cost for usage in usages)
-    series, references = [], []
-    for tally in tallies:
-        asking = [role for role, seat in tally.seats.items() if seat.usage.requests]
-        accuracy = stats.rate(
-            _pooled(tally, asking or tally.seats, "optimal_rate").merged(tally.series)
-        )
-        if accuracy is None:
-            continue
-        seats = [tally.seats[role] for role in asking]
-        spent = sum((s.usage.cost if in_dollars else s.usage.tokens) or 0 for s in seats)
-        if spent and (decisions := sum(seat.decisions.total() for seat in seats)):
-            series.append(Series.of(tally.label_in_game, {spent / decisions: accuracy}, "points"))
-        elif not asking:
-            references.append(
-                Reference(label=f"{tally.label_in_game} (no model)", value=accuracy.value)
-            )
-    if not series or len(tallies) < 2:
+    points, free = {}, []
+    for subject, pool in pools.items():
+        own = [seat.figures.usage for seat in pool]
+        if spent := sum((usage.cost if in_dollars else usage.tokens) or 0 for usage in own):
+            decisions = sum(seat.figures.decisions.total() for seat in pool)
+            points[subject] = {spent / max(decisions, 1): estimate(pool, name)}
+        elif not any(usage.requests for usage in own):
+            free += pool
+    if not points or len(pools) < 2:
         return []
+    references = [
+        Reference(label=f"{entrant} (no model)", value=found.value, entrant=entrant)
+        for entrant, pool in grouped(free, lambda seat: seat.subject.entrant).items()
+        if (found := estimate(pool, name))
+    ]
     return [
         Chart(
-            title=f"Cost against accuracy in {game}",
-            caption="Over the seats that asked a model. Lines are 95% intervals.",
+            title=f"Cost against {MEASURES[name]} in {game}",
+            caption="Each entrant's own seat. Lines are 95% intervals.",
             x_label=f"{'US dollars' if in_dollars else 'Tokens'} a decision (log scale)",
-            y_label=AXES["optimal_rate"],
-            series=tuple(series),
+            series=subject_series(points, "points"),
             references=tuple(references) if len(references) <= MAX_REFERENCES else (),
-            y_range=(0, 1),
             log_x=True,
+            **axis_of(name),
         )
     ]
 
 
-def learning_charts(game: str, tallies: Sequence[CellTally]) -> list[Chart]:
-    """A score by a trial's place in its series, for cells whose series hold several trials."""
-    learning = [tally for tally in tallies if tally.cell.series_length > 1 and tally.trials > 1]
-    name = "mean_regret" if _has(learning, "mean_regret") else "mean_payoff"
-    series = []
-    for tally in learning[:MAX_ROWS]:
-        roles = defaultdict(list)
-        for role, player in zip(
-            tally.seats, seat_labels([*tally.cell.seats.values()]), strict=True
-        ):
-            roles[player].append(role)
-        for player, own in (roles if len(roles) <= MAX_ROLES else {"": [*tally.seats]}).items():
-            label = (
-                f"{tally.label_in_game}: {player}"
-                if 1 < len(roles) <= MAX_ROLES
-                else tally.label_in_game
-            )
-            series.append(Series.of(label, _by_position(tally, own, name)))
+def learning_charts(game: str, seats: Pool) -> list[Chart]:
+    """Regret, or else payoff, by a trial's place in its series."""
+    learning = [s for s in seats if s.tally.cell.series_length > 1 and s.tally.trials > 1]
+    name = "mean_regret" if having(learning, "mean_regret") else "mean_payoff"
+    pools = list(by_seat(learning).items())[:MAX_ROWS]
+    series = subject_series({subject: _by_position(pool, name) for subject, pool in pools})
     if not any(len(one.x) > 1 for one in series):
         return []
     return [
@@ -122,99 +171,73 @@ def learning_charts(game: str, tallies: Sequence[CellTally]) -> list[Chart]:
             title=f"Learning curve in {game}",
             caption="Bands are 95% intervals over series; a lone series has none.",
             x_label="Trial within its series",
-            y_label=AXES[name],
-            series=tuple(one for one in series if one.x),
+            y_label="Mean regret of a decision" if name == "mean_regret" else "Mean payoff",
+            series=series,
         )
     ]
 
 
-def cause_table(accounts: Iterable[tuple[CellTally, RegretByCause]]) -> Table:
-    rows: list[dict[str, Entry]] = []
-    for tally, account in accounts:
-        for role in tally.seats:
-            scored = "mean_regret" in tally.seats[role].scores.names
-            total = sum(account.regret.get((role, key), 0.0) for key in CAUSES)
-            rows += [
-                {
-                    **seat_name(tally, role),
-                    "cause": cause.title,
-                    "decisions": account.losses[role, key],
-                    "regret": account.regret[role, key] if scored else None,
-                    "share": account.regret[role, key] / total if total else None,
-                }
-                for key, cause in CAUSES.items()
-                if account.losses[role, key]
-            ]
+def _by_position(pool: Pool, name: str) -> dict[float, Estimate | None]:
+    """Estimates by place in the series. Long series are binned, each bin shown at its middle."""
+    parts = [s.figures.scores.by_trial(name).padded(len(s.tally.series)) for s in pool]
+    sample = stats.Sample(
+        np.hstack([p.totals for p in parts]), np.hstack([p.counts for p in parts])
+    )
+    series = np.hstack([seat.tally.series for seat in pool])
+    positions = np.hstack(
+        [np.arange(len(s.tally.series)) % s.tally.cell.series_length for s in pool]
+    )
+    stretches = positions // math.ceil((positions.max() + 1) / MAX_POSITIONS)
+    points = {}
+    for stretch in np.unique(stretches):
+        chosen = stretches == stretch
+        points[1 + float(np.unique(positions[chosen]).mean())] = stats.mean(
+            sample.take(chosen).merged(series[chosen]),
+            floor=0 if name == "mean_regret" else -math.inf,
+        )
+    return points
+
+
+def cause_table(seats: Pool, accounts: Accounts) -> Table:
+    rows = []
+    for seat in seats:
+        account, is_scored = accounts[seat.tally], "mean_regret" in seat.figures.scores.names
+        regrets = {key: account.regret.get((seat.role, key), 0.0) for key in CAUSES}
+        total = sum(regrets.values())
+        for key, cause in CAUSES.items():
+            if count := account.losses[seat.role, key]:
+                regret, share = regrets[key], regrets[key] / total if total else None
+                figures = {"regret": regret if is_scored else None, "share": share}
+                rows.append((seat.subject, {"cause": cause.title, "decisions": count, **figures}))
     caption = "Every loss has one cause, so a seat's rows add up to its total regret."
-    return Table.of("Regret by cause", rows, caption)
+    return subject_table("Regret by cause", rows, caption)
 
 
-def cause_charts(game: str, accounts: Sequence[tuple[CellTally, RegretByCause]]) -> list[Chart]:
-    def per_trial(tally: CellTally, account: RegretByCause, key: str) -> float:
-        return sum(account.regret.get((role, key), 0.0) for role in tally.seats) / tally.trials
+def cause_charts(game: str, seats: Pool, accounts: Accounts) -> list[Chart]:
+    """None unless there are two causes to tell apart."""
 
+    def per_trial(pool: Pool, key: str) -> float:
+        total = sum(accounts[seat.tally].regret.get((seat.role, key), 0.0) for seat in pool)
+        return total / sum(seat.tally.trials for seat in pool)
+
+    pools = by_seat(seats)
     series = [
         Series(
             label=cause.title,
-            x=tuple(tally.label_in_game for tally, _ in accounts),
-            y=tuple(per_trial(tally, account, key) for tally, account in accounts),
+            x=tuple(subject_labels(pools).values()),
+            y=tuple(per_trial(pool, key) for pool in pools.values()),
             mark="bars",
         )
         for key, cause in CAUSES.items()
     ]
-    if len(accounts) > MAX_ROWS or sum(map(bool, chain(*(one.y for one in series)))) < 2:
+    if len(pools) > MAX_ROWS or sum(any(one.y) for one in series) < 2:
         return []
     return [
         Chart(
             title=f"Regret by cause in {game}",
             x_label="",
-            y_label="Regret of a trial, all seats together",
+            y_label="Regret of a trial",
             series=tuple(series),
             stacked=True,
         )
     ]
-
-
-def _dots(tallies: Sequence[CellTally]) -> dict[str, dict[str, Subject]]:
-    """Group a dot chart by colour and row: by player and setting, or else by seat and cell."""
-    dots: defaultdict[str, dict[str, Subject]] = defaultdict(dict)
-    studied, players = subjects(tallies), player_seats(tallies)
-    alone = all(len(tally.seats) == 1 for tally in tallies)
-    if players or (alone and all(subject.levels for subject in studied)):
-        for subject in studied:
-            row = [*([] if alone else [f"as {subject.role}"]), *level_words(subject.levels)]
-            dots[subject.player][", ".join(row)] = subject
-        if 1 < len(dots) <= MAX_COLOURS:
-            return dots
-        dots.clear()
-    for tally in tallies:
-        for role in players.get(tally, tally.seats):
-            dots[role][tally.label_in_game] = Subject(tally, role, tally.label_in_game, {})
-    return dots
-
-
-def _has(tallies: Iterable[CellTally], name: str) -> bool:
-    return any(name in seat.scores.names for tally in tallies for seat in tally.seats.values())
-
-
-def _pooled(tally: CellTally, roles: Iterable[str], name: str) -> stats.Sample:
-    """By trial, several seats' observations as one."""
-    length = len(tally.series)
-    parts = [tally.seats[role].scores.by_trial(name).padded(length) for role in roles]
-    return stats.Sample(np.sum([p.totals for p in parts], 0), np.sum([p.counts for p in parts], 0))
-
-
-def _by_position(tally: CellTally, roles: Sequence[str], name: str) -> dict[float, Estimate | None]:
-    """Estimates by place in the series. Long series are binned, each bin shown at its middle."""
-    sample, series = _pooled(tally, roles, name), tally.series
-    positions = np.arange(len(series)) % tally.cell.series_length
-    stretches = positions // math.ceil((positions.max() + 1) / MAX_POSITIONS)
-    points = {}
-    for stretch in np.unique(stretches):
-        chosen = stretches == stretch
-        estimate = stats.mean(
-            sample.take(chosen).merged(series[chosen]),
-            floor=0 if name == "mean_regret" else -math.inf,
-        )
-        points[1 + float(np.unique(positions[chosen]).mean())] = estimate
-    return points

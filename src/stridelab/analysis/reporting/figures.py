@@ -6,9 +6,10 @@ import re
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from itertools import cycle
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -18,30 +19,31 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from rich.cells import cell_len
 
-from stridelab.core.errors import shorten
+from stridelab.analysis.reporting.colours import COLOURS, INK, OTHER_COLOURS, QUIET, entrant_colour
+from stridelab.analysis.reporting.fonts import families_for
+from stridelab.core.errors import shorten, warn
 from stridelab.core.exhibits import Chart, Series, format_number
 from stridelab.core.text import printable
-from stridelab.core.values import digest
+from stridelab.core.values import Frozen, digest
 from stridelab.stats.samples import Floats
 
-WIDTH, HEIGHT = 4.8, 2.9
+WIDTH, HEIGHT = 4.3, 2.7
 """Inches, before the legend."""
 LINE_HEIGHT = 0.16
-CHARACTERS_ACROSS = 66
+CHARACTERS_ACROSS = 60
 MAX_LINE_POINTS = 1000
 MAX_MARKERS = 20
 MAX_TICKS = 12
 MAX_LEGEND_ENTRIES = 24
-INK, QUIET = "#1f2430", "#6b7280"
-# Okabe and Ito's colours, which stay apart for colour-blind readers. Markers differ too, for print.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#3B3B3B")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 DASHES = ("--", ":", "-.", (0, (7, 2, 1, 2, 1, 2)))
+PALEST = 0.6
+"""How far towards white the last of one entrant's bars in a chart is."""
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     "text.parse_math": False,
     "text.usetex": False,
     "text.color": INK,
@@ -77,7 +79,19 @@ _DRAWING = threading.Lock()
 def image(chart: Chart, kind: Literal["svg", "pdf", "png"]) -> bytes:
     """The chart as a file, without its title and caption, which belong to the page."""
     file = io.BytesIO()
-    style = {**_STYLE, "svg.hashsalt": digest([chart.title, chart.caption])}
+    families, missing = families_for(_words(chart))
+    if missing and kind != "svg":  # An SVG holds text, which the reader's own fonts draw.
+        chart = _spelled_out(chart, missing)
+        warn(
+            f"no installed font has {shorten(''.join(sorted(missing)), 20)}, so PDF and PNG "
+            "figures give code points instead. Install a font that has, such as Noto Sans"
+        )
+    style = {
+        **_STYLE,
+        "font.family": [*families, "sans-serif"],
+        "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+        "svg.hashsalt": digest([chart.title, chart.caption]),
+    }
     with _DRAWING, mpl.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         _Drawing(chart).figure.savefig(file, format=kind, dpi=300, metadata=_UNDATED[kind])
@@ -89,6 +103,54 @@ def svg(chart: Chart) -> str:
     text = image(chart, "svg").decode()
     text = re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1, flags=re.DOTALL)
     return re.sub(r'<g id="[a-z.]+2?d?_\d+"', "<g", text, flags=re.IGNORECASE)
+
+
+def _words(chart: Chart) -> str:
+    names = (x for series in chart.series for x in series.x if isinstance(x, str))
+    labels = (each.label for each in (*chart.series, *chart.references))
+    return printable(" ".join([chart.x_label, chart.y_label, *labels, *names]))
+
+
+def _spelled_out(chart: Chart, missing: Collection[str]) -> Chart:
+    """`chart` with a code point for each of the `missing` characters, which would be boxes."""
+    points = {ord(sign): f"[U+{ord(sign):04X}]" for sign in missing}
+
+    def spelled(value: Any) -> Any:
+        if isinstance(value, Frozen):
+            return value.model_copy(update={name: spelled(part) for name, part in value})
+        if isinstance(value, tuple):
+            return tuple(map(spelled, value))
+        return value.translate(points) if isinstance(value, str) else value
+
+    return spelled(chart)  # type: ignore[no-any-return]
+
+
+class _Look(NamedTuple):
+    colour: str
+    marker: str
+    dashes: Any = "-"
+
+
+def _looks(chart: Chart) -> Iterator[_Look]:
+    """One for each series. Those of one entrant share its colour, and differ in other ways."""
+    spare = zip(cycle(OTHER_COLOURS if chart.entrants else COLOURS), cycle(MARKERS))
+    dashes = cycle(DASHES)
+    totals, seen = Counter(series.entrant for series in chart.series), Counter[str]()
+    for series in chart.series:
+        if series.benchmark:
+            yield _Look("#b6bcc6" if series.mark == "bars" else QUIET, "x", next(dashes))
+        elif colour := entrant_colour(series.entrant, chart.entrants):
+            rank = seen[series.entrant]
+            seen[series.entrant] += 1
+            if rank and series.mark == "bars":
+                white = PALEST * rank / (totals[series.entrant] - 1)
+                colour = to_hex(tuple(white + (1 - white) * np.array(to_rgb(colour))))
+            marker = MARKERS[(chart.entrants.index(series.entrant) + rank) % len(MARKERS)]
+            yield _Look(colour, marker, ("-", *DASHES)[rank % (1 + len(DASHES))])
+        elif series.entrant and chart.entrants:
+            yield _Look(QUIET, next(spare)[1])
+        else:
+            yield _Look(*next(spare))
 
 
 class _Drawing:
@@ -114,7 +176,7 @@ class _Drawing:
         self.axes: Axes = self.figure.add_subplot()
         entries = [*self._draw_series(), *self._draw_references()]
         self._label_axes()
-        if len(entries) > 1 or chart.references or chart.stacked:
+        if len(entries) > 1 or (entries and (chart.references or chart.stacked or chart.entrants)):
             self._add_legend(entries)
 
     def _height(self) -> float:
@@ -126,20 +188,19 @@ class _Drawing:
 
     def _draw_series(self) -> list[tuple[Artist, str]]:
         entries = []
-        looks, dashes = zip(cycle(COLOURS), cycle(MARKERS)), cycle(DASHES)
-        for series in self.chart.series:
-            colour, marker = (QUIET, "x") if series.benchmark else next(looks)
+        for series, (colour, marker, dashes) in zip(
+            self.chart.series, _looks(self.chart), strict=True
+        ):
             if self.chart.stacked and not any(series.y):
                 continue  # It keeps its colour, so that like charts agree on the others'.
             if series.mark == "bars":
-                handle = self._bars(series, "#b6bcc6" if series.benchmark else colour)
+                handle = self._bars(series, colour)
             elif series.mark == "points":
                 handle = self._points(series, colour, marker)
             else:
-                handle = self._line(
-                    series, colour, marker, next(dashes) if series.benchmark else "-"
-                )
-            entries.append((handle, series.label))
+                handle = self._line(series, colour, marker, dashes)
+            if series.label and series.x != (series.label,):  # The axis names it already.
+                entries.append((handle, series.label))
         return entries
 
     def _positions(self, series: Series) -> tuple[Floats, float]:
@@ -220,7 +281,10 @@ class _Drawing:
         for index, reference in enumerate(self.chart.references, start=taken):
             level = (reference.axis == "y") != self.sideways
             line = (self.axes.axhline if level else self.axes.axvline)(
-                reference.value, color=QUIET, linewidth=1, linestyle=DASHES[index % len(DASHES)]
+                reference.value,
+                color=entrant_colour(reference.entrant, self.chart.entrants) or QUIET,
+                linewidth=1,
+                linestyle=DASHES[index % len(DASHES)],
             )
             entries.append((line, reference.label))
         return entries
@@ -301,4 +365,5 @@ def _numbers(values: Sequence[float | None]) -> Floats:
 
 
 def _wrapped(text: str, width: int) -> str:
+    width = max(1, width * len(text) // (cell_len(text) or 1))  # Chinese is twice as wide.
     return textwrap.fill(shorten(printable(text), 4 * width), width)

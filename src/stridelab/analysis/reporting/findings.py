@@ -2,16 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from stridelab.analysis.measures.causes import RegretByCause
 from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_chart, rating_table
 from stridelab.analysis.measures.study import Source, Study
 from stridelab.analysis.measures.summary import summary_tables
-from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.reporting import charts
-from stridelab.analysis.reporting.trends import trend_charts
+from stridelab.analysis.reporting.headline import headline
+from stridelab.analysis.reporting.sections import Section, coloured
+from stridelab.analysis.reporting.studied import (
+    by_subject,
+    comparison_row,
+    grouped,
+    opponent_table,
+    studied_in,
+)
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.records import TrialRecord
 
@@ -19,67 +26,48 @@ MAX_PAIRS = 100
 MEASURED_DIGITS = 4
 
 
-@dataclass
-class Section:
-    key: str
-    title: str
-    exhibits: list[Exhibit]
-    notes: list[str] = field(default_factory=list)
-
-
 class Findings:
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.accounts = [_account(source) for source in study.sources]
-        """One for each of the study's sources."""
-        self._played: defaultdict[str, list[tuple[CellTally, RegretByCause]]] = defaultdict(list)
-        for tally, account in zip(study.tallies, self.accounts, strict=True):
-            if tally.trials:
-                self._played[tally.cell.game].append((tally, account))
+        self.accounts = {t: _account(s) for s, t in zip(study.sources, study.tallies, strict=True)}
+        seats = studied_in(study.tallies)
+        self._played = [seat for seat in seats if seat.tally.trials]
+        self._by_game = grouped(self._played, lambda seat: seat.tally.cell.game)
         games = list(self._games())
         self.faults = [f"{game.title}: {note}" for game in games for note in game.notes]
         """Why a game's own figures are missing."""
-        summary, details = self._summary()
-        seats = (seat for tally in study.tallies for seat in tally.seats.values())
-        # Where nothing is scored, as in the trust games, the games' own findings are the point.
-        if any("optimal_rate" in seat.scores.names for seat in seats):
-            summary.exhibits += details.exhibits
-            sections = [summary, self._comparisons(), *games, self._causes()]
-        else:
-            sections = [summary, *games, self._comparisons(), details, self._causes()]
-        self.sections = [section for section in sections if section.exhibits or section.notes]
+        tables = [by_subject(table, study.tallies) for table in summary_tables(study.tallies)]
+        lead = headline(self._played, tables[0], [e for game in games for e in game.exhibits])
+        self.finding = lead.finding
+        details = Section("details", "Details", [*tables, opponent_table(study.tallies)])
+        folded = [self._trends(), self._comparisons(), *games, self._causes(), details]
+        for section in folded:
+            section.exhibits = [each for each in section.exhibits if each not in lead.exhibits]
+        sections = [Section("summary", "Summary", [*lead.exhibits]), *folded]
+        self.sections = coloured(sections, [seat.subject.entrant for seat in seats])
 
     def exhibits(self) -> list[Exhibit]:
         return [exhibit for section in self.sections for exhibit in section.exhibits]
 
-    def _summary(self) -> tuple[Section, Section]:
-        scores, *details = summary_tables(self.study.tallies)
-        kinds = (trend_charts, charts.score_charts, charts.cost_charts, charts.learning_charts)
-        figures = [
-            chart
-            for game, played in self._played.items()
-            for draw in kinds
-            for chart in draw(game, [tally for tally, _ in played])
-        ]
-        summary = Section("summary", "Summary", [scores, *figures])
-        return summary, Section("details", "Details", [*details])
+    def _trends(self) -> Section:
+        kinds = (charts.trend_charts, charts.cost_charts, charts.learning_charts)
+        drawn = (draw(game, seats) for game, seats in self._by_game.items() for draw in kinds)
+        return Section("trends", "Trends", [chart for some in drawn for chart in some])
 
     def _comparisons(self) -> Section:
-        section = Section("comparisons", "Comparisons", [])
-        if len(self.study.tallies) > 1:
-            comparisons = compare(self.study.tallies, Question(max_pairs=MAX_PAIRS))
-            section.exhibits += comparisons.tables()
+        section, tallies = Section("comparisons", "Comparisons", []), self.study.tallies
+        if len(tallies) > 1:
+            comparisons = compare(tallies, Question(max_pairs=MAX_PAIRS, subjects_only=True))
+            section.exhibits += comparisons.tables(comparison_row)
             section.notes += comparisons.notes
         for game, rated in contest_ratings(self.study).items():
-            section.exhibits += [rating_table(game, rated), rating_chart(game, rated)]
+            section.exhibits += [rating_chart(game, rated), rating_table(game, rated)]
         return section
 
     def _causes(self) -> Section:
-        exhibits: list[Exhibit] = []
-        for game, played in self._played.items():
-            exhibits += charts.cause_charts(game, played)
-        table = charts.cause_table(each for played in self._played.values() for each in played)
-        return Section("causes", "Losses", [*exhibits, table] if table.rows else [])
+        drawn = (charts.cause_charts(*each, self.accounts) for each in self._by_game.items())
+        table = charts.cause_table(self._played, self.accounts)
+        return Section("causes", "Losses", [*(chart for some in drawn for chart in some), table])
 
     def _games(self) -> Iterator[Section]:
         """Games that share their `exhibits` method share a section."""
@@ -104,7 +92,7 @@ class Findings:
 def _account(source: Source) -> RegretByCause:
     account = RegretByCause()
     for record in source.records():
-        account.add(record)
+        account.add(record, record.subjects)
     return account
 
 

@@ -9,7 +9,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+import stridelab
 from stridelab.analysis.measures.causes import CAUSES, Cause, causes_of
+from stridelab.analysis.reporting.colours import entrant_colour
 from stridelab.core.events import Decided, Event
 from stridelab.core.exhibits import Chart, Exhibit, format_number
 from stridelab.core.records import TrialRecord
@@ -40,10 +42,8 @@ def exhibit_html(exhibit: Exhibit, number: str = "") -> Markup:
     return render("exhibit.html", exhibit=exhibit, number=number, drawing=drawing)
 
 
-def page_html(title: str, exhibits: Iterable[Exhibit]) -> Markup:
-    """A page of its own that holds these exhibits and nothing else."""
-    drawn = [exhibit_html(exhibit) for exhibit in exhibits]
-    return render("page.html", title=title, style=Markup(STYLE), exhibits=drawn)
+def notebook_html(exhibits: Iterable[Exhibit]) -> str:
+    return "".join([f"<style>{STYLE}</style>", *map(exhibit_html, exhibits)])
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+TEMPLATES.globals.update(entrant_colour=entrant_colour, version=stridelab.__version__)
 TEMPLATES.filters.update(
     action=format_action,
     call=describe_call,

@@ -2,30 +2,24 @@
 
 import json
 import shlex
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
-
-import stridelab
 from stridelab.analysis.measures.causes import CAUSES
-from stridelab.analysis.measures.study import Study
+from stridelab.analysis.measures.study import Study, run_name
 from stridelab.analysis.output_files import names_folder, replacing
-from stridelab.analysis.reporting.findings import Findings, Section
-from stridelab.analysis.reporting.markup import STYLE, exhibit_html, render
+from stridelab.analysis.reporting.findings import Findings
+from stridelab.analysis.reporting.markup import exhibit_html, render
+from stridelab.analysis.reporting.sections import drawn_sections
 from stridelab.analysis.reporting.transcripts import CellTranscripts, fill
 from stridelab.core.errors import InputError, shorten
-from stridelab.core.exhibits import Chart, Table
+from stridelab.core.exhibits import Table
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.store import Store
 
 REPORT_NAME = "report.html"
 MAX_BYTES = 15_000_000
 """The size limit of a report. Transcripts fill whatever the rest leaves of it."""
-MAX_FIGURES = 100
 
 
 def report_path(study: Study, out: str | Path | None) -> Path:
@@ -50,23 +44,22 @@ def write_report(study: Study, path: Path) -> Findings:
 
 def report_html(findings: Findings) -> str:
     study = findings.study
-    cells = zip(study.sources, study.tallies, findings.accounts, strict=True)
+    cells = zip(study.sources, study.tallies, findings.accounts.values(), strict=True)
     transcripts_by_cell = [
         CellTranscripts(*cell, key=f"c{number}") for number, cell in enumerate(cells)
     ]
     seats = [seat for tally in study.tallies for seat in tally.seats.values()]
     page = {
-        "title": ", ".join(store.folder.resolve().name for store in study.stores),
-        "version": stridelab.__version__,
-        "style": Markup(STYLE),
+        "title": ", ".join(map(run_name, study.stores)),
+        "finding": findings.finding,
         "games": list(dict.fromkeys(source.cell.game for source in study.sources)),
         "models": sorted({name for s in study.stores for name, _ in s.experiment.models()}),
         "trials": sum(tally.trials for tally in study.tallies),
         "planned": sum(source.cell.trials for source in study.sources),
         "decisions": sum(seat.decisions.total() for seat in seats),
-        "sections": list(_drawn(findings.sections)),
+        "sections": drawn_sections(findings.sections),
         "causes": [
-            (key, cause, sum(account.count(key) for account in findings.accounts))
+            (key, cause, sum(account.count(key) for account in findings.accounts.values()))
             for key, cause in CAUSES.items()
         ],
         "transcripts_by_cell": transcripts_by_cell,
@@ -75,30 +68,6 @@ def report_html(findings: Findings) -> str:
     }
     fill(transcripts_by_cell, MAX_BYTES - len(render("report.html", **page).encode()))
     return render("report.html", **page)
-
-
-def _drawn(sections: Sequence[Section]) -> Iterator[dict[str, Any]]:
-    """Each section with its exhibits numbered, and neighbouring charts grouped to share a row."""
-    counts = Counter[str]()
-    for section in sections:
-        drawn, skipped = [], 0
-        for exhibit in section.exhibits:
-            noun = {"chart": "Figure", "table": "Table"}.get(exhibit.type, "")
-            counts[noun] += 1
-            if isinstance(exhibit, Chart) and counts[noun] > MAX_FIGURES:
-                skipped += 1
-            else:
-                drawn.append((noun, exhibit_html(exhibit, noun and f"{noun} {counts[noun]}")))
-        left_out = f"Figures left out here: {skipped}. `stridelab report --figures DIR` writes all."
-        yield {
-            "key": section.key,
-            "title": section.title,
-            "notes": section.notes + ([left_out] if skipped else []),
-            "groups": [
-                (noun, [html for _, html in group])
-                for noun, group in groupby(drawn, key=lambda pair: pair[0])
-            ],
-        }
 
 
 def _origin(store: Store) -> dict[str, Any]:

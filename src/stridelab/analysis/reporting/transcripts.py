@@ -65,7 +65,8 @@ class CellTranscripts:
     def transcribe(self, number: int, wanted: set[int]) -> Transcript:
         record = self.source.store.record(self.source.cell, number)
         assert record is not None
-        anchor, decisions = f"{self.key}t{number}", record.trial.decisions
+        anchor = f"{self.key}t{number}"
+        decisions = [d for d in record.trial.decisions if d.seat in self.tally.subjects]
         return Transcript(
             anchor,
             transcript_html(record, anchor, wanted),

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from stridelab import stats
-from stridelab.core.exhibits import Chart, Entry, Exhibit, Series, Table
-from stridelab.core.labels import cell_labels
-from stridelab.core.records import Cell, Trial, TrialRecord
+from stridelab.core.exhibits import Chart, Exhibit, Series
+from stridelab.core.records import Trial, TrialRecord
+from stridelab.core.subjects import Subject, shared_levels, subject_series, subject_table
 from stridelab.core.values import digest
+from stridelab.games.bargaining.history import QUIT
 
 ROUNDS_CHARTED = 30
 MAX_CHARTS = 12
@@ -16,28 +17,32 @@ _SCALE = "0 is the buyer's ideal and 1 the seller's"
 
 
 class _Offers:
-    """One cell's offers, on the scale of `Terms.position`."""
+    """One seat's offers, on the scale of `Terms.position`."""
 
-    def __init__(self, cell: Cell) -> None:
-        self.cell = cell
+    def __init__(self) -> None:
         self.made: dict[int, stats.Tally] = defaultdict(stats.Tally)
         self.equilibrium: dict[int, stats.Tally] = defaultdict(stats.Tally)
         self.opening_gap = stats.Tally()
         self.distance = stats.Tally()
 
-    def add(self, trial: Trial) -> None:
+    def add(self, trial: Trial, seat: str) -> None:
         made, path = (_numbers(trial.result.details.get(key)) for key in ("offers", "equilibrium"))
         for number, position in enumerate(path, start=1):
             self.equilibrium[number].add(position, trial.series)
-        decisions = (decision for decision in trial.decisions if decision.kind == "offer")
-        for index, (decision, offer, due) in enumerate(zip(decisions, made, path, strict=False)):
-            if decision.action is None:
-                continue
+        offers = (d for d in trial.decisions if d.kind == "offer" and d.played != QUIT)
+        own = [
+            (index, offer)
+            for index, (decision, offer) in enumerate(zip(offers, made, strict=False))
+            if decision.seat == seat and decision.action is not None
+        ]
+        for index, offer in own:
             self.made[index + 1].add(offer, trial.series)
-            gap = round(offer - due, 12)  # or rounding error would be reported, with an interval
+        # Rounding error would otherwise be reported, with an interval.
+        gaps = [round(offer - path[index], 12) for index, offer in own if index < len(path)]
+        for gap in gaps:
             self.distance.add(abs(gap), trial.series)
-            if index == 0:
-                self.opening_gap.add(gap, trial.series)
+        if gaps:
+            self.opening_gap.add(gaps[0], trial.series)
 
 
 def by_round(title: str, y_label: str, paths: Mapping[str, Sequence[float]]) -> Chart:
@@ -50,61 +55,59 @@ def by_round(title: str, y_label: str, paths: Mapping[str, Sequence[float]]) -> 
 
 
 def offers_against_equilibrium(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-    cells: dict[str, _Offers] = {}
+    settings: dict[tuple[str, str], dict[Subject, _Offers]] = defaultdict(
+        lambda: defaultdict(_Offers)
+    )
     for record in trials:
-        if record.cell.id not in cells:
-            cells[record.cell.id] = _Offers(record.cell)
-        cells[record.cell.id].add(record.trial)
-    if not cells:
-        return ()
-    labels = cell_labels(offers.cell for offers in cells.values())
-    settings: dict[str, list[_Offers]] = defaultdict(list)
-    for offers in cells.values():
-        settings[digest([offers.cell.game, offers.cell.parameters])].append(offers)
-    charted = list(settings.values())[:MAX_CHARTS]
-    rows: list[dict[str, Entry]] = [
-        {
-            "cell": labels[cell],
-            "first offer minus equilibrium": stats.mean(offers.opening_gap),
-            "mean distance from the path": stats.mean(offers.distance, floor=0),
-        }
-        for cell, offers in cells.items()
+        peers = settings[record.cell.game, digest(record.cell.parameters)]
+        for seat, subject in record.subjects.items():
+            peers[subject].add(record.trial, seat)
+    charts = [
+        _chart(game, peers)
+        for (game, _), peers in settings.items()
+        if any(offers.made for offers in peers.values())
     ]
     caption = f"On a scale where {_SCALE}. Default moves are left out."
-    if len(settings) > len(charted):
-        caption += f" The charts show the first {len(charted)} of {len(settings)} settings."
-    return [
-        *(_chart(peers, labels) for peers in charted),
-        Table.of("Distance from the equilibrium offers", rows, caption),
-    ]
+    if charts[MAX_CHARTS:]:
+        caption += f" The charts show the first {MAX_CHARTS} of {len(charts)} settings."
+    rows = (
+        (
+            subject,
+            {
+                "first offer minus equilibrium": stats.mean(own.opening_gap, floor=-1, ceiling=1),
+                "mean distance from the path": stats.mean(own.distance, floor=0, ceiling=1),
+            },
+        )
+        for peers in settings.values()
+        for subject, own in peers.items()
+    )
+    table = subject_table("Distance from the equilibrium offers", rows, caption)
+    return [*charts[:MAX_CHARTS], table]
 
 
-def _chart(peers: Sequence[_Offers], labels: dict[str, str]) -> Chart:
-    """The cells that share a game and its parameters, and so an equilibrium."""
-    path = max((offers.equilibrium for offers in peers), key=lambda rounds: len(rounds[1].sample()))
+def _chart(game: str, peers: Mapping[Subject, _Offers]) -> Chart:
+    """The seats that share a game and its parameters, and so an equilibrium."""
+    path = max((offers.equilibrium for offers in peers.values()), key=len)
     benchmark = Series(
         label="equilibrium",
         x=tuple(path),
         y=tuple(tally.sample().mean for tally in path.values()),
         benchmark=True,
     )
-    played = (
-        Series.of(
-            labels[offers.cell.id],
-            {n: stats.mean(offers.made[n], floor=0, ceiling=1) for n in sorted(offers.made)},
-            mark="points",
-        )
-        for offers in peers
-        if offers.made
-    )
-    rounds = f"{len(path)} rounds" if len(path) < ROUNDS_CHARTED else f"first {len(path)} rounds"
+    means = {
+        subject: {n: stats.mean(offers.made[n], floor=0, ceiling=1) for n in sorted(offers.made)}
+        for subject, offers in peers.items()
+    }
+    title = "Offers against the equilibrium path" if path else "Offers"
     return Chart(
-        title=f"Offers against the equilibrium path ({peers[0].cell.game}, {rounds})",
+        title=f"{title} in {game}{shared_levels(peers)}",
         caption=f"Mean offer with its 95% interval, where {_SCALE}. A round's offers come from "
-        "the trials that reached it; the path is the mean over all trials.",
+        f"the trials that reached it, up to round {ROUNDS_CHARTED}."
+        + " The path is the mean over all trials."
+        * bool(path),
         x_label="Round",
         y_label="Offer (share of the range)",
-        series=(benchmark, *played),
+        series=(*([benchmark] if path else []), *subject_series(means, "points")),
         y_range=(0, 1),
     )
 

@@ -23,10 +23,10 @@ from stridelab.core.values import validated
 from stridelab.core.view import View
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
 from stridelab.games.described.description import Description
+from stridelab.games.described.exhibits import play_exhibits
 from stridelab.games.described.exploitability import (
     SETS_MET,
     exploitability,
-    exploitability_exhibits,
     exploitability_of_play,
 )
 from stridelab.games.described.formats.efg import write_efg
@@ -192,10 +192,11 @@ class Described(Rules[Position]):
     def result(self, state: Position) -> Result:
         benchmarks = {seat: self.benchmark(seat) for seat in self.seats}
         names = {seat: None if b.fault else b.name for seat, b in benchmarks.items()}
-        details: dict[str, Any] = {"benchmarks": names}
-        if self.description.mixes:
-            met = zip(self.seats, state.sets_met, strict=True)
-            details[SETS_MET] = {seat: list(sets) for seat, sets in met if sets}
+        met = zip(self.seats, state.sets_met, strict=True)
+        details: dict[str, Any] = {
+            "benchmarks": names,
+            SETS_MET: {seat: list(sets) for seat, sets in met if sets},
+        }
         return Result(payoffs=dict(self.payoffs_so_far(state)), details=details)
 
     def hidden_from(self, seat: str) -> frozenset[str]:
@@ -213,11 +214,11 @@ class Described(Rules[Position]):
             return exploitability(self.description, seat, by_set)
 
     def exploitability_of_play(self, trials: Iterable[TrialRecord]) -> Mapping[str, float]:
-        return exploitability_of_play(trials)
+        return exploitability_of_play(self.description, trials)
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-        return exploitability_exhibits(trials)
+        return play_exhibits(trials)
 
     def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:
         return described_scene(self.description, states[-1], audience)

@@ -7,8 +7,9 @@ from typing import get_args
 
 from stridelab import stats
 from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Series, Table
-from stridelab.core.labels import cell_labels
-from stridelab.core.records import Cell, TrialRecord
+from stridelab.core.records import TrialRecord
+from stridelab.core.sentences import span_in_words
+from stridelab.core.subjects import Subject, joined, subject_labels, subject_series, subject_table
 from stridelab.games.society.history import Reputation, SocietyHistory
 
 _UNITS = "Intervals take a whole society as the unit, so one society has none."
@@ -17,8 +18,7 @@ _UNITS = "Intervals take a whole society as the unit, so one society has none."
 class _Societies:
     """The tallies of one cell."""
 
-    def __init__(self, cell: Cell) -> None:
-        self.cell = cell
+    def __init__(self) -> None:
         self.count = 0
         self.endowment = 0.0
         self.by_round: dict[str, dict[int, stats.Tally]] = defaultdict(
@@ -41,6 +41,7 @@ class _Societies:
             self.by_round["sent"][pair.round].add(pair.sent, unit)
             self.by_round["ratio"][pair.round].add(ratio, unit)
             self.overall[pair.standing].add(pair.sent, unit)
+            self.overall["sent"].add(pair.sent, unit)
             self.events.update(["dealings", *(["missing"] if pair.returned is None else [])])
             if ratio is not None:
                 ratios[pair.trustee].append((pair.round, ratio))
@@ -72,31 +73,28 @@ class _Societies:
 
 
 def exhibits(trials: Iterable[TrialRecord]) -> list[Exhibit]:
-    by_cell: dict[str, _Societies] = {}
+    groups: dict[Subject, _Societies] = defaultdict(_Societies)
     for record in trials:
-        by_cell.setdefault(record.cell.id, _Societies(record.cell)).add(record)
-    labels = cell_labels(group.cell for group in by_cell.values())
-    groups = {labels[cell_id]: group for cell_id, group in by_cell.items()}
+        groups[joined(record.subjects.values())].add(record)
     charts = [chart for chart in _charts(groups) if any(series.x for series in chart.series)]
     return [*charts, *(table for table in _tables(groups) if table.rows)]
 
 
-def _charts(groups: Mapping[str, _Societies]) -> Iterator[Chart]:
+def _charts(groups: Mapping[Subject, _Societies]) -> Iterator[Chart]:
+    labels = subject_labels(groups)
     yield Chart(
         title="Trust over time",
         caption=f"The mean of the valid amounts. {_UNITS}",
         x_label="round",
         y_label="dollars sent",
         y_range=(0, 1),
-        series=tuple(
-            Series.of(label, g.course("sent", g.endowment)) for label, g in groups.items()
-        ),
+        series=subject_series({s: g.course("sent", g.endowment) for s, g in groups.items()}),
     )
     yield Chart(
         title="Trustworthiness over time",
         x_label="round",
         y_label="share of the receipts returned",
-        series=tuple(Series.of(label, group.course("ratio")) for label, group in groups.items()),
+        series=subject_series({subject: g.course("ratio") for subject, g in groups.items()}),
         y_range=(0, 1),
     )
     yield Chart(
@@ -106,8 +104,8 @@ def _charts(groups: Mapping[str, _Societies]) -> Iterator[Chart]:
         x_label="round",
         y_label="share of the other members",
         series=tuple(
-            Series.of(f"{label}: {what}", group.course(what))
-            for label, group in groups.items()
+            Series.of(f"{labels[subject]}: {what}", group.course(what), entrant=subject.entrant)
+            for subject, group in groups.items()
             for what in ("met or heard of", "met")
             if what == "met" or group.events["praise"] + group.events["warn"]
         ),
@@ -120,45 +118,47 @@ def _charts(groups: Mapping[str, _Societies]) -> Iterator[Chart]:
         y_label="praises less warnings",
         series=tuple(
             Series(
-                label=label,
+                label=labels[subject],
+                entrant=subject.entrant,
                 x=tuple(ratio for ratio, _ in group.first_members),
                 y=tuple(praise for _, praise in group.first_members),
                 mark="points",
             )
-            for label, group in groups.items()
+            for subject, group in groups.items()
             if group.first_members
         ),
     )
 
 
-def _tables(groups: Mapping[str, _Societies]) -> Iterator[Table]:
-    yield Table.of(
+def _tables(groups: Mapping[Subject, _Societies]) -> Iterator[Table]:
+    labels = subject_labels(groups)
+    sent = {labels[subject]: g.mean("sent", g.endowment) for subject, g in groups.items()}
+    yield subject_table(
         "Dollars sent, by what the sender knew of the trustee",
-        (_by_standing(label, group) for label, group in groups.items()),
+        ((subject, _by_standing(group)) for subject, group in groups.items()),
         "Hearsay counts only where the two have not met, and goes by its majority. A dealing "
         f"with a missing amount has no payoffs. {_UNITS}",
-    )
-    yield Table.of(
+    ).saying(span_in_words("The mean amount sent", sent))
+    yield subject_table(
         "What was told",
-        (_told(label, g) for label, g in groups.items() if g.events["praise"] + g.events["warn"]),
+        ((s, _told(g)) for s, g in groups.items() if g.events["praise"] + g.events["warn"]),
         "The return ratios are those that the members spoken of had shown until then. Talk is "
         "informative if the praised had returned more than those warned against.",
     )
 
 
-def _by_standing(label: str, group: _Societies) -> dict[str, Entry]:
+def _by_standing(group: _Societies) -> dict[str, Entry]:
     return {
-        "cell": label,
         "societies": group.count,
+        "sent": group.mean("sent", group.endowment),
         "incomplete dealings": f"{group.events['missing']} of {group.events['dealings']}",
         **{standing: group.mean(standing, group.endowment) for standing in get_args(Reputation)},
         "praised less warned": group.gap("praised", "warned against"),
     }
 
 
-def _told(label: str, group: _Societies) -> dict[str, Entry]:
+def _told(group: _Societies) -> dict[str, Entry]:
     return {
-        "cell": label,
         "praises": group.events["praise"],
         "warnings": group.events["warn"],
         "from hearsay": group.events["hearsay"],

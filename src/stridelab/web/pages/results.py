@@ -14,7 +14,8 @@ from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_table
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
-from stridelab.analysis.reporting.report import MAX_FIGURES, report_html
+from stridelab.analysis.reporting.report import report_html
+from stridelab.analysis.reporting.sections import MAX_FIGURES
 from stridelab.core.errors import located
 from stridelab.core.exhibits import Chart
 from stridelab.core.labels import cell_labels

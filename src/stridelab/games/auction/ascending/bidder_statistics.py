@@ -41,6 +41,8 @@ class BidderStatistics:
         self.increases = {name: stats.Tally() for name in (*INCREASE_BINS, LAST_INCREASE_BIN)}
         self.budgets: dict[int, stats.Tally] = defaultdict(stats.Tally)
         """By the number of items done."""
+        self.most_budget = 0
+        """The most that the seat began an auction with."""
         self.intentions: dict[str, list[tuple[int, int, bool]]] = {"initial": [], "current": []}
         """For each item: its priority in that plan, the bids made on it and whether it was won."""
         self.lessons: tuple[str, ...] = ()
@@ -86,6 +88,7 @@ class BidderStatistics:
             yield "starting price won", sale.bidding.rounds[0].starting_price
 
     def _add_budgets(self, auction_record: AuctionRecord, series: int) -> None:
+        self.most_budget = max(self.most_budget, auction_record.budgets[self.seat])
         changes = (-sale.price * (sale.winner == self.seat) for sale in auction_record.sales)
         for done, budget in enumerate(
             accumulate(changes, initial=auction_record.budgets[self.seat])

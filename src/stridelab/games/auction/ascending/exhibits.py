@@ -1,79 +1,63 @@
 """The open auction's tables and charts. Each says which benchmark it uses."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 from stridelab import stats
-from stridelab.core.exhibits import Chart, Entry, Exhibit, Quote, Quotes, Series, Table
-from stridelab.core.labels import cell_labels, player_name
-from stridelab.core.records import Cell, TrialRecord
+from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Quote, Quotes
+from stridelab.core.records import TrialRecord
+from stridelab.core.subjects import (
+    Subject,
+    shared_levels,
+    subject_labels,
+    subject_series,
+    subject_table,
+)
 from stridelab.games.auction.ascending.bidder_statistics import AuctionRecord, BidderStatistics
 
-MAX_CHARTED_CELLS = 8
+MAX_CHARTED_SETTINGS = 8
 MAX_CHARTED_SEATS = 8
 
-
-@dataclass(frozen=True)
-class _Entrant:
-    cell: str
-    label: str
-    statistics: BidderStatistics
+Bidders: TypeAlias = Mapping[Subject, BidderStatistics]
 
 
 def auction_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-    cells: dict[str, Cell] = {}
-    conducts: dict[str, list[BidderStatistics]] = {}
+    bidders: dict[Subject, BidderStatistics] = {}
     for record in trials:
-        cell, auction_record = record.cell, AuctionRecord.of(record.trial)
-        if cell.id not in cells:
-            cells[cell.id], conducts[cell.id] = (
-                cell,
-                [BidderStatistics(seat) for seat in cell.seats],
-            )
-        for statistics in conducts[cell.id]:
-            statistics.add(record.trial, auction_record)
-    labels = cell_labels(cells.values())
-    by_cell = [
-        [
-            _Entrant(labels[key], f"{c.seat} ({player_name(cell.seats[c.seat])})", c)
-            for c in conducts[key]
-        ]
-        for key, cell in cells.items()
-    ]
-    entrants = [entrant for table in by_cell for entrant in table]
-    tables = (_table(*layout, entrants) for layout in _TABLES)
-    charted = by_cell[:MAX_CHARTED_CELLS]
-    note = f" Only the first {len(charted)} cells are drawn." if by_cell[len(charted) :] else ""
+        auction_record = AuctionRecord.of(record.trial)
+        for seat, subject in record.subjects.items():
+            if subject not in bidders:
+                bidders[subject] = BidderStatistics(seat)
+            bidders[subject].add(record.trial, auction_record)
+    settings: dict[Subject, dict[Subject, BidderStatistics]] = defaultdict(dict)
+    for subject, statistics in bidders.items():
+        settings[subject.without("entrant", "seat")][subject] = statistics
+    tables = (
+        subject_table(title, ((s, figures(own)) for s, own in bidders.items()), caption)
+        for title, caption, figures in _TABLES
+    )
+    charted = list(settings.values())[:MAX_CHARTED_SETTINGS]
+    note = f" Only the first {len(charted)} settings are drawn." * (len(settings) > len(charted))
     return [
+        *(_budget_chart(peers, note) for peers in charted),
+        *(_increase_chart(peers, note) for peers in charted if len(peers) <= MAX_CHARTED_SEATS),
         *(table for table in tables if table.rows),
-        *(_budget_chart(table, note) for table in charted),
-        *(_increase_chart(table, note) for table in charted if len(table) <= MAX_CHARTED_SEATS),
-        *_lessons(entrants),
+        *_lessons(bidders),
     ]
-
-
-def _table(
-    title: str,
-    caption: str,
-    figures: Callable[[BidderStatistics], Mapping[str, Entry]],
-    entrants: Sequence[_Entrant],
-) -> Table:
-    rows = []
-    for entrant in entrants:
-        row = figures(entrant.statistics)
-        if any(entry is not None for entry in row.values()):
-            rows.append({"cell": entrant.cell, "seat": entrant.label, **row})
-    return Table.of(title, rows, caption)
 
 
 def _results(statistics: BidderStatistics) -> Mapping[str, Entry]:
-    tallies = statistics.tallies
+    tallies, budget = statistics.tallies, statistics.most_budget
+    items = len(statistics.budgets) - 1
     return {
-        "profit": stats.mean(tallies["profit"]),
-        "items won": stats.mean(tallies["items_won"], floor=0),
-        "starting price of items won": stats.mean(tallies["starting price won"], floor=0),
+        "profit": stats.mean(tallies["profit"], floor=-budget),
+        "items won": stats.mean(tallies["items_won"], floor=0, ceiling=items),
+        "starting price of items won": stats.mean(
+            tallies["starting price won"], floor=0, ceiling=budget
+        ),
         "profit gap": stats.mean(tallies["hindsight_profit_gap"], floor=0),
-        "item gap": stats.mean(tallies["hindsight_item_gap"], floor=0),
+        "item gap": stats.mean(tallies["hindsight_item_gap"], floor=0, ceiling=items),
     }
 
 
@@ -110,14 +94,16 @@ def _plans(statistics: BidderStatistics) -> Mapping[str, Entry]:
     }
 
 
-def _increases(statistics: BidderStatistics) -> Mapping[str, Entry]:
+def _increases(statistics: BidderStatistics) -> Mapping[str, Estimate | None]:
     return {label: stats.rate(tally) for label, tally in statistics.increases.items()}
 
 
 def _curse(statistics: BidderStatistics) -> Mapping[str, Entry]:
     return {
         "wins at a loss": stats.rate(statistics.tallies["cursed"]),
-        "lost in an auction": stats.mean(statistics.tallies["overpaid"], floor=0),
+        "lost in an auction": stats.mean(
+            statistics.tallies["overpaid"], floor=0, ceiling=statistics.most_budget
+        ),
     }
 
 
@@ -161,36 +147,42 @@ _TABLES = (
 )
 
 
-def _budget_chart(table: Sequence[_Entrant], note: str) -> Chart:
+def _budgets(statistics: BidderStatistics) -> dict[int, Estimate | None]:
+    return {
+        done: stats.mean(tally, floor=0, ceiling=statistics.most_budget)
+        for done, tally in statistics.budgets.items()
+    }
+
+
+def _budget_chart(bidders: Bidders, note: str) -> Chart:
     return Chart(
-        title=f"Budgets over time: {table[0].cell}",
-        caption=f"The mean budget left after each item.{note}",
+        title=f"Budgets over time{shared_levels(bidders)}",
+        caption=f"The mean budget left after each item, with its 95% band.{note}",
         x_label="items done",
         y_label="budget",
-        series=tuple(
-            Series.of(e.label, {k: stats.mean(t, floor=0) for k, t in e.statistics.budgets.items()})
-            for e in table
-        ),
+        series=subject_series({subject: _budgets(own) for subject, own in bidders.items()}),
+        y_range=(0, 0),
     )
 
 
-def _increase_chart(table: Sequence[_Entrant], note: str) -> Chart:
-    shares = ({k: stats.rate(t) for k, t in e.statistics.increases.items()} for e in table)
+def _increase_chart(bidders: Bidders, note: str) -> Chart:
+    shares = {subject: _increases(own) for subject, own in bidders.items()}
     return Chart(
-        title=f"Bid increases: {table[0].cell}",
+        title=f"Bid increases{shared_levels(bidders)}",
         caption=f"In percent of the starting price.{note}",
         x_label="rise over the best bid",
         y_label="share of bids",
-        series=tuple(Series.of(e.label, s, "bars") for e, s in zip(table, shares, strict=True)),
+        series=subject_series(shares, "bars"),
         y_range=(0, 1),
     )
 
 
-def _lessons(entrants: Sequence[_Entrant]) -> Sequence[Quotes]:
+def _lessons(bidders: Bidders) -> Sequence[Quotes]:
+    labels = subject_labels(bidders)
     quotes = tuple(
-        Quote(text=lesson, source=f"{entrant.label}, in {entrant.cell}")
-        for entrant in entrants
-        for lesson in entrant.statistics.lessons
+        Quote(text=lesson, source=labels[subject])
+        for subject, statistics in bidders.items()
+        for lesson in statistics.lessons
     )
     caption = "What each learning bidder wrote after its last auction."
     return [Quotes(title="Lessons", caption=caption, quotes=quotes)] if quotes else []

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from stridelab.core.exhibits import Chart, Series
-from stridelab.core.labels import cell_labels, player_name
 from stridelab.core.records import TrialRecord
 from stridelab.core.stepper import first_view
+from stridelab.core.subjects import Subject, shared_levels, subject_labels
 from stridelab.games.auction.sealed.terms import Terms
 from stridelab.games.auction.sealed.view import SealedView
 
@@ -19,35 +19,29 @@ CURVE_POINTS = 41
 
 def bid_charts(trials: Iterable[TrialRecord]) -> list[Chart]:
     """One chart for each set of terms."""
-    points: dict[Terms, dict[tuple[str, str], list[tuple[float, float]]]] = defaultdict(dict)
-    cells = {}
+    points: dict[Terms, dict[Subject, list[tuple[float, float]]]] = defaultdict(dict)
     for record in trials:
-        cells[record.cell.id] = cell = record.cell
         for decided in record.trial.decisions:
-            view = first_view(record.instance, decided.seat)
-            assert isinstance(view, SealedView)
-            player = cell.id, player_name(cell.seats[decided.seat])
-            shown = points[view.terms].setdefault(player, [])
-            if isinstance(decided.action, int | float) and len(shown) < MAX_POINTS:
-                shown.append((view.value, decided.action))
-    labels = cell_labels(cells.values())
-    return [_bid_chart(terms, bids, labels) for terms, bids in points.items()]
+            if subject := record.subjects.get(decided.seat):
+                view = first_view(record.instance, decided.seat)
+                assert isinstance(view, SealedView)
+                shown = points[view.terms].setdefault(subject.without("seat"), [])
+                if isinstance(decided.action, int | float) and len(shown) < MAX_POINTS:
+                    shown.append((view.value, decided.action))
+    return [_bid_chart(terms, bids) for terms, bids in points.items()]
 
 
-def _bid_chart(
-    terms: Terms,
-    bids: Mapping[tuple[str, str], Sequence[tuple[float, float]]],
-    labels: Mapping[str, str],
-) -> Chart:
-    players = [player for _, player in bids]
+def _bid_chart(terms: Terms, bids: Mapping[Subject, Sequence[tuple[float, float]]]) -> Chart:
+    labels = subject_labels(bids)
     observed = (
         Series(
-            label=player if players.count(player) == 1 else f"{player} in {labels[cell]}",
+            label=labels[subject],
             x=tuple(value for value, _ in points),
             y=tuple(bid for _, bid in points),
             mark="points",
+            entrant=subject.entrant,
         )
-        for (cell, player), points in bids.items()
+        for subject, points in bids.items()
     )
     count = 2 if terms.is_textbook else CURVE_POINTS
     values = np.linspace(terms.value_low, terms.value_high, count).tolist()
@@ -60,8 +54,8 @@ def _bid_chart(
     )
     assumed = " Regret assumes rivals who bid on the line." * in_equilibrium
     return Chart(
-        title=f"Bids in a {terms.name} of {terms.bidders} bidders",
-        caption=f"Each agent's first {MAX_POINTS} bids.{assumed}",
+        title=f"Bids in a {terms.name} of {terms.bidders} bidders{shared_levels(bids)}",
+        caption=f"Each entrant's first {MAX_POINTS} bids.{assumed}",
         x_label="private cost" if terms.lowest_wins else "private value",
         y_label="bid",
         series=(*observed, best),

@@ -9,9 +9,9 @@ from pydantic import PrivateAttr
 from stridelab import stats
 from stridelab.core.events import Decided
 from stridelab.core.exhibits import AllRows, Chart, Exhibit, Series, Table
-from stridelab.core.labels import cell_labels
-from stridelab.core.records import Cell, TrialRecord
+from stridelab.core.records import TrialRecord
 from stridelab.core.rules import Solution
+from stridelab.core.subjects import Subject, subject_labels, subject_table
 from stridelab.games.mdp.arrays import Floats
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.solution import spells, states_in_order, table_by_state
@@ -99,28 +99,26 @@ class _Prices:
 
 
 def prices_against_vcg(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
-    cells: dict[str, Cell] = {}
-    charged: dict[str, _Prices] = defaultdict(_Prices)
+    charged: dict[Subject, _Prices] = defaultdict(_Prices)
     for record in trials:
-        cells[record.cell.id] = record.cell
         for decided in record.trial.decisions:
-            if decided.kind == "price":
-                charged[record.cell.id].add(decided, record.trial.series)
-    labels = cell_labels(cells.values())
-    table = Table.of(
-        "Accuracy of prices",
+            if decided.kind == "price" and (subject := record.subjects.get(decided.seat)):
+                charged[subject].add(decided, record.trial.series)
+    rows = (
         (
+            subject,
             {
-                "cell": labels[cell],
                 "exact": stats.rate(prices.exact),
                 "mean error": stats.mean(prices.error, floor=0),
                 "failed": stats.rate(prices.failed),
-            }
-            for cell, prices in charged.items()
-        ),
-        caption="A failed price is charged as 0, and never counts as exact.",
+            },
+        )
+        for subject, prices in charged.items()
     )
-    points = {labels[cell]: prices.points for cell, prices in charged.items() if prices.points}
+    caption = "A failed price is charged as 0, and never counts as exact."
+    table = subject_table("Accuracy of prices", rows, caption)
+    points = {subject: prices.points for subject, prices in charged.items() if prices.points}
+    labels = subject_labels(points)
     if not points:
         return [table] if charged else []
     highest = max(right for own in points.values() for right, _ in own)
@@ -132,8 +130,8 @@ def prices_against_vcg(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
         series=(
             Series(label="exact", x=(0, highest), y=(0, highest), benchmark=True),
             *(
-                Series(label=label, x=x, y=y, mark="points")
-                for label, own in points.items()
+                Series(label=labels[subject], x=x, y=y, mark="points", entrant=subject.entrant)
+                for subject, own in points.items()
                 for x, y in [zip(*own, strict=True)]
             ),
         ),

@@ -7,7 +7,7 @@ from statistics import fmean, median, stdev
 
 from stridelab.core.exhibits import Chart, Entry, Exhibit, Series, Table
 from stridelab.games.trust.findings import humans
-from stridelab.games.trust.findings.conditions import Condition, matches, of_games
+from stridelab.games.trust.findings.conditions import Condition, finding, matches, of_games
 from stridelab.games.trust.findings.panels import Panel, contrast, less
 from stridelab.games.trust.transfers import Transfers
 
@@ -22,7 +22,7 @@ def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
         map(_amounts, one_shot),
         "Dollars. A selfish sender sends 0; sending more is no error. The human means are for "
         f"$10, tripled, with no treatment ({humans.COX}). The distance takes them as exact.",
-    )
+    ).saying(finding("The mean amount sent", one_shot))
     plain = plainest(one_shot)[:MOST_DRAWN]
     yield Chart(
         title="Distribution of the amount sent",
@@ -78,6 +78,7 @@ def _distribution(condition: Condition, among: Sequence[Condition]) -> Series:
     tenths = Counter(math.floor(10 * amount / endowment + 0.5) for amount in sent)
     return Series(
         label=condition.label(among),
+        entrant=condition.entrant,
         x=tuple(tenth / 10 for tenth in range(11)),
         y=tuple(tenths[tenth] / len(sent) for tenth in range(11)),
     )

@@ -14,6 +14,7 @@ from stridelab.core.labels import distinct_labels, numbered, player_name
 from stridelab.core.recorded import SOURCE, TREATMENT
 from stridelab.core.records import Cell, Trial, TrialRecord
 from stridelab.core.seat import Seat
+from stridelab.core.sentences import span_in_words
 from stridelab.core.spaces import format_action
 from stridelab.core.values import digest
 from stridelab.games.trust.findings.panels import Panel, Subject, mean, panel_of, rate
@@ -57,6 +58,8 @@ class Condition:
     rules: Study[Any]
     facts: dict[str, Any]
     """The game, the players, and each parameter that is not at its default."""
+    entrant: str = ""
+    """The report's name for the sender, which sets its colour."""
     observations: list[Observation] = field(default_factory=list)
     responses: list[Response] = field(default_factory=list)
     attributes: dict[str, Mapping[str, str]] = field(default_factory=dict)
@@ -161,7 +164,9 @@ def gather(trials: Iterable[TrialRecord]) -> list[Condition]:
                 key = digest([seat.model_dump(mode="json"), source])
                 players[key] = (seat, source)
                 facts["players" if role == SENDER else TRUSTEE] = key
-            condition = conditions.setdefault(digest(facts), Condition(rules, facts))
+            sender = record.subjects.get(SENDER)
+            fresh = Condition(rules, facts, sender.entrant if sender else "")
+            condition = conditions.setdefault(digest(facts), fresh)
         condition.add(record)
     names = _player_names(players)
     for condition in conditions.values():
@@ -170,6 +175,13 @@ def gather(trials: Iterable[TrialRecord]) -> list[Condition]:
         if facts.get(TRUSTEE) == facts["players"]:
             del facts[TRUSTEE]
     return list(conditions.values())
+
+
+def finding(quantity: str, conditions: Sequence[Condition]) -> str:
+    """The conditions' estimates in a sentence."""
+    unsaid = ["game"] if len({condition.game for condition in conditions}) == 1 else []
+    labels = (", ".join(filter(None, c.heading(*unsaid).values())) for c in conditions)
+    return span_in_words(quantity, dict(zip(labels, (c.estimate for c in conditions), strict=True)))
 
 
 def of_games(conditions: Iterable[Condition], *games: str) -> list[Condition]:

@@ -85,7 +85,10 @@ def _chart(effects: Sequence[Effect]) -> Chart:
         y_label="change in the share who trust" if in_rates else "change in dollars sent",
         series=tuple(
             Series.of(
-                label, {e.changed.treatment: e.found.difference.estimate for e in own}, "bars"
+                label,
+                {e.changed.treatment: e.found.difference.estimate for e in own},
+                "bars",
+                entrant=own[0].changed.entrant,
             )
             for label, own in lines.items()
         ),

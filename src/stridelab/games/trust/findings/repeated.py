@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from stridelab.core.exhibits import Chart, Entry, Exhibit, Series, Table
-from stridelab.games.trust.findings.conditions import Condition, of_games
+from stridelab.games.trust.findings.conditions import Condition, finding, of_games
 from stridelab.games.trust.findings.panels import mean, panel_of, rate
 from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import Exchange
@@ -62,7 +62,7 @@ def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
         "the share of the receipts that is returned changes by at most 0.10 from round to round, "
         "the last excepted. Few turns: the amounts sent and returned each change direction at "
         "most once. The study states only the second rule; the others are fitted to its data.",
-    )
+    ).saying(finding("The mean amount sent in a round", repeated))
 
 
 def _turns(amounts: Amounts) -> int:
@@ -84,7 +84,8 @@ def _by_round(condition: Condition, among: Sequence[Condition], part: str) -> Se
         )
         for index in range(rules.length)
     }
-    return Series.of(", ".join(filter(None, [condition.label(among, "game"), part])), points)
+    label = ", ".join(filter(None, [condition.label(among, "game"), part]))
+    return Series.of(label, points, entrant=condition.entrant)
 
 
 def _complete(rounds: Sequence[Exchange]) -> tuple[Amounts, Amounts] | None:

@@ -18,7 +18,7 @@ import numpy as np
 from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Reference, Series, Table
 from stridelab.games.trust.choices import Choice
 from stridelab.games.trust.findings import humans
-from stridelab.games.trust.findings.conditions import Condition, groups, matches, of_games
+from stridelab.games.trust.findings.conditions import Condition, finding, groups, matches, of_games
 from stridelab.games.trust.findings.panels import Panel, contrast, less, mean
 from stridelab.games.trust.views import Stakes
 from stridelab.games.trust.wordings import percent
@@ -75,7 +75,7 @@ def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
         (_rates(condition) for sweep in sweeps for condition in sweep.steps.values()),
         "The share who trust. The selfish choice is that of a risk-neutral sender who cares for "
         f"their own money alone. The human rates are at 46% ({humans.FETCHENHAUER}).",
-    )
+    ).saying(finding("The share who trust", choices))
     sweeps = [sweep for sweep in sweeps if len(sweep.steps) > 1]
     yield _curves(sweeps)
     yield Table.of(
@@ -155,6 +155,7 @@ def _curves(sweeps: Sequence[Sweep]) -> Chart:
             Series.of(
                 sweep.first.label(firsts, "probability"),
                 {p: condition.estimate for p, condition in sweep.steps.items()},
+                entrant=sweep.first.entrant,
             )
             for sweep in sweeps
         ),

@@ -1,0 +1,143 @@
+"""The seats under study with their figures, alone or pooled, and tables that show them alone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from stridelab import stats
+from stridelab.analysis.measures.comparisons import Comparison, table_row
+from stridelab.analysis.measures.summary import seat_name
+from stridelab.analysis.measures.tallies import CellTally, SeatTally
+from stridelab.core.exhibits import Entry, Estimate, Table
+from stridelab.core.labels import player_name
+from stridelab.core.subjects import Subject, joined, subject_table, varied
+
+MEASURES = {"score": "score", "optimal_rate": "optimal rate", "mean_payoff": "mean payoff"}
+"""The first of these that a study has is its headline."""
+
+KeyT = TypeVar("KeyT", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Studied:
+    subject: Subject
+    tally: CellTally
+    role: str
+
+    @property
+    def figures(self) -> SeatTally:
+        return self.tally.seats[self.role]
+
+
+Pool: TypeAlias = Sequence[Studied]
+
+
+def studied_in(tallies: Iterable[CellTally]) -> list[Studied]:
+    """By entrant, each in the order in which it first appears."""
+    seats = [Studied(s, tally, role) for tally in tallies for role, s in tally.subjects.items()]
+    return [seat for own in grouped(seats, lambda s: s.subject.entrant).values() for seat in own]
+
+
+def grouped(seats: Pool, key: Callable[[Studied], KeyT]) -> dict[KeyT, list[Studied]]:
+    groups = defaultdict(list)
+    for seat in seats:
+        groups[key(seat)].append(seat)
+    return dict(groups)
+
+
+def pooled(seats: Pool, *over: str) -> dict[Subject, list[Studied]]:
+    """The seats that differ only in the traits named by `over`, together."""
+    return grouped(seats, lambda seat: seat.subject.without(*over))
+
+
+def having(seats: Pool, name: str) -> list[Studied]:
+    return [seat for seat in seats if name in seat.figures.scores.names]
+
+
+def main_measure(seats: Pool) -> str:
+    return next((name for name in MEASURES if having(seats, name)), "mean_payoff")
+
+
+def estimate(pool: Pool, name: str) -> Estimate | None:
+    if len(pool) == 1:
+        return pool[0].figures.scores.estimate(name, pool[0].tally.series)
+    return pool[0].figures.scores.estimate_from(name, _sample(pool, name, {}))
+
+
+def difference(first: Pool, second: Pool, name: str) -> stats.Difference | None:
+    units: dict[Hashable, int] = {}
+    one, other = _sample(first, name, units), _sample(second, name, units)
+    rates = name.endswith("_rate")
+    return stats.paired(one, other, rates=rates) or stats.unpaired(one, other, rates=rates)
+
+
+def _sample(pool: Pool, name: str, units: dict[Hashable, int]) -> stats.Sample:
+    parts, places = [], []
+    for seat in pool:
+        part = seat.figures.scores.by_trial(name).merged(seat.tally.series)
+        parts.append(part)
+        places += [units.setdefault((seat.tally.seed, n), len(units)) for n in range(len(part))]
+    whole = stats.Sample(
+        np.concatenate([p.totals for p in parts]), np.concatenate([p.counts for p in parts])
+    )
+    return whole.merged(np.array(places, dtype=int))
+
+
+def by_subject(table: Table, tallies: Sequence[CellTally]) -> Table:
+    """A table of the summary, without opponents, and with a column for each trait of a subject."""
+    if "cell" not in table.columns:
+        return table
+    subjects: dict[tuple[Entry, Entry], Subject] = {}
+    for tally in tallies:
+        subjects[tally.label, ""] = joined(tally.subjects.values())
+        for role, subject in tally.subjects.items():
+            subjects[tally.label, seat_name(tally, role)["seat"]] = subject
+    places = {seat.subject.entrant: None for seat in studied_in(tallies)}
+    rows = []
+    for entries in table.rows:
+        row = dict(zip(table.columns, entries, strict=True))
+        if found := subjects.get((row.pop("cell"), row.pop("seat", ""))):
+            rows.append((found, row))
+            places.setdefault(found.entrant)
+    if not any(isinstance(rate := row.get("failed"), Estimate) and rate.value for _, row in rows):
+        rows = [(subject, {**row, "failed": None}) for subject, row in rows]
+    order = {entrant: place for place, entrant in enumerate(places)}
+    rows.sort(key=lambda row: order[row[0].entrant])
+    return subject_table(table.title, rows, table.caption)
+
+
+def opponent_table(tallies: Iterable[CellTally]) -> Table:
+    rows = [
+        (
+            joined(tally.subjects.values()),
+            {
+                "other seat": role,
+                "filled by": player_name(tally.cell.seats[role]),
+                "its optimal rate": seat.scores.estimate("optimal_rate", tally.series),
+                "its payoff": seat.scores.estimate("mean_payoff", tally.series),
+                "its requests": seat.usage.requests or None,
+                "its cost (USD)": seat.usage.cost or None,
+            },
+        )
+        for tally in tallies
+        for role, seat in tally.seats.items()
+        if tally.trials and role not in tally.subjects
+    ]
+    return subject_table("Opponents", rows, "The seats that the other tables leave out.")
+
+
+def comparison_row(comparison: Comparison) -> Mapping[str, Entry]:
+    """A and B are named by what sets them apart, and what they share has columns."""
+    sides = [
+        tally.subjects[comparison.seat] if comparison.seat else joined(tally.subjects.values())
+        for tally in (comparison.first, comparison.second)
+    ]
+    apart = {"entrant", *varied(sides)}
+    figures = {k: v for k, v in table_row(comparison).items() if k not in ("A", "B", "seat")}
+    names = dict(zip("AB", (side.words(apart) for side in sides), strict=True))
+    shared = {n: None if n in apart else v for n, v in sides[0].levels.items() if n != "game"}
+    row = Subject("", "" if "seat" in apart else sides[0].seat, shared).row({**names, **figures})
+    return {**names, **row}

@@ -1,0 +1,70 @@
+import pytest
+from support.stored import cell, stored_run
+
+import stridelab as sl
+from stridelab.analysis.measures.study import open_study
+from stridelab.analysis.reporting.findings import Findings
+from stridelab.core.exhibits import Estimate
+from stridelab.core.sentences import ranking_in_words
+
+
+def opening(*runs):
+    """The sentence, the figure, and the table's rows by column name."""
+    with open_study(run.folder for run in runs) as study:
+        findings = Findings(study)
+    figure, table = findings.sections[0].exhibits
+    assert (figure.type, table.type) == ("chart", "table")
+    return findings.finding, figure, [dict(zip(table.columns, r, strict=True)) for r in table.rows]
+
+
+def test_one_mdp_cell_opens_with_a_sentence_a_figure_and_a_table(experiment):
+    run = experiment(game="mdp", agent="greedy")
+    finding, figure, (row,) = opening(run)
+    assert row["score"].value == figure.series[0].y[0] == run.summary().score.item()
+    assert finding.startswith(f"greedy has a score of {row['score']} in mdp")
+
+
+def test_the_leader_is_named_with_the_figure_of_its_first_row(sizes):
+    finding, figure, (greedy, random, *rest) = opening(sizes)
+    assert finding.startswith(f"greedy has the highest score in mdp, {greedy['score']}, ")
+    assert f"random ({random['score'].words()[0]})" in finding
+    assert [row["horizon"] for row in (greedy, random, *rest[:3])] == ["all"] * 2 + ["10", "1", "3"]
+    assert figure.x_label == "horizon"
+
+
+@pytest.mark.parametrize(("trials", "verdict"), [(2, "cannot tell it from"), (16, "clearly ahead")])
+def test_a_lead_is_called_clear_only_if_a_test_says_so(experiment, trials, verdict):
+    grid = {"agent": ["reference", "greedy", "random"]}
+    finding, *_ = opening(
+        experiment(game="mdp", parameters={"horizon": 2}, grid=grid, trials=trials)
+    )
+    assert verdict in finding
+    assert "reference" not in finding
+
+
+def test_entrants_that_met_different_settings_are_not_ranked(tmp_path):
+    cells = [cell(sl.game("mdp", horizon=n), agent) for n, agent in ((2, "greedy"), (4, "random"))]
+    finding, _, rows = opening(stored_run(tmp_path, *cells))
+    assert "runs from" in finding
+    assert "random, horizon=4" in finding
+    assert [(row["entrant"], row["horizon"]) for row in rows] == [("greedy", "2"), ("random", "4")]
+
+
+def test_many_like_seats_are_one_row(experiment):
+    run = experiment(game="public-goods", agent="random", trials=3)
+    *_, (row,) = opening(run)
+    assert row["payoff"].value == pytest.approx(run.trials().payoff.mean())
+    assert row["payoff"].n == 3
+
+
+def test_a_trust_game_opens_with_the_amount_sent(experiment):
+    run = experiment(game="trust", agent="random")
+    finding, _, (row,) = opening(run)
+    assert row["mean"].value == pytest.approx(run.trials().sent.mean())
+    assert finding == f"The mean amount sent is {row['mean']} for random."
+
+
+def test_equal_leaders_share_the_lead():
+    best, worse = (Estimate(value=value, low=0, high=1, n=9) for value in (1, 0.5))
+    sentence = ranking_in_words("score", {"a": best, "b": best, "c": worse}, close=["b", "c"])
+    assert sentence == "a and b share the highest score, 1.00."
