@@ -1,58 +1,16 @@
 """The app in a real Chromium. Any script error or breach of the security policy fails a test."""
 
 import json
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support.serving import TOKEN
+from playwright.sync_api import expect
+from support.browsing import PHONE, fits_the_screen, press
 
 import stridelab as sl
 
 pytestmark = pytest.mark.browser
 
-PHONE = {"width": 360, "height": 700}
 SCRIPT = "</textarea>\"'><img src=x onerror=alert(1)><script>alert(2)</script>"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None and not os.environ.get("CI"):
-        pytest.skip("there is no chromium on PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def visit(chromium):
-    """Opens an address in a browser of its own."""
-    faults, contexts = [], []
-
-    def visit(served, path, *, as_host=True, **settings):
-        contexts.append(chromium.new_context(base_url=served.url, **settings))
-        page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(served.url) or faults.append(sent.url))
-        page.goto(f"{path}?token={TOKEN}" if as_host else path)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert not faults
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def fits_the_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def the_run(served):

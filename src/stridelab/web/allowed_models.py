@@ -59,7 +59,10 @@ class AllowedModels:
 
     def plan(self, values: Mapping[str, Any]) -> RunPlan:
         """The plan for the keys of an experiment file that came from a page."""
-        plan = plan_run({"model": self.models[0], **values}, None)
+        return self.served(plan_run({"model": self.models[0], **values}, None))
+
+    def served(self, plan: RunPlan) -> RunPlan:
+        """`plan` with this server's base URL, once all its models are found to be on offer."""
         cells = tuple(
             cell.model_copy(update={"seats": {r: self._served(s) for r, s in cell.seats.items()}})
             for cell in plan.experiment.cells

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -14,6 +14,7 @@ from starlette.datastructures import UploadFile
 from stridelab.core.errors import InputError, located, shorten
 from stridelab.core.numerals import readings
 from stridelab.files.documents import parse_yaml
+from stridelab.runs.naming import checked_name
 from stridelab.web.guard import MAX_UPLOAD_BYTES
 
 ReadT = TypeVar("ReadT")
@@ -38,7 +39,7 @@ class Upload:
 @dataclass(frozen=True)
 class Submission:
     values: Mapping[str, list[str]]
-    uploads: Mapping[str, Upload]
+    uploads: Mapping[str, Upload] = field(default_factory=dict)
 
     def text(self, name: str) -> str:
         """The last value counts, so that a ticked box overrides the hidden field before it."""
@@ -47,6 +48,13 @@ class Submission:
     def number(self, name: str) -> int | float | None:
         with located(name):
             return read_number(self.text(name)) if self.text(name) else None
+
+    def numbers(self, *names: str) -> dict[str, int | float]:
+        """Those that are filled in."""
+        return {name: number for name in names if (number := self.number(name)) is not None}
+
+    def run_name(self, usual: str) -> str:
+        return checked_name(self.text("name") or shorten(usual))
 
     def mapping(self, name: str) -> dict[str, Any]:
         with located(name.rpartition(".")[2]):

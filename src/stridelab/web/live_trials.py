@@ -8,7 +8,7 @@ from typing import Any, Self
 from stridelab.analysis.replay import Replay
 from stridelab.core.decision import Decision
 from stridelab.core.errors import ProviderError
-from stridelab.core.events import Event
+from stridelab.core.events import Asked, Decided, Event
 from stridelab.core.records import Cell, Trial, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.view import View
@@ -48,6 +48,8 @@ class LiveTrial:
     trial: Trial | None = None
     """Set once it is over."""
     fault: str | None = None
+    moved: set[str] = field(default_factory=set)
+    """The seats that have decided in the present state."""
 
     @classmethod
     def replayed(cls, record: TrialRecord, at: int | None = None) -> Self:
@@ -66,6 +68,11 @@ class LiveTrial:
     def reach(self, state: Any) -> None:
         if state is not self.states[-1]:
             self.states = (*self.states[1 - STATES_KEPT :], state)
+        self.moved = set()
+
+    def awaited(self) -> list[str]:
+        """The seats that play is waiting for."""
+        return [seat for seat in self.instance.movers(self.states[-1]) if seat not in self.moved]
 
     def view(self, seat: str) -> View:
         return self.instance.view(self.states[-1], seat)
@@ -76,7 +83,7 @@ class LiveTrials(Host):
         """With `signals`, by trial number, changes are announced and finished trials are kept."""
         self.matches: dict[tuple[str, int], LiveTrial] = {}
         self.wait: Wait | None = None
-        """Why a request is held back, until the next event."""
+        """Why a request is held back, until a model replies."""
         self._signals = signals or {}
         self._early: dict[tuple[str, int], list[Event]] = {}
 
@@ -93,7 +100,10 @@ class LiveTrials(Host):
         key = (plan.cell.id, plan.number)
         match = self.matches.get(key)
         (match.events if match else self._early.setdefault(key, [])).append(event)
-        self.wait = None
+        if match and isinstance(event, Decided):
+            match.moved.add(event.seat)
+        if isinstance(event, Asked):
+            self.wait = None
         self._announce(plan.number)
 
     def on_trial(self, trial: Trial) -> None:
@@ -101,6 +111,7 @@ class LiveTrials(Host):
         self._leave(trial.cell, trial.number)
 
     def on_unfinished(self, plan: TrialPlan, error: ProviderError) -> None:
+        self.wait = None
         if match := self.matches.get((plan.cell.id, plan.number)):
             match.fault = str(error)
             self._leave(plan.cell.id, plan.number)

@@ -1,7 +1,8 @@
 """Builds a form from a game's parameter schema, and a game from the submitted form."""
 
+import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -12,15 +13,19 @@ from starlette.exceptions import HTTPException
 from stridelab.api.catalog import describe_game
 from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
+from stridelab.core.numerals import in_unit_of
 from stridelab.core.rules import Rules
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_yaml, read_document
 from stridelab.files.references import FromFile
 from stridelab.games import GAMES, make_game
 from stridelab.web.form_data import Submission, read_number
-from stridelab.web.rendering import shown
+from stridelab.web.rendering import shown, typed
 
 Kind = Literal["switch", "choice", "number", "text", "count", "data", "code"]
-"""A `count` is a number or a list of names. `data` is YAML, and so JSON too."""
+"""A `count` is a number, a word or a list of names. `data` is YAML, and so JSON too."""
+
+NONE = "none"
+"""Typed for a number that is to have no value, such as the tick of continuous prices."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +38,28 @@ class Control:
     required: bool
     choices: tuple[Any, ...]
     file: FromFile | None
+    starters: Mapping[str, str]
+    """Texts to begin from, by their titles."""
+    is_share: bool
+    """Whether it lies between 0 and 1."""
+    suggested: Any = None
+    """What the game suggests at its default parameters, on the forms that follow suggestions."""
+
+    @property
+    def hint(self) -> str:
+        sentences = [self.description.replace("`", "")]
+        if self.suggested is not None and self.kind == "number":
+            sentences.append(f"Here a blank suits it to the amounts; type {NONE} to leave it out.")
+        if "discount" in self.name:
+            sentences.append("0.95 or 95% means that 95% is kept.")
+        elif self.is_share:
+            sentences.append("0.1 and 10% are the same.")
+        return " ".join(sentences)
 
     @property
     def placeholder(self) -> str:
+        if self.suggested is not None:
+            return shown(self.suggested)
         if self.drawn or self.required:
             return "drawn" if self.drawn else "required"
         return "" if self.default is None or self.kind == "data" else shown(self.default)
@@ -44,15 +68,22 @@ class Control:
     def is_prominent(self) -> bool:
         if self.kind == "data":
             return self.required or bool(self.default)
-        is_set = self.default is not None or self.drawn is not None
+        is_set = any(each is not None for each in (self.default, self.drawn, self.suggested))
         return self.required or is_set or self.kind == "count"
 
     def read(self, text: str) -> object:
         if self.kind == "number":
-            return read_number(text)
+            return None if text.lower() == NONE else in_unit_of(self.name, text, read_number(text))
         if self.kind == "choice":
             return next((choice for choice in self.choices if str(choice) == text), text)
         return text if self.kind in ("text", "code") else parse_yaml(text)
+
+    def write(self, value: object) -> str:
+        """The text that `read` takes for `value`."""
+        if self.kind == "number":
+            return NONE if value is None else typed(value)
+        is_plain = isinstance(value, str) and self.kind in ("text", "code", "choice")
+        return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
 
 
 def find_rules(name: str) -> type[Rules[Any]]:
@@ -75,26 +106,57 @@ def controls_of(rules: type[Rules[Any]]) -> list[Control]:
         choices = tuple(choice for form in forms for choice in form.get("enum", ()))
         file = next((mark for mark in field.metadata if isinstance(mark, FromFile)), None)
         kind: Kind = "choice" if choices else _kind({str(form.get("type")) for form in forms})
-        if any(form.get("format") == "code" for form in forms):
-            kind = "code"
-        controls.append(Control(**parameter, kind=kind, choices=choices, file=file))
+        code = next((form for form in forms if form.get("format") == "code"), {})
+        controls.append(
+            Control(
+                **parameter,
+                kind="code" if code else kind,
+                choices=choices,
+                file=file,
+                starters=code.get("starters", {}),
+                is_share=any(map(_is_share, forms)),
+            )
+        )
     return controls
+
+
+@cache
+def suggesting_controls(rules: type[Rules[Any]]) -> list[Control]:
+    """The controls of a form that leads to play, in which a blank takes the game's suggestion."""
+    try:
+        suggested = Game(rules, {}).sample.suggested_parameters()
+    except InputError:  # Some parameter is required.
+        suggested = {}
+    return [replace(c, suggested=suggested.get(c.name)) for c in controls_of(rules)]
+
+
+def fields_for(game: Game) -> dict[str, list[str]]:
+    """The fields that give this very game, whatever it suggests."""
+    controls = suggesting_controls(find_rules(game.name))
+    as_played = {c.name: getattr(game.sample, c.name) for c in controls if c.suggested is not None}
+    given = as_played | game.parameters
+    return {f"set.{c.name}": [c.write(given[c.name])] for c in controls if c.name in given}
 
 
 def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
     """The game in a submitted form. Changed fields override the instance file, as flags do."""
     given: dict[str, Any] = {}
+    suggests = bool(form.text("suggested"))
     if instance := form.uploads.get("instance"):
         given.update(instance.read_with(partial(_read_instance, rules)))
-    for control in controls_of(rules):
+    for control in suggesting_controls(rules) if suggests else controls_of(rules):
         with located(control.name):
             if control.file and (upload := form.uploads.get(f"file.{control.name}")):
                 given[control.name] = upload.read_with(control.file.read)
             elif text := form.text(f"set.{control.name}"):
                 value = control.read(text)
-                if control.kind not in ("switch", "choice") or value != control.default:
+                untouched = control.default if control.suggested is None else control.suggested
+                if control.kind not in ("switch", "choice") or value != untouched:
                     given[control.name] = value
-    return make_game(rules.name, given, folder=None)
+    game = make_game(rules.name, given, folder=None)
+    if suggests and (suggested := game.sample.suggested_parameters()):
+        return make_game(rules.name, {**suggested, **given}, folder=None)
+    return game
 
 
 def _read_instance(rules: type[Rules[Any]], path: Path) -> Mapping[str, Any]:
@@ -119,9 +181,15 @@ def _forms(schema: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         yield schema
 
 
+def _is_share(schema: Mapping[str, Any]) -> bool:
+    low = schema.get("minimum", schema.get("exclusiveMinimum"))
+    high = schema.get("maximum", schema.get("exclusiveMaximum"))
+    return (schema.get("type"), low, high) == ("number", 0, 1)
+
+
 def _kind(types: set[str]) -> Kind:
     if types <= {"integer", "number"}:
         return "number"
-    if types == {"integer", "array"}:
+    if types in ({"integer", "array"}, {"integer", "string"}):
         return "count"
     return "switch" if types == {"boolean"} else "text" if types == {"string"} else "data"

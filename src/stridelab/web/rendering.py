@@ -17,6 +17,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from stridelab.analysis.reporting import markup
 from stridelab.core.exhibits import Exhibit, format_number
 from stridelab.core.labels import player_name
+from stridelab.core.multiples import round_down, round_up
 from stridelab.core.text import printable
 from stridelab.web.catalogue import own_title
 
@@ -24,6 +25,7 @@ SHOWN_DIGITS = 6
 CHUNK_BYTES = 2**18
 
 _STYLE_ATTRIBUTE = re.compile(r'(<[a-z]+ (?:[^<>]* )?)style="([^"<>]*)"')
+_WRAPPED_LINE = re.compile(r"^(\w.{70,}[a-z,;])\n(?=[a-z0-9])", re.MULTILINE)
 _REFUSALS = {401: "This page is private", 404: "Nothing is here", 429: "One moment"}
 
 
@@ -138,6 +140,11 @@ def percent(share: float) -> str:
     return f"{100 * min(max(share, 0), 1):.4g}%"
 
 
+def reflowed(text: str) -> str:
+    """Without the line breaks in mid-sentence that came from the width of a source file."""
+    return _WRAPPED_LINE.sub(r"\1 ", text)
+
+
 def game_title(name: str) -> str:
     return own_title(name) or label(name.replace("-", " "))
 
@@ -157,6 +164,9 @@ _TEMPLATES.filters = dict(
     money=money,
     percent=percent,
     player=player_name,
+    reflowed=reflowed,
+    round_down=round_down,
+    round_up=round_up,
     shown=shown,
     typed=typed,
 )

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 
 from stridelab.core.values import digest
 from stridelab.runs.database import FILE_NAME
+from stridelab.runs.naming import given_name
 
 MAX_DEPTH = 3
 
@@ -15,8 +16,13 @@ MAX_DEPTH = 3
 @dataclass(frozen=True)
 class ServedRun:
     key: str
-    name: str
+    place: str
+    """Where it is under the served folder."""
     folder: Path
+
+    @property
+    def name(self) -> str:
+        return given_name(self.folder) or self.place
 
     @property
     def url(self) -> str:

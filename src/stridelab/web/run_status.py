@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from stridelab.core.labels import player_name
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.store import Store, in_use
 from stridelab.web.run_index import ServedRun
+from stridelab.web.run_settings import settings_of
 from stridelab.web.site import Site
 
 Status = Literal["finished", "running", "open", "elsewhere", "stopped"]
@@ -28,13 +28,8 @@ class RunProgress:
         return sum(self.finished.values())
 
     @property
-    def games(self) -> list[str]:
-        return list(dict.fromkeys(cell.game for cell in self.experiment.cells))
-
-    @property
-    def players(self) -> list[str]:
-        seats = (seat for cell in self.experiment.cells for seat in cell.seats.values())
-        return list(dict.fromkeys(map(player_name, seats)))
+    def settings(self) -> dict[str, str]:
+        return settings_of(self.experiment)
 
 
 def progress_of(site: Site, run: ServedRun, store: Store) -> RunProgress:

@@ -1,22 +1,25 @@
 """Builds the form for a game's seats, and reads the agents chosen in it."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from stridelab.agents.base.design import DESIGNS, AgentChoice, Design
+from stridelab.agents.base.design import DESIGNS, AgentChoice, Design, options_type
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
+from stridelab.core.seat import Seat
 from stridelab.core.view import View
 from stridelab.personas.generator import generate_personas
 from stridelab.personas.persona import Persona
 from stridelab.web.catalogue import summary
 from stridelab.web.form_data import Submission
+from stridelab.web.parameter_form import read_game
 
 PERSON = "human"
 PERSONAS_OFFERED = 12
@@ -32,7 +35,7 @@ class SeatField:
     chosen: Mapping[str, str]
 
 
-def seat_fields(game: Game, form: Submission | None = None) -> list[SeatField]:
+def seat_fields(game: Game, form: Submission) -> list[SeatField]:
     """A field for each seat, with the choices in `form`. By default a person takes the first."""
     instance, fields = game.sample, []
     start = instance.start(Chance(0))
@@ -40,7 +43,7 @@ def seat_fields(game: Game, form: Submission | None = None) -> list[SeatField]:
         designs = _designs_for(instance.view(start, role))
         wished = instance.seating().get(role, {})
         usual = str(wished.get("agent", game.rules.default_agent)) if index else PERSON
-        chosen = {key: form.text(f"{_field(role)}.{key}") if form else "" for key in _FIELDS}
+        chosen = {key: form.text(f"{_field(role)}.{key}") for key in _FIELDS}
         names = [PERSON, *(design.name for design in designs)]
         chosen["agent"] = next(n for n in (chosen["agent"], usual, "direct", PERSON) if n in names)
         chosen["model"] = chosen["model"] or str(wished.get("model", ""))
@@ -48,12 +51,33 @@ def seat_fields(game: Game, form: Submission | None = None) -> list[SeatField]:
     return fields
 
 
-def default_seat_fields(rules: type[Rules[Any]]) -> list[SeatField]:
-    """The fields of the game at its default parameters; none if a parameter is required."""
+def first_seat_fields(rules: type[Rules[Any]], form: Submission) -> list[SeatField]:
+    """The fields that a page opens with; none if a required parameter is not in `form`."""
     try:
-        return seat_fields(Game(rules, {}))
+        return seat_fields(read_game(rules, form), form)
     except InputError:
         return []
+
+
+def designs_on_offer(rules: type[Rules[Any]]) -> dict[type[Design], str]:
+    """The agents that can play some seat of the game, each with its summary."""
+    fields = first_seat_fields(rules, Submission({"suggested": ["true"]}))
+    return {design: words for seat in fields for design, words in seat.designs.items()}
+
+
+def fields_for_seats(seats: Mapping[str, Seat], listed: Collection[str]) -> dict[str, list[str]]:
+    """The fields that seat these players again, where the models on offer are `listed`."""
+    fields = {}
+    for role, seat in seats.items():
+        options = dict(seat.options)
+        texts = {
+            "agent": seat.agent,
+            "model" if seat.model in listed else "other": seat.model or "",
+            "persona": options.pop("persona") if isinstance(options.get("persona"), str) else "",
+            "options": json.dumps(options, ensure_ascii=False) if options else "",
+        }
+        fields |= {f"{_field(role)}.{key}": [text] for key, text in texts.items()}
+    return fields
 
 
 def _designs_for(view: View) -> dict[type[Design], str]:
@@ -62,7 +86,8 @@ def _designs_for(view: View) -> dict[type[Design], str]:
         with suppress(InputError):
             AgentChoice(agent=name).check(view)
             if name != PERSON:
-                able[design] = summary(design)
+                options = ", ".join(options_type(design).model_fields)
+                able[design] = summary(design) + (f" Options: {options}." if options else "")
     return able
 
 
@@ -75,6 +100,8 @@ def read_seats(game: Game, form: Submission) -> dict[str, dict[str, Any]]:
     wishes: dict[str, dict[str, Any]] = {}
     for role in game.seats:
         field = _field(role)
+        if form.text("suggested") and not form.text(f"{field}.agent"):
+            raise InputError(f"the seats have changed: choose who plays {role}, and start again")
         if form.text(f"{field}.agent") == PERSON:  # Its other fields are hidden, but still sent.
             wishes[role] = {"agent": PERSON}
             continue

@@ -11,10 +11,11 @@ from tempfile import NamedTemporaryFile
 from stridelab.core.errors import InputError, StridelabError
 from stridelab.core.values import Frozen, validated
 from stridelab.files.documents import read_document
+from stridelab.models.protocol import Wait
 from stridelab.runs.experiment import people_in
-from stridelab.runs.opening import open_new, open_to_resume
-from stridelab.runs.planning import RunPlan
+from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store
+from stridelab.web.class_choices import Choice, choices_in
 from stridelab.web.jobs import Jobs
 from stridelab.web.live import Signal
 from stridelab.web.live_trials import LiveTrial, LiveTrials
@@ -54,10 +55,13 @@ class Table:
         self.settings = settings
         self.signals = {link.trial: Signal() for link in settings.links}
         self.visited = 0.0
+        self.opened: set[Link] = set()
+        """The links that have been opened since the server started."""
         self._jobs = jobs
         self._matches: dict[int, LiveTrial] = {}
         """The trials that were over before the present job."""
         self._live_trials: LiveTrials | None = None
+        self._choices: dict[int, list[Choice]] = {}
         self._cell = ""
         self._refusal: str | None = None
         self._changing = threading.RLock()
@@ -73,12 +77,29 @@ class Table:
         return self._refusal or (job.problem if job else None)
 
     @property
+    def wait(self) -> Wait | None:
+        return self._live_trials.wait if self._live_trials else None
+
+    @property
+    def has_results(self) -> bool:
+        """Whether some group has finished, under rules that can still be replayed."""
+        return any((match := self.match(number)) and match.trial for number in self.signals)
+
+    @property
     def is_over(self) -> bool:
         return all((match := self.match(number)) and match.trial for number in self.signals)
 
     def match(self, number: int) -> LiveTrial | None:
         in_play = self._live_trials.matches.get((self._cell, number)) if self._live_trials else None
         return in_play or self._matches.get(number)
+
+    def choices(self, store: Store) -> list[Choice]:
+        """What people chose in the trials that are finished. Each trial is replayed only once."""
+        cell = store.experiment.cells[0]
+        for number in self.signals.keys() - self._choices.keys():
+            if record := store.record(cell, number):
+                self._choices[number] = list(choices_in(record))
+        return [choice for number in self.signals for choice in self._choices.get(number, ())]
 
     def wake(self) -> None:
         with self._changing:
@@ -135,16 +156,16 @@ class Tables:
     def seat(self, token: str) -> tuple[Table, Link]:
         return self._seats[token]
 
-    def open(self, plan: RunPlan, parent: Path, *, open_thinking: bool) -> Table:
-        (cell,) = plan.experiment.cells
+    def open(self, store: Store, *, open_thinking: bool) -> Table:
+        """Make the links for a new run."""
+        (cell,) = store.experiment.cells
         links = tuple(
             Link(token=secrets.token_urlsafe(18), trial=trial, seat=seat)
             for trial in range(cell.trials)
             for seat in people_in(cell)
         )
         settings = TableSettings(links=links, open_thinking=open_thinking)
-        with open_new(plan, parent=parent) as store:
-            _write_settings(store.folder, settings)
+        _write_settings(store.folder, settings)
         return self._add(store.folder, settings)
 
     def wake(self, table: Table) -> None:

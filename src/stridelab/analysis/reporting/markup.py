@@ -1,5 +1,6 @@
 """Exhibits and transcripts as HTML, for the report, notebooks and the web app."""
 
+import string
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -94,7 +95,7 @@ def _as_text(value: object) -> object:
 
 def _clipped(value: object, limit: int = MAX_TEXT) -> str:
     """`text` with its middle left out if it is too long. The end, where the answer is, stays."""
-    text = str(value).strip()
+    text = str(value).strip(string.whitespace)  # No-break spaces indent a drawn tree, and stay.
     if len(text) <= limit:
         return text
     half = limit // 2

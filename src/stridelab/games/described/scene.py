@@ -36,7 +36,7 @@ def situation_of(description: Description, view: DescribedView) -> Situation | N
     tree, number = benchmark.tree, view.information_set
     used = mix(tree.sets[number].actions, benchmark.solution.policy[tree.moves(number)])
     known = "; ".join(filter(None, (view.state_name and f"state: {view.state_name}", *view.seen)))
-    name = f"{view.choice or 'choice'}, having seen {known}" if known else view.choice or "choice"
+    name = ", ".join(filter(None, (view.choice, known and f"knowing: {known}")))
     return Situation(name, {as_action(label): chance for label, chance in used.items()})
 
 

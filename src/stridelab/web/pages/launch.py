@@ -1,30 +1,33 @@
-"""Starting an experiment: first its estimate, and then exactly what was estimated."""
+"""Starting an experiment or the suite: first its estimate, and then exactly what was estimated."""
 
 import asyncio
-import secrets
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
+from stridelab.agents.base.design import DESIGNS
 from stridelab.core.errors import InputError
 from stridelab.files.documents import read_document
 from stridelab.runs.estimate import estimate
-from stridelab.runs.opening import open_new
+from stridelab.runs.planning import RunPlan
+from stridelab.suite.definition import FULL, GAME, QUICK
+from stridelab.suite.planning import estimate_suite, plan_suite
 from stridelab.web.catalogue import families, first_game, summary
 from stridelab.web.form_data import Submission, Submitted
-from stridelab.web.live_trials import LiveTrials
-from stridelab.web.parameter_form import controls_of, find_rules, read_game
-from stridelab.web.rendering import go_to, page, show
-from stridelab.web.seat_form import default_seat_fields
-from stridelab.web.site import TheSite
+from stridelab.web.parameter_form import find_rules, read_game, suggesting_controls
+from stridelab.web.rendering import game_title, go_to, page, show
+from stridelab.web.seat_form import designs_on_offer
+from stridelab.web.site import Site, TheSite
 
-ESTIMATES_KEPT = 20
+SUITES = {suite.name: suite for suite in (QUICK, FULL)}
+_NUMBERS = ("seed", "max_cost", "max_requests")
 
-router = APIRouter(prefix="/runs/new")
+router = APIRouter(prefix="/runs")
 
 
-@router.get("")
+@router.get("/new")
 def new(request: Request, site: TheSite, game: str = "") -> Response:
     rules = find_rules(game or first_game())
     return page(
@@ -33,53 +36,85 @@ def new(request: Request, site: TheSite, game: str = "") -> Response:
         game=rules.name,
         summary=summary(rules),
         families=families(),
-        controls=controls_of(rules),
-        designs={
-            d: words for seat in default_seat_fields(rules) for d, words in seat.designs.items()
-        },
+        controls=suggesting_controls(rules),
+        designs=designs_on_offer(rules),
         usual=rules.default_agent,
         allowed=site.allowed,
     )
 
 
-@router.post("")
+@router.post("/new")
 def forecast(site: TheSite, form: Submitted) -> Response:
     plan = site.allowed.plan(_from_fields(form) if form.text("game") else _from_file(form))
     if plan.experiment.seats_a_person():
         raise InputError("people take their seats under Play, where each gets a link")
-    needs = asyncio.run(estimate(plan.experiment, plan.settings))
-    key = secrets.token_hex(8)
-    site.estimated[key] = plan
-    for stale in list(site.estimated)[:-ESTIMATES_KEPT]:
-        site.estimated.pop(stale, None)
-    return show("estimate.html", needs=needs, key=key, cap=plan.settings.max_cost)
+    return _estimate(site, plan, form, game_title(plan.name))
 
 
-@router.post("/{key}")
+@router.get("/suite")
+def suite(request: Request, site: TheSite) -> Response:
+    return page(
+        request,
+        "suite.html",
+        suites=SUITES.values(),
+        designs=designs_on_offer(GAME),
+        usual=GAME.default_agent,
+        allowed=site.allowed,
+    )
+
+
+@router.post("/suite")
+def forecast_suite(site: TheSite, form: Submitted) -> Response:
+    if (chosen := SUITES.get(form.text("suite"))) is None:
+        raise InputError(f"suite: choose {' or '.join(SUITES)}")
+    grid = {"agent": _agents(form), "model": list(map(site.allowed.check, _models(form)))}
+    plan = plan_suite(chosen, {"grid": grid, **form.numbers(*_NUMBERS)})
+    return _estimate(site, site.allowed.served(plan), form, chosen.name)
+
+
+@router.post("/new/{key}")
 def start(site: TheSite, key: str) -> Response:
-    if (plan := site.estimated.pop(key, None)) is None:
-        raise InputError("this estimate has been used or has expired; estimate again")
-    folder = site.jobs.start(lambda: open_new(plan, parent=site.runs.root), LiveTrials())
-    return go_to(site.runs.add(folder).url)
+    return go_to(site.start(site.estimated.get(key, once=True)).url)
+
+
+def _estimate(site: Site, plan: RunPlan, form: Submission, subject: str) -> Response:
+    experiment = plan.experiment
+    agents = dict.fromkeys(form.values.get("agent", ()))
+    name = form.run_name(f"{subject}: {', '.join(agents)}" if agents else subject)
+    if experiment.is_suite():
+        needs = estimate_suite(plan)
+    else:
+        needs = asyncio.run(estimate(experiment, plan.settings))
+    key = site.estimated.add(replace(plan, name=name))
+    caps = plan.settings.caps
+    return show("estimate.html", needs=needs, trials=experiment.trials, key=key, caps=caps)
 
 
 def _from_fields(form: Submission) -> dict[str, Any]:
     game = read_game(find_rules(form.text("game")), form)
     values: dict[str, Any] = {"game": game.name, "parameters": game.parameters}
-    if not (agents := form.values.get("agent")):
-        raise InputError("choose at least one agent")
-    others = [name.strip() for name in form.text("other").split(",") if name.strip()]
-    if not (models := [*form.values.get("model", []), *others]):
-        raise InputError("choose at least one model; agents that need none leave it unused")
-    values["grid"] = {"model": models}
+    agents, models = _agents(form), _models(form)
     if opponent := form.text("opponent"):
-        values |= {"players": agents, "opponent": opponent}
+        values |= {"grid": {"model": models}, "players": agents, "opponent": opponent}
     else:
-        values["grid"] = {"agent": agents, **values["grid"]}
-    numbers = {name: form.number(name) for name in ("trials", "seed", "max_cost")}
-    return values | {name: number for name, number in numbers.items() if number is not None}
+        values["grid"] = {"agent": agents, "model": models}
+    return values | form.numbers("trials", *_NUMBERS)
 
 
 def _from_file(form: Submission) -> dict[str, Any]:
     upload = form.uploads.get("file")
     return upload.read_with(read_document) if upload else form.mapping("experiment")
+
+
+def _agents(form: Submission) -> list[str]:
+    """Their names, none of which may be a file's."""
+    if not (agents := form.values.get("agent")):
+        raise InputError("choose at least one agent")
+    return [DESIGNS.find(agent, None).name for agent in agents]
+
+
+def _models(form: Submission) -> list[str]:
+    others = [name.strip() for name in form.text("other").split(",") if name.strip()]
+    if not (models := [*form.values.get("model", []), *others]):
+        raise InputError("choose at least one model; agents that need none leave it unused")
+    return models

@@ -1,19 +1,26 @@
 """Choosing a game and its seats, and starting it."""
 
 import secrets
+from dataclasses import replace
 
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from stridelab.core.errors import InputError
-from stridelab.runs.opening import open_new
+from stridelab.core.labels import player_name
+from stridelab.runs.store import Store
 from stridelab.web.catalogue import families, summary
-from stridelab.web.form_data import Submitted
-from stridelab.web.live_trials import LiveTrials
-from stridelab.web.parameter_form import controls_of, find_rules, read_game
-from stridelab.web.rendering import go_to, page, show
-from stridelab.web.seat_form import default_seat_fields, personas, read_seats, seat_fields
-from stridelab.web.site import TheSite
+from stridelab.web.form_data import Submission, Submitted
+from stridelab.web.parameter_form import fields_for, find_rules, read_game, suggesting_controls
+from stridelab.web.rendering import game_title, go_to, page, show, typed
+from stridelab.web.seat_form import (
+    fields_for_seats,
+    first_seat_fields,
+    personas,
+    read_seats,
+    seat_fields,
+)
+from stridelab.web.site import Site, TheSite
 from stridelab.web.tables import MAX_GROUPS
 
 router = APIRouter()
@@ -25,15 +32,22 @@ def home(request: Request) -> Response:
 
 
 @router.get("/play/{name}")
-def setup(request: Request, site: TheSite, name: str) -> Response:
-    rules = find_rules(name)
+def setup(request: Request, site: TheSite, name: str, like: str = "", answer: str = "") -> Response:
+    """The form, filled in `like` an earlier run, or with the game of an `answer`."""
+    rules, fields = find_rules(name), {"suggested": ["true"]}
+    if like:
+        fields |= _fields_of_run(site, like)
+    elif answer:
+        fields |= fields_for(site.answers.get(answer).game_to_play())
+    form = Submission(fields)
     return page(
         request,
         "setup.html",
         game=rules.name,
         summary=summary(rules),
-        controls=controls_of(rules),
-        seats=default_seat_fields(rules),
+        controls=suggesting_controls(rules),
+        form=form,
+        seats=first_seat_fields(rules, form),
         allowed=site.allowed,
         personas=personas(),
     )
@@ -64,10 +78,29 @@ def start(site: TheSite, name: str, form: Submitted) -> Response:
             "series_length": 1,
         }
     )
-    root = site.runs.root
+    (cell,) = plan.experiment.cells
+    players = dict.fromkeys(player_name(seat, with_model=False) for seat in cell.seats.values())
+    plan = replace(plan, name=form.run_name(f"{game_title(game.name)}: {' vs '.join(players)}"))
     if not plan.experiment.seats_a_person():
-        run = site.runs.add(site.jobs.start(lambda: open_new(plan, parent=root), LiveTrials()))
+        run = site.start(plan)
         return go_to(run.url if plan.experiment.trials > 1 else f"{run.url}/trials/0/0")
-    table = site.tables.open(plan, root, open_thinking=bool(form.text("open_thinking")))
+    with site.open(plan) as store:
+        table = site.tables.open(store, open_thinking=bool(form.text("open_thinking")))
     links = table.settings.links
     return go_to(links[0].url if len(links) == 1 else site.runs.add(table.folder).url)
+
+
+def _fields_of_run(site: Site, key: str) -> dict[str, list[str]]:
+    """All but the seed, as a game that is played again should be dealt afresh."""
+    folder = site.runs.find(key).folder
+    with Store(folder) as store:
+        cell, cap = store.experiment.cells[0], store.settings.max_cost
+        fields = fields_for(store.games[cell.id])
+    table = site.tables.at(folder)
+    for_a_class = {
+        "groups": str(cell.trials) if cell.trials > 1 else "",
+        "max_cost": "" if cap is None else typed(cap),
+        "open_thinking": "true" if table and table.settings.open_thinking else "",
+    }
+    fields |= {name: [text] for name, text in for_a_class.items()}
+    return fields | fields_for_seats(cell.seats, site.allowed.models)

@@ -1,12 +1,10 @@
 """What a run found: its figures, decisions and comparisons, and all of it as files."""
 
-from collections.abc import Iterator
-from tempfile import TemporaryFile
-from typing import IO, Annotated
-from urllib.parse import quote
+from functools import partial
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response
 
 from stridelab.analysis.exporting.formats import export
 from stridelab.analysis.measures.causes import CAUSES
@@ -20,15 +18,15 @@ from stridelab.core.errors import located
 from stridelab.core.exhibits import Chart
 from stridelab.core.labels import cell_labels
 from stridelab.runs.store import Store
+from stridelab.suite.leaderboard import Leaderboard
 from stridelab.web.decisions import ANY_LOSS, PAGE_SIZE, Filter, find_decisions
 from stridelab.web.form_data import read_number
-from stridelab.web.rendering import page, render
-from stridelab.web.run_index import ServedRun
+from stridelab.web.rendering import download, page, render
+from stridelab.web.run_settings import differences
 from stridelab.web.site import TheSite
 
 MAX_PAGE = 1000
 RUNS_OFFERED = 30
-CHUNK_BYTES = 2**18
 
 router = APIRouter(prefix="/runs/{key}")
 
@@ -90,11 +88,18 @@ def decisions(
 def comparison(request: Request, site: TheSite, key: str, baseline: str = "") -> Response:
     run = site.runs.find(key)
     chosen = list(map(site.runs.find, filter(None, request.query_params.getlist("with"))))
-    with open_study(each.folder for each in (run, *chosen)) as study:
-        labels = [source.label for source in study.sources]
-        question = Question(baseline if baseline in labels else None, max_pairs=MAX_PAIRS)
-        compared = compare(study.tallies, question)
-        rated = [rating_table(*each) for each in contest_ratings(study).items()]
+    runs = list(dict.fromkeys([run, *chosen]))
+    with open_study(each.folder for each in runs) as study:
+        differing = differences([store.experiment for store in study.stores])
+        if study.stores[0].experiment.is_suite():
+            labels, notes = [], []
+            tables = Leaderboard(each.folder for each in runs).tables()
+        else:
+            labels = [source.label for source in study.sources]
+            question = Question(baseline if baseline in labels else None, max_pairs=MAX_PAIRS)
+            compared = compare(study.tallies, question)
+            rated = [rating_table(*each) for each in contest_ratings(study).items()]
+            tables, notes = [*compared.tables(), *rated], compared.notes
     others = dict.fromkeys([*chosen, *site.runs.all()[:RUNS_OFFERED]])
     return page(
         request,
@@ -104,8 +109,10 @@ def comparison(request: Request, site: TheSite, key: str, baseline: str = "") ->
         others=[other for other in others if other != run],
         labels=labels,
         baseline=baseline,
-        tables=[*compared.tables(), *rated],
-        notes=compared.notes,
+        runs=runs,
+        differing=differing,
+        tables=tables,
+        notes=notes,
     )
 
 
@@ -114,29 +121,10 @@ def report(site: TheSite, key: str) -> Response:
     run = site.runs.find(key)
     with open_study([run.folder]) as study:
         html = report_html(Findings(study))
-    return Response(html, media_type="text/html", headers=_attachment(run, "report.html"))
+    return download(f"{run.folder.name}-report.html", lambda file: file.write(html.encode()))
 
 
 @router.get("/export/{table}.{format}")
-def download(site: TheSite, key: str, table: str, format: str) -> Response:
-    run = site.runs.find(key)
-    file = TemporaryFile()  # noqa: SIM115 - it is closed once it has been sent.
-    try:
-        export(run.folder, table, format, file)
-    except BaseException:
-        file.close()
-        raise
-    headers = _attachment(run, f"{table}.{format}")
-    return StreamingResponse(_chunks(file), media_type="application/octet-stream", headers=headers)
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while chunk := file.read(CHUNK_BYTES):
-            yield chunk
-
-
-def _attachment(run: ServedRun, ending: str) -> dict[str, str]:
-    name = quote(f"{run.folder.name}-{ending}", errors="replace")
-    return {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+def exported(site: TheSite, key: str, table: str, format: str) -> Response:
+    folder = site.runs.find(key).folder
+    return download(f"{folder.name}-{table}.{format}", partial(export, folder, table, format))

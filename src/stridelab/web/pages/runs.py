@@ -14,20 +14,25 @@ from starlette.responses import Response
 from stridelab.analysis.exporting.formats import FORMATS, TABLES, TRAINING_TABLES
 from stridelab.analysis.run import Run
 from stridelab.core.errors import InputError, StridelabError
+from stridelab.runs.naming import give_name
 from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store
+from stridelab.suite.leaderboard import Leaderboard
+from stridelab.web.class_choices import tallies_of
 from stridelab.web.form_data import Submitted
+from stridelab.web.groups import groups_of
 from stridelab.web.live import Part, follow
 from stridelab.web.live_trials import LiveTrials
 from stridelab.web.rendering import exhibit_html, go_to, page, render
 from stridelab.web.run_index import ServedRun
+from stridelab.web.run_settings import settings_of
 from stridelab.web.run_status import RunProgress, progress_of
 from stridelab.web.site import Site, TheSite
 
 PAGE_SIZE = 40
 RECHECK_SECONDS = 0.7
 MAX_TRIALS_SUMMED_LIVE = 2000
-"""A larger run gets no summary while it is in play, as recomputing one would slow it down."""
+"""A larger run, or the suite, gets no summary while in play, as making it would slow the run."""
 
 router = APIRouter(prefix="/runs")
 
@@ -55,7 +60,12 @@ def listing(
 def overview(request: Request, site: TheSite, key: str) -> Response:
     run = site.runs.find(key)
     exports = {**dict.fromkeys(TABLES, FORMATS), **dict.fromkeys(TRAINING_TABLES, ("jsonl",))}
-    return page(request, "run.html", run=run, part=_progress(request, site, run), exports=exports)
+    with Store(run.folder) as store:
+        settings = settings_of(store.experiment)
+    part = _progress(request, site, run)
+    if site.tables.at(run.folder) and not part.is_final:
+        del settings["seed"]  # The class may be watching, and could work out what is hidden.
+    return page(request, "run.html", run=run, part=part, settings=settings, exports=exports)
 
 
 @router.get("/{key}/live")
@@ -81,8 +91,7 @@ def stop(site: TheSite, key: str) -> Response:
 
 @router.post("/{key}/resume")
 def resume(site: TheSite, key: str, form: Submitted) -> Response:
-    run, cap = site.runs.find(key), form.number("max_cost")
-    changes = {} if cap is None else {"max_cost": cap}
+    run, changes = site.runs.find(key), form.numbers("max_cost", "max_requests", "max_total_tokens")
     if table := site.tables.at(run.folder):
         table.sleep()
         open_to_resume(run.folder, changes).close()
@@ -95,30 +104,47 @@ def resume(site: TheSite, key: str, form: Submitted) -> Response:
     return go_to(run.url)
 
 
+@router.post("/{key}/name")
+def rename(site: TheSite, key: str, form: Submitted) -> Response:
+    run = site.runs.find(key)
+    give_name(run.folder, form.text("name"))
+    return go_to(run.url)
+
+
 def _progress(request: Request, site: Site, run: ServedRun) -> Part:
+    table, job = site.tables.at(run.folder), site.jobs.running(run.folder)
+    if table:
+        site.tables.wake(table)
     with Store(run.folder) as store:
-        progress, spent, cap = progress_of(site, run, store), store.spent(), store.settings.max_cost
-        cells = store.experiment.cells
-        table, job = site.tables.at(run.folder), site.jobs.running(run.folder)
-        over = {n for n in (table.signals if table else ()) if store.has_trial(cells[0].id, n)}
-    is_changing = progress.status not in ("finished", "stopped")
-    is_summed = progress.done and not (is_changing and progress.done > MAX_TRIALS_SUMMED_LIVE)
+        progress, spent, caps = progress_of(site, run, store), store.spent(), store.settings.caps
+        is_class = table and len(table.settings.links) > 1
+        choices = table.choices(store) if table and is_class and table.has_results else []
     html = render(
         "run-live.html",
         progress=progress,
         spent=spent,
-        cap=cap,
+        caps=caps,
         table=table,
-        over=over,
+        groups=groups_of(table) if table and is_class else [],
+        tallies=tallies_of(choices),
         origin=site.access.public_url or str(request.base_url).rstrip("/"),
         is_local=site.access.loopback and not site.access.public_url,
         wait=job and job.live_trials.wait,
-        summary=_summary(run.folder, progress.done, int(time.time() // 60)) if is_summed else None,
+        summary=_summary(progress),
     )
     return Part(html, is_final=progress.status == "finished")
 
 
+def _summary(progress: RunProgress) -> Markup | None:
+    is_suite = progress.experiment.is_suite()
+    is_costly = is_suite or progress.done > MAX_TRIALS_SUMMED_LIVE
+    if not progress.done or (is_costly and progress.status not in ("finished", "stopped")):
+        return None
+    return _results(progress.run.folder, is_suite, progress.done, int(time.time() // 60))
+
+
 @lru_cache(maxsize=16)
-def _summary(folder: Path, finished: int, minute: int) -> Markup:
-    """The run's summary. `finished` and `minute` are cache keys, so new or rescored trials show."""
-    return Markup().join(map(exhibit_html, Run(folder).tables()))
+def _results(folder: Path, is_suite: bool, finished: int, minute: int) -> Markup:
+    """`finished` and `minute` are cache keys, so that new or rescored trials show."""
+    exhibits = Leaderboard([folder]).exhibits() if is_suite else Run(folder).tables()
+    return Markup().join(map(exhibit_html, exhibits))

@@ -13,6 +13,7 @@ from stridelab.agents.base.replies import read_value
 from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.core.decision import Decision
 from stridelab.core.errors import DecisionError
+from stridelab.core.events import Decided
 from stridelab.core.presentation import Audience
 from stridelab.core.spaces import Action, Amount, Space, Vector
 from stridelab.runs.experiment import people_in
@@ -66,6 +67,7 @@ class SeatRequest:
 
     async def arrive(self) -> None:
         self.table.visited = time.monotonic()
+        self.table.opened.add(self.link)
         if not self.table.is_awake:
             await run_in_threadpool(self.site.tables.wake, self.table)
             await self.signal.until(lambda: self.match or self._is_halted(), REPLAY_SECONDS)
@@ -87,9 +89,11 @@ class SeatRequest:
             view=match and match.view(seat),
             scene=match and scene(match, seat, audience),
             turn=turn,
-            is_over=bool(trial),
+            trial=trial,
             payoff=trial and trial.result.payoffs.get(seat),
             review=[d for d in trial.decisions if d.seat == seat] if trial and reviews else None,
+            failures=_failures(match) if match and (reviews or self.may_see_thinking) else [],
+            wait=match and agents.intersection(match.awaited()) and self.table.wait,
             paused=self.table.settings.paused,
             broken=bool(problem),
             problem=self.is_host and problem and self.site.runs.without_paths(problem),
@@ -169,6 +173,11 @@ def retry(visit: Seated) -> Response:
     if visit.problem and not visit.table.settings.paused:
         visit.table.restart(paused=False)
     return JSONResponse({})
+
+
+def _failures(match: LiveTrial) -> list[Decided]:
+    """The decisions in which an agent gave no usable answer."""
+    return [e for e in match.events[:] if isinstance(e, Decided) and e.outcome != "ok"]
 
 
 def _read_action(form: Submission, space: Space) -> Action:

@@ -1,17 +1,23 @@
 """The exact answer to a problem that is typed in or uploaded."""
 
-from fastapi import APIRouter, Request
-from starlette.responses import Response
+import math
 
+from fastapi import APIRouter, Request
+from starlette.responses import JSONResponse, Response
+
+from stridelab.analysis.exporting.formats import write_csv
+from stridelab.api.problems import solve_instance
 from stridelab.core.errors import InputError
-from stridelab.core.exhibits import Chart, Table
 from stridelab.core.rules import Rules
-from stridelab.core.spaces import format_action
-from stridelab.games import GAMES
+from stridelab.games import GAMES, OWN_RULES
+from stridelab.web.answers import Answer
 from stridelab.web.catalogue import families, first_game, summary
 from stridelab.web.form_data import Submitted
 from stridelab.web.parameter_form import controls_of, find_rules, read_game
-from stridelab.web.rendering import page, show
+from stridelab.web.rendering import download, page, show
+from stridelab.web.site import TheSite
+
+PAGE_ROWS = 25
 
 router = APIRouter(prefix="/solve")
 
@@ -26,21 +32,68 @@ def problem(request: Request, game: str = "") -> Response:
         summary=summary(rules),
         families=families(),
         solvable=[name for name, kind in GAMES.all().items() if kind.solve is not Rules.solve],
+        own_game=OWN_RULES,
         controls=controls_of(rules),
+        takes_assumptions=rules.solve_assuming is not Rules.solve_assuming,
     )
 
 
 @router.post("")
-def answer(form: Submitted) -> Response:
+def solve(site: TheSite, form: Submitted) -> Response:
     game, seed = read_game(find_rules(form.text("game")), form), form.number("seed")
     if isinstance(seed, float) or (seed is not None and seed < 0):
         raise InputError(f"seed: should be a whole number from 0 up, but is {seed}")
     instance = game.to_solve(seed)
-    solution = instance.solve()
-    exhibits = sorted(solution.exhibits(), key=lambda exhibit: not isinstance(exhibit, Chart))
-    if not exhibits:
-        rows = tuple((key, format_action(value)) for key, value in solution)
-        exhibits = [Table(title="Solution", columns=("key", "value"), rows=rows)]
     drawn = {name: getattr(instance, name) for name in game.open} if seed is not None else {}
-    numbers = {name: value for name, value in drawn.items() if isinstance(value, int | float)}
-    return show("solution.html", exhibits=exhibits, drawn=drawn, numbers=numbers)
+    solution = solve_instance(instance, form.mapping("against"), form.number("risk_tolerance"))
+    answer = Answer(game, instance, solution, list(drawn))
+    return show(
+        "solution.html",
+        exhibits=answer.exhibits,
+        key=site.answers.add(answer),
+        game=game.name,
+        drawn=drawn,
+        page_rows=PAGE_ROWS,
+    )
+
+
+@router.post("/text")
+def text_of_upload(form: Submitted) -> Response:
+    """An uploaded file as the text of its field, where it can be read and changed."""
+    for control in controls_of(find_rules(form.text("game"))):
+        if control.file and (upload := form.uploads.get(f"file.{control.name}")):
+            return JSONResponse({"text": control.write(upload.read_with(control.file.read))})
+    raise InputError("choose a file")
+
+
+@router.post("/{key}/tables/{index}")
+def turn_page(site: TheSite, key: str, index: int, form: Submitted) -> Response:
+    table = site.answers.get(key).table(index)
+    number, pages = form.number("page"), math.ceil(table.length / PAGE_ROWS)
+    if not isinstance(number, int) or not 1 <= number <= pages:
+        raise InputError(f"page: there are pages 1 to {pages}")
+    return show(
+        "paged-table.html", table=table, key=key, index=index, number=number, page_rows=PAGE_ROWS
+    )
+
+
+@router.get("/{key}/tables/{index}.csv")
+def whole_table(site: TheSite, key: str, index: int) -> Response:
+    answer = site.answers.get(key)
+    table = answer.table(index)
+    starts = range(0, table.length, PAGE_ROWS)
+    rows = (
+        dict(zip(table.columns, row, strict=True))
+        for start in starts
+        for row in table.page(start, start + PAGE_ROWS).rows
+    )
+    name = f"{answer.game.name}-{table.title.lower().replace(' ', '-')}.csv"
+    return download(name, lambda file: write_csv(rows, table.columns, file))
+
+
+@router.get("/{key}/answer.json")
+def whole_answer(site: TheSite, key: str) -> Response:
+    """What `stridelab solve --json` prints."""
+    answer = site.answers.get(key)
+    text = answer.solution.model_dump_json()
+    return download(f"{answer.game.name}-answer.json", lambda file: file.write(text.encode()))

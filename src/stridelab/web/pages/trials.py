@@ -149,6 +149,6 @@ def _shown(match: LiveTrial | None, cell: Cell, seat: str | None = None) -> dict
         "view": match.view(seat),
         "scene": scene(match, seat, "everything"),
         "feed": Feed(match, cell.seats),
-        "movers": movers,
+        "movers": match.awaited(),
         "fault": match.fault,
     }

@@ -1,6 +1,7 @@
 // Small conveniences. The server makes all the HTML; forms.js sends, and live.js keeps it current.
+import "./history.js";
 import "./live.js";
-import { explainChoices } from "./forms.js";
+import { explainChoices, fill } from "./forms.js";
 
 function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
@@ -12,13 +13,12 @@ function on(type, selector, handle) {
 on("change", "[data-explains]", explainChoices);
 on("change", "[data-follow]", (form) => form.submit());
 
-function fill(source) {
-  const target = document.getElementById(source.dataset.fills);
-  target.value = source.value;
-  target.dispatchEvent(new Event("input", { bubbles: true }));
-}
-on("change", "select[data-fills]", fill);
-on("click", "button[data-fills]", fill);
+const fillFrom = (source) => fill(document.getElementById(source.dataset.fills), source.value);
+on("change", "select[data-fills]", fillFrom);
+on("click", "button[data-fills]", fillFrom);
+
+// Typing replaces a number that is already there, where it would otherwise add digits to it.
+on("focusin", "input[inputmode]", (input) => input.select());
 
 on("input", ".amount", (amount, event) => {
   const [slider, typed] = amount.querySelectorAll("input");
@@ -27,7 +27,7 @@ on("input", ".amount", (amount, event) => {
     return;
   }
   const [low, high] = [Number(slider.min), Number(slider.max)];
-  const step = slider.step === "1" ? 1 : 10 ** (Math.floor(Math.log10(high - low || 1)) - 2);
+  const step = Number(slider.step) || 10 ** (Math.floor(Math.log10(high - low || 1)) - 2);
   const rounded = Number((Math.round(slider.value / step) * step).toPrecision(12));
   typed.value = Math.min(high, Math.max(low, rounded));
 });

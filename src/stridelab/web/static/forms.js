@@ -17,51 +17,80 @@ export function explainChoices() {
   }
 }
 
+function complain(form, message) {
+  const alert = form.querySelector(".alert");
+  alert.textContent = message ?? "";
+  if (message) alert.scrollIntoView({ block: "nearest" });
+}
+
+// A result goes once what it came from has changed, and so does one that is still on its way.
+let changes = 0;
+function clearResult(form, cause) {
+  const result = "clears" in form.dataset && document.getElementById(form.dataset.into);
+  if (!result || result.contains(cause)) return;
+  changes++;
+  result.replaceChildren();
+}
+document.addEventListener("input", ({ target }) => target.form && clearResult(target.form, target));
+
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (form.getAttribute("method") !== "post") return;
   event.preventDefault();
   if (form.ariaBusy) return;
-  const alert = form.querySelector(".alert");
   const body = new FormData(form, event.submitter);
+  const result = document.getElementById(form.dataset.into);
   form.ariaBusy = "true";
-  alert.textContent = "";
+  complain(form, null);
+  if (!form.contains(result)) clearResult(form, form);
+  const changesBefore = changes;
   const answer = await send(form.getAttribute("action"), body);
   if (answer.error || !("once" in form.dataset)) form.ariaBusy = null;
   if (answer.error) {
-    alert.textContent = answer.error;
+    complain(form, answer.error);
   } else if (answer.go) {
     location.assign(answer.go);
-  } else if (answer.html) {
-    const target = document.getElementById(form.dataset.into);
-    target.innerHTML = answer.html;
-    target.focus({ preventScroll: true });
-    target.scrollIntoView({ block: "nearest" });
+  } else if (answer.html && changes === changesBefore) {
+    result.innerHTML = answer.html;
+    result.focus({ preventScroll: true });
+    result.scrollIntoView({ block: "nearest" });
   }
 });
 
-// A result that can be acted on, such as an estimate, goes once what it came from has changed.
-document.addEventListener("input", ({ target }) => {
-  if (!target.form || !("clears" in target.form.dataset)) return;
-  const result = document.getElementById(target.form.dataset.into);
-  if (!result.contains(target)) result.replaceChildren();
+export function fill(field, text) {
+  field.value = text;
+  for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
+// A file for a field of code is opened in that field, so that what is sent is what is shown.
+document.addEventListener("change", async ({ target: chooser }) => {
+  if (!chooser.dataset.opens || !chooser.files.length) return;
+  const body = new FormData();
+  body.set("game", chooser.dataset.game);
+  body.set(chooser.name, chooser.files[0]);
+  const answer = await send("/solve/text", body);
+  chooser.value = "";
+  complain(chooser.form, answer.error);
+  if (!answer.error) fill(document.getElementById(chooser.dataset.opens), answer.text);
 });
 
-// Which seats there are depends on the parameters.
+// Which seats there are, and who can fill them, depends on the parameters.
 let latestRefresh = 0;
-document.addEventListener("change", async ({ target }) => {
-  const source = target.closest("[data-refresh]");
-  if (!source) return;
+export async function refreshSeats(source) {
+  const form = source.closest("form");
   const refresh = ++latestRefresh;
-  const answer = await send(source.dataset.refresh, new FormData(target.form));
+  const answer = await send(source.dataset.refresh, new FormData(form));
   if (refresh !== latestRefresh) return;
-  target.form.querySelector(".alert").textContent = answer.error ?? "";
+  form.querySelector(".alert").textContent = answer.error ?? "";
   if (answer.error) return;
 
   // Seats that remain are left alone: someone may be choosing in them by now.
   const container = document.getElementById(source.dataset.into);
   const fresh = Object.assign(document.createElement("div"), { innerHTML: answer.html });
-  const shape = (place) => place.querySelector("select")?.name ?? "";
+  const shape = (place) => {
+    const agents = place.querySelector("select");
+    return agents ? [agents.name, ...[...agents.options].map((option) => option.value)].join() : "";
+  };
   const before = [...container.children];
   const kept = (place) => before.find((old) => shape(old) === shape(place)) ?? place;
   const after = [...fresh.children].map(kept);
@@ -69,4 +98,8 @@ document.addEventListener("change", async ({ target }) => {
     container.replaceChildren(...after);
     explainChoices();
   }
+}
+document.addEventListener("change", ({ target }) => {
+  const source = target.closest("[data-refresh]");
+  if (source && !target.dataset.opens) refreshSeats(source);
 });

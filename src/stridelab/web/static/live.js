@@ -34,6 +34,7 @@ function focusMove() {
   const typed = document.querySelector("#move-form :is([name=action], [name=part])");
   const next = (hasKeyboard && typed) || document.querySelector("#move-form .question");
   next?.focus({ preventScroll: true });
+  next?.select?.();
 }
 
 function show(region, html) {

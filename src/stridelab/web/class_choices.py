@@ -1,0 +1,127 @@
+"""What the people of a class chose in each situation, beside what the equilibrium does there."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from stridelab.analysis.replay import Replay
+from stridelab.core.events import Decided
+from stridelab.core.presentation import Situation
+from stridelab.core.records import TrialRecord
+from stridelab.core.spaces import Action
+from stridelab.runs.experiment import people_in
+from stridelab.web.rendering import shown
+
+MAX_BARS = 10
+"""More amounts than this are counted in as many ranges, and other actions as `others`."""
+MAX_SITUATIONS = 40
+
+Option: TypeAlias = str | float
+
+
+class Choice(NamedTuple):
+    seat: str
+    situation: Situation
+    chosen: Option
+    is_equilibrium: bool
+    """False where the situation holds only the best move of this one decision."""
+
+
+class Bar(NamedTuple):
+    label: str
+    chosen: int
+    benchmark: float
+    """The share of the benchmark's play that falls here."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    seat: str
+    situation: str
+    count: int
+    benchmark: str | None
+    """What the class is set beside, if anything."""
+    bars: list[Bar]
+    means: tuple[float, float | None] | None
+    """The class's and the benchmark's, where the choice is an amount."""
+
+
+def choices_in(record: TrialRecord) -> Iterator[Choice]:
+    """Those that people made in one trial."""
+    replay, people, moves = Replay(record), people_in(record.cell), Counter[str]()
+    for decided in replay:
+        if decided.seat in people and decided.action is not None:
+            moves[decided.seat] += 1
+            own = replay.instance.situation(replay.state, decided.seat)
+            situation = own or _by_number(decided, moves[decided.seat])
+            yield Choice(decided.seat, situation, _option(decided.action), own is not None)
+
+
+def tallies_of(choices: Iterable[Choice]) -> tuple[list[Tally], int]:
+    """The commonest situations in the order in which they arose, and how many are left out."""
+    alike: defaultdict[tuple[str, str], list[Choice]] = defaultdict(list)
+    for choice in choices:
+        alike[choice.seat, choice.situation.name].append(choice)
+    commonest = set(sorted(alike, key=lambda key: -len(alike[key]))[:MAX_SITUATIONS])
+    return [_tally(alike[key]) for key in alike if key in commonest], len(alike) - len(commonest)
+
+
+def _by_number(decided: Decided, number: int) -> Situation:
+    best = decided.action if decided.score.optimal else decided.score.best
+    return Situation(f"{decided.kind}, move {number}", {} if best is None else {_option(best): 1})
+
+
+def _option(action: Action) -> Option:
+    return shown(action) if isinstance(action, tuple) else action
+
+
+def _tally(choices: Sequence[Choice]) -> Tally:
+    first, made = choices[0], Counter(choice.chosen for choice in choices)
+    judged = [choice.situation.equilibrium for choice in choices if choice.situation.equilibrium]
+    benchmark: defaultdict[Option, float] = defaultdict(float)
+    for mix in judged:
+        for option, probability in mix.items():
+            benchmark[option] += probability / len(judged)
+    counts, shares = Counter[str](), defaultdict[str, float](float)
+    labels = _labels([*benchmark, *(option for option, _ in made.most_common())])
+    for option, label in labels.items():
+        counts[label] += made[option]
+        shares[label] += benchmark.get(option, 0)
+    mean = _mean(made)
+    return Tally(
+        seat=first.seat,
+        situation=first.situation.name,
+        count=len(choices),
+        benchmark=("Equilibrium" if first.is_equilibrium else "Best play") if judged else None,
+        bars=[Bar(label, count, shares[label]) for label, count in counts.items()],
+        means=None if mean is None else (mean, _mean(benchmark)),
+    )
+
+
+def _labels(options: Sequence[Option]) -> dict[Option, str]:
+    """The bar of each option: the amounts in rising order, and then the named options."""
+    amounts = sorted({option for option in options if not isinstance(option, str)})
+    names = list(dict.fromkeys(option for option in options if isinstance(option, str)))
+    ranges = [[amount] for amount in amounts]
+    if len(amounts) > MAX_BARS:
+        edges = np.linspace(amounts[0], amounts[-1], MAX_BARS + 1)[1:-1]
+        cuts = [0, *np.searchsorted(amounts, edges).tolist(), len(amounts)]
+        ranges = [amounts[start:stop] for start, stop in pairwise(cuts) if start < stop]
+    labels: dict[Option, str] = {}
+    for within in ranges:
+        ends = dict.fromkeys((shown(within[0], 10), shown(within[-1], 10)))
+        labels |= dict.fromkeys(within, " to ".join(ends))
+    labels |= {name: name for name in sorted(names[:MAX_BARS])}
+    return labels | dict.fromkeys(names[MAX_BARS:], "others")
+
+
+def _mean(weights: Mapping[Option, float]) -> float | None:
+    """None unless all the options are amounts."""
+    amounts = [option for option in weights if not isinstance(option, str)]
+    is_numeric = amounts and len(amounts) == len(weights)
+    return fmean(amounts, list(weights.values())) if is_numeric else None
