@@ -9,18 +9,24 @@ from pathlib import Path
 
 import pytest
 
+import stridelab as sl
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^(<!-- not run -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"^(?:<!-- (not run|saved as \S+) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL
+)
 
 
 def script_of(page):
     """The page's blocks as one program, so that they share variables and one start-up."""
-    lines = ["from support.docs import command"]
-    for not_run, language, text in BLOCK.findall(page.read_text()):
-        if language == "python" and not not_run:
+    lines = ["from pathlib import Path\nfrom support.docs import command"]
+    for note, language, text in BLOCK.findall(page.read_text()):
+        if note.startswith("saved as"):
+            lines.append(f"Path({note.split()[-1]!r}).write_text({text!r})")
+        elif language == "python" and not note:
             lines.append(text)
-        elif language == "console" and not not_run:
+        elif language == "console" and not note:
             typed = re.findall(r"^\$ (.*)", text.replace("\\\n", " "), re.MULTILINE)
             lines += [f"command({line!r})" for line in typed]
     return "\n".join(lines) if len(lines) > 1 else None
@@ -50,7 +56,16 @@ def test_examples_run(page, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text()))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    # The site is built from docs/ alone, so its pages can link to no other file.
+    within = ROOT if page.parent == ROOT else ROOT / "docs"
+    paths = [(page.parent / target).resolve() for target in targets]
+    assert [p for p in paths if not (p.exists() and p.is_relative_to(within.resolve()))] == []
+
+
+def test_the_reference_has_every_public_name_and_each_has_a_docstring():
+    listed = re.findall(r"^::: stridelab\.(\w+)", (ROOT / "docs/reference.md").read_text(), re.M)
+    assert sorted(listed) == sorted(sl.__all__)
+    assert [name for name in listed if not getattr(sl, name).__doc__] == []
 
 
 def test_the_tutorial_is_short_and_uses_the_public_api_alone():

@@ -1,0 +1,37 @@
+# The site's navigation. A new page joins by itself: under Games or Tutorials if it is in their
+# folder, and otherwise under More, until it is given a place here.
+nav:
+  - Home: index.md
+  - Tutorials:
+      - tutorials/rank-two-models.md
+      - tutorials/solve-your-own-game.md
+      - tutorials/*.md
+  - Agents:
+      - stride.md
+      - headline.md
+      - designs.md
+      - memory.md
+      - personas.md
+  - Studies:
+      - experiments.md
+      - models.md
+      - files.md
+      - storage.md
+      - results.md
+      - statistics.md
+  - Games:
+      - games/*.md
+  - Your own games:
+      - rules-files.md
+      - solvers.md
+      - game-files.md
+      - own-games.md
+  - Ways to use it:
+      - ask.md
+      - mcp.md
+      - in-your-program.md
+      - web.md
+      - adapters.md
+  - reference.md
+  - More:
+      - "*.md"
