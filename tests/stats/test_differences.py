@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats as reference
@@ -61,3 +63,37 @@ def test_the_trials_needed_give_the_power_promised():
 def test_holms_correction():
     assert stats.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
     assert stats.holm([]) == []
+
+
+def test_the_paired_interval_is_that_of_subsample_means():
+    # Hartigan (1969): the means of all subsets part the line into equally likely stretches.
+    gaps = A - B
+    subsets = (chosen for k in range(1, 10) for chosen in itertools.combinations(gaps, k))
+    means, outside = sorted(map(np.mean, subsets)), int(0.025 * 2**9)
+    found = stats.paired(A, B).estimate
+    assert (found.low, found.high) == pytest.approx((means[outside - 1], means[-outside]), abs=1e-3)
+
+
+def test_the_unpaired_test_just_rejects_each_limit():
+    found = stats.unpaired(A[:7], B[:7]).estimate
+    for limit, outward in ((found.low, -0.001), (found.high, 0.001)):
+        inside, outside = (stats.unpaired(A[:7] - limit + s, B[:7]) for s in (outward, -outward))
+        assert outside.p_value <= 0.05 < inside.p_value
+
+
+@pytest.mark.parametrize("compare", [stats.paired, stats.unpaired])
+def test_an_interval_leaves_out_zero_just_when_its_test_rejects(compare):
+    rng, verdicts = np.random.default_rng(2), set()
+    for n in (3, 7, 12, 20) * 6:
+        counts = rng.integers(1, 4, (2, n))
+        one, other = map(stats.Sample, rng.binomial(counts, [[0.95], [0.7]]) * 1.0, counts * 1.0)
+        found = compare(one, other, rates=True)
+        low, high = found.estimate.low, found.estimate.high
+        assert -1 <= low <= found.estimate.value <= high <= 1
+        assert (low <= 0 <= high) == (found.p_value > 0.05)
+        verdicts.add(found.p_value > 0.05)
+    assert verdicts == {True, False}
+
+
+def test_too_few_pairs_set_no_limits():
+    assert stats.paired(A[:5], B[:5]).estimate.low is None

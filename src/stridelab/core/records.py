@@ -12,6 +12,7 @@ from stridelab.core.seat import Seat
 from stridelab.core.subjects import Subject
 from stridelab.core.values import Frozen, omitted_if_default
 
+Bounds: TypeAlias = tuple[float, float]
 Basis: TypeAlias = Literal["regret", "payoff", "decisions"]
 
 

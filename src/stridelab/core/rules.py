@@ -17,7 +17,7 @@ from stridelab.core.exhibits import Exhibit
 from stridelab.core.history import replay_history
 from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.recorded import ImportFormat
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
@@ -217,6 +217,13 @@ class Rules(Frozen, Generic[StateT]):
     @abstractmethod
     def result(self, state: StateT) -> Result:
         """The payoffs and measures of a finished trial."""
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        """The least and most that `payoff` and each measure can be, whatever is drawn.
+
+        Intervals stay within them.
+        """
+        return {}
 
     def payoffs_so_far(self, state: StateT) -> Mapping[str, float]:
         """What seats have earned in an unfinished trial, in games that pay along the way."""

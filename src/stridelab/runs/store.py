@@ -186,6 +186,16 @@ class Store:
         query = "SELECT key, answer FROM journal WHERE cell = ? AND trial = ?"
         return {key: self._json(answer) for key, answer in self._rows(query, cell, trial)}
 
+    def greedy_prompts(self, cell: str) -> Iterator[tuple[int, list[str] | None]]:
+        """Each trial that asked anyone, with its requests' keys if all were at temperature 0."""
+        rows = self._rows(
+            "SELECT trial, group_concat(key), min(json_extract(content, '$.temperature') IS 0) "
+            "FROM journal WHERE cell = ? AND kind != 'lookup' GROUP BY trial ORDER BY trial",
+            cell,
+        )
+        for number, keys, is_greedy in rows:
+            yield number, sorted(keys.split(",")) if is_greedy else None
+
     def spent(self) -> Spend:
         """What counts against the caps: stored replies, and failed attempts where noted."""
         ((cost, tokens, requests),) = self._rows(

@@ -1,4 +1,7 @@
-"""Differences between two samples, with permutation tests."""
+"""Differences between two samples, with permutation tests.
+
+An interval holds every difference that its test does not reject, so the two cannot disagree.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,10 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stridelab.core.exhibits import Estimate
-from stridelab.stats.intervals import NOISE, TAIL, bounded_interval, mean, rate
+from stridelab.stats.intervals import NOISE, TAIL
 from stridelab.stats.samples import Floats, Sample, Values
 
+LEVEL = 2 * TAIL
 RESAMPLES = 9999
+BISECTIONS = 14
 MAX_PERMUTED_UNITS = 500
 """With more units in play, the permutation distribution is taken to be normal."""
 POWER = 0.8
@@ -23,6 +28,8 @@ FEWEST_UNITS = 6
 """With fewer pairs, no permutation test can reach p = 0.05."""
 
 Arrangements: TypeAlias = NDArray[np.bool_]
+Test: TypeAlias = Callable[[float], float]
+"""The p-value of the hypothesis that the true difference is the given one."""
 
 _NORMAL = NormalDist()
 
@@ -60,41 +67,29 @@ def paired(first: Values, second: Values, *, rates: bool = False) -> Difference 
     one, other = one.take(shared), other.take(shared)
     n, size = len(one), _size(one, other)
     value = _denoised(one.mean - other.mean, size)
-    gaps = value + one.residuals() - other.residuals()
-    gaps[np.abs(gaps) <= NOISE * size] = 0
-    by_pair = Sample(gaps, np.ones(n))
-    if rates:
-        low, high = bounded_interval(by_pair, min(-1, gaps.min()), max(1, gaps.max()))
-        estimate = Estimate(value=value, low=max(low, -1), high=min(high, 1), n=n)
-    else:
-        around = mean(by_pair)
-        assert around is not None
-        estimate = around.model_copy(update={"value": value})
+    gaps = one.residuals() - other.residuals()
     spread = _denoised(float(gaps.std(ddof=1)), size) if n > 1 else 0.0
-    p_value = _swap_test(one, other) if value else 1.0
+    # Swapping an equal pair changes nothing, so leaving those be keeps more tests exact.
+    unequal = (one.totals != other.totals) | (one.counts != other.counts)
+    p_value = _swap_test(one, other, unequal)(0) if value else 1.0
+    test = _swap_test(one, other, np.ones(n, dtype=bool))
+    estimate = _inverted(test, p_value, value, spread or size or 1, n, rates=rates)
     return Difference(estimate, p_value, value / spread if spread else None, spread)
 
 
 def unpaired(first: Values, second: Values, *, rates: bool = False) -> Difference | None:
-    """Compare independent samples. The interval joins each side's own, as Newcombe's does."""
+    """Compare independent samples. None if either is empty."""
     one, other = Sample.of(first).observed(), Sample.of(second).observed()
-    a, b = (rate(one), rate(other)) if rates else (mean(one), mean(other))
-    if a is None or b is None:
+    if not (n := min(len(one), len(other))):
         return None
     size = _size(one, other)
-    value = _denoised(a.value - b.value, size)
-    low = high = None
-    if a.low is not None and a.high is not None and b.low is not None and b.high is not None:
-        low = value - math.hypot(a.value - a.low, b.high - b.value)
-        high = value + math.hypot(a.high - a.value, b.value - b.low)
+    value = _denoised(one.mean - other.mean, size)
     variances = [float(s.residuals().var(ddof=1)) if len(s) > 1 else 0.0 for s in (one, other)]
     spread = _denoised(math.sqrt(sum(variances)), size)
-    return Difference(
-        Estimate(value=value, low=low, high=high, n=min(a.n, b.n)),
-        _shuffle_test(one, other) if value else 1.0,
-        value * math.sqrt(2) / spread if spread else None,
-        spread,
-    )
+    test = _shuffle_test(one, other)
+    p_value = test(0) if value else 1.0
+    estimate = _inverted(test, p_value, value, spread or size or 1, n, rates=rates)
+    return Difference(estimate, p_value, value * math.sqrt(2) / spread if spread else None, spread)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -113,49 +108,93 @@ def _denoised(value: float, size: float) -> float:
     return value if abs(value) > NOISE * size else 0.0
 
 
-def _swap_test(one: Sample, other: Sample) -> float:
-    """How often swapping the sides within pairs gives a difference as large."""
-    totals, counts = other.totals - one.totals, other.counts - one.counts
-    differ = (totals != 0) | (counts != 0)
-    totals, counts, n = totals[differ], counts[differ], int(differ.sum())
-    if n > MAX_PERMUTED_UNITS:
-        pooled = (one.mean + other.mean) / 2
-        gaps = totals - pooled * counts
+def _inverted(
+    test: Test, p_value: float, value: float, spread: float, n: int, *, rates: bool
+) -> Estimate:
+    """The differences that `test` does not reject. Too few units reject none, and set no limits."""
+    is_significant = p_value <= LEVEL
+
+    def rejects(difference: float) -> bool:
+        return (is_significant and difference * value <= 0) or test(difference) <= LEVEL
+
+    def limit(step: float) -> float:
+        if not rejects(value + step * 2**BISECTIONS):
+            return math.copysign(math.inf, step)
+        inside, outside = 0.0, step
+        while not rejects(value + outside):
+            inside, outside = outside, 2 * outside
+        for _ in range(BISECTIONS):
+            middle = (inside + outside) / 2
+            inside, outside = (inside, middle) if rejects(value + middle) else (middle, outside)
+        return value + inside
+
+    low, high = (limit(sign * spread / math.sqrt(n)) for sign in (-1, 1))
+    if not is_significant:
+        # Units that are nearly all alike say nothing of a rare case that none of them met.
+        unseen = 1 - TAIL ** (1 / n) if rates else 0.0
+        low, high = min(low, 0.0, value - unseen), max(high, 0.0, value + unseen)
+    if rates:
+        low, high = max(low, -1.0), min(high, 1.0)
+    if math.isinf(high - low):
+        return Estimate(value=value, low=None, high=None, n=n)
+    return Estimate(value=value, low=low, high=high, n=n)
+
+
+def _swap_test(one: Sample, other: Sample, swappable: NDArray[np.bool_]) -> Test:
+    """How often swapping the sides within pairs gives a gap as large.
+
+    The supposed difference is first added to each of the second side's observations.
+    """
+    terms = np.column_stack([other.totals - one.totals, other.counts - one.counts, other.counts])
+    terms = terms[swappable]
+
+    def by_normal_limit(difference: float) -> float:
+        pooled = (one.mean + other.mean + difference) / 2
+        gaps = terms @ [1, -pooled, difference]
         return _normal_p(float(gaps.sum()), math.sqrt((gaps**2).sum()))
 
-    def gap(swaps: Floats) -> Floats:
-        moved, more = swaps @ totals, swaps @ counts
-        first = (one.totals.sum() + moved) / (one.counts.sum() + more)
-        return np.asarray(first - (other.totals.sum() - moved) / (other.counts.sum() - more))
+    if len(terms) > MAX_PERMUTED_UNITS:
+        return by_normal_limit
+    totals, counts, raised = terms.T @ _swaps(len(terms)).T
+    first_counts, second_counts = one.counts.sum() + counts, other.counts.sum() - counts
+    gaps = (one.totals.sum() + totals) / first_counts
+    gaps -= (other.totals.sum() - totals) / second_counts
+    slopes = raised / first_counts - (other.counts.sum() - raised) / second_counts
+    return lambda difference: _share_as_large(gaps + difference * slopes)
 
-    return _share_as_large(gap, _swaps(n))
 
+def _shuffle_test(one: Sample, other: Sample) -> Test:
+    """How often dealing the units out afresh gives a gap as large.
 
-def _shuffle_test(one: Sample, other: Sample) -> float:
-    """How often dealing the units out afresh gives a difference as large.
-
-    The difference is studentised, which keeps the level when the sides differ only in spread.
+    The supposed difference is first taken from each of the first side's observations. The gap is
+    studentised, which keeps the level when the sides differ only in spread.
     """
+    n, size = len(one) + len(other), len(one)
+    is_first = np.arange(n) < size
     counts = np.concatenate([one.counts, other.counts])
-    totals = np.concatenate([one.totals, other.totals])
-    totals = totals - Sample(totals, counts).mean * counts
-    terms = np.column_stack([totals, counts, totals**2, totals * counts, counts**2])
-    least_variance = NOISE * float((totals**2).sum() / counts.sum() ** 2)
+    centred = np.concatenate([side.totals - side.mean * side.counts for side in (one, other)])
+    # With an excess e between the sides, a unit's total is centred + e * own.
+    own = counts * is_first
+    terms = np.array(
+        [counts, counts**2, centred, own, centred**2, centred * own, own**2, centred * counts]
+    )
+    is_large = n > MAX_PERMUTED_UNITS and min(size, n - size) >= MAX_PERMUTED_UNITS // 10
+    first_sums = terms @ (is_first[None] if is_large else _deals(n, size)).T
+    sides = (first_sums, terms.sum(axis=1, keepdims=True) - first_sums)
 
-    def gap(in_first: Floats) -> Floats:
-        means, variance = [], least_variance
-        for members in (in_first, 1 - in_first):
-            total, count, total_squared, cross, count_squared = (members @ terms).T
-            centre = total / count
+    def test(difference: float) -> float:
+        e = one.mean - other.mean - difference
+        means, variance = [], NOISE * ((centred + e * own) ** 2).sum() / counts.sum() ** 2
+        for count, count_2, base, rise, base_2, base_rise, rise_2, base_count in sides:
+            centre = (base + e * rise) / count
+            total_2 = base_2 + 2 * e * base_rise + e**2 * rise_2
+            squares = total_2 - 2 * centre * (base_count + e * rise_2) + centre**2 * count_2
             means.append(centre)
-            squares = total_squared - 2 * centre * cross + centre**2 * count_squared
-            variance += np.maximum(squares, 0) / count**2
-        return np.asarray((means[0] - means[1]) / np.sqrt(variance))
+            variance = variance + np.maximum(squares, 0) / count**2
+        gaps = (means[0] - means[1]) / np.sqrt(variance)
+        return _normal_p(float(gaps[0]), 1.0) if is_large else _share_as_large(gaps)
 
-    n, size = len(counts), len(one)
-    if n > MAX_PERMUTED_UNITS and min(size, n - size) >= MAX_PERMUTED_UNITS // 10:
-        return _normal_p(float(gap((np.arange(n) < size).astype(float)[None])[0]), 1.0)
-    return _share_as_large(gap, _deals(n, size))
+    return test
 
 
 @lru_cache(maxsize=4)
@@ -183,9 +222,9 @@ def _deals(n: int, size: int) -> Arrangements:
     return np.vstack([actual, shuffled])
 
 
-def _share_as_large(statistic: Callable[[Floats], Floats], arrangements: Arrangements) -> float:
-    """The p-value over `arrangements`, of which the first is the one observed."""
-    sizes = np.abs(statistic(arrangements.astype(float)))
+def _share_as_large(gaps: Floats) -> float:
+    """The p-value, from the gap in each arrangement. The first is the one observed."""
+    sizes = np.abs(gaps)
     return float((sizes >= sizes[0] * (1 - 1e-7)).mean())
 
 

@@ -39,8 +39,9 @@ def mean(values: Values, *, floor: float = -math.inf, ceiling: float = math.inf)
     if len(sample) == 1:
         return Estimate(value=value, low=None, high=None, n=1)
     low, high = skewed_t_interval(value, sample.residuals())
+    unit_means = sample.totals / sample.counts
+    floor, ceiling = min(floor, unit_means.min()), max(ceiling, unit_means.max())
     if len(sample) >= UNITS_THAT_BRACKET_A_MEAN:
-        unit_means = sample.totals / sample.counts
         low, high = max(low, unit_means.min()), min(high, unit_means.max())
     low, high = min(value, max(low, floor)), max(value, min(high, ceiling))
     return Estimate(value=value, low=low, high=high, n=len(sample))

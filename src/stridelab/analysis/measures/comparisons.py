@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from stridelab import stats
 from stridelab.analysis.measures.pairs import Pair, pairs_of
+from stridelab.analysis.measures.pooling import shared_units
 from stridelab.analysis.measures.summary import HEADINGS, MAIN_SCORES, heading
 from stridelab.analysis.measures.tallies import CellTally, Metrics
 from stridelab.core.errors import InputError, shorten, unknown_name
@@ -90,8 +91,8 @@ class Comparisons:
             )
         size = self.question.difference
         caption = (
-            "Brackets hold 95% intervals. d is Cohen's effect size. p is from a permutation "
-            f"test, with Holm's correction over {len(self.found)} in all. Needed: trials a cell to "
+            "Brackets hold 95% intervals, from the same permutation test as p. Holm's p allows for "
+            f"{len(self.found)} tests in all. d is Cohen's effect size. Needed: trials a cell to "
             f"detect {f'a difference of {size:g}' if size else 'the difference seen'} four times "
             "in five."
         )
@@ -121,7 +122,7 @@ def compare(tallies: Sequence[CellTally], question: Question | None = None) -> C
     for pair in pairs:
         first, second = pair.first, pair.second
         obstacle = _why_unpaired(first, second)
-        units = None if obstacle else _shared_units(first, second)
+        units = None if obstacle else shared_units([first, second])[first]
         own = list(_compare_pair(pair, units, question))
         found += own
         if obstacle and own:
@@ -182,13 +183,6 @@ def _why_unpaired(first: CellTally, second: CellTally) -> str | None:
     if any(seat.agent == "human" for seat in seats) and len(set(one[both].tolist())) == 1:
         return "hold people whom no instance ties to a trial of the other"
     return None
-
-
-def _shared_units(first: CellTally, second: CellTally) -> NDArray[np.int64]:
-    """For each trial, its unit: the shortest stretch of trials that splits no series of either."""
-    shared = min(len(first.series), len(second.series))
-    one, other = (np.maximum.accumulate(tally.series[:shared]) for tally in (first, second))
-    return np.cumsum(np.append(0, (np.diff(one) > 0) & (np.diff(other) > 0)))
 
 
 def _compare_pair(
@@ -280,8 +274,8 @@ def _cautions(tallies: Sequence[CellTally], found: Sequence[Comparison]) -> list
         )
     if any(each.paired and each.difference.estimate.n < FEWEST_UNITS for each in found):
         notes.append(
-            f"With fewer than {FEWEST_UNITS} pairs of trials or series, no paired test can reach "
-            "p = 0.05."
+            f"With fewer than {FEWEST_UNITS} independent pairs, no paired test can reach "
+            "p = 0.05 or bound a difference."
         )
     return notes
 
@@ -296,7 +290,8 @@ def table_row(comparison: Comparison) -> dict[str, Entry]:
         "n": difference.estimate.n,
         "A - B": difference.estimate,
         "d": difference.effect_size and round(difference.effect_size, 2),
-        "p": round(max(comparison.p_holm, 0.0001), 4),
+        "p": round(max(difference.p_value, 0.0001), 4),
+        "Holm's p": round(max(comparison.p_holm, 0.0001), 4),
         "needed": comparison.trials_needed,
         "note": ", ".join(filter(None, remarks)),
     }

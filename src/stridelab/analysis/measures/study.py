@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,10 @@ from stridelab.core.policies import HasListedDecisions
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.subjects import Level, Subject
+from stridelab.core.values import digest
 from stridelab.runs.naming import given_name
 from stridelab.runs.store import Store
+from stridelab.stats.intervals import UNITS_THAT_BRACKET_A_MEAN
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,36 @@ class Source:
             return None
 
     def records(self) -> Iterator[TrialRecord]:
-        return (replace(each, studied=self.subjects) for each in self.store.records(self.cell.id))
+        """The finished trials. A series that repeats an earlier one goes under its number."""
+        for record in self.store.records(self.cell.id):
+            trial = record.trial
+            if trial.series in self._repeated:
+                trial = trial.model_copy(update={"series": self._repeated[trial.series]})
+            yield replace(record, trial=trial, studied=self.subjects)
+
+    @cached_property
+    def _repeated(self) -> dict[int, int]:
+        """For each series that sent just the prompts of an earlier one at temperature 0, that one.
+
+        The model had no say the second time, so the two are one observation of it.
+        """
+        asked = self.store.greedy_prompts(self.cell.id)
+        firsts: dict[str, int] = {}
+        repeated = {}
+        for series, trials in groupby(asked, key=lambda row: row[0] // self.cell.series_length):
+            prompts = [keys for _, keys in trials]
+            if all(prompts) and (first := firsts.setdefault(digest(prompts), series)) != series:
+                repeated[series] = first
+        return repeated
 
     def tally(self) -> CellTally:
         tally = CellTally(self.cell, self.store.experiment.seed, self.label, self.subjects)
         for record in self.records():
             tally.add(with_losses(record))
         tally.finish()
+        # More units keep an interval within their own range, with no need to load the game.
+        if 1 < tally.units < UNITS_THAT_BRACKET_A_MEAN and self.rules is not None:
+            tally.keep_within(self.store.games[self.cell.id].sample.bounds())
         if any(seat.losses.mixed for seat in tally.seats.values()):
             for role, exploitability in self._exploitability().items():
                 tally.seats[role].exploitability = exploitability

@@ -44,6 +44,7 @@ def cell_json(tally: CellTally) -> dict[str, Any]:
         "parameters": cell.parameters,
         "factors": cell.factors,
         "trials": tally.trials,
+        "observations": tally.units,
         "planned_trials": cell.trials,
         "measures": _figures(tally, tally.measures),
         "seats": [_seat_json(tally, role) for role in tally.seats],
@@ -64,6 +65,7 @@ def summary_rows(tallies: Iterable[CellTally]) -> Iterator[dict[str, Any]]:
                 "label": tally.label,
                 "game": cell.game,
                 "trials": tally.trials,
+                "observations": tally.units,
                 **_who(tally, role),
                 **_flat(_estimates(tally, seat.scores, HEADINGS)),
                 **_about_score(seat),
@@ -181,12 +183,14 @@ def _seats(tallies: Iterable[CellTally]) -> Iterator[tuple[CellTally, dict[str, 
 
 def _scores(tallies: Sequence[CellTally]) -> Table:
     counts = {_progress(tally) for tally in tallies}
+    repeats = any(tally.has_repeats for tally in tallies)
     rows = [
         {
             **name,
             **_columns(tally, seat.scores, MAIN_SCORES),
             "exploitability": seat.exploitability,
             "trials": _progress(tally) if len(counts) > 1 else None,
+            "observations": tally.units if repeats else None,
         }
         for tally, name, seat in _seats(tallies)
     ]
@@ -194,6 +198,8 @@ def _scores(tallies: Sequence[CellTally]) -> Table:
     caption = (
         f"Brackets hold 95% intervals, with the {'series' if in_series else 'trial'} as the unit."
     )
+    if repeats:
+        caption += " Those that sent the same prompts at temperature 0 are one observation."
     if any(row["score"] for row in rows):
         caption += f" {_SCALE}"
     caption = " ".join([caption, *score_notes([seat for _, _, seat in _seats(tallies)])])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stridelab import stats
 from stridelab.core.events import Asked, Decided, Thought
 from stridelab.core.exhibits import Estimate
-from stridelab.core.records import Basis, Cell, Losses, Trial
+from stridelab.core.records import Basis, Bounds, Cell, Losses, Trial
 from stridelab.core.subjects import Subject
 
 SCORE = "score"
@@ -23,7 +23,7 @@ class Metrics:
     def __init__(self) -> None:
         self._tallies: defaultdict[str, stats.Tally] = defaultdict(stats.Tally)
         self._means: set[str] = set()
-        self.bounds: dict[str, tuple[float, float]] = {"mean_regret": (0, np.inf)}
+        self.bounds: dict[str, Bounds] = {"mean_regret": (0, np.inf)}
         """The least and the most that a figure can be, where that is known."""
 
     def add(self, values: Mapping[str, float | bool | None], trial: int) -> None:
@@ -45,10 +45,13 @@ class Metrics:
 
     def estimate(self, name: str, series: NDArray[np.int64]) -> Estimate | None:
         """The figure over all trials. `series` gives each trial's independent unit."""
-        return self.estimate_from(name, self.by_trial(name).merged(series))
+        return self.estimate_from(name, self.by_trial(name).merged(series), self.bounds_of(name))
 
-    def estimate_from(self, name: str, units: stats.Sample) -> Estimate | None:
-        floor, ceiling = self.bounds.get(name, (-np.inf, np.inf))
+    def bounds_of(self, name: str) -> Bounds:
+        return self.bounds.get(name, (-np.inf, np.inf))
+
+    def estimate_from(self, name: str, units: stats.Sample, bounds: Bounds) -> Estimate | None:
+        floor, ceiling = bounds
         if self.is_rate(name):
             return stats.rate(units)
         if name == SCORE:
@@ -189,6 +192,25 @@ class CellTally:
             seat.measures.add(trial.result.seat_measures.get(role, {}), number)
             if losses := (trial.losses or {}).get(role):
                 seat.losses.add(losses, number)
+
+    @property
+    def units(self) -> int:
+        """The number of independent observations."""
+        return len(np.unique(self.series[self.instances != 0]))
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether some series only repeated the prompts of another, and so joined its unit."""
+        finished = np.flatnonzero(self.instances)
+        return self.units < len(np.unique(finished // self.cell.series_length))
+
+    def keep_within(self, bounds: Mapping[str, Bounds]) -> None:
+        """Take the game's bounds on `payoff` and on its measures."""
+        self.measures.bounds.update(bounds)
+        for seat in self.seats.values():
+            seat.measures.bounds.update(bounds)
+            if payoff := bounds.get("payoff"):
+                seat.scores.bounds.update(mean_payoff=payoff, mean_payoff_without_defaults=payoff)
 
     def finish(self) -> None:
         """Add the scores, which depend on all the trials."""

@@ -13,7 +13,7 @@ from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.core.toolkit import Toolkit
@@ -212,6 +212,9 @@ class BargainingRules(Rules[History]):
             raise InputError(f"it was round {round_of(state)}, not {entry.round}")
         move = Move(action=action, message=entry.message)
         return self._after(state, movers[0], move)
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return {"delay": (0, self.terms.rounds - 1), "efficiency": (0, 1), "surplus_share": (0, 1)}
 
     def result(self, state: History) -> Result:
         terms, number, offers = self.terms, last_round(state), offers_in(state)

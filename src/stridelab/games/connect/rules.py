@@ -13,7 +13,7 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.records import Result
+from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf
 from stridelab.games.connect.notation import read_board
@@ -180,6 +180,9 @@ class Connect(Rules[Position]):
         values = move_values(state)
         best = max(values, key=values.__getitem__)
         return Score.from_loss(values[best] - values[action], stake=1, best=best)
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return {"payoff": (-1, 1), "moves": (0, len(self.opening.empty_cells))}
 
     def result(self, state: Position) -> Result:
         winner = state.winner

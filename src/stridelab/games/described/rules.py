@@ -14,7 +14,7 @@ from stridelab.core.errors import InputError, located, warn
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.policies import Mix
 from stridelab.core.presentation import Audience, Scene, Situation
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf
@@ -188,6 +188,12 @@ class Described(Rules[Position]):
 
     def payoffs_so_far(self, state: Position) -> Mapping[str, float]:
         return dict(zip(self.seats, state.earned, strict=True))
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        model = self.model
+        if not isinstance(model, Tree) or len(model.links):
+            return {}
+        return {"payoff": (float(model.payoffs.min()), float(model.payoffs.max()))}
 
     def result(self, state: Position) -> Result:
         benchmarks = {seat: self.benchmark(seat) for seat in self.seats}

@@ -1,5 +1,6 @@
 """The rules and scoring of `planning`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self, TypeAlias
@@ -10,7 +11,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit, Table
-from stridelab.core.records import Result
+from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, Text
 from stridelab.files.documents import read_text
@@ -148,6 +149,9 @@ class ClassicalPlanning(Rules[Played]):
     def score(self, state: Played, seat: str, action: Action | None) -> Score:
         loss = self.prize - self.optimum.cost - self._payoff(self._verdict(action))
         return Score.from_loss(loss, stake=1, best=pddl.write_plan(self.optimum.steps))
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return dict.fromkeys(("excess_cost",), (0, math.inf))
 
     def result(self, state: Played) -> Result:
         verdict, least = self._verdict(state[0].action), self.optimum.cost

@@ -1,5 +1,6 @@
 """The rules of `trust-society`."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -10,7 +11,7 @@ from pydantic import Field, model_validator
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.exhibits import Exhibit
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
 from stridelab.core.values import omitted_if_default
@@ -136,6 +137,10 @@ class TrustSociety(Rules[Society]):
 
     def default_action(self, state: Society, seat: str) -> Action | None:
         return SILENCE if state.phase == "tell" else None
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        shares = dict.fromkeys(("return_ratio", "known", "hearsay"), (0, 1))
+        return {"payoff": (0, math.inf), "sent": (0, self.endowment), **shares}
 
     def result(self, state: Society) -> Result:
         past = state.past

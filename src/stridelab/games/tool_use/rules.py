@@ -14,7 +14,7 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.errors import DecisionError, shorten
 from stridelab.core.events import Call
 from stridelab.core.exhibits import Exhibit, Table
-from stridelab.core.records import Result
+from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, Text
 from stridelab.core.view import View
@@ -159,6 +159,9 @@ class ToolUse(Rules[Written]):
         """Many orders of calls are right, so the last decision carries the whole task's score."""
         session = self._session(_after(state, action))
         return Score.from_loss(1 - session.success, stake=1, best=None) if session.over else Score()
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return {"payoff": (0, 1), "searches": (0, math.inf), "faulty_calls": (0, math.inf)}
 
     def result(self, state: Written) -> Result:
         session = self._session(state)

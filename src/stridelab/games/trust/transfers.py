@@ -1,5 +1,6 @@
 """`trust`, `dictator` and `repeated-trust`: the sender passes on money, which multiplies."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene, Situation
-from stridelab.core.records import Result
+from stridelab.core.records import Bounds, Result
 from stridelab.core.spaces import Amount, Nothing, Space
 from stridelab.core.values import omitted_if_default
 from stridelab.games.trust import importing, wordings
@@ -131,6 +132,11 @@ class Transfers(Study[Ledger]):
 
     def default_action(self, state: Ledger, seat: str) -> None:
         return None
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        returned = (0, self.multiplier * self.endowment)
+        amounts = {"payoff": (0, math.inf), "sent": (0, self.endowment), "returned": returned}
+        return {**amounts, "return_ratio": (0, 1)}
 
     def result(self, state: Ledger) -> Result:
         history = state.history

@@ -1,5 +1,6 @@
 """The rules and scoring of `auction`."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -12,7 +13,7 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, Amount, Nothing
@@ -245,6 +246,11 @@ class Auction(Rules[AuctionState]):
         if response is None or state.bidding is None:
             return Score()
         return response.score(len(state.sales), state.bidding, state.budgets, action)
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        counts = ("items_sold", "items_won", "hindsight_item_gap")
+        amounts = ("revenue", "spent", "hindsight_profit_gap", "best_response_profit")
+        return dict.fromkeys(counts, (0, len(self.items))) | dict.fromkeys(amounts, (0, math.inf))
 
     def result(self, state: AuctionState) -> Result:
         setup, sales = state.setup, state.sales

@@ -13,7 +13,7 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit
 from stridelab.core.multiples import check_step, round_down, round_nearest, round_up, usual_tick
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.spaces import Action, Nothing
 from stridelab.core.toolkit import Toolkit
@@ -234,6 +234,9 @@ class Sealed(Rules[SealedState]):
         got = rivals.expected_gain(value, action if isinstance(action, int | float) else None)
         stake = best + self.entry_fee
         return Score.from_loss(best - got, stake=stake, best=WITHDRAW if bid is None else bid)
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return {"revenue": (0, self.value_high + self.bidders * self.entry_fee)}
 
     def result(self, state: SealedState) -> Result:
         assert state.bids is not None

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.exhibits import Exhibit, Table
+from stridelab.core.records import Bounds
 from stridelab.core.rules import Drawn
 from stridelab.core.values import omitted_if_default
 from stridelab.games.bargaining.alternating.toolkit import GRID_TOOLKIT, TOOLKIT
@@ -97,6 +98,9 @@ class Bargaining(TakingTurns):
     @property
     def greatest_surplus(self) -> float:
         return self.terms.surplus
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return {**super().bounds(), "payoff": (0, self.greatest_surplus)}
 
     def solve(self) -> Equilibrium:
         return Equilibrium(

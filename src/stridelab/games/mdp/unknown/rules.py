@@ -1,5 +1,6 @@
 """The rules and scoring of `mdp-unknown`."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.exhibits import Exhibit
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.spaces import Action, Nothing
 from stridelab.core.values import Frozen, validated
 from stridelab.games.mdp.arrays import Numbers
@@ -201,6 +202,9 @@ class UnknownMdp(SoloRules[Learning]):
 
     def random_regret(self, seat: str) -> float:
         return self.episodes * float(self.start_distribution @ self.optimum.random_regrets)
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return dict.fromkeys(("cumulative_regret", "last_episode_regret"), (0, math.inf))
 
     def result(self, state: Learning) -> Result:
         return Result(

@@ -1,5 +1,6 @@
 """The rules and scoring of `vcg`."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,7 +13,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import DecisionError, InputError, located, unknown_name
 from stridelab.core.exhibits import Exhibit
-from stridelab.core.records import Result, TrialRecord
+from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Amount, Nothing, Space, Vector
 from stridelab.core.values import validated
@@ -312,6 +313,9 @@ class Vcg(ProcessRules[Proceedings]):
         stake = truthful.mechanism.stakes[number] + made.mechanism.stakes[number]
         truth = tuple(rewards[number][self.transitions.available].tolist())
         return Score.from_loss(best - got, stake=stake, best=truth)
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return dict.fromkeys(("revenue", "cost_of_misreport"), (0, math.inf))
 
     def result(self, state: Proceedings) -> Result:
         reports = state.reports
