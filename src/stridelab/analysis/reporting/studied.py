@@ -5,9 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-import numpy as np
-
 from stridelab import stats
+from stridelab.analysis.measures import pooling
 from stridelab.analysis.measures.comparisons import Comparison, table_row
 from stridelab.analysis.measures.summary import seat_name
 from stridelab.analysis.measures.tallies import CellTally, SeatTally
@@ -62,28 +61,15 @@ def main_measure(seats: Pool) -> str:
 
 
 def estimate(pool: Pool, name: str) -> Estimate | None:
-    if len(pool) == 1:
-        return pool[0].figures.scores.estimate(name, pool[0].tally.series)
-    return pool[0].figures.scores.estimate_from(name, _sample(pool, name, {}))
+    return pooling.pooled(_seats(pool), name)
 
 
 def difference(first: Pool, second: Pool, name: str) -> stats.Difference | None:
-    units: dict[Hashable, int] = {}
-    one, other = _sample(first, name, units), _sample(second, name, units)
-    rates = name.endswith("_rate")
-    return stats.paired(one, other, rates=rates) or stats.unpaired(one, other, rates=rates)
+    return pooling.difference(_seats(first), _seats(second), name)
 
 
-def _sample(pool: Pool, name: str, units: dict[Hashable, int]) -> stats.Sample:
-    parts, places = [], []
-    for seat in pool:
-        part = seat.figures.scores.by_trial(name).merged(seat.tally.series)
-        parts.append(part)
-        places += [units.setdefault((seat.tally.seed, n), len(units)) for n in range(len(part))]
-    whole = stats.Sample(
-        np.concatenate([p.totals for p in parts]), np.concatenate([p.counts for p in parts])
-    )
-    return whole.merged(np.array(places, dtype=int))
+def _seats(pool: Pool) -> pooling.Seats:
+    return [(seat.tally, seat.role) for seat in pool]
 
 
 def by_subject(table: Table, tallies: Sequence[CellTally]) -> Table:
