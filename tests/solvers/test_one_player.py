@@ -120,7 +120,7 @@ def test_imperfect_recall_is_refused():
         solve(builder.build())
 
 
-@pytest.mark.parametrize("tolerance", [0.7, -2])
+@pytest.mark.parametrize("tolerance", [0.7, -2, 0.02])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_certainty_equivalent_is_the_best_of_all_pure_strategies(seed, tolerance):
     tree = random_game(seed, players=1, depth=3)
@@ -130,6 +130,19 @@ def test_the_certainty_equivalent_is_the_best_of_all_pure_strategies(seed, toler
         for policy in pure_policies(tree, tree.uniform_policy(), 0)
     )
     assert solve_with_risk(tree, 0, tolerance).values[0] == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "expected"),
+    # The loss swamps all else, and then the mean does.
+    [(20, -100_000 - 20 * np.log(0.01)), (1e15, -1000)],
+)
+def test_any_tolerance_keeps_its_digits(tolerance, expected):
+    builder = TreeBuilder()
+    builder.chance(["fire", "none"], [0.01, 0.99])
+    builder.ending({"me": -100_000})
+    builder.ending({"me": 0})
+    assert solve_with_risk(builder.build(), 0, tolerance).values[0] == pytest.approx(expected)
 
 
 def test_the_certainty_equivalents_of_independent_stages_add_up():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stridelab.solvers.evaluation import beliefs, ending_values
-from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree, sums
+from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree
 
 FIRST_LISTED = "Where options are equally good, the one listed first is taken."
 TIE = 1e-12
@@ -75,15 +75,26 @@ class BackwardInduction:
         if len(inner):
             into = tree.chance_into[children] * weights[tree.move_into[children]]
             eldest = np.flatnonzero(tree.branch[children] == 0)
-            values[inner] = np.add.reduceat(into[:, None] * values[children], eldest)
+            values[inner] = self.mean(values[children], into[:, None], eldest)
+
+    def mean(self, payoffs: Floats, probabilities: Floats, starts: Indices) -> Floats:
+        """What each lottery is worth. They lie end to end, and begin at `starts`."""
+        return np.add.reduceat(probabilities * payoffs, starts)
+
+    def worth(self, options: Indices, believed: Floats, values: Floats) -> tuple[Indices, Floats]:
+        """The moves that lead to the nodes `options`, and what each is worth to its player."""
+        tree = self._tree
+        options = options[np.argsort(tree.move_into[options], kind="stable")]
+        moves = tree.move_into[options]
+        starts = np.flatnonzero(np.diff(moves, prepend=NONE))
+        paid = values[options, tree.player_of_move[moves]]
+        return moves[starts], self.mean(paid, believed[tree.parent[options]], starts)
 
     def _choose(
         self, options: Indices, believed: Floats, values: Floats, policy: Policy, keep_ties: bool
     ) -> None:
         tree = self._tree
-        moves, which = np.unique(tree.move_into[options], return_inverse=True)
-        paid = values[options, tree.player_of_move[moves][which]]
-        worth = sums(which, believed[tree.parent[options]] * paid, len(moves))
+        moves, worth = self.worth(options, believed, values)
         is_first = moves == tree.first_move[tree.set_of_move[moves]]
         starts, owner = np.flatnonzero(is_first), is_first.cumsum() - 1
         best = np.maximum.reduceat(worth, starts)

@@ -6,68 +6,69 @@ in units of payoff. Across stages, an ending is worth its payoff plus the discou
 equivalent of the next stage. Without discounting, that is the certainty equivalent of the total.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from stridelab.core.errors import InputError
 from stridelab.solvers.backward_induction import FIRST_LISTED, BackwardInduction
 from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import action_values, shortfall, unlinked
+from stridelab.solvers.evaluation import beliefs, ending_values, shortfall
 from stridelab.solvers.recall import require_perfect_recall
-from stridelab.solvers.tree import Floats, Tree
+from stridelab.solvers.stage_graph import recurs
+from stridelab.solvers.tree import NONE, Floats, Indices, Tree
 
-MAX_SPREAD = 25
-"""Payoffs more risk tolerances apart have utilities that rounding cannot tell apart."""
 MAX_ROUNDS = 5_000
 WORK = 200_000_000
 """Rounds times nodes."""
 
 
+class _RiskSensitiveInduction(BackwardInduction):
+    def __init__(self, tree: Tree, player: int, tolerance: float) -> None:
+        super().__init__(tree, tree.player_of_set == player, across_stages=not recurs(tree))
+        self._tolerance = tolerance
+
+    def mean(self, payoffs: Floats, probabilities: Floats, starts: Indices) -> Floats:
+        """The certainty equivalent, measured from each lottery's extreme so as not to overflow."""
+        exponents = np.where(probabilities > 0, -payoffs / self._tolerance, -np.inf)
+        extreme = np.maximum.reduceat(exponents, starts)
+        exponents -= extreme.repeat(np.diff(starts, append=len(payoffs)), axis=0)
+        # The first form keeps its digits when the tolerance is large, the second when it is small.
+        below_one = super().mean(np.expm1(exponents), probabilities, starts)
+        whole = super().mean(np.exp(exponents), probabilities, starts)
+        logarithm = np.where(whole > 0.5, np.log1p(np.maximum(below_one, -0.5)), np.log(whole))
+        equivalents: Floats = -self._tolerance * (extreme + logarithm)
+        return equivalents
+
+
 def solve_with_risk(tree: Tree, player: int, tolerance: float) -> Equilibrium:
     """The strategy with the highest expected utility for `player`, who alone has choices."""
     require_perfect_recall(tree, [player])
-    values = np.zeros(len(tree.stages))
-    rounds = min(MAX_ROUNDS, 2 + WORK // len(tree))
+    induction = _RiskSensitiveInduction(tree, player, tolerance)
+    believed = beliefs(tree, tree.uniform_policy())
+    weights = np.append(tree.uniform_policy(), 1.0)
+    by_stage = np.zeros((len(tree.stages), len(tree.players)))
+    is_endless, rounds = recurs(tree), min(MAX_ROUNDS, 2 + WORK // len(tree))
     for _ in range(rounds):
-        stages, origin = _in_utility(tree, player, tolerance, values)
-        induction = BackwardInduction(stages, tree.player_of_set == player)
-        policy, expected = induction.run(tree.uniform_policy())
-        before, values = values, origin - tolerance * np.log(np.abs(expected[:, player]))
-        change = np.abs(values - before).max() if len(tree.links) else 0
-        if change <= 1e-13 * max(abs(tolerance), np.abs(values).max()):
+        values = ending_values(tree, by_stage)
+        for level in range(induction.levels):
+            induction.back_up(level, believed, values, weights, keep_ties=False)
+        before, by_stage = by_stage, values[tree.roots]
+        change = np.abs(by_stage - before).max() if is_endless else 0
+        if change <= 1e-13 * max(tree.largest_payoff, np.abs(by_stage).max()):
             break
     else:
         raise InputError(
             f"with this risk tolerance, the values do not settle within the limit of "
-            f"{rounds:,} rounds. Use a smaller discount or fewer stages"
+            f"{rounds:,} rounds. Use a smaller discount or a last round"
         )
-    worth = -tolerance * np.log(np.abs(action_values(stages, policy)))
-    lost = shortfall(worth, tree.total_by_set(policy * worth), tree.largest_payoff)
+    policy = weights[:-1]
+    _, worth = induction.worth(np.flatnonzero(tree.move_into != NONE), believed, values)
     return Equilibrium(
         policy=policy,
-        values=np.where(np.arange(len(tree.players)) == player, values[0], 0),
-        regrets=lost,
+        values=by_stage[0],
+        regrets=shortfall(worth, tree.total_by_set(policy * worth), tree.largest_payoff),
         exploitability=float(change),
         concept="optimal",
         method="backward induction on exponential utility",
         choice=FIRST_LISTED,
-        certainty_equivalents=worth + origin[tree.stage_of[tree.node_of_set]][tree.set_of_move],
+        certainty_equivalents=worth,
     )
-
-
-def _in_utility(tree: Tree, player: int, tolerance: float, values: Floats) -> tuple[Tree, Floats]:
-    """The stages as separate games that pay utility, and the payoff that each measures from."""
-    stages = unlinked(tree, values[:, None])
-    scaled = stages.payoffs[tree.endings, player] / tolerance
-    origin = np.full(len(tree.stages), np.inf)
-    np.minimum.at(origin, tree.stage_of[tree.endings], scaled)
-    scaled -= origin[tree.stage_of[tree.endings]]
-    if not scaled.max() <= MAX_SPREAD:
-        raise InputError(
-            f"payoffs lie {scaled.max() * abs(tolerance):.6g} apart, past the limit of "
-            f"{MAX_SPREAD} times the risk tolerance. Give a larger tolerance"
-        )
-    utilities = np.zeros_like(tree.payoffs)
-    utilities[tree.endings] = -np.sign(tolerance) * np.exp(-scaled)[:, None]
-    return replace(stages, payoffs=utilities), origin * tolerance

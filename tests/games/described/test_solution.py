@@ -163,7 +163,6 @@ def test_best_response_to_tit_for_tat_defects_only_in_the_last_round():
         (PENNIES, ["--risk-tolerance", "5"], "for games of one player"),
         (GAMBLE, ["--risk-tolerance", "0"], "cannot be 0"),
         (GAMBLE, ["--risk-tolerance", "nan"], "finite"),
-        (GAMBLE, ["--risk-tolerance", "1"], "Give a larger tolerance"),
         (STOCK, ["--efg", "out.efg"], "states recur"),
     ],
 )

@@ -66,7 +66,9 @@ def _states(names: list[str]) -> str:
     return f"state: {listed if len(listed) <= 80 else f'{shorten(listed)} ({len(names)} in all)'}"
 
 
-def _order(situation: str) -> tuple[int, int]:
-    """Numbered states in order, and within one, earlier decisions first."""
+def _order(situation: str) -> tuple[int, int, list[int]]:
+    """Numbered states in order. Within one, earlier decisions first, and then lower numbers."""
     numbered = re.match(r"state: (-?\d{1,15})", situation)
-    return int(numbered[1]) if numbered else 0, situation.count(";") - (situation == START)
+    depth = situation.count(";") - (situation == START)
+    numbers = [int(number) for number in re.findall(r"-?\d{1,15}", situation)]
+    return int(numbered[1]) if numbered else 0, depth, numbers
