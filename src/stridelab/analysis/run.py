@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stridelab.analysis.exporting import rows
+from stridelab.analysis.measures.marginals import crossed_factors, marginal_rows, marginal_table
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.measures.summary import cell_json, summary_rows, summary_tables
 from stridelab.core.exhibits import Table
@@ -32,11 +33,18 @@ class Run:
 
         return notebook_html(self.tables())
 
-    def summary(self) -> "DataFrame":
-        """A row for each seat of each cell: its scores, their intervals and its model use."""
+    def summary(self, by: str | Sequence[str] = ()) -> "DataFrame":
+        """A row for each seat of each cell: its scores, their intervals and its model use.
+
+        With factors to go `by`, a row for each combination of their levels, pooled over the rest.
+        """
         import pandas as pd
 
         with open_study([self.folder]) as study:
+            if by:
+                return pd.DataFrame(
+                    marginal_rows(study.tallies, [by] if isinstance(by, str) else by)
+                )
             return pd.DataFrame(summary_rows(study.tallies))
 
     def decisions(self) -> "DataFrame":
@@ -83,12 +91,18 @@ class Run:
     def to_json(self) -> dict[str, Any]:
         """What `stridelab run --json` prints, as plain data."""
         with open_study([self.folder]) as study:
-            return {"folder": str(self.folder), "cells": [cell_json(t) for t in study.tallies]}
+            tallies = study.tallies
+        found: dict[str, Any] = {"folder": str(self.folder), "cells": list(map(cell_json, tallies))}
+        if factors := crossed_factors(tallies):
+            found["by_factor"] = {name: list(marginal_rows(tallies, [name])) for name in factors}
+        return found
 
     def tables(self) -> list[Table]:
         """The summary that `stridelab run` prints."""
         with open_study([self.folder]) as study:
-            return summary_tables(study.tallies)
+            scores, *details = summary_tables(study.tallies)
+            by_factor = marginal_table(study.tallies)
+        return [scores, *([by_factor] if by_factor.rows else []), *details]
 
     def _frame(
         self, read: Callable[[Store], Iterator[rows.Row]], columns: Sequence[str]

@@ -18,12 +18,17 @@ GameChoice = Game | str | type[Rules[Any]]
 
 
 def game(
-    name: str | type[Rules[Any]], /, *, instance: str | Path | None = None, **parameters: Any
+    name: str | type[Rules[Any]],
+    /,
+    *,
+    instance: str | Path | list[Any] | None = None,
+    **parameters: Any,
 ) -> Game:
     """A game by name, by the path of a Python file that defines one, or by its `Rules` class.
 
     `instance` is a file of parameters, or another source that the game reads, such as
     `gym:FrozenLake-v1`. Keywords override it. What is left open is drawn for each trial.
+    A list of instances, or a file that holds one, is a data set for a run to go through.
     """
     if not isinstance(name, str):
         GAMES.add(name)

@@ -55,6 +55,8 @@ async def arun(game: GameChoice | Path, *, progress: bool = True, **keys: Any) -
         specified = as_game(game)
         GAMES.add(specified.rules)
         changes["parameters"] = {**specified.parameters, **changes.get("parameters", {})}
+        if specified.instances:
+            changes.setdefault("instance", list(specified.instances))
         game = specified.name
     plan = plan_source(game, changes)
     with open_new(plan, own=objects.models) as store:

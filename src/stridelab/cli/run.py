@@ -26,7 +26,10 @@ def run(
         int | None,
         typer.Option("-n", "--trials", metavar="N", help="How many times each line-up plays."),
     ] = None,
-    seed: flags.Seed = None,
+    seed: Annotated[
+        list[int] | None,
+        typer.Option(metavar="S", help="Fixes the instances and all chance. Repeat for several."),
+    ] = None,
     out: flags.Out = None,
     dry_run: flags.DryRun = False,
     as_json: JsonFlag = False,

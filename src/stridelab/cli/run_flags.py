@@ -111,7 +111,8 @@ def keys_given(context: typer.Context) -> dict[str, Any]:
 
     given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
     keys = {name: value for name, value in given.items() if name in Document.model_fields}
-    levels: dict[str, list[Any]] = {n: list(keys.pop(n)) for n in ("agent", "model") if n in keys}
+    repeatable = (n for n in ("agent", "model", "seed") if isinstance(keys.get(n), list | tuple))
+    levels: dict[str, list[Any]] = {name: list(keys.pop(name)) for name in repeatable}
     for name in ("parameters", "options", "extra_body"):
         for assignment in keys.pop(name, ()):
             [(key, value)] = parse_assignments([assignment]).items()

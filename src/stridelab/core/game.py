@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located, unknown_name
 from stridelab.core.history import MissingOutcomeError, settled_view
-from stridelab.core.records import Trial
+from stridelab.core.records import Bounds, Trial
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.values import Frozen, digest_of_text, validated
 from stridelab.core.view import View
@@ -21,6 +21,9 @@ class Game:
 
     A seed and a trial number fix the open ones, which gives an instance.
     """
+
+    instances: tuple[dict[str, Any], ...] = ()
+    """In a data set, the parameters that set each instance apart."""
 
     def __init__(self, rules: type[Rules[Any]], parameters: Mapping[str, Any]) -> None:
         with located(rules.name):
@@ -56,6 +59,12 @@ class Game:
         fields = self.rules.model_fields.items()
         given = {name for name, field in fields if (field.alias or name) in self._given}
         return self.sample.model_dump(mode="json", include=given, by_alias=True)
+
+    def with_parameters(self, changes: Mapping[str, Any]) -> "Game":
+        return Game(self.rules, {**self.parameters, **changes})
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        return self.sample.bounds()
 
     def instance(self, seed: int = 0, trial: int = 0) -> Rules[Any]:
         """The rules with every open parameter drawn, as that trial of a run meets them."""

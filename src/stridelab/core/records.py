@@ -85,6 +85,10 @@ class Cell(Frozen):
     """Consecutive trials that share what the agents learn."""
     repeat_instance: bool = False
     """Whether a series meets one instance again and again."""
+    seed: int | None = omitted_if_default(None, ge=0)
+    """Where it is not the experiment's."""
+    instances: tuple[dict[str, Any], ...] = omitted_if_default(())
+    """A data set: what each of its instances adds to `parameters`."""
 
 
 class InstanceSource(Protocol):

@@ -283,6 +283,8 @@ class Columns:
 
     def _refuse_summaries(self, rows: Sequence[Row]) -> None:
         """Refuse a row of totals or means: a label such as `Subtotal`, beside numbers alone."""
+        if not self.required:
+            return
         key, *others = self.required
         labels = [row._cell(key) or next(c for c in row._cells if c != "") for row in rows]
         suspects = {label for label in set(labels) if _SUMMARY.fullmatch(column_name(label))}

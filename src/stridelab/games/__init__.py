@@ -1,13 +1,16 @@
 """The games, one folder a family. A folder's `__init__` exports its `Rules` classes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from stridelab.core.data_set import MAX_INSTANCES, DataSet
 from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
-from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
+from stridelab.files.documents import DOCUMENT_SUFFIXES
+from stridelab.files.grids import TABLE_SUFFIXES
+from stridelab.files.instances import Listing, as_keys, lists_parameters, numbered, read_instances
 from stridelab.files.paths import typed_path
 from stridelab.files.references import with_files_read
 from stridelab.games.described.references import (
@@ -75,11 +78,12 @@ def make_game(
     reference: str,
     parameters: Mapping[str, Any],
     *,
-    source: str | Path | None = None,
+    source: str | Path | Sequence[Any] | None = None,
     folder: Path | None = Path(),
 ) -> Game:
     """The game with the parameters in `source`, overridden by `parameters`.
 
+    A list of instances, or a file that holds one, gives a data set.
     Paths start at `folder`; None refuses them all, for input that comes from a web page.
     """
     rules = GAMES.find(reference, folder)
@@ -90,11 +94,11 @@ def make_game(
     given = with_files_read(rules, parameters, folder)
     if source is None:
         return Game(rules, given)
+    if not isinstance(source, str | Path):
+        return _data_set(rules, given, numbered(source), folder)
     if folder is None:
         raise InputError("give the parameters themselves here, not a file's path")
-    from_source = _read_instance(rules, str(source), folder)
-    with located(source):
-        return Game(rules, {**from_source, **given})
+    return _from_file(rules, given, str(source), folder)
 
 
 def game_from_text(text: str, name: str, parameters: Mapping[str, Any]) -> Game:
@@ -117,13 +121,39 @@ def rules_of(reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
         return rules.variant({TEXT: read_source(reference, folder)})
 
 
-def _read_instance(rules: type[Rules[Any]], source: str, folder: Path) -> Mapping[str, Any]:
-    if (parameters := rules.read_source(source, folder)) is not None:
-        return parameters
-    path = typed_path(source, folder)
-    if path.suffix.lower() not in DOCUMENT_SUFFIXES:
+def _from_file(
+    rules: type[Rules[Any]], given: Mapping[str, Any], source: str, folder: Path
+) -> Game:
+    path, names = typed_path(source, folder), list(rules.model_fields)
+    parameters = None if lists_parameters(path, names) else rules.read_source(source, folder)
+    if parameters is not None:
+        with located(source):
+            return Game(rules, {**parameters, **given})
+    if path.suffix.lower() not in (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES):
         raise InputError(f"{source}: {rules.name} cannot read this kind of file; use JSON or YAML")
-    document = read_document(path)
-    if (named := document.pop("game", rules.name)) != rules.name:
-        raise InputError(f"{path}: this is an instance of {named}, not of {rules.name}")
-    return with_files_read(rules, document, path.parent)
+    listing, is_list = read_instances(path, names)
+    with located(path):
+        if is_list:
+            return _data_set(rules, given, listing, path.parent)
+        return _from_keys(rules, given, listing[""], path.parent)
+
+
+def _data_set(
+    rules: type[Rules[Any]], given: Mapping[str, Any], listing: Listing, folder: Path | None
+) -> DataSet:
+    if not 1 <= len(listing) <= MAX_INSTANCES:
+        raise InputError(f"{len(listing):,} instances, and the limit is 1 to {MAX_INSTANCES:,}")
+    games = {}
+    for place, instance in listing.items():
+        with located(place):
+            games[place] = _from_keys(rules, given, instance, folder)
+    return DataSet.of(games)
+
+
+def _from_keys(
+    rules: type[Rules[Any]], given: Mapping[str, Any], instance: object, folder: Path | None
+) -> Game:
+    keys = as_keys(instance)
+    if (named := keys.pop("game", rules.name)) != rules.name:
+        raise InputError(f"this is an instance of {named}, not of {rules.name}")
+    return Game(rules, {**with_files_read(rules, keys, folder), **given})

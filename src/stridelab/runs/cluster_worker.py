@@ -186,7 +186,7 @@ def _load_cell(run: _Run, version: str, experiment_json: str, settings_json: str
     experiment = Experiment.model_validate_json(experiment_json)
     (cell,) = experiment.cells
     run.edition = experiment.edition
-    run.cells[cell.id] = cell, experiment.games()[cell.id], experiment.seed
+    run.cells[cell.id] = cell, experiment.games()[cell.id], experiment.seed_of(cell)
     if run.models is None:
         limiter = _RemoteLimiter()
         settings = Settings.model_validate_json(settings_json)

@@ -21,7 +21,7 @@ class Setup(Frozen):
     """What is played, by whom and how often. A `Seat`'s keys here hold for every seat."""
 
     game: str | None = None
-    instance: str | None = None
+    instance: str | list[Any] | None = None
     parameters: dict[str, Any] | None = None
 
     agent: str | None = None
@@ -43,6 +43,7 @@ class Setup(Frozen):
     pairing: Literal["versus", "round-robin", "all", "rotation"] | None = None
 
     trials: int | None = Field(default=None, ge=1, le=MAX_TRIALS)
+    seed: int | None = Field(default=None, ge=0, lt=2**63)
     series_length: int | None = Field(default=None, ge=1)
     repeat_instance: bool | None = None
     factors: dict[str, JsonValue] | None = None
@@ -50,6 +51,12 @@ class Setup(Frozen):
 
 class Block(Setup):
     grid: dict[str, Any] | None = None
+    seeds: list[int] | None = None
+
+    @property
+    def axes(self) -> dict[str, Any]:
+        """The grid, in which `seeds` is the last axis."""
+        return {**(self.grid or {}), **({} if self.seeds is None else {"seed": self.seeds})}
 
 
 class Document(Block, Settings):

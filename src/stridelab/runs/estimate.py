@@ -99,7 +99,7 @@ async def estimate(experiment: Experiment, settings: Settings) -> Forecast:
     cells, lows, highs = [], [], []
     for cell in experiment.cells:
         if (key := _without_models(cell)) not in rehearsed:
-            rehearsed[key] = await _rehearsals(cell, games[cell.id], experiment.seed)
+            rehearsed[key] = await _rehearsals(cell, games[cell.id], experiment.seed_of(cell))
         trials = rehearsed[key]
         low = [_use(t, cell, settings, most=False) for manner, t in trials if manner != "lost"]
         high = [_use(t, cell, settings, most=True) for _, t in trials]

@@ -239,7 +239,9 @@ class _Execution:
                 await asyncio.sleep(0)
                 if self._stop.done():
                     return
-                plan = TrialPlan(cell, store.games[cell.id], store.experiment.seed, number, learned)
+                plan = TrialPlan(
+                    cell, store.games[cell.id], store.experiment.seed_of(cell), number, learned
+                )
                 try:
                     trial = await play(plan)
                 except RunStoppedError:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from stridelab.agents.base.design import DESIGNS, advisers_in, designs_in
 from stridelab.agents.base.prompts import EDITION
+from stridelab.core.data_set import DataSet
 from stridelab.core.errors import InputError
 from stridelab.core.game import Game
 from stridelab.core.records import Cell
@@ -34,6 +35,9 @@ class Experiment(Frozen):
     @property
     def trials(self) -> int:
         return sum(cell.trials for cell in self.cells)
+
+    def seed_of(self, cell: Cell) -> int:
+        return self.seed if cell.seed is None else cell.seed
 
     def games(self) -> Mapping[str, Game]:
         """The games by cell id, each built when first needed."""
@@ -89,8 +93,10 @@ def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -
         "game": game.name,
         "parameters": game.parameters,
         "seats": {role: seat.model_dump(mode="json") for role, seat in seats.items()},
-        **{key: value for key, value in more.items() if value},
+        **{key: value for key, value in {"instances": game.instances, **more}.items() if value},
     }
+    if more.get("seed") == 0:
+        fields["seed"] = 0
     agents = "+".join(dict.fromkeys(seat.agent for seat in seats.values()))
     name = re.sub(r"[^\w+-]", "-", f"{game.name}-{agents}")[:48]
     cell_id = f"{name}-{digest(fields)[:8]}"
@@ -148,7 +154,12 @@ class _Games(Mapping[str, Game]):
         if cell_id not in self._built:
             self._experiment.load_plugins()
             cell = self._cells[cell_id]
-            self._built[cell_id] = Game(GAMES.find(cell.game, None), cell.parameters)
+            rules = GAMES.find(cell.game, None)
+            self._built[cell_id] = (
+                DataSet(rules, cell.parameters, cell.instances)
+                if cell.instances
+                else Game(rules, cell.parameters)
+            )
         return self._built[cell_id]
 
     def __iter__(self) -> Iterator[str]:

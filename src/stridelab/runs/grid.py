@@ -126,8 +126,6 @@ def _values(name: str, values: Any) -> Iterator[Layer]:
 
 def _nested(key: str, value: object) -> Layer:
     """The layer that sets one dotted key. A bare name that is no key is a game's parameter."""
-    if key == "seed":
-        raise InputError("all cells share one seed, so that they meet the same instances")
     first, *rest = key.split(".")
     if first not in Setup.model_fields and not rest:
         first, rest = "parameters", [first]

@@ -26,6 +26,7 @@ from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.seating import check_options_used, fill_seats, provider_of, with_seats
 from stridelab.runs.settings import Settings
 from stridelab.runs.store import Store
+from stridelab.runs.ticks import lacks_a_tick, warn_of_no_tick
 
 _PLACES = ("out", "scheduler")
 _SERIES = ("series_length", "repeat_instance")
@@ -76,9 +77,10 @@ def plan_run(
     document, flags = validated(Document, values), validated(Document, changes)
     for url in filter(None, (document.base_url, flags.base_url)):
         check_base_url(url)
+    seed = flags.seed if "seed" in changes else document.seed
     with blaming_plugins("before play"):
-        cells = _Cells(folder).of(document, flags)
-    experiment = make_experiment(cells, flags.seed if "seed" in changes else document.seed)
+        cells = _Cells(folder, seed).of(document, flags)
+    experiment = make_experiment(cells, seed)
     settings = Settings().changed(_settings_in(values)).changed(_settings_in(changes))
     models = {name for name, _ in experiment.models()}
     if flags.model and models and flags.model not in models:
@@ -97,10 +99,11 @@ def plan_run(
 class _Cells:
     """Expands a document. Games are built once, however many cells share them."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, seed: int) -> None:
+        self._folder, self._seed = folder, seed
         self._games: dict[str, Game] = {}
         self._options: set[str] = set()
+        self._warned: set[str] = set()
         self._count = 0
 
     def of(self, document: Document, flags: Document) -> list[Cell]:
@@ -124,7 +127,9 @@ class _Cells:
                 for lineup in lineups(layer, game.seats):
                     seats = self._seats(game, lineup)
                     more: Layer = {key: lineup.get(key) for key in _SERIES}
-                    more["trials"] = lineup.get("trials") or 1
+                    more["trials"] = lineup.get("trials") or len(game.instances) or 1
+                    if lineup.get("seed") != self._seed:
+                        more["seed"] = lineup.get("seed")
                     key = f"{make_cell(game, seats, **more).id} {more['trials']}"
                     factors = lineup.get("factors", {})
                     if key in alike:
@@ -139,7 +144,11 @@ class _Cells:
             raise too_many_cells()
         common = {key: layer[key] for key in Seat.model_fields if layer.get(key) is not None}
         self._options.update(common.get("options", {}))
-        return fill_seats(game, common, layer["seats"], self._folder)[1]
+        _, seats = fill_seats(game, common, layer["seats"], self._folder)
+        if game.name not in self._warned and lacks_a_tick(game, seats.values()):
+            self._warned.add(game.name)
+            warn_of_no_tick(game)
+        return seats
 
     def _game(self, layer: Layer) -> Game:
         name, source, given = layer.get("game"), layer.get("instance"), layer.get("parameters", {})
@@ -156,13 +165,13 @@ def _expanded(document: Document, block: Block, flags: Document) -> Iterator[Lay
 
     Later sources win: the file, its grid, the block, its grid, the flags, their grid.
     """
-    axes = read_axes(document.grid)
+    axes = read_axes(document.axes)
     base = layer_of(document)
     for part in (block, flags):
         layer = layer_of(part)
         base = overlaid(base, layer)
         axes = {name: axis for name, axis in axes.items() if not axis.is_overridden_by(layer)}
-        axes |= read_axes(part.grid)
+        axes |= read_axes(part.axes)
     sizes = flags.model_dump(include={"trials", "series_length"}, exclude_none=True)
     return (layer | sizes for layer in combinations(base, list(axes.values())))
 

@@ -59,7 +59,7 @@ def fill_seats(
 def with_seats(game: Game, roles: Collection[str]) -> Game:
     """The game in which all of `roles` play."""
     if added := game.sample.parameters_for_seats(frozenset(roles) - set(game.seats)):
-        game = Game(game.rules, {**game.parameters, **added})
+        game = game.with_parameters(added)
     for role in roles:
         if role not in game.seats:
             raise InputError(f"{game.name}: {unknown_name('seat', role, game.seats)}")

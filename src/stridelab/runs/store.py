@@ -158,7 +158,7 @@ class Store:
     def record(self, cell: Cell, number: int) -> TrialRecord | None:
         if (trial := self.trial(cell.id, number)) is None:
             return None
-        return TrialRecord(cell, trial, self.experiment.seed, self.games)
+        return TrialRecord(cell, trial, self.experiment.seed_of(cell), self.games)
 
     def records(self, cell_id: str | None = None) -> Iterator[TrialRecord]:
         """The finished trials, cell by cell and in order, read one at a time."""
@@ -167,7 +167,7 @@ class Store:
                 query = "SELECT data FROM trials WHERE cell = ? ORDER BY number"
                 for (data,) in self._rows(query, cell.id):
                     trial = self._parse(Trial, data)
-                    yield TrialRecord(cell, trial, self.experiment.seed, self.games)
+                    yield TrialRecord(cell, trial, self.experiment.seed_of(cell), self.games)
 
     def entries(self, cell: str, trial: int | None = None) -> Iterator[Entry]:
         """The journal of a cell or of one trial, unfinished trials included, as it arrived."""

@@ -50,13 +50,15 @@ def mean(values: Values, *, floor: float = -math.inf, ceiling: float = math.inf)
 def score(values: Values, *, ceiling: float = math.inf) -> Estimate | None:
     """The mean of scores, which run from 0 to 1 but may pass either. None without any.
 
-    The interval is that of a rate whose range is stretched to hold every unit.
+    The interval is that of a rate whose range is stretched to hold every unit. Losses have a long
+    tail, so it also reaches to twice the worst that was seen.
     """
     sample = Sample.of(values).observed()
     if not len(sample):
         return None
     unit_means = sample.totals / sample.counts
-    low, high = bounded_interval(sample, min(0, unit_means.min()), max(1, unit_means.max()))
+    floor = min(0, 1 - 2 * (1 - unit_means.min()))
+    low, high = bounded_interval(sample, floor, max(1, unit_means.max()))
     value = min(sample.mean, ceiling)
     return Estimate(value=value, low=low, high=min(high, ceiling), n=len(sample))
 

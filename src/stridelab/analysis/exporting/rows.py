@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from stridelab.analysis.measures.causes import causes_of
 from stridelab.analysis.measures.summary import with_factors
+from stridelab.analysis.rescoring import with_losses
 from stridelab.core.events import Asked
 from stridelab.core.records import Cell
 from stridelab.models.protocol import Message, Reply
@@ -22,7 +23,7 @@ DECISION_COLUMNS = (
 )
 TRIAL_COLUMNS = (
     *("cell", "game", "trial", *_WHO, "payoff", "series", "instance"),
-    *("decisions", "failed_decisions", "regret", "learned"),
+    *("decisions", "failed_decisions", "regret", "loss", "random_loss", "learned"),
 )
 REQUEST_COLUMNS = (
     *("cell", "game", "trial", *_WHO, "decision", "purpose", "messages", "settings", "reply"),
@@ -48,11 +49,12 @@ def decision_rows(store: Store) -> Iterator[Row]:
 def trial_rows(store: Store) -> Iterator[Row]:
     """A row for each seat of each trial, with the game's measures as further columns."""
     for record in store.records():
-        trial, result = record.trial, record.trial.result
+        trial, result = with_losses(record), record.trial.result
         decisions = trial.decisions
         for role in record.cell.seats:
             own = [decided for decided in decisions if decided.seat == role]
             regrets = [d.score.regret for d in own if d.score.regret is not None]
+            losses = (trial.losses or {}).get(role)
             row = {
                 **_place(record.cell, trial.number, role),
                 "payoff": result.payoffs.get(role),
@@ -61,6 +63,8 @@ def trial_rows(store: Store) -> Iterator[Row]:
                 "decisions": len(own),
                 "failed_decisions": sum(decided.outcome != "ok" for decided in own),
                 "regret": sum(regrets) if regrets else None,
+                "loss": losses and losses.own,
+                "random_loss": losses and losses.random,
                 "learned": trial.learned.get(role),
             }
             for name, value in (result.measures | result.seat_measures.get(role, {})).items():

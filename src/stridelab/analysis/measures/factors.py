@@ -7,10 +7,15 @@ from stridelab.core.records import Cell
 from stridelab.core.values import digest
 
 
+def setting(cell: Cell) -> str:
+    """A key that is equal for the cells of an experiment that meet the same instances."""
+    return digest([cell.game, cell.parameters, cell.instances, cell.seed])
+
+
 def opposition(cell: Cell, role: str) -> str:
     """A key that is equal for cells in which `role` meets the same parameters and other seats."""
     others = {r: seat.model_dump(mode="json") for r, seat in cell.seats.items() if r != role}
-    return digest([cell.game, cell.parameters, role, others])
+    return digest([setting(cell), role, others])
 
 
 def player_seats(tallies: Sequence[CellTally]) -> dict[CellTally, list[str]]:

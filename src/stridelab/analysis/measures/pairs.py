@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from stridelab.analysis.measures.factors import opposition, player_seats
+from stridelab.analysis.measures.factors import opposition, player_seats, setting
 from stridelab.analysis.measures.tallies import CellTally
-from stridelab.core.values import digest
 
 MAX_CELLS_ALL_PAIRED = 4
 """More cells in one setting are each compared with the first."""
@@ -38,7 +37,7 @@ def pairs_of(tallies: Sequence[CellTally], baseline: str | None) -> Iterator[Pai
         for seat in players.get(tally, ()):
             families[cell.game, seat][opposition(cell, seat)].append(tally)
         if tally not in players:
-            families[cell.game, None][digest(cell.parameters)].append(tally)
+            families[cell.game, None][setting(cell)].append(tally)
     for (_, role), settings in families.items():
         for first, second in _within(list(settings.values())):
             yield Pair(first, second, _changed(first, second) if role is None else [role])

@@ -65,13 +65,15 @@ class Source:
         return repeated
 
     def tally(self) -> CellTally:
-        tally = CellTally(self.cell, self.store.experiment.seed, self.label, self.subjects)
+        tally = CellTally(
+            self.cell, self.store.experiment.seed_of(self.cell), self.label, self.subjects
+        )
         for record in self.records():
             tally.add(with_losses(record))
         tally.finish()
         # More units keep an interval within their own range, with no need to load the game.
         if 1 < tally.units < UNITS_THAT_BRACKET_A_MEAN and self.rules is not None:
-            tally.keep_within(self.store.games[self.cell.id].sample.bounds())
+            tally.keep_within(self.store.games[self.cell.id].bounds())
         if any(seat.losses.mixed for seat in tally.seats.values()):
             for role, exploitability in self._exploitability().items():
                 tally.seats[role].exploitability = exploitability
@@ -80,7 +82,8 @@ class Source:
     def _exploitability(self) -> Mapping[str, float]:
         with suppress(InputError):
             instance = self.store.games[self.cell.id].sample
-            if isinstance(instance, HasListedDecisions):
+            # The instances of a data set need not share their information sets.
+            if isinstance(instance, HasListedDecisions) and not self.cell.instances:
                 return instance.exploitability_of_play(self.records())
         return {}
 
@@ -92,7 +95,7 @@ class Study:
         cells = [cell for _, cell in placed]
         names = numbered([run_name(store) for store in self.stores])
         origins: list[dict[str, Level]] = [
-            {"seed": store.experiment.seed, "run": name, "cell": cell.id}
+            {"seed": store.experiment.seed_of(cell), "run": name, "cell": cell.id}
             for store, name in zip(self.stores, names, strict=True)
             for cell in store.experiment.cells
         ]

@@ -67,12 +67,12 @@ def summary_rows(tallies: Iterable[CellTally]) -> Iterator[dict[str, Any]]:
                 "trials": tally.trials,
                 "observations": tally.units,
                 **_who(tally, role),
-                **_flat(_estimates(tally, seat.scores, HEADINGS)),
+                **flat_columns(_estimates(tally, seat.scores, HEADINGS)),
                 **_about_score(seat),
                 **asdict(seat.usage),
             }
             measures = shared | _estimates(tally, seat.measures)
-            row |= _flat({f"measure_{n}" if n in row else n: e for n, e in measures.items()})
+            row |= flat_columns({f"measure_{n}" if n in row else n: e for n, e in measures.items()})
             yield with_factors(row, cell.factors)
 
 
@@ -161,7 +161,7 @@ def _figures(
     return figures
 
 
-def _flat(estimates: Mapping[str, Estimate | None]) -> dict[str, float | None]:
+def flat_columns(estimates: Mapping[str, Estimate | None]) -> dict[str, float | None]:
     columns: dict[str, float | None] = {}
     for name, estimate in estimates.items():
         values = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)

@@ -92,7 +92,8 @@ class _Play(ObservedPolicy):
 def play_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
     """Where all players are alike, an entrant's seats count as one."""
     settings: dict[tuple[str, str, str], dict[Subject, _Play]] = defaultdict(dict)
-    for record in trials:
+    # The instances of a data set need not share their information sets.
+    for record in (each for each in trials if not each.cell.instances):
         instance: Any = record.instance
         pooled_over = ["seat"] if isinstance(instance.model, SymmetricGame) else []
         parameters = digest(record.cell.parameters)
