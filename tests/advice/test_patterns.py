@@ -16,7 +16,8 @@ BY_HAND = {
     "gamble": "sue",
     "negotiation": "reject",
     "replacement": "keep",
-    "rival": "gate",
+    "matrix": "gate",
+    "entry": "expand",
     "secretary": 4,
     "stock": 30,
     "stopping": "hold",
@@ -58,7 +59,7 @@ def filling(kind, *forms, label="background"):
     given = []
 
     def reply(request):
-        if "::= " in request.grammar and "\nword ::= " in request.grammar:
+        if "::= " in request.grammar and "\nname ::= " in request.grammar:
             given.append(forms[len(given) % len(forms)])
             return given[-1]
         return kind if f'"{kind}"' in request.grammar else label
@@ -141,11 +142,16 @@ def test_a_number_from_nowhere_is_never_taken():
     assert read(SUE.request, "gamble", invented).status != "answered"
 
 
+def test_one_amount_does_not_serve_for_two():
+    form = SUE.form.replace("settle costs none", "settle costs $3,000")
+    assert [q.name for q in read(SUE.request, "gamble", form).questions] == ["cost_1", "cost_2"]
+
+
 def test_fillings_that_disagree_become_a_question_about_that_point():
-    other = SUE.form.replace("30% I gain", "30% I pay")
+    other = SUE.form.replace("30% that I gain", "30% that I pay")
     [question] = read(SUE.request, "gamble", SUE.form, other).questions
-    assert "30% I gain $20,000" in question.text
-    assert "30% I pay $20,000" in question.text
+    assert "30% that I gain $20,000" in question.text
+    assert "30% that I pay $20,000" in question.text
 
 
 def test_chances_that_cannot_be_are_put_to_the_user():
@@ -158,7 +164,7 @@ def test_a_missing_number_is_asked_for_and_then_shown_in_the_reading():
     [question] = read(text, "gamble", form).questions
     task = read(text, "gamble", form, given={question.name: "$4,000"})
     assert task.value == "settle"
-    assert task.statements[-1].endswith("I gain $4,000.")
+    assert task.statements[1].endswith("brings $4,000 for sure.")
 
 
 def test_a_correction_in_words_reaches_the_model():

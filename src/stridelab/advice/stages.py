@@ -15,7 +15,7 @@ from stridelab.advice.formulation.pattern import patterns
 from stridelab.advice.formulation.reading import Reading
 from stridelab.advice.formulation.writing import UnsuitableError
 from stridelab.advice.quantities import folded
-from stridelab.advice.route import Route
+from stridelab.advice.route import Advice, Route
 from stridelab.advice.routes.board import BoardGame
 from stridelab.advice.routes.calculator import Calculator
 from stridelab.advice.routes.risk import RiskyChoice
@@ -123,7 +123,7 @@ class Adviser:
             return await routed()
         if self._cues and "route" not in given:
             by_code = await routed(with_model=False)
-            if by_code.route in (route.name for route in self._own):
+            if by_code.route in [route.name for route in self._own]:
                 return await routed()
             if _is_settled(by_code, passage):
                 return by_code
@@ -181,7 +181,10 @@ async def _from_reading(piece: Piece, reading: Reading) -> Task:
     )
     if reading.advice is None or (advise := reading.advise) is None:
         return task
-    in_a_thread = partial(asyncio.to_thread, advise)
+
+    async def in_a_thread(values: Mapping[str, Value]) -> Advice:
+        return await asyncio.to_thread(advise, values)
+
     varied = await sensitivity(in_a_thread, reading.values, reading.measures, reading.advice)
     return await answered(task, reading.advice, varied)
 

@@ -74,16 +74,16 @@ async def _pick(context: Context, passage: Passage, given: Mapping[str, Value]) 
         return patterns()[close[0]]
     names = [*close, NO_PATTERN]
 
-    def read(reply: str) -> Pattern | None:
+    def read(reply: str) -> str:
         if (name := reply.strip(" .*`\n").casefold()) not in names:
             raise DecisionError("illegal", "it is not one of the kinds")
-        return patterns().get(name)
+        return name
 
     kinds = "\n".join(f"{name}: {patterns()[name].summary}" for name in close)
     messages = [user(_PICK.format(request=passage.text, kinds=kinds, other=NO_PATTERN))]
     how = Asking("pick", 20, grammar=gbnf.rules(root=gbnf.any_of(names)))
-    pattern, _ = await context.ask_until_read(messages, how, read, "Reply with one name alone.")
-    return pattern
+    name, _ = await context.ask_until_read(messages, how, read, "Reply with one name alone.")
+    return patterns().get(name)
 
 
 async def _fill(

@@ -2,7 +2,8 @@
 
 One template gives the grammar that a reply is decoded under, its parser, and the reading that the
 user is shown. In `I pay {fee:amount|none}.` the slot `fee` takes an amount of the request or the
-word `none`. The other kinds are `share`, `count`, `any` and `name`, and a number may be `unknown`.
+word `none`. The other kinds of number are `share`, `count` and `any`, and each may be `unknown`.
+A `name` is a word or two of the request, and an `option` one from its question, if that lists any.
 """
 
 import re
@@ -15,15 +16,18 @@ from pydantic import Field
 
 from stridelab.advice.answer import Value
 from stridelab.advice.form import Measure, Passage, can_be
-from stridelab.advice.quantities import Quantity, find_quantities, folded
+from stridelab.advice.quantities import Quantity, find_quantities, folded, sentences
+from stridelab.advice.splitting import asks
 from stridelab.core import gbnf
 from stridelab.core.errors import DecisionError, shorten
 from stridelab.core.values import Frozen
 
 UNKNOWN = "unknown"
-NAME = "name"
+NAMES = ("name", "option")
 MAX_ROWS = 16
 
+_KINDS = (*NAMES, *get_args(Measure))
+_FILLERS = re.compile(r"an?|and|are|do|s?he|i[fnst]?|my|o[fr]|our|should|they?|to|we|wh\w+|with")
 _SLOT = re.compile(r"\{(\w+):([^}]+)\}")
 
 
@@ -52,7 +56,7 @@ class Line(Frozen):
     def grammar(self) -> str:
         parts = [gbnf.literal(words) for words in _SLOT.split(self.text + "\n")[::3]]
         for place, takes in enumerate(self.slots.values()):
-            rules = [each for each in takes if each in (NAME, *get_args(Measure))]
+            rules = [each for each in takes if each in _KINDS]
             words = [each for each in takes if each not in rules]
             words += [UNKNOWN] if measure_of(takes) else []
             parts[place] += f" {gbnf.either(*rules, *map(gbnf.literal, words))}"
@@ -62,7 +66,7 @@ class Line(Frozen):
     def match(self, written: str) -> dict[str, str] | None:
         pattern = ""
         for words, takes in zip(_SLOT.split(self.text)[::3], self.slots.values(), strict=False):
-            is_closed = NAME not in takes and not measure_of(takes)
+            is_closed = not set(takes) & set(_KINDS)
             pattern += re.escape(words) + f"({'|'.join(takes) if is_closed else '.+?'})"
         ending = re.escape(_SLOT.split(self.text)[-1].rstrip("."))
         found = re.fullmatch(rf"{pattern}{ending}\.?", written.strip(" -*`"), re.IGNORECASE)
@@ -106,19 +110,44 @@ def measure_of(takes: Sequence[str]) -> Measure | None:
 def form_grammar(lines: Sequence[Line], passage: Passage) -> str:
     """A grammar under which every number and every name is one of the request's."""
     numbers = {
-        measure: dict.fromkeys(q.text for q in passage.quantities if fits(q, measure))
+        measure: dict.fromkeys(
+            spelling for q in passage.quantities if fits(q, measure) for spelling in _spellings(q)
+        )
         for measure in get_args(Measure)
     }
-    words = dict.fromkeys(re.findall(r"[^\W\d_]+", passage.text.lower()))
+    asked = (passage.plain[start:end] for start, end in sentences(passage.text))
+    listed = [words for words in asked if asks(words) and " or " in words]
+    names, options = _names(passage.plain), _names(" ".join(listed))
     return gbnf.rules(
         root=" ".join(line.grammar() for line in lines),
         amount=gbnf.any_of([*numbers["amount"], "0"]),
         share=gbnf.any_of(numbers["share"] or [UNKNOWN]),
         count=gbnf.any_of([*numbers["count"], "0", "1"]),
         any=gbnf.any_of([*numbers["any"], "0"]),
-        name='word (" " word)?',
-        word=gbnf.any_of(words or [UNKNOWN]),
+        name=gbnf.any_of(names or [UNKNOWN]),
+        option=gbnf.any_of(options) if options[2:] else "name",
     )
+
+
+def _spellings(quantity: Quantity) -> list[str]:
+    """A grammar that lacks the spelling which a model begins forces another number on it."""
+    if quantity.value is None:
+        return [quantity.text]
+    plain = [f"{quantity.value:.12g}", f"{quantity.value:,.12g}"]
+    if quantity.kind == "share" or 0 < quantity.value < 1:
+        plain.append(f"{100 * quantity.value:.12g}%")
+    symbol = "" if quantity.currency.isalpha() else quantity.currency
+    return [quantity.text, *plain, *(symbol + each for each in plain)]
+
+
+def _names(text: str) -> list[str]:
+    """Each word of `text` that is no filler, alone and with such a word after it."""
+    found = re.finditer(r"\b([^\W\d_]+)\b(?=( [^\W\d_]+\b)?)", text)
+    pairs = [(each[1], each[2] or " a") for each in found if not _FILLERS.fullmatch(each[1])]
+    longer = [
+        word + following for word, following in pairs if not _FILLERS.fullmatch(following[1:])
+    ]
+    return list(dict.fromkeys([*(word for word, _ in pairs), *longer]))
 
 
 def fits(quantity: Quantity, measure: str) -> bool:
@@ -153,7 +182,7 @@ def _entries(
     for slot, words in found.items():
         takes, said = line.slots[slot], folded(words.strip())
         own = next((each for each in [*takes, UNKNOWN] if folded(each) == said), None)
-        if own is not None and own not in (NAME, *get_args(Measure)):
+        if own is not None and own not in _KINDS:
             yield Entry(line, slot, row, own, found)
         elif measure := measure_of(takes):
             source = _pointed_at(words, measure, passage)
@@ -169,7 +198,7 @@ def _pointed_at(words: str, measure: str, passage: Passage) -> Quantity | None:
     candidates = [quantity for quantity in passage.quantities if fits(quantity, measure)]
     values = [quantity.value for quantity in find_quantities(words)]
     for quantity in candidates:
-        if folded(quantity.text) == folded(words) or values == [quantity.value]:
+        if folded(words) in map(folded, _spellings(quantity)) or values == [quantity.value]:
             return quantity
     if words.strip() == "0" or (words.strip(), measure) == ("1", "count"):
         return None

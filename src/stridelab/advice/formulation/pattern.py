@@ -6,7 +6,7 @@ built-in game's adviser.
 
 import re
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -45,6 +45,8 @@ class Pattern(Frozen):
     also_asked_as: tuple[str, ...]
     """Requests of this kind in other words, which a new request is compared with."""
     lines: tuple[Line, ...]
+    repeats_amounts: bool = False
+    """Whether an amount that is stated once may fill two slots."""
     example: WorkedForm
     assumes: tuple[str, ...] = ()
     rules: str | None = None
@@ -79,6 +81,8 @@ class Pattern(Frozen):
             }
         questions = [_question(entry) for entry in entries if entry.value == UNKNOWN]
         questions += questions_about(passage, [q for q in left if q.value not in set_aside])
+        if not (questions or self.repeats_amounts):
+            questions = _amounts_used_twice(entries, passage, given)
         reading = Reading(
             self.name,
             statements=list(dict.fromkeys(entry.sentence for entry in entries)),
@@ -169,7 +173,17 @@ def _parameter(entry: Entry, given: Mapping[str, Value]) -> Parameter:
     )
 
 
+def _amounts_used_twice(
+    entries: Sequence[Entry], passage: Passage, given: Mapping[str, Value]
+) -> list[Question]:
+    """A small model fills a slot that the request leaves open with a number from another."""
+    stated = Counter(quantity.value for quantity in passage.quantities)
+    read = [e for e in entries if e.measure == "amount" and e.source and e.name not in given]
+    used = Counter(entry.value for entry in read if entry.value)
+    return [_question(e) for e in read if e.source and used[e.value] > stated[e.source.value]]
+
+
 def _question(entry: Entry) -> Question:
-    doubt = f"{entry.source.text} can be read in more than one way. " if entry.source else ""
+    doubt = f"It is unclear whether {entry.source.text} says this. " if entry.source else ""
     place = "" if entry.row is None else f' in "{entry.sentence}"'
     return Question(name=entry.name, text=f"{doubt}What is {entry.meaning}{place}?")

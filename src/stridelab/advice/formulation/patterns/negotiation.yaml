@@ -11,6 +11,7 @@ also_asked_as:
   - >-
     I make one take-it-or-leave-it offer to a seller, who says yes or no. What it is worth to her
     lies in a range. What price do I name in this haggle?
+repeats_amounts: true
 lines:
   - text: "I am the {side:seller|buyer}. To split a sum, I count as a seller to whom it is worth 0."
   - text: "It is worth {my_limit:amount} to me."

@@ -6,7 +6,7 @@ also_asked_as:
     the start of each year we can swap it for a new one, or trade it in. For the lowest total
     cost, do we keep or replace it now?
 lines:
-  - text: "My options are {keep:name} (keep it) and {replace:name} (get a new one)."
+  - text: "My options are {keep:option} (keep it) and {replace:option} (get a new one)."
   - text: "It is needed for {periods:count} more periods, and its age now is {age:count}."
     meanings: {periods: the number of periods left, age: its age now}
   - text: "A new one costs {price:amount}, and an old one fetches {trade_in:amount|none}."

@@ -9,7 +9,7 @@ also_asked_as:
     Each day the price is drawn afresh, and I must buy or sell by the last day. Above what
     threshold should I stop and take today's?
 lines:
-  - text: "I want the {goal:highest|lowest} amount. My options are {take:name} (take it) and {wait:name} (go on)."
+  - text: "I want the {goal:highest|lowest} amount. My options are {take:option} (take it) and {wait:option} (go on)."
   - text: "The offer before me now is {now:amount|none}."
     meanings: {now: the offer before you now}
   - text: "{left:count} more offers can come, and each costs me {fee:amount|none} to wait for."

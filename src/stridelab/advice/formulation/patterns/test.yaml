@@ -9,7 +9,7 @@ also_asked_as:
     What is the most that I should pay for a perfect forecast or an expert's report, before I
     decide whether to go ahead? What is that information worth?
 lines:
-  - text: "My options are {go:name} (go ahead), {stop:name} (do not), and {test:name} (find out first)."
+  - text: "My options are {go:option} (go ahead), {stop:option} (do not), and {test:option} (find out first)."
   - text: "Things are good with chance {prior:share}."
     meanings: {prior: the chance that things are good}
   - text: "Going ahead costs {outlay:amount|none}. If things are good I then gain {good:amount}, and otherwise I {bad_way:gain|lose} {bad:amount}."
