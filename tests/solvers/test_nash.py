@@ -98,6 +98,21 @@ def test_the_stated_choice(row, chosen):
     assert solve(matrix_game(row, np.transpose(row))).policy == pytest.approx(chosen * 2)
 
 
+def test_a_sender_with_the_receivers_interests_does_not_only_babble():
+    names = list("abcde")
+    builder = TreeBuilder()
+    builder.chance(names, [0.2] * 5)
+    for truth in names:
+        builder.decision("sender", names, key=truth)
+        for message in names:
+            builder.decision("receiver", names, key=message)
+            for guess in names:
+                builder.ending(dict.fromkeys(["sender", "receiver"], guess == truth))
+    solved = solve(builder.build())
+    assert solved.exploitability == 0
+    assert solved.values[0] > 0.5  # Babbling is worth 0.2.
+
+
 def test_a_threat_that_is_not_credible_is_listed_but_not_chosen():
     builder = TreeBuilder()
     builder.decision("rival", ["out", "in"], key=0)

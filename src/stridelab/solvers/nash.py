@@ -1,8 +1,8 @@
 """Nash equilibria of one stage, for any number of players and any payoffs.
 
 A game with a small normal form is searched for all its equilibria, which are then ranked. In a
-larger one, the players best respond in turn, and if that does not settle, `path_following` finds a
-mixed equilibrium. What the last two methods return is checked by best response.
+larger one, the players best respond in turn from several starts, and if that never settles,
+`path_following` finds a mixed equilibrium. What those two return is checked by best response.
 """
 
 from itertools import permutations
@@ -13,6 +13,7 @@ from scipy import sparse
 
 from stridelab.core.errors import InputError
 from stridelab.solvers.backward_induction import BackwardInduction
+from stridelab.solvers.evaluation import expected_payoffs
 from stridelab.solvers.exploitability import is_equilibrium
 from stridelab.solvers.normal_form import Mixes, NormalForm
 from stridelab.solvers.path_following import Problem, limits
@@ -24,10 +25,13 @@ from stridelab.solvers.vertex_enumeration import can_enumerate, extreme_equilibr
 
 CHOICE = (
     "Of the equilibria found in each subgame, this is the first by these rules in turn: symmetric "
-    "if the subgame is, no weakly dominated strategy, highest total payoff, options listed first."
+    "if the subgame is, no weakly dominated strategy, highest total payoff, options listed first. "
+    "In a large subgame only the total payoff counts."
 )
 MAX_LISTED = 100
 MAX_BEST_RESPONSE_ROUNDS = 50
+MAX_NODES_TO_RESTART = 5_000
+RESTARTS = 8
 MAX_PATH_MOVES = 5_000
 ATTEMPTS = 8
 
@@ -44,8 +48,7 @@ def equilibria(tree: Tree) -> Found:
     found = _from_normal_form(form)
     if found.policies:
         return found
-    settled = _best_responses_in_turn(tree)
-    return Found([_by_path_following(form) if settled is None else settled], False)
+    return Found(_by_best_responses(tree) or [_by_path_following(form)], False)
 
 
 def listed_equilibria(tree: Tree) -> Found:
@@ -112,16 +115,29 @@ def _symmetric_mix(game: NormalForm) -> Floats:
     )
 
 
-def _best_responses_in_turn(tree: Tree) -> Policy | None:
-    """The pure equilibrium that this reaches from random play, if it reaches one."""
+def _by_best_responses(tree: Tree) -> list[Policy]:
+    """The pure equilibria reached from even play and from seeded others, highest total first.
+
+    In even play no move says anything of what is hidden, so it leads only to pooling.
+    """
     inductions = [BackwardInduction(tree, tree.player_of_set == each) for each in tree.choosers]
-    policy = tree.uniform_policy()
+    starts = [tree.uniform_policy()]
+    for seed in range(RESTARTS if len(tree) <= MAX_NODES_TO_RESTART else 0):
+        weights = np.random.default_rng(seed).uniform(0.1, 1, len(starts[0])) ** 8
+        starts.append(weights / tree.total_by_set(weights))
+    settled = (_best_responses_in_turn(inductions, start) for start in starts)
+    found = [policy for policy in settled if is_equilibrium(tree, policy)]
+    scale = tree.largest_payoff or 1
+    return sorted(found, key=lambda each: -round(expected_payoffs(tree, each).sum() / scale, 10))
+
+
+def _best_responses_in_turn(inductions: list[BackwardInduction], policy: Policy) -> Policy:
     met: set[bytes] = set()
     while policy.tobytes() not in met and len(met) < MAX_BEST_RESPONSE_ROUNDS:
         met.add(policy.tobytes())
         for induction in inductions:
             policy, _ = induction.run(policy, keep_ties=len(met) > 1)
-    return policy if is_equilibrium(tree, policy) else None
+    return policy
 
 
 def _by_path_following(form: SequenceForm) -> Policy:
