@@ -55,15 +55,14 @@ def test_factors_that_vary_together_share_an_axis(experiment):
     assert "Varied together with states: actions." in chart.caption
 
 
-def test_separate_runs_make_a_line_and_a_repeat_hides_no_point(tmp_path):
+def test_separate_runs_make_a_line_and_another_seed_adds_to_its_points(tmp_path):
     cells = [cell(sl.game("mdp", horizon=horizon), "random") for horizon in (2, 4)]
     runs = [stored_run(tmp_path / one.id, one) for one in cells]
     assert [line.x for line in drawn(trend_charts, *runs)[0].series] == [(2, 4)]
     (chart,) = drawn(trend_charts, *runs, stored_run(tmp_path / "again", *cells, seed=1))
-    assert [(line.label, line.x) for line in chart.series] == [
-        ("random, seed=0", (2, 4)),
-        ("random, seed=1", (2, 4)),
-    ]
+    both = [run.summary().score.iloc[0] for run in (runs[0], sl.open_run(tmp_path / "again"))]
+    assert [(line.label, line.x) for line in chart.series] == [("random", (2, 4))]
+    assert chart.series[0].y[0] == pytest.approx(sum(both) / 2)
 
 
 @pytest.mark.parametrize("levels", [("small", "large"), (False, True)])

@@ -1,5 +1,7 @@
 import pytest
+from support.stored import cell, stored_run
 
+import stridelab as sl
 from stridelab.analysis.measures.entrants import subjects_of
 from stridelab.core.subjects import subject_labels
 from stridelab.runs.planning import plan_run
@@ -76,3 +78,14 @@ def test_a_factor_has_a_column_even_if_a_figure_has_its_name():
         "factor rounds": "2",
         "rounds": 1.5,
     }
+
+
+def test_like_cells_of_several_runs_are_named_by_what_differs(tmp_path):
+    same = cell(sl.game("mdp", horizon=2), "random")
+    runs = [
+        stored_run(tmp_path / name, same, seed=seed)
+        for name, seed in zip("abc", (0, 0, 1), strict=True)
+    ]
+    found = runs[0].compare(*runs[1:], baseline="random #3")
+    assert set(found.a) == {"random, seed=0, run=a", "random, seed=0, run=b"}
+    assert set(found.b) == {"random, seed=1"}

@@ -21,7 +21,7 @@ def test_one_mdp_cell_opens_with_a_sentence_a_figure_and_a_table(experiment):
     run = experiment(game="mdp", agent="greedy")
     finding, figure, (row,) = opening(run)
     assert row["score"].value == figure.series[0].y[0] == run.summary().score.item()
-    assert finding.startswith(f"greedy has a score of {row['score']} in mdp")
+    assert finding.startswith(f"The score of greedy in mdp is {row['score']}")
 
 
 def test_the_leader_is_named_with_the_figure_of_its_first_row(sizes):
@@ -39,7 +39,7 @@ def test_a_lead_is_called_clear_only_if_a_test_says_so(experiment, trials, verdi
         experiment(game="mdp", parameters={"horizon": 2}, grid=grid, trials=trials)
     )
     assert verdict in finding
-    assert "reference" not in finding
+    assert finding.startswith("Leaving reference aside, greedy has")
 
 
 def test_entrants_that_met_different_settings_are_not_ranked(tmp_path):
@@ -48,6 +48,24 @@ def test_entrants_that_met_different_settings_are_not_ranked(tmp_path):
     assert "runs from" in finding
     assert "random, horizon=4" in finding
     assert [(row["entrant"], row["horizon"]) for row in rows] == [("greedy", "2"), ("random", "4")]
+
+
+def test_one_entrant_in_two_seats_has_a_total_and_its_extremes(experiment):
+    run = experiment(game="bargaining", agent="greedy")
+    finding, _, (total, *seats) = opening(run)
+    assert total["score"].value == pytest.approx(run.summary().score.mean())
+    assert finding.startswith(f"The score of greedy in bargaining is {total['score']}, from ")
+    assert all(f"{row['score'].words()[0]} (as {row['seat']})" in finding for row in seats)
+
+
+def test_the_bidders_at_one_table_are_ranked_within_what_they_can_lose(experiment):
+    seats = {"bidder-1": "random", "bidder-2": "greedy", "bidder-3": "rule"}
+    parameters = {"bidders": 3, "item_count": 4, "budget": 9000}
+    finding, figure, _ = opening(
+        experiment(game="auction", parameters=parameters, seats=seats, trials=2)
+    )
+    assert finding.startswith(f"{figure.series[0].label} has the highest mean payoff in auction")
+    assert min(series.low[0] for series in figure.series) == -9000
 
 
 def test_many_like_seats_are_one_row(experiment):
@@ -67,4 +85,4 @@ def test_a_trust_game_opens_with_the_amount_sent(experiment):
 def test_equal_leaders_share_the_lead():
     best, worse = (Estimate(value=value, low=0, high=1, n=9) for value in (1, 0.5))
     sentence = ranking_in_words("score", {"a": best, "b": best, "c": worse}, close=["b", "c"])
-    assert sentence == "a and b share the highest score, 1.00."
+    assert sentence == "a and b share the highest score, 1.000."

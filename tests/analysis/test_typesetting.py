@@ -30,7 +30,7 @@ def test_each_factor_has_a_column(sizes, cli):
         (row.agent, str(row.horizon), f"{row.optimal_rate:.3f}")
         for row in sizes.summary().itertuples()
     ]
-    assert [row[:3] for row in grid(written("*differences*-regret.md"))] == [
+    assert [row[:3] for row in grid(written("*differences-in-score.md"))] == [
         ["A", "B", "horizon"],
         *(["greedy", "random", size] for size in ("10", "1", "3")),
     ]

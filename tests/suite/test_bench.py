@@ -74,7 +74,7 @@ def test_the_report_of_a_suite_run_is_its_results_page(yardsticks, cli):
     page = (yardsticks.folder / "report.html").read_text("utf-8")
 
     assert page == (yardsticks.folder / "results.html").read_text("utf-8")
-    assert f'"finding">noisy, error={NOISE[0]} has the highest score on all rungs' in page
+    assert f"aside, noisy, error={NOISE[0]} has the highest score on all rungs" in page
     assert len(list(Path("paper").glob("*.tex"))) == len(yardsticks.tables())
 
 

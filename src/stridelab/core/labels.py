@@ -18,7 +18,8 @@ def cell_labels(cells: Iterable[Cell]) -> dict[str, str]:
     return dict(zip((cell.id for cell in listed), distinct_labels(listed), strict=True))
 
 
-def distinct_labels(cells: Sequence[Cell]) -> list[str]:
+def distinct_labels(cells: Sequence[Cell], origins: Sequence[Mapping[str, Any]] = ()) -> list[str]:
+    """`origins`, such as each cell's seed and run, tell apart those that are otherwise alike."""
     several_games = len({cell.game for cell in cells}) > 1
     models = {seat.model for cell in cells for seat in cell.seats.values() if seat.model}
     traits = [_traits(cell) for cell in cells]
@@ -33,7 +34,18 @@ def distinct_labels(cells: Sequence[Cell]) -> list[str]:
         parts.append(" vs ".join(dict.fromkeys(players)))
         parts += [f"{name}={own[name]}" for name in own if name in varied[cell.game]]
         labels.append(", ".join(parts))
+    if origins:
+        further = [short_values({**c.parameters, **o}) for c, o in zip(cells, origins, strict=True)]
+        for name in dict.fromkeys([*(n for c in cells for n in c.parameters), *origins[0]]):
+            labels = _told_apart(labels, name, [own.get(name) for own in further])
     return numbered(labels)
+
+
+def _told_apart(labels: Sequence[str], name: str, values: Sequence[str | None]) -> list[str]:
+    """`labels`, each with its value where equal labels have different ones."""
+    pairs = list(zip(labels, values, strict=True))
+    counts = Counter(label for label, _ in set(pairs))
+    return [f"{label}, {name}={v}" if v and counts[label] > 1 else label for label, v in pairs]
 
 
 def seat_labels(seats: Sequence[Seat], *, with_model: bool = False) -> list[str]:

@@ -18,16 +18,20 @@ class Subject:
     """Who fills it, by a name that is the same in every seat and game."""
     seat: str = ""
     """Empty in a game of one player."""
-    levels: Mapping[str, Level] = field(default_factory=dict, hash=False)
+    levels: Mapping[str, Level] = field(default_factory=dict)
     """Of all that the study varied, the game included. None where one does not apply."""
+
+    def __hash__(self) -> int:
+        return hash((self.entrant, self.seat, frozenset(self.levels.items())))
 
     @property
     def traits(self) -> dict[str, Level]:
-        return {"entrant": self.entrant, "seat": self.seat or None, **self.levels}
+        game = {"game": self.levels["game"]} if "game" in self.levels else {}
+        return {"entrant": self.entrant, **game, "seat": self.seat or None, **self.levels}
 
     def words(self, names: Collection[str]) -> str:
         """The named traits, as in `greedy, as buyer, rounds=3`."""
-        forms = {"entrant": "{1}", "seat": "as {1}", "game": "{1}", "opponent": "against {1}"}
+        forms = {"entrant": "{1}", "seat": "as {1}", "game": "in {1}", "opponent": "against {1}"}
         return ", ".join(
             forms.get(name, "{0}={1}").format(name, format_action(level))
             for name, level in self.traits.items()

@@ -10,7 +10,7 @@ from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.output_files import replacing
 from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Series, Table
-from stridelab.core.sentences import listed, ranking_in_words
+from stridelab.core.sentences import ranking_in_words
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.suite.definition import RUNGS
 from stridelab.suite.ranking import League, Placing, leagues, mean_score
@@ -150,7 +150,7 @@ class Leaderboard:
             "1 is optimal play and 0 is random play. Brackets hold 95% intervals. A rank such as "
             "1-2 is a tie: the entrants' difference is within its own interval."
         )
-        return Table.of(f"{self.suite}: {', '.join(league.rungs)}", rows, caption)
+        return Table.of(f"{self.suite}: {_rungs_in_words(league)}", rows, caption)
 
     def _chart(self) -> Chart:
         series = [
@@ -189,13 +189,18 @@ class Leaderboard:
                 yield row | asdict(entrant.usage) | {"commonest_losses": _causes_text(entrant)}
 
 
+def _rungs_in_words(league: League) -> str:
+    return "all rungs" if league.rungs == RUNGS else ", ".join(league.rungs)
+
+
 def _finding(league: League) -> str:
     """Who leads: of the entrants with a model if there are any, and `reference` only if alone."""
-    rungs = "all rungs" if league.rungs == RUNGS else listed(league.rungs)
+    rungs = _rungs_in_words(league)
     ranked = [p for p in league.placings if p.ranks and p.score]
     rivals = [p for p in ranked if p.entrant.seat.agent != "reference"] or ranked
+    among = "Leaving reference aside, "
     if any(p.entrant.seat.model for p in league.placings):
-        rivals = [p for p in rivals if p.entrant.seat.model]
+        rivals, among = [p for p in rivals if p.entrant.seat.model], "Of the models, "
     if not rivals:
         return f"No entrant has finished {rungs}."
     scores = {p.entrant.label: p.score for p in rivals if p.score}
@@ -203,7 +208,8 @@ def _finding(league: League) -> str:
     if len(rivals) == 1:
         return f"{leader.label} scores {scores[leader.label]} on {rungs}."
     close = [p.entrant.label for p in rivals[1:] if not league.beats(leader, p.entrant)]
-    return ranking_in_words(f"score on {rungs}", scores, close)
+    ranking = ranking_in_words(f"score on {rungs}", scores, close)
+    return ranking if len(rivals) == len(ranked) else among + ranking
 
 
 def _rung_scores(entrant: Entrant, rungs: Iterable[str]) -> dict[str, Estimate]:
@@ -229,7 +235,7 @@ def _by_family(league: League) -> Table:
         {"entrant": p.entrant.label, **_family_scores(p.entrant, league.rungs)}
         for p in league.placings
     ]
-    return Table.of(f"By family: {', '.join(league.rungs)}", rows)
+    return Table.of(f"By family: {_rungs_in_words(league)}", rows)
 
 
 def _costs(league: League) -> Table:
@@ -245,7 +251,7 @@ def _costs(league: League) -> Table:
         for entrant in (placing.entrant for placing in league.placings)
         if entrant.seat.model
     ]
-    return Table.of(f"Model use and losses: {', '.join(league.rungs)}", rows)
+    return Table.of(f"Model use and losses: {_rungs_in_words(league)}", rows)
 
 
 def _causes_text(entrant: Entrant) -> str:

@@ -1,7 +1,7 @@
 """Differences between cells, paired where they met the same instances."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from stridelab.analysis.measures.summary import HEADINGS, MAIN_SCORES, heading
 from stridelab.analysis.measures.tallies import CellTally, Metrics
 from stridelab.core.errors import InputError, shorten, unknown_name
 from stridelab.core.exhibits import Entry, Table
+from stridelab.core.labels import distinct_labels
 from stridelab.stats.differences import FEWEST_UNITS
 
 USUAL_METRICS = ("score", "optimal_rate", "mean_regret", "mean_payoff")
@@ -82,22 +83,25 @@ class Comparisons:
     notes: list[str]
     """What a reader must know, such as why cells are not paired."""
 
-    def tables(self, row: Callable[[Comparison], Mapping[str, Entry]] | None = None) -> list[Table]:
-        """One for each metric of each game. The first says how to read them."""
-        grouped = defaultdict(list)
-        for comparison in self.found:
-            grouped[comparison.first.cell.game, comparison.metric].append(
-                (row or table_row)(comparison)
-            )
+    @property
+    def caption(self) -> str:
         size = self.question.difference
-        caption = (
+        return (
             "Brackets hold 95% intervals, from the same permutation test as p. Holm's p allows for "
             f"{len(self.found)} tests in all. d is Cohen's effect size. Needed: trials a cell to "
             f"detect {f'a difference of {size:g}' if size else 'the difference seen'} four times "
             "in five."
         )
+
+    def tables(self) -> list[Table]:
+        """One for each metric of each game. The first says how to read them."""
+        grouped = defaultdict(list)
+        for comparison in self.found:
+            grouped[comparison.first.cell.game, comparison.metric].append(_table_row(comparison))
         return [
-            Table.of(f"Differences in {game}: {heading(metric)}", rows, "" if index else caption)
+            Table.of(
+                f"Differences in {game}: {heading(metric)}", rows, "" if index else self.caption
+            )
             for index, ((game, metric), rows) in enumerate(grouped.items())
         ]
 
@@ -105,6 +109,10 @@ class Comparisons:
 def compare(tallies: Sequence[CellTally], question: Question | None = None) -> Comparisons:
     question = question or Question()
     question = replace(question, metrics=_metric_names(tallies, question.metrics))
+    # Like cells of several runs can also be named by number, as in `random #2`.
+    by_number = dict(zip(distinct_labels([t.cell for t in tallies]), tallies, strict=True))
+    if question.baseline in by_number:
+        question = replace(question, baseline=by_number[question.baseline].label)
     _check(tallies, question)
     empty = "; ".join(tally.label for tally in tallies if not tally.trials)
     notes = [f"Left out, with no finished trial: {shorten(empty, 300)}."] if empty else []
@@ -280,13 +288,19 @@ def _cautions(tallies: Sequence[CellTally], found: Sequence[Comparison]) -> list
     return notes
 
 
-def table_row(comparison: Comparison) -> dict[str, Entry]:
-    difference = comparison.difference
-    remarks = [None if comparison.paired else "not paired", comparison.limit]
+def _table_row(comparison: Comparison) -> dict[str, Entry]:
     return {
         "A": comparison.first.label_in_game,
         "B": comparison.second.label_in_game,
         "seat": comparison.seat if len(comparison.first.seats) > 1 else "",
+        **difference_columns(comparison),
+    }
+
+
+def difference_columns(comparison: Comparison) -> dict[str, Entry]:
+    difference = comparison.difference
+    remarks = [None if comparison.paired else "not paired", comparison.limit]
+    return {
         "n": difference.estimate.n,
         "A - B": difference.estimate,
         "d": difference.effect_size and round(difference.effect_size, 2),

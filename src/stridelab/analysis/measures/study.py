@@ -99,7 +99,9 @@ class Study:
             for store, name in zip(self.stores, names, strict=True)
             for cell in store.experiment.cells
         ]
-        named = zip(placed, distinct_labels(cells), subjects_of(cells, origins), strict=True)
+        named = zip(
+            placed, distinct_labels(cells, origins), subjects_of(cells, origins), strict=True
+        )
         self.sources = [Source(*place, label, subjects) for place, label, subjects in named]
 
     @cached_property

@@ -18,6 +18,7 @@ from stridelab.analysis.reporting.studied import (
     having,
     main_measure,
     pooled,
+    worth_showing_apart,
 )
 from stridelab.core.exhibits import Chart, Estimate, Reference, Series, Table
 from stridelab.core.subjects import (
@@ -31,8 +32,6 @@ from stridelab.core.subjects import (
 MAX_ROWS = 40
 """Past this many a figure cannot be read, and the tables have to do."""
 MAX_LINES = 12
-MAX_SEATS_APART = 2
-"""More seats of one game are pooled in a figure."""
 MAX_REFERENCES = 4
 MAX_POSITIONS = 50
 LOG_SPAN = 30
@@ -46,13 +45,6 @@ def axis_of(name: str) -> dict[str, Any]:
     if name == "score":
         return {"y_label": "Score (0 is random, 1 is optimal)", "y_range": (0, 1)}
     return {"y_label": MEASURES[name].capitalize(), "y_range": (0, int(name == "optimal_rate"))}
-
-
-def by_seat(seats: Pool) -> Mapping[Subject, Pool]:
-    """Each subject alone or, in a game of many seats, an entrant's seats together."""
-    games = grouped(seats, lambda seat: seat.tally.cell.game).values()
-    are_many = any(len({seat.role for seat in own}) > MAX_SEATS_APART for own in games)
-    return pooled(seats, "seat", "opponent") if are_many else pooled(seats)
 
 
 def dot_chart(title: str, pools: Mapping[Subject, Pool], name: str) -> Chart:
@@ -75,7 +67,7 @@ def dot_chart(title: str, pools: Mapping[Subject, Pool], name: str) -> Chart:
 def trend_charts(game: str, seats: Pool) -> list[Chart]:
     """The main measure against each numeric factor, with a line for each subject."""
     name = main_measure(seats)
-    pools = by_seat(having(seats, name))
+    pools = worth_showing_apart(having(seats, name))
     charts = (_trend(game, pools, factors, name) for factors in _axes(list(pools)))
     return [chart for chart in charts if chart]
 
@@ -103,7 +95,7 @@ def _trend(
     for subject, pool in pools.items():
         if isinstance(x := subject.levels[factor], int | float):
             lines[subject.without(*factors)][x] = pool
-    if factor == "seed" or len(lines) > MAX_LINES or max(map(len, lines.values())) < 2:
+    if len(lines) > MAX_LINES or max(map(len, lines.values())) < 2:
         return None
     levels = {x for points in lines.values() for x in points}
     log_x = 0 < LOG_SPAN * min(levels) <= max(levels)
@@ -127,8 +119,11 @@ def _trend(
 def cost_charts(game: str, seats: Pool) -> list[Chart]:
     """In dollars where every model has a price, and otherwise in tokens."""
     name = main_measure(seats)
-    pools = by_seat(having(seats, name))
     usages = [seat.figures.usage for seat in seats if seat.figures.usage.requests]
+    # An entrant with no model is one line, so the others are pooled over what it is pooled over.
+    without_model = [seat.subject for seat in seats if not seat.figures.usage.requests]
+    settings = varied(without_model) - {"entrant"}
+    pools = pooled(having(seats, name), "seat", "opponent", "seed", *settings)
     in_dollars = all(usage.cost for usage in usages)
     points, free = {}, []
     for subject, pool in pools.items():
@@ -148,7 +143,7 @@ def cost_charts(game: str, seats: Pool) -> list[Chart]:
     return [
         Chart(
             title=f"Cost against {MEASURES[name]} in {game}",
-            caption="Each entrant's own seat. Lines are 95% intervals.",
+            caption="Over each entrant's own seats. Lines are 95% intervals.",
             x_label=f"{'US dollars' if in_dollars else 'Tokens'} a decision (log scale)",
             series=subject_series(points, "points"),
             references=tuple(references) if len(references) <= MAX_REFERENCES else (),
@@ -162,7 +157,7 @@ def learning_charts(game: str, seats: Pool) -> list[Chart]:
     """Regret, or else payoff, by a trial's place in its series."""
     learning = [s for s in seats if s.tally.cell.series_length > 1 and s.tally.trials > 1]
     name = "mean_regret" if having(learning, "mean_regret") else "mean_payoff"
-    pools = list(by_seat(learning).items())[:MAX_ROWS]
+    pools = list(worth_showing_apart(learning).items())[:MAX_ROWS]
     series = subject_series({subject: _by_position(pool, name) for subject, pool in pools})
     if not any(len(one.x) > 1 for one in series):
         return []
@@ -220,7 +215,7 @@ def cause_charts(game: str, seats: Pool, accounts: Accounts) -> list[Chart]:
         total = sum(accounts[seat.tally].regret.get((seat.role, key), 0.0) for seat in pool)
         return total / sum(seat.tally.trials for seat in pool)
 
-    pools = by_seat(seats)
+    pools = worth_showing_apart(seats)
     series = [
         Series(
             label=cause.title,

@@ -340,7 +340,7 @@ class _Drawing:
         shown = entries[:MAX_LEGEND_ENTRIES]
         labels = [_wrapped(label, CHARACTERS_ACROSS - 8) for _, label in shown]
         columns = max(
-            1, min(len(labels), CHARACTERS_ACROSS // (max(map(len, labels), default=0) + 6))
+            1, min(len(labels), CHARACTERS_ACROSS // (max(map(len, labels), default=0) + 4))
         )
         lines = math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
         left_out = len(entries) - len(shown)

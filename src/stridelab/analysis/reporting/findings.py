@@ -14,8 +14,9 @@ from stridelab.analysis.reporting.headline import headline
 from stridelab.analysis.reporting.sections import Section, coloured
 from stridelab.analysis.reporting.studied import (
     by_subject,
-    comparison_row,
+    comparison_tables,
     grouped,
+    main_measure,
     opponent_table,
     studied_in,
 )
@@ -58,8 +59,8 @@ class Findings:
         section, tallies = Section("comparisons", "Comparisons", []), self.study.tallies
         if len(tallies) > 1:
             comparisons = compare(tallies, Question(max_pairs=MAX_PAIRS, subjects_only=True))
-            section.exhibits += comparisons.tables(comparison_row)
-            section.notes += comparisons.notes
+            section.exhibits += comparison_tables(comparisons, main_measure(self._played))
+            section.notes += comparisons.notes if comparisons.found else []
         for game, rated in contest_ratings(self.study).items():
             section.exhibits += [rating_chart(game, rated), rating_table(game, rated)]
         return section

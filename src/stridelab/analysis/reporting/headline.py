@@ -16,8 +16,9 @@ from stridelab.analysis.reporting.studied import (
     having,
     main_measure,
     pooled,
+    worth_showing_apart,
 )
-from stridelab.core.exhibits import Chart, Estimate, Exhibit, Table
+from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Table
 from stridelab.core.sentences import listed, ranking_in_words, span_in_words
 from stridelab.core.subjects import Subject, subject_labels, subject_table, varied
 from stridelab.stats.intervals import TAIL
@@ -25,6 +26,8 @@ from stridelab.stats.intervals import TAIL
 MAX_ROWS = 12
 MAX_LINES = 6
 FEWEST_LEVELS_OF_A_TREND = 3
+
+Pools = Mapping[Subject, Pool]
 
 
 @dataclass(frozen=True)
@@ -36,74 +39,99 @@ class Headline:
 def headline(seats: Pool, scores: Table, own: Sequence[Exhibit]) -> Headline:
     """`scores` has a row for each of `seats`, and `own` holds the games' own exhibits."""
     name = main_measure(seats)
-    measured = having(seats, name)
     told = next((each for each in own if isinstance(each, Table) and each.finding), None)
     if told and name == "mean_payoff":
         figures = [each for each in own if isinstance(each, Chart)]
         return Headline(told.finding, [*figures[:1], told])
-    if not measured:
+    if not having(seats, name):
         return Headline("No finished trial has a result yet.", [scores])
+    shared = _common_ground(seats, name)
+    measured = _best_first(shared or having(seats, name), name)
     pools, over = _few_enough(measured, name)
-    rivals = _rivals(measured)
-    is_ranked = _can_be_ranked(rivals, name)
-    if is_ranked and len(pools) > len({subject.entrant for subject in pools}):
-        scores = _pooled_table(_with_totals(pools), name, over)
-    elif len(pools) < len(measured):
-        scores = _pooled_table(pools, name, over)
-    finding = _ranking(rivals, name) if is_ranked else _span(rivals, name)
+    rows = {**_totals(pools), **pools} if shared else pools
+    if over or len(rows) > len(pools):
+        scores = _pooled_table(rows, name, over)
+    finding = _overall(measured, name) if shared else _span(measured, name)
     return Headline(finding, [_figure(measured, pools, name), scores])
 
 
-def _few_enough(seats: Pool, name: str) -> tuple[Mapping[Subject, Pool], list[str]]:
+def _by_entrant(seats: Pool) -> Mapping[str, Pool]:
+    return grouped(seats, lambda seat: seat.subject.entrant)
+
+
+def _games(seats: Pool) -> list[str]:
+    return list(grouped(seats, lambda seat: seat.tally.cell.game))
+
+
+def _estimates(entrants: Mapping[str, Pool], name: str) -> dict[str, Estimate]:
+    return {entrant: found for entrant, own in entrants.items() if (found := estimate(own, name))}
+
+
+def _best_first(seats: Pool, name: str) -> Pool:
+    found = _estimates(_by_entrant(seats), name)
+    return sorted(seats, key=lambda seat: -found[seat.subject.entrant].value)
+
+
+def _common_ground(seats: Pool, name: str) -> Pool:
+    """The seats over which entrants can be ranked: none unless all met the same settings."""
+    if name == "mean_payoff" and _games(seats)[1:]:
+        return []  # Payoffs of different games are in different units.
+    settings: dict[Subject, list[Studied]] = defaultdict(list)
+    for subject, pool in worth_showing_apart(seats).items():
+        settings[subject.without("entrant", "opponent")] += pool
+    entrants = _by_entrant(seats).keys()
+    if any(_by_entrant(own).keys() != entrants for own in settings.values()):
+        return []
+    measured = (having(own, name) for own in settings.values())
+    return [seat for own in measured if _by_entrant(own).keys() == entrants for seat in own]
+
+
+def _few_enough(seats: Pool, name: str) -> tuple[Pools, list[str]]:
     """The seats, pooled over as few traits as give a short table, and those traits."""
     differing = varied(seat.subject for seat in seats)
-    levels = [level for level in seats[0].subject.levels if level != "game"]
-    # Payoffs of different games are in different units.
-    traits = ["seat", *reversed(levels), *(["game"] if name != "mean_payoff" else [])]
-    traits = sorted((t for t in traits if t in differing), key=lambda trait: trait != "opponent")
-    pools = charts.by_seat(seats)
-    over = [trait for trait in traits if trait not in varied(pools)]
+    factors = [n for n in reversed(list(seats[0].subject.levels)) if n not in ("game", "opponent")]
+    traits = ["opponent", "seat", *factors, *(["game"] if name != "mean_payoff" else [])]
+    pools, room = worth_showing_apart(seats), MAX_ROWS - len(_by_entrant(seats))
+    over = [trait for trait in traits if trait in differing - varied(pools)]
     for trait in traits:
-        if len(pools) > MAX_ROWS and trait not in over:
+        if len(pools) > room and trait in differing and trait not in over:
             over.append(trait)
             pools = pooled(seats, *over)
     return pools, over
 
 
-def _with_totals(pools: Mapping[Subject, Pool]) -> dict[Subject, Pool]:
-    """`pools`, after one of all its seats for each entrant, which is what the finding quotes."""
-    apart, totals = varied(pools), defaultdict[Subject, list[Studied]](list)
+def _totals(pools: Pools) -> Pools:
+    """All of each entrant's seats as one, which is what the finding quotes."""
+    apart = varied(pools)
+    totals: dict[Subject, list[Studied]] = defaultdict(list)
     for subject, pool in pools.items():
         levels = {n: "all" if n in apart else level for n, level in subject.levels.items()}
         totals[Subject(subject.entrant, "all" if "seat" in apart else subject.seat, levels)] += pool
-    return {**totals, **pools}
+    return totals if len(totals) < len(pools) else {}
 
 
-def _pooled_table(pools: Mapping[Subject, Pool], name: str, over: Sequence[str]) -> Table:
+def _pooled_table(pools: Pools, name: str, over: Sequence[str]) -> Table:
     seats = [seat for pool in pools.values() for seat in pool]
     names = [name, "optimal_rate"]
-    if all(len({seat.tally.cell.game for seat in pool}) == 1 for pool in pools.values()):
+    if not any(_games(pool)[1:] for pool in pools.values()):
         names.append("mean_payoff")
     if any(seat.figures.scores.by_trial("failure_rate").totals.any() for seat in seats):
         names.append("failure_rate")
-    rows = [
-        (
-            subject,
-            {heading(n): estimate(pool, n) for n in names}
-            | {"exploitability": None if pool[1:] else pool[0].figures.exploitability},
-        )
-        for subject, pool in pools.items()
-    ]
+
+    def figures(pool: Pool) -> dict[str, Entry]:
+        exploitability = None if pool[1:] else pool[0].figures.exploitability
+        return {**{heading(n): estimate(pool, n) for n in names}, "exploitability": exploitability}
+
     notes = ["Brackets hold 95% intervals.", *score_notes([seat.figures for seat in seats])]
     if over:
         notes.append(f"Rows are pooled over {listed(over)}, which Details sets apart.")
-    caption = " ".join(notes)
-    return subject_table("Scores by entrant", rows, caption)
+    rows = ((subject, figures(pool)) for subject, pool in pools.items())
+    return subject_table("Scores by entrant", rows, " ".join(notes))
 
 
-def _figure(seats: Pool, pools: Mapping[Subject, Pool], name: str) -> Chart:
-    games = list(grouped(seats, lambda seat: seat.tally.cell.game))
-    for trend in charts.trend_charts(games[0], seats) if len(games) == 1 else ():
+def _figure(seats: Pool, pools: Pools, name: str) -> Chart:
+    game, *others = _games(seats)
+    for trend in () if others else charts.trend_charts(game, seats):
         levels = min(len(series.x) for series in trend.series)
         has_all = {series.entrant for series in trend.series} == {s.entrant for s in pools}
         if has_all and len(trend.series) <= MAX_LINES and levels >= FEWEST_LEVELS_OF_A_TREND:
@@ -111,63 +139,42 @@ def _figure(seats: Pool, pools: Mapping[Subject, Pool], name: str) -> Chart:
     return charts.dot_chart(f"{MEASURES[name].capitalize()}{_place(seats)}", pools, name)
 
 
-def _rivals(seats: Pool) -> Pool:
-    """Without `reference` if there are others, since it is optimal by definition."""
-    return [s for s in seats if s.tally.cell.seats[s.role].agent != "reference"] or seats
+def _overall(seats: Pool, name: str) -> str:
+    """The leader, and those that a test at the 5% level cannot tell from it. It comes first."""
+    rivals = [s for s in seats if s.tally.cell.seats[s.role].agent != "reference"] or seats
+    entrants = _by_entrant(rivals)
+    leader, *others = entrants
+    if not others:
+        return _alone(leader, rivals, name)
+    gaps = {other: difference(entrants[leader], entrants[other], name) for other in others}
+    close = [other for other, gap in gaps.items() if not gap or gap.p_value >= 2 * TAIL]
+    ranking = ranking_in_words(MEASURES[name] + _place(seats), _estimates(entrants, name), close)
+    return f"Leaving reference aside, {ranking}" if len(rivals) < len(seats) else ranking
 
 
-def _by_entrant(seats: Pool) -> Mapping[str, Pool]:
-    return grouped(seats, lambda seat: seat.subject.entrant)
-
-
-def _can_be_ranked(seats: Pool, name: str) -> bool:
-    """Whether several entrants took the same seats in the same settings."""
-    settings = [
-        frozenset(seat.subject.without("entrant", "opponent") for seat in own)
-        for own in _by_entrant(seats).values()
-    ]
-    has_one_unit = name != "mean_payoff" or len({seat.tally.cell.game for seat in seats}) == 1
-    return len(settings) > 1 and len(set(settings)) == 1 and has_one_unit
+def _alone(entrant: str, seats: Pool, name: str) -> str:
+    """One entrant's result, and its worst and best setting if they differ."""
+    opening = f"The {MEASURES[name]} of {entrant}{_place(seats)} is {estimate(seats, name)}"
+    pools = worth_showing_apart(seats)
+    apart = varied(pools)
+    found = _estimates({subject.words(apart): pool for subject, pool in pools.items()}, name)
+    ranked = sorted(found, key=lambda setting: found[setting].value)
+    lowest, highest = (found[setting].words()[0] for setting in (ranked[0], ranked[-1]))
+    if lowest != highest:
+        return f"{opening}, from {lowest} ({ranked[0]}) to {highest} ({ranked[-1]})."
+    scale = ", where 1 is optimal play and 0 is random play" if name == "score" else ""
+    return f"{opening}{scale}."
 
 
 def _span(seats: Pool, name: str) -> str:
-    """The one result, or else the lowest and the highest."""
-    entrants = _by_entrant(seats)
-    pools = charts.by_seat(seats)
-    quantity, labels = MEASURES[name], subject_labels(pools)
-    if len(entrants) == 1:
-        (entrant,) = entrants
-        if len(pools) == 1:
-            found = estimate(seats, name)
-            return f"{entrant} has {_a(quantity)} of {found}{_place(seats)}{_scale(name)}."
-        labels = {subject: subject.words(varied(pools)) for subject in pools}
-        quantity = f"{quantity} of {entrant}"
+    pools = worth_showing_apart(seats)
+    labels = subject_labels(pools)
     estimates = {labels[subject]: estimate(pool, name) for subject, pool in pools.items()}
-    return span_in_words(f"The {quantity}{_place(seats)}", estimates)
-
-
-def _ranking(seats: Pool, name: str) -> str:
-    """The leader, and those that a test at the 5% level cannot tell from it."""
-    entrants = _by_entrant(seats)
-    found: dict[str, Estimate] = {e: x for e, own in entrants.items() if (x := estimate(own, name))}
-    leader, *others = sorted(found, key=lambda entrant: -found[entrant].value)
-    gaps = {other: difference(entrants[leader], entrants[other], name) for other in others}
-    close = [other for other, gap in gaps.items() if not gap or gap.p_value >= 2 * TAIL]
-    ranked = {entrant: found[entrant] for entrant in (leader, *others)}
-    return ranking_in_words(f"{MEASURES[name]}{_place(seats)}", ranked, close)
+    return span_in_words(f"The {MEASURES[name]}{_place(seats)}", estimates)
 
 
 def _place(seats: Pool) -> str:
     """The game, and the seat if there is one alone."""
-    games = list(grouped(seats, lambda seat: seat.tally.cell.game))
-    roles = {seat.subject.seat for seat in seats}
+    games, roles = _games(seats), {seat.subject.seat for seat in seats}
     role = f" as {roles.pop()}" if len(roles) == 1 and "" not in roles else ""
     return f"{role} in {games[0]}" if len(games) == 1 else f" over {len(games)} games"
-
-
-def _scale(name: str) -> str:
-    return ", where 1 is optimal play and 0 is random play" if name == "score" else ""
-
-
-def _a(noun: str) -> str:
-    return f"an {noun}" if noun[0] in "aeiou" else f"a {noun}"

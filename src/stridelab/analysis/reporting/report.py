@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from stridelab.analysis.reporting.sections import drawn_sections
 from stridelab.analysis.reporting.transcripts import CellTranscripts, fill
 from stridelab.core.errors import InputError, shorten
 from stridelab.core.exhibits import Table
+from stridelab.core.labels import player_name
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.store import Store
 
@@ -54,6 +56,7 @@ def report_html(findings: Findings) -> str:
         "finding": findings.finding,
         "games": list(dict.fromkeys(source.cell.game for source in study.sources)),
         "models": sorted({name for s in study.stores for name, _ in s.experiment.models()}),
+        "opponents": list(dict.fromkeys(_opponents(study))),
         "trials": sum(tally.trials for tally in study.tallies),
         "planned": sum(source.cell.trials for source in study.sources),
         "decisions": sum(seat.decisions.total() for seat in seats),
@@ -68,6 +71,12 @@ def report_html(findings: Findings) -> str:
     }
     fill(transcripts_by_cell, MAX_BYTES - len(render("report.html", **page).encode()))
     return render("report.html", **page)
+
+
+def _opponents(study: Study) -> Iterator[str]:
+    for source in study.sources:
+        seats = source.cell.seats
+        yield from (player_name(seats[role]) for role in seats if role not in source.subjects)
 
 
 def _origin(store: Store) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from typing import TypeAlias, TypeVar
 
 from stridelab import stats
 from stridelab.analysis.measures import pooling
-from stridelab.analysis.measures.comparisons import Comparison, table_row
-from stridelab.analysis.measures.summary import seat_name
+from stridelab.analysis.measures.comparisons import Comparison, Comparisons, difference_columns
+from stridelab.analysis.measures.summary import heading, seat_name
 from stridelab.analysis.measures.tallies import CellTally, SeatTally
 from stridelab.core.exhibits import Entry, Estimate, Table
 from stridelab.core.labels import player_name
@@ -16,6 +16,8 @@ from stridelab.core.subjects import Subject, joined, subject_table, varied
 
 MEASURES = {"score": "score", "optimal_rate": "optimal rate", "mean_payoff": "mean payoff"}
 """The first of these that a study has is its headline."""
+
+MAX_SEATS_APART = 2
 
 KeyT = TypeVar("KeyT", bound=Hashable)
 
@@ -50,6 +52,13 @@ def grouped(seats: Pool, key: Callable[[Studied], KeyT]) -> dict[KeyT, list[Stud
 def pooled(seats: Pool, *over: str) -> dict[Subject, list[Studied]]:
     """The seats that differ only in the traits named by `over`, together."""
     return grouped(seats, lambda seat: seat.subject.without(*over))
+
+
+def worth_showing_apart(seats: Pool) -> Mapping[Subject, Pool]:
+    """The subjects pooled over seeds and, in a game of many seats, over those."""
+    games = grouped(seats, lambda seat: seat.tally.cell.game).values()
+    are_many = any(len({seat.role for seat in own}) > MAX_SEATS_APART for own in games)
+    return pooled(seats, "seed", *(["seat", "opponent"] if are_many else []))
 
 
 def having(seats: Pool, name: str) -> list[Studied]:
@@ -115,15 +124,28 @@ def opponent_table(tallies: Iterable[CellTally]) -> Table:
     return subject_table("Opponents", rows, "The seats that the other tables leave out.")
 
 
-def comparison_row(comparison: Comparison) -> Mapping[str, Entry]:
+def comparison_tables(comparisons: Comparisons, name: str) -> list[Table]:
+    """The differences in the measure `name`, and then all the others."""
+    main = [each for each in comparisons.found if each.metric == name]
+    rest = sorted((c for c in comparisons.found if c.metric != name), key=lambda c: c.metric)
+    return [
+        Table.of(f"Differences in {MEASURES[name]}", map(_difference, main), comparisons.caption),
+        Table.of(
+            "Other differences",
+            ({"measure": heading(each.metric), **_difference(each)} for each in rest),
+            "" if main else comparisons.caption,
+        ),
+    ]
+
+
+def _difference(comparison: Comparison) -> Mapping[str, Entry]:
     """A and B are named by what sets them apart, and what they share has columns."""
-    sides = [
+    first, second = (
         tally.subjects[comparison.seat] if comparison.seat else joined(tally.subjects.values())
         for tally in (comparison.first, comparison.second)
-    ]
-    apart = {"entrant", *varied(sides)}
-    figures = {k: v for k, v in table_row(comparison).items() if k not in ("A", "B", "seat")}
-    names = dict(zip("AB", (side.words(apart) for side in sides), strict=True))
-    shared = {n: None if n in apart else v for n, v in sides[0].levels.items() if n != "game"}
-    row = Subject("", "" if "seat" in apart else sides[0].seat, shared).row({**names, **figures})
-    return {**names, **row}
+    )
+    apart = {"entrant", *varied([first, second])}
+    names = {"A": first.words(apart), "B": second.words(apart)}
+    levels = {name: None if name in apart else level for name, level in first.levels.items()}
+    shared = Subject("", "" if "seat" in apart else first.seat, levels)
+    return {**names, **shared.row({**names, **difference_columns(comparison)})}

@@ -99,15 +99,19 @@ def _chart(game: str, peers: Mapping[Subject, _Offers]) -> Chart:
         for subject, offers in peers.items()
     }
     title = "Offers against the equilibrium path" if path else "Offers"
+    caption = (
+        f"Mean offer with its 95% interval, where {_SCALE}. A round's offers come from the trials "
+        f"that reached it, up to round {ROUNDS_CHARTED}."
+    )
+    if path:
+        informed = ", had each side known the other's limit" if game == "negotiation" else ""
+        caption += f" The path is the mean over all trials{informed}."
     return Chart(
         title=f"{title} in {game}{shared_levels(peers)}",
-        caption=f"Mean offer with its 95% interval, where {_SCALE}. A round's offers come from "
-        f"the trials that reached it, up to round {ROUNDS_CHARTED}."
-        + " The path is the mean over all trials."
-        * bool(path),
+        caption=caption,
         x_label="Round",
         y_label="Offer (share of the range)",
-        series=(*([benchmark] if path else []), *subject_series(means, "points")),
+        series=(*([benchmark] if path else []), *subject_series(means)),
         y_range=(0, 1),
     )
 

@@ -24,7 +24,7 @@ from stridelab.games.auction.ascending.adaptive.beliefs import AuctionBeliefs
 from stridelab.games.auction.ascending.best_response import BestResponse, best_response
 from stridelab.games.auction.ascending.bidder_statistics import AuctionRecord
 from stridelab.games.auction.ascending.bidding import WITHDRAW, offered, openings, profit_of
-from stridelab.games.auction.ascending.catalogue import draw_items
+from stridelab.games.auction.ascending.catalogue import PRICES, VALUE_RATIOS, draw_items
 from stridelab.games.auction.ascending.entries import Bias, Bidder, Item, Money, Noise
 from stridelab.games.auction.ascending.exhibits import auction_exhibits
 from stridelab.games.auction.ascending.induction import Market
@@ -249,8 +249,17 @@ class Auction(Rules[AuctionState]):
 
     def bounds(self) -> Mapping[str, Bounds]:
         counts = ("items_sold", "items_won", "hindsight_item_gap")
-        amounts = ("revenue", "spent", "hindsight_profit_gap", "best_response_profit")
-        return dict.fromkeys(counts, (0, len(self.items))) | dict.fromkeys(amounts, (0, math.inf))
+        amounts = ("revenue", "hindsight_profit_gap", "best_response_profit")
+        budget = max(bidder.budget for bidder in self.entrants)
+        # The items are either these or another draw.
+        most_drawn = len(self.items) * max(PRICES) * max(VALUE_RATIOS)
+        worth = max(most_drawn, sum(item.true_value for item in self.items))
+        return {
+            **dict.fromkeys(counts, (0, len(self.items))),
+            **dict.fromkeys(amounts, (0, math.inf)),
+            "spent": (0, budget),
+            "payoff": (-budget, worth),
+        }
 
     def result(self, state: AuctionState) -> Result:
         setup, sales = state.setup, state.sales
