@@ -35,7 +35,7 @@ class _RiskSensitiveInduction(BackwardInduction):
         below_one = super().mean(np.expm1(exponents), probabilities, starts)
         whole = super().mean(np.exp(exponents), probabilities, starts)
         logarithm = np.where(whole > 0.5, np.log1p(np.maximum(below_one, -0.5)), np.log(whole))
-        equivalents: Floats = -self._tolerance * (extreme + logarithm)
+        equivalents: Floats = -self._tolerance * (extreme + logarithm) + 0.0
         return equivalents
 
 

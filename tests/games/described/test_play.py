@@ -67,6 +67,19 @@ def test_views_differ_exactly_where_a_poker_player_knows_something_different():
     assert len(set.union(*views.values())) == 12
 
 
+@pytest.mark.parametrize("name", ["colonel-blotto", "signalling", "bayesian-persuasion", "chicken"])
+def test_no_view_tells_apart_two_places_in_one_information_set(name):
+    instance, views, places = sl.game(name).sample, defaultdict(set), set()
+    for trial in range(40):
+        stepper, rng = Stepper(instance, sl.Chance(0, trial)), np.random.default_rng(trial)
+        while stepper.movers:
+            view = stepper.view(stepper.movers[0])
+            views[view.information_set].add(view.model_dump_json())
+            places.add(stepper.state.node)
+            stepper.play({view.seat: Move(action=view.space.sample(rng))})
+    assert sum(map(len, views.values())) == len(views) < len(places)
+
+
 def test_the_contract_suite_would_catch_a_leak(monkeypatch):
     from stridelab.contract import check_game
     from stridelab.games.described.rules import Described
@@ -117,6 +130,11 @@ def test_against_random_play_the_benchmark_is_the_best_response(seat, value):
 def test_the_reference_cannot_be_exploited(game):
     losses = sl.exploitability(game, sl.agent("reference"))
     assert losses == pytest.approx(dict.fromkeys(sl.game(game).seats, 0), abs=1e-8)
+
+
+def test_random_play_is_measured_exactly():
+    losses = sl.exploitability(KUHN, sl.agent("random"))
+    assert losses == pytest.approx({"first": 5 / 12 - 1 / 18, "second": 1 / 2 + 1 / 18})
 
 
 def test_a_predictable_player_has_no_regret_but_is_exploitable(tmp_path, cli):

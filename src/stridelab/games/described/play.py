@@ -85,7 +85,8 @@ class TreePlay:
         """The next position at which a player moves, or the end."""
         while not position.is_over and not self.due(position):
             if (draw := self.tree.draw_at[position.node]) == NONE:
-                position = self.onward(position, _uniform(chance, "going on", position))
+                luck = _uniform(chance, "going on", position) if self._description.recurs else 0
+                position = self.onward(position, luck)
                 continue
             _, probabilities, name = self.tree.draws[draw]
             number = _uniform(chance, name or "chance", position) if probabilities[1:] else 0
