@@ -13,10 +13,12 @@ nav:
       - memory.md
       - personas.md
   - Studies:
+      - benchmark.md
       - experiments.md
       - models.md
       - files.md
       - storage.md
+      - scores.md
       - results.md
       - statistics.md
   - Games:
