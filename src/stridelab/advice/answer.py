@@ -117,6 +117,8 @@ class Task(Frozen):
 
 
 class Answer(Frozen):
+    """What `ask` gives: a task for each question in the request. Print it to read the advice."""
+
     request: str
     model: str | None
     """The model that helped to read the request. None if code read all of it."""
