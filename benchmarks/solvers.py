@@ -74,7 +74,7 @@ def main():
     rng = np.random.default_rng(0)
     few, many = round(1000 * options.scale**0.5), round(100_000 * options.scale)
     print(f"{'':40}{'stridelab':>16}{'QuantEcon':>16}")
-    print(f"{'':40}{'   build   solve' * 2}   speed-up of solve")
+    print(f"{'':40}{'   build   solve' * 2}   speed-up of both")
     for name, kind, states, tables, target in [
         ("mdp", dense, few, (), 1),
         ("mdp", sparse, many, (), 1),
@@ -85,7 +85,8 @@ def main():
         seconds = np.min([race(name, *problem) for _ in range(options.repeats)], axis=0)
         label = f"{name}, {kind.__name__}, {states:,} states"
         figures = "".join(f"{s:8.3f}" for s in seconds)
-        print(f"{label:40}{figures}   {seconds[3] / seconds[1]:.2f} (target {target})")
+        speed_up = seconds[2:].sum() / seconds[:2].sum()
+        print(f"{label:40}{figures}   {speed_up:.2f} (target {target})")
 
 
 if __name__ == "__main__":

@@ -225,6 +225,14 @@ OTREE_APP = (
 )
 
 
+@pytest.mark.parametrize("name", ["f6-otree.csv", "f6-both-roles.csv"])
+def test_an_export_that_was_saved_again_by_pandas(cli, name):
+    frame = pd.read_csv(FILES / name).replace({"sender": 1, "trustee": 2}).infer_objects()
+    floats = frame.astype(dict.fromkeys(frame.select_dtypes("number"), float))
+    table(cli, floats.rename(columns=str.upper).to_csv(index=False), "--game", "trust")
+    assert actions() == FOUR_PAIRS
+
+
 def test_one_otree_app_over_rounds_and_sessions(cli):
     table(cli, OTREE_APP.format("sent_back_amount"), "--game", "repeated-trust")
     assert actions() == [5, 6, 7, 8, 1, 2, 3, 4]

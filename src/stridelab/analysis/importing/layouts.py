@@ -17,8 +17,8 @@ from stridelab.files.grids import Cell, Grid, column_name
 Record: TypeAlias = tuple[int, dict[str, Cell]]
 """A row's number in its file, and its cells by heading."""
 
-_OTREE_FIELD = re.compile(r"(?:(\w+)\.(\d+)\.)?(player|group|subsession)\.(\w+)")
-_QUALTRICS_IDS = (["response_id"], ["v1"])
+_OTREE_FIELD = re.compile(r"(?:(\w+)\.(\d+)\.)?(player|group|subsession)\.(\w+)", re.IGNORECASE)
+_QUALTRICS_IDS = (["response_id"], ["responseid"], ["v1"])
 _QUALTRICS_NOT_SUBJECTS = {"1", "2", "8", "9", "12", "17", "survey_preview", "survey_test", "spam"}
 """The statuses of responses that no subject gave."""
 _QUALTRICS_PRIVATE = ("ip_address", "ipaddress", "recipient_", "location_")
@@ -43,24 +43,25 @@ def recognised_export(grids: Sequence[Grid]) -> Export | None:
 
 def plain_heading(heading: str) -> str:
     """A heading as the presets give it: `trust.1.player.offer` is `offer`."""
-    return found[4] if (found := _OTREE_FIELD.fullmatch(heading)) else heading
+    return column_name(found[4]) if (found := _OTREE_FIELD.fullmatch(heading)) else heading
 
 
 def _otree(grid: Grid) -> Export | None:
     """One app with a row for each player and round, or all apps with columns for each round."""
-    at = next((i for i, (_, cells) in enumerate(grid.top) if "participant.code" in cells), None)
-    if at is None:
+    tops = ([str(cell).lower() for cell in cells] for _, cells in grid.top)
+    if (at := next((i for i, top in enumerate(tops) if "participant.code" in top), None)) is None:
         return None
     (_, header), *lines = grid.read()[at:]
-    fields = [(h, found) for h in map(str, header) if (found := _OTREE_FIELD.fullmatch(h))]
+    fields = [(h.lower(), found) for h in map(str, header) if (found := _OTREE_FIELD.fullmatch(h))]
     parts: dict[str, list[Record]] = defaultdict(list)
     for number, cells in lines:
-        row = dict(zip(map(str, header), cells, strict=False))
+        row = {str(h).lower(): _without_point(cell) for h, cell in zip(header, cells, strict=False)}
         who = {"code": row.get("participant.code", ""), "session": row.get("session.code", "")}
         by_round: dict[tuple[str, str], dict[str, Cell]] = defaultdict(who.copy)
         for heading, found in fields:
             own = by_round[found[1] or "", found[2] or ""]
-            own[found[4]] = own.get(found[4]) or row.get(heading, "")
+            name = column_name(found[4])
+            own[name] = own.get(name) or row.get(heading, "")
         for (app, round_number), own in by_round.items():
             if row.get("participant.visited") != "0" and own.get("id_in_group") != "":
                 parts[app].append((number, {"round_number": round_number} | own))
@@ -71,6 +72,11 @@ def _otree(grid: Grid) -> Export | None:
             own["role"] = own.get("role") or own["id_in_group"]
     columns = {"subject": "code", "pair": "id_in_subsession", "round": "round_number"}
     return Export("oTree", grid.place, parts, columns)
+
+
+def _without_point(cell: Cell) -> Cell:
+    """`1` for `1.0`, which is how pandas saves whole numbers in a column with gaps."""
+    return found[1] if (found := re.fullmatch(r"(\d+)\.0", str(cell))) else cell
 
 
 def _qualtrics(grid: Grid) -> Export | None:

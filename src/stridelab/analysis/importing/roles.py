@@ -76,7 +76,8 @@ def _second_movers(
         if decision.seat not in roles
     }
     meanings |= {column_name(label): seats.index(seat) for seat, label in roles.items()}
-    labels = [column_name(row.text("role")) if row.has("role") else "" for row in rows]
+    written = (row.text("role") if row.has("role") else "" for row in rows)
+    labels = [column_name(text.removesuffix(".0")) for text in written]
     is_stated = bool(roles or table.columns.chosen.get("role"))
     if not is_stated and meanings.keys().isdisjoint(labels):
         return [False] * len(rows)
