@@ -17,6 +17,7 @@ nav:
       - experiments.md
       - models.md
       - files.md
+      - importing.md
       - storage.md
       - scores.md
       - results.md
