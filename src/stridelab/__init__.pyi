@@ -31,6 +31,7 @@ from .core.decision import Decision as Decision
 from .core.decision import Score as Score
 from .core.errors import DecisionError as DecisionError
 from .core.errors import InputError as InputError
+from .core.errors import InputWarning as InputWarning
 from .core.errors import ProviderError as ProviderError
 from .core.errors import StridelabError as StridelabError
 from .core.game import Game as Game

@@ -10,6 +10,7 @@ import stridelab as sl
 from stridelab.core.errors import InputError, InputWarning
 from stridelab.core.numerals import readings
 from stridelab.files import grids
+from stridelab.files.instances import read_instances
 from stridelab.files.tables import read_table
 
 CLEAN = [("café", 1200.5, True), ("b", -0.25, False)]
@@ -126,6 +127,11 @@ def test_faults_name_their_place(tmp_path, content, message):
 def test_a_whole_amount_has_no_three_decimals(tmp_path, budget):
     path = saved(tmp_path, f"name,budget\na,{budget}\nb,500".encode("cp1252"))
     assert [row.integer("budget") for row in read_table(path, ["budget"])] == [20_000, 500]
+
+
+def test_a_doubtful_number_in_a_table_of_instances_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"row 2, column buyer_value: 1\.250 could be"):
+        read_instances(saved(tmp_path, "rounds;buyer_value\n2;1.250"), ["rounds", "buyer_value"])
 
 
 def test_names_that_only_resemble_summaries_are_rows(tmp_path):

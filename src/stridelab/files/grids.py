@@ -126,7 +126,8 @@ def _workbook(path: Path) -> list[Grid]:
     import openpyxl
 
     data = io.BytesIO(read_bytes(path))
-    with read_by_library(path, "workbook"), warnings.catch_warnings(action="ignore"):
+    remedy = "save it again, without a password"
+    with read_by_library(path, "workbook", remedy), warnings.catch_warnings(action="ignore"):
         check_unpacked_size(path, data)
         book = openpyxl.load_workbook(data, read_only=True, data_only=True)
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -222,17 +223,15 @@ def _as_cell(value: object) -> Cell:
 
 
 @contextmanager
-def read_by_library(path: Path, kind: str) -> Iterator[None]:
+def read_by_library(path: Path, kind: str, remedy: str = "save it again") -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into an `InputError`."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:  # noqa: BLE001 - these libraries have no error class of their own
-        raise InputError(
-            f"{path}: not a readable {kind} ({shorten(str(error), 120)}); save it again, "
-            "without a password"
-        ) from None
+        cause = shorten(str(error), 120)
+        raise InputError(f"{path}: not a readable {kind} ({cause}); {remedy}") from None
 
 
 def check_unpacked_size(path: Path, data: io.BytesIO) -> None:

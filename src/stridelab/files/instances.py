@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from stridelab.core.errors import InputError, located, shorten
+from stridelab.core.numerals import readings
 from stridelab.files.documents import parse_assignments, parse_json, parse_yaml, read_text
 from stridelab.files.tables import Row, read_table
 
@@ -58,10 +59,10 @@ def _values(row: Row) -> dict[str, Any]:
     """An empty cell leaves its parameter open. What is no number is read as `--set` reads it."""
     values: dict[str, Any] = {}
     for column in filter(row.has, row.columns):
-        try:
+        if readings(row.text(column)):
             number = row.number(column)
             values[column] = int(number) if number.is_integer() else number
-        except InputError:
+        else:
             with located(row.place):
                 values |= parse_assignments([f"{column}={row.text(column)}"])
     return values

@@ -58,6 +58,12 @@ def test_a_stated_layout_is_not_questioned_again():
         sl.game("mdp", **game.parameters)
 
 
+def test_a_matlab_struct(tmp_path):
+    fields = {"transitionMatrix": BY_ACTION.transpose(1, 2, 0), "R": REWARDS, "horizon": 4}
+    savemat(tmp_path / "a.mat", {"mdp": fields})
+    assert value(instance=tmp_path / "a.mat") == pytest.approx(19.652)
+
+
 def test_a_sparse_matrix_for_each_action(tmp_path):
     matrices = [csc_matrix(matrix) for matrix in BY_ACTION]
     assert value(horizon=4, transitions=matrices, rewards=REWARDS) == pytest.approx(19.652)

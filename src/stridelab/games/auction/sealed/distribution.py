@@ -13,7 +13,7 @@ from stridelab.core.errors import InputError
 from stridelab.core.spaces import format_action
 from stridelab.core.values import Frozen, omitted_if_default
 from stridelab.files.documents import parse_json, read_text
-from stridelab.files.tables import read_table
+from stridelab.files.tables import read_table, warn_of_ignored
 from stridelab.games.auction.ascending.entries import MAX_MONEY
 from stridelab.games.auction.sealed.cdf import Cdf, Floats
 
@@ -134,6 +134,7 @@ def read_past_bids(path: Path) -> object:
     if path.suffix.lower() == ".json":
         return parse_json(read_text(path))
     rows = read_table(path, ["bid"], aliases=dict.fromkeys(_BID_HEADINGS, "bid"))
+    warn_of_ignored(rows, ["bid"])
     if len(rows) > MAX_PAST_BIDS:
         raise InputError(f"{path}: {len(rows):,} rows are more than the limit of {MAX_PAST_BIDS:,}")
     bids = []

@@ -9,14 +9,16 @@ import numpy as np
 
 from stridelab.core.errors import InputError, located, warn
 from stridelab.files.documents import read_bytes
-from stridelab.files.grids import check_unpacked_size, read_by_library
+from stridelab.files.grids import check_unpacked_size, column_name, read_by_library
 from stridelab.games.mdp.arrays import MAX_CELLS, is_sparse, read_array
 from stridelab.games.mdp.inputs.layouts import ACTIONS_LAST, ArrayOfUnknownLayout
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 VARIABLES = {
-    **dict.fromkeys(("transitions", "transition", "p", "t", "q"), "transitions"),
-    **dict.fromkeys(("rewards", "reward", "r"), "rewards"),
+    **dict.fromkeys(
+        ("transitions", "transition", "transition_matrix", "p", "t", "q"), "transitions"
+    ),
+    **dict.fromkeys(("rewards", "reward", "reward_matrix", "r"), "rewards"),
     **dict.fromkeys(("discount", "gamma", "beta"), "discount"),
     **dict.fromkeys(("horizon", "h"), "horizon"),
     **{name: name for name in ("terminal_rewards", "states", "actions", "layout", "start")},
@@ -32,7 +34,7 @@ def read_arrays(path: Path, lone: str = "transitions") -> dict[str, Any]:
     found: dict[str, Any] = {}
     ignored = []
     for name, value in variables.items():
-        meant = lone if len(variables) == 1 else VARIABLES.get(name.casefold())
+        meant = lone if len(variables) == 1 else VARIABLES.get(column_name(name))
         if name.casefold() == "t" and getattr(value, "size", 0) == 1:
             meant = "horizon"
         if meant is None:
@@ -59,7 +61,7 @@ def read_arrays(path: Path, lone: str = "transitions") -> dict[str, Any]:
 
 def _numpy_variables(path: Path) -> dict[str, Any]:
     data = io.BytesIO(read_bytes(path))
-    with read_by_library(path, "NumPy file"):
+    with read_by_library(path, "NumPy file", "save plain arrays of numbers with numpy.savez"):
         loaded = np.load(data, allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return {path.stem: loaded}
@@ -72,6 +74,7 @@ def _numpy_variables(path: Path) -> dict[str, Any]:
 
 
 def _matlab_variables(path: Path) -> dict[str, Any]:
+    """A struct's fields count as variables."""
     from scipy.io import loadmat, whosmat
 
     data = read_bytes(path)
@@ -81,8 +84,13 @@ def _matlab_variables(path: Path) -> dict[str, Any]:
         listed = whosmat(io.BytesIO(data))
         if sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse") > MAX_CELLS:
             raise InputError(f"{path}: holds more than the limit of {MAX_CELLS:,} numbers")
-        variables = loadmat(io.BytesIO(data))
-        return {name: _from_matlab(variables[name]) for name, _, _ in listed}
+        loaded, variables = loadmat(io.BytesIO(data)), {}
+        for name, shape, kind in listed:
+            if kind == "struct" and shape == (1, 1):
+                variables |= dict(zip(loaded[name].dtype.names, loaded[name].item(), strict=True))
+            else:
+                variables[name] = loaded[name]
+        return {name: _from_matlab(value) for name, value in variables.items()}
 
 
 def _from_matlab(value: Any) -> Any:
