@@ -21,6 +21,7 @@ nav:
       - storage.md
       - scores.md
       - results.md
+      - scores.md
       - statistics.md
   - Games:
       - games/*.md
