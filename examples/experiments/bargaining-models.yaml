@@ -3,6 +3,7 @@
 description: Three hosted models bargain against optimal play, with and without STRIDE.
 
 game: bargaining
+parameters: {tick: 0.01}
 seed: 1000
 trials: 20
 reasoning_effort: none

@@ -47,6 +47,12 @@ def test_a_stored_run_gives_the_same_figures(game, tmp_path):
     assert_same_figures(sl.open_run(unpacked(game, tmp_path)), game)
 
 
+def test_a_stored_run_gains_a_score(tmp_path):
+    seats = sl.open_run(unpacked("mdp", tmp_path)).summary()
+    assert seats["score"].notna().all()
+    assert list(seats["score"] == 1) == list(seats["optimal_rate"] == 1)
+
+
 @pytest.mark.parametrize("game", FIGURES)
 def test_unfinished_trials_are_replayed_from_the_journal_alone(game, tmp_path):
     with closing(sqlite3.connect(unpacked(game, tmp_path) / "run.sqlite")) as database, database:

@@ -104,7 +104,7 @@ def _moves_matter(subject: _Subject) -> str | None:
 def _same_seed_same_play(subject: _Subject) -> None:
     """The same seed gives the same play, also from the stored parameters."""
     game = subject.game
-    rebuilt = Game(game.rules, json.loads(json.dumps(game.parameters)))
+    rebuilt = game.with_parameters(json.loads(json.dumps(game.parameters)))
     for instance, chance in subject.instances():
         require(instance.seats == game.seats, "the seats depend on what is drawn")
         stored = rebuilt.completed(json.loads(json.dumps(game.drawn(instance))))
