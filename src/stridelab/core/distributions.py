@@ -7,13 +7,22 @@ from typing import Annotated, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from stridelab.core.errors import shorten
 from stridelab.core.values import Frozen, omitted_if_default
 
 Floats: TypeAlias = NDArray[np.float64]
-Money: TypeAlias = Annotated[float, Field(gt=-1e100, lt=1e100)]
+MAX_MONEY = 1e100
+
+
+def _of_workable_size(amount: float) -> float:
+    if abs(amount) >= MAX_MONEY:
+        raise ValueError(f"{amount:g} is too large; the limit is {MAX_MONEY:g}, so change the unit")
+    return amount
+
+
+Money: TypeAlias = Annotated[float, AfterValidator(_of_workable_size)]
 
 MAX_VALUES = 100_000
 _KNOTS = 2001

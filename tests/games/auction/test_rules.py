@@ -197,3 +197,8 @@ def test_a_view_from_the_callers_own_record():
 def test_a_callers_view_never_shows_items_that_the_seed_made_up():
     with pytest.raises(sl.InputError, match="missing items"):
         sl.game("auction").view()
+
+
+def test_solving_a_count_of_items_asks_for_a_seed():
+    with pytest.raises(sl.InputError, match=r"a count of items .* needs a seed"):
+        sl.solve(sl.game("auction", items=60))

@@ -133,8 +133,8 @@ def test_only_the_informed_side_needs_its_valuation(known, offerer, hidden):
     [
         ({"value_low": 6000}, r"value_high \(1\) must exceed value_low \(6000\)"),
         ({"cost_low": 5, "cost_high": 5}, "cost_high"),
-        ({"seller_cost": 2}, "seller_cost must be below value_high"),
-        ({"cost_low": 5, "cost_high": 9, "buyer_value": 4}, "buyer_value must exceed cost_low"),
+        ({"seller_cost": 2}, r"seller_cost \(2\) must be below value_high \(1\)"),
+        ({"cost_low": 5, "cost_high": 9, "buyer_value": 4}, r"\(4\) must exceed cost_low"),
         ({"buyer_value": 8000}, r"buyer_value \(8000\) must lie between"),
         ({"cost_high": 9, "value_high": 9}, "only one side"),
         ({"value_low": -1e308, "value_high": 1e308}, "change the unit"),

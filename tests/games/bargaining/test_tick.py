@@ -146,9 +146,13 @@ def test_a_fine_tick_comes_close_to_the_closed_form(low):
         ("bargaining-multi", {"tick": 0.3}, "must divide 1"),
         ("bargaining-multi", {"issues": 3, "issue_names": ["price"]}, "issue_names has 1"),
         ("bargaining-private", {"tick": 1e-7}, "limit is 2,000,000"),
-        ("bargaining-private", {"seller_cost": 1e308}, ": seller_cost must be below"),
-        ("bargaining-private", {"seller_cost": -1e308}, r": seller_cost \(-1e\+308\) is too far"),
-        ("bargaining-private", {"value_high": 1e-320}, "cannot be told apart"),
+        ("bargaining-private", {"seller_cost": 1e308}, r": seller_cost: 1e\+308 is too large"),
+        ("bargaining-private", {"seller_cost": -1e50}, r": seller_cost \(-1e\+50\) is too far"),
+        ("bargaining-private", {"value_low": -1e308}, ": value_low: .* is too large"),
+        ("bargaining-private", {"value_high": 1e-320}, "value_high give prices"),
+        ("bargaining-private", {"cost_high": 1, "buyer_value": 1e-320}, "buyer_value and cost_low"),
+        ("negotiation", {"buyer_value": 1e-320}, "buyer_value give prices"),
+        ("negotiation", {"seller_round_cost": 1e308}, ": seller_round_cost: .* is too large"),
     ],
 )
 def test_bad_numbers_are_named(name, parameters, message):

@@ -73,7 +73,9 @@ class Auction(Rules[AuctionState]):
         Field(min_length=1, max_length=entries.MAX_ITEMS),
         FromFile(entries.read_items),
         Drawn(
-            "starting prices of 1000 to 5000, each worth 1.5 to 2.5 times that", shown_in_part=True
+            "starting prices of 1000 to 5000, each worth 1.5 to 2.5 times that",
+            shown_in_part=True,
+            hint="a count of items says only how many to draw, so it needs a seed too",
         ),
     ]
     """A list or a table with name, price and true_value."""

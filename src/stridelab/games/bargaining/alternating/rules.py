@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
+from stridelab.core.distributions import Money
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.records import Bounds
 from stridelab.core.rules import Drawn
@@ -59,9 +60,9 @@ class Bargaining(TakingTurns):
     """What a round of delay multiplies the buyer's gain by."""
     seller_discount: Discount
     """What a round of delay multiplies the seller's gain by."""
-    buyer_value: float = 1.0
+    buyer_value: Money = 1.0
     """What the good is worth to the buyer."""
-    seller_cost: float = 0.0
+    seller_cost: Money = 0.0
     """What the good is worth to the seller."""
     first_proposer: Side = "buyer"
     """Who offers in odd rounds."""

@@ -40,7 +40,7 @@ _BELIEFS = {"buyer_value": "value_belief", "seller_cost": "cost_belief"}
 
 Rounds: TypeAlias = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
 Fraction: TypeAlias = Annotated[float, Field(ge=0, le=1)]
-Gain: TypeAlias = Annotated[float, Field(ge=0, lt=1e100)]
+Gain: TypeAlias = Annotated[Money, Field(ge=0)]
 
 
 class GeneralBargaining(BargainingRules):
@@ -98,8 +98,8 @@ class GeneralBargaining(BargainingRules):
                 )
         if terms.surplus <= 0:
             raise ValueError(
-                f"the buyer's value is at most {terms.extreme('seller'):.10g} and the seller's "
-                f"cost at least {terms.extreme('buyer'):.10g}, so no deal is worth making"
+                f"{sources[1]} (at most {terms.extreme('seller'):.10g}) must exceed {sources[0]} "
+                f"(at least {terms.extreme('buyer'):.10g}), or no deal is worth making"
             )
         terms.check_range(*sources)
         return self

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
+from stridelab.core.distributions import Money
 from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.multiples import usual_tick
 from stridelab.core.rules import Drawn
@@ -90,19 +91,19 @@ class PrivateBargaining(ScoredBargaining):
     """What a round of delay multiplies the buyer's gain by."""
     seller_discount: Discount
     """What a round of delay multiplies the seller's gain by."""
-    seller_cost: float = 0.0
+    seller_cost: Money = 0.0
     """What the good is worth to the seller. In the mirror game it is hidden, and drawn if open."""
-    value_low: float = 0.0
+    value_low: Money = 0.0
     """The least that the buyer's value can be, as far as the seller knows."""
-    value_high: float = 1.0
+    value_high: Money = 1.0
     """The most that the buyer's value can be, as far as the seller knows."""
     buyer_value: Annotated[
-        float | None, Drawn("value_low to value_high", needed_to_solve=False)
+        Money | None, Drawn("value_low to value_high", needed_to_solve=False)
     ] = None
     """The buyer's hidden value. In the mirror game both know it, and it defaults to cost_high."""
-    cost_low: float | None = None
+    cost_low: Money | None = None
     """For the mirror game, in which the buyer offers: the least that the seller's cost can be."""
-    cost_high: float | None = None
+    cost_high: Money | None = None
     """For the mirror game: the most that the seller's cost can be."""
     buyer_walk_away: float | None = None
     """The most that the buyer may agree to pay. The seller is not told."""
@@ -124,20 +125,26 @@ class PrivateBargaining(ScoredBargaining):
             )
         if high - low <= MIN_RANGE_RATIO * max(abs(low), abs(high)):
             raise ValueError(f"{noun}_high ({high:.10g}) must exceed {noun}_low ({low:.10g})")
+        known = f"{terms.offerer}_{VALUATION[terms.offerer]}"
+        far_end, beyond = (
+            ("value_high", "be below") if informed == "buyer" else ("cost_low", "exceed")
+        )
         if terms.surplus <= 0:
-            pair = "seller_cost must be below value_high", "buyer_value must exceed cost_low"
-            raise ValueError(f"{pair[informed == 'seller']}, or no deal is worth making")
+            raise ValueError(
+                f"{known} ({terms.offerer_valuation:.10g}) must {beyond} {far_end} "
+                f"({terms.extreme(terms.offerer):.10g}), or no deal is worth making"
+            )
         if high - low <= MIN_RANGE_RATIO * abs(terms.offerer_valuation):
             raise ValueError(
-                f"{terms.offerer}_{VALUATION[terms.offerer]} ({terms.offerer_valuation:.10g}) is "
-                f"too far from the range of the {informed}'s {noun} for enough precision"
+                f"{known} ({terms.offerer_valuation:.10g}) is too far from "
+                f"the range of the {informed}'s {noun} for enough precision"
             )
         if not low <= (hidden := self.valuation(informed)) <= high:
             raise ValueError(
                 f"{informed}_{noun} ({hidden:.10g}) must lie between {noun}_low ({low:.10g}) "
                 f"and {noun}_high ({high:.10g})"
             )
-        terms.check_range(f"{terms.offerer}_{VALUATION[terms.offerer]}", f"the {noun}'s range")
+        terms.check_range(known, far_end)
         if terms.grid is not None and terms.grid.count * self.rounds > MAX_PRICES:
             raise ValueError(
                 f"tick ({self.tick:.10g}) gives {terms.grid.count:,} prices in each of "
