@@ -164,11 +164,13 @@ class Negotiation:
         state = self._at_own_turn()
         if self._game.movers(state) != (self._setting.side,):
             raise InputError("your offer is on the table; first tell what the other side did")
-        response = self._decide(state, agent)
+        beliefs = BargainingBeliefs(self._game.view(state, self._setting.side), Outset(Chance(0)))
+        response = _decision(beliefs, agent)
         after = (*state, Move(action="reject"))
         if response.action != "reject" or not self._game.movers(after):
             return response
-        counter = self._decide(after, agent)
+        beliefs.update(self._game.view(after, self._setting.side))
+        counter = _decision(beliefs, agent)
         return Recommendation(
             action=counter.action,
             reasons=tuple(dict.fromkeys((*response.reasons[:1], *counter.reasons))),
@@ -201,18 +203,6 @@ class Negotiation:
                 negotiation._record(move.seat, move.action, move.message)
         return negotiation
 
-    def _decide(self, state: History, agent: Decider | None) -> Recommendation:
-        view = self._game.view(state, self._setting.side)
-        if agent is None:
-            return BargainingBeliefs(view, Outset(Chance(0))).best_response()
-        decision = agent.decide(view)
-        return Recommendation(
-            action=decision.action,
-            reasons=(decision.reasoning,) if decision.reasoning else (),
-            message=decision.message,
-            usage=decision.usage,
-        )
-
     def _record(self, seat: Side, told: Told, message: str | None) -> None:
         self._check_open()
         game = self._game if self._moves else self._setting.game(opener=seat)
@@ -242,3 +232,15 @@ class Negotiation:
         if not self._game.movers(passed):
             raise InputError("the last offer is theirs to make; first tell what the other side did")
         return passed
+
+
+def _decision(beliefs: BargainingBeliefs, agent: Decider | None) -> Recommendation:
+    if agent is None:
+        return beliefs.best_response()
+    decision = agent.decide(beliefs.view)
+    return Recommendation(
+        action=decision.action,
+        reasons=(decision.reasoning,) if decision.reasoning else (),
+        message=decision.message,
+        usage=decision.usage,
+    )

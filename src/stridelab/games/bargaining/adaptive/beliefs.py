@@ -19,12 +19,14 @@ _VERDICTS = {"accept": "Accept", "reject": "Reject", QUIT: "Walk away"}
 class BargainingBeliefs(Beliefs[NegotiationView]):
     """They follow from the latest view alone, so a negotiation can be taken up anywhere."""
 
+    _posterior: Posterior | None = None
+
     @classmethod
     def toolkit(cls, view: NegotiationView) -> Toolkit:
         return adaptive_toolkit(view)
 
     def best_response(self) -> Recommendation:
-        view, posterior = self.view, Posterior.at(self.view)
+        view, posterior = self.view, self._current_posterior()
         amount, outside = view.describe_amount, view.terms.outside_option(view.seat)
         figures = {"walk_away_value": outside}
         if view.offer is None:
@@ -55,6 +57,17 @@ class BargainingBeliefs(Beliefs[NegotiationView]):
         return Recommendation(
             action=action, reasons=(verdict, *beliefs, prospects), figures=figures | believed
         )
+
+    def _current_posterior(self) -> Posterior:
+        """A rejection of one's own tells nothing, so the counter-offer reuses its plan."""
+        known = self._posterior
+        if (
+            known is None
+            or known.view.offer is None
+            or known.view.history != self.view.history[:-1]
+        ):
+            known = self._posterior = Posterior.at(self.view)
+        return known
 
 
 def _describe(posterior: Posterior) -> tuple[list[str], dict[str, float]]:

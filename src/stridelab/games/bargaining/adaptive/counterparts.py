@@ -12,7 +12,7 @@ slack and noise. One kind in ten plays the equilibrium instead, where one is kno
 """
 
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -128,6 +128,7 @@ def _uniform_columns() -> Floats:
     return np.asarray(np.outer(np.sqrt(primes), np.arange(1, KINDS + 1)) % 1)
 
 
+@lru_cache(maxsize=4)
 def prior(terms: Terms[Any], seat: str) -> Counterparts:
     """Equally likely kinds of the counterpart of `seat`."""
     draw = _Draws()
@@ -135,7 +136,7 @@ def prior(terms: Terms[Any], seat: str) -> Counterparts:
     worth = terms.limit_claims(seat, rank)
     known = bool(np.ptp(worth) == 0)
     # A belief about a valuation may be wrong, and a known one says little about the limit.
-    kept_back = draw.mixture((0.45 if known else 0.85, 0.0), (0.55 if known else 0.15, margin**1.3))
+    kept_back = draw.mixture((0.45, 0.0), (0.55, margin**1.3 if known else 0.5 * margin**1.3))
     limit = worth - kept_back * np.maximum(worth, 0)
     if terms.may_quit and not known:
         limit = np.where(draw.chance(0.02), worth + np.ptp(worth) * (2 * margin - 0.5), limit)

@@ -7,7 +7,7 @@ made afresh at every move. Amounts are in the money of the round being planned.
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -49,14 +49,10 @@ class Plan:
         return self.value + self.premium * self.deal_chance
 
 
+@lru_cache(maxsize=4)
 def best_plan(posterior: Posterior, first_round: int) -> Plan:
     """The best plan from a round that is still to be played."""
-    ranks = (np.arange(SAMPLES) + 0.5) / SAMPLES
-    kinds = np.arange(len(posterior.weights))
-    # Sorted by limit, so that the sample spreads evenly over what matters most.
-    order = kinds[np.argsort(posterior.kinds.limit)]
-    places = np.searchsorted(np.cumsum(posterior.weights[order]), ranks)
-    return _Planner(posterior.select(order[np.minimum(places, kinds[-1])]), first_round).best()
+    return _Planner(posterior.sample(SAMPLES), first_round).best()
 
 
 @cache
@@ -76,9 +72,11 @@ class _Planner:
             terms.discount(seat), 0.9999 if terms.has_deadline else _ENDLESS_DISCOUNT
         )
         self.rounds = self._rounds_planned()
-        offers = enumerate(offers_in(view.history), start=1)
-        own = [terms.claim(seat, offer, first_round) for t, offer in offers if self._offers_in(t)]
+        made = [terms.claim(seat, offer, first_round) for offer in offers_in(view.history)]
+        own = [claim for t, claim in enumerate(made, start=1) if self._offers_in(t)]
+        theirs = [claim for t, claim in enumerate(made, start=1) if not self._offers_in(t)]
         self.lowest_claim = min(own, default=None)
+        self.most_granted = max(theirs, default=-np.inf)
         claims, gains = view.frontier(first_round)
         self.floor = float(np.interp(view.least_gain(first_round), gains, claims))
         ideal = terms.claim(seat, terms.ideal(seat), first_round)
@@ -87,9 +85,8 @@ class _Planner:
         """What the counterpart's packages cost this seat by not trading the right issues."""
         if last := sample.last_offered:
             offer = offers_in(view.history)[last - 1]
-            self.waste = float(
-                self._gain(terms.claim(seat, offer, view.round), view.round)
-            ) - view.gain(offer)
+            gain = view.model_copy(update={"round": last}).gain(offer)
+            self.waste = float(self._gain(terms.claim(seat, offer, last), last)) - gain
 
     def best(self) -> Plan:
         first_claims = self._first_claims()
@@ -152,8 +149,12 @@ class _Planner:
     def _level_granted(self) -> float:
         """A claim that the counterpart is nearly sure to accept, as it has offered as much."""
         sample = self.sample
-        lowest = np.min(sample.stance.level - 2 * sample.scatter)
-        return float(lowest) if sample.last_offered else self.floor
+        if not sample.last_offered:
+            return self.floor
+        lowest = float(np.min(sample.stance.level - 2 * sample.scatter))
+        # Only a last offer asks for less than the counterpart once offered.
+        is_last = not any(map(self._offers_in, self.rounds[1:]))
+        return lowest if is_last else max(lowest, self.most_granted)
 
     def _legal(self, claim: float) -> float:
         """The claim of the legal price next to `claim`. Packages are rounded once one is chosen."""

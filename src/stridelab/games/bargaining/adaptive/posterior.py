@@ -24,11 +24,13 @@ _LAPSE = 0.03
 """The chance of a refusal that a kind should not have made."""
 _TEMPERING = 0.7
 """Errors of successive forecasts are alike, so each offer counts for less than one."""
+_LEAST_KINDS = 20
+"""Weights that rest on fewer kinds than this are flattened before a sample is taken."""
 _PRECISION = 0.003
 """The least error of a forecast, as a part of the counterpart's whole concession."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Posterior:
     view: NegotiationView
     kinds: Counterparts
@@ -40,6 +42,8 @@ class Posterior:
     """That of the error in each kind's level."""
     last_offered: int = 0
     """The round of the counterpart's latest offer, or 0."""
+    last_refusal: tuple[int, float] | None = None
+    """The round and the claim of the latest offer that it refused."""
 
     @classmethod
     def at(cls, view: NegotiationView) -> Self:
@@ -61,24 +65,42 @@ class Posterior:
         weights = self.weights * likelihood + 1e-300
         return replace(self, weights=weights / weights.sum())
 
-    def select(self, indices: NDArray[np.intp]) -> Self:
-        """These kinds alone, as equally likely ones."""
-        old = self.stance
+    def sample(self, size: int) -> Self:
+        """Equally likely kinds, spread evenly over the limits, which matter most."""
+        weights, ranks = self.weights, (np.arange(size) + 0.5) / size
+        while 1 / (weights @ weights) < _LEAST_KINDS:
+            weights = weights**0.8 / (weights**0.8).sum()
+        indices, old = _at_ranks(self.kinds.limit, weights, ranks), self.stance
         return replace(
             self,
             kinds=self.kinds.select(indices),
-            weights=np.full(len(indices), 1 / len(indices)),
+            weights=np.full(size, 1 / size),
             stance=Stance(
                 old.level[indices], old.target[indices], old.time_left[indices], old.answered
             ),
             scatter=self.scatter[indices],
             variance=self.variance[indices],
-        )
+        )._with_fresh_acceptance()
+
+    def _with_fresh_acceptance(self) -> Self:
+        """Each kind with another way of accepting, unless the latest refusal rules that out.
+
+        Offers say nothing of it, so the few kinds that fit them must not decide it by accident.
+        """
+        fresh = prior(self.view.terms, self.view.seat).select(np.arange(len(self.weights)))
+        traits = {name: getattr(fresh, name) for name in ("foresight", "slack", "gives_in")}
+        renewed = replace(self, kinds=replace(self.kinds, **traits))
+        if self.last_refusal is None:
+            return renewed
+        number, claim = self.last_refusal
+        fits = renewed.thresholds(number, claim) < claim
+        kept = {
+            name: np.where(fits, new, getattr(self.kinds, name)) for name, new in traits.items()
+        }
+        return replace(self, kinds=replace(self.kinds, **kept))
 
     def quantiles(self, values: Floats, ranks: Floats) -> Floats:
-        order = np.argsort(values)
-        places = np.searchsorted(np.cumsum(self.weights[order]), ranks)
-        return values[order[np.minimum(places, len(order) - 1)]]
+        return values[_at_ranks(values, self.weights, ranks)]
 
     def unless_rational(self, number: int, claims: Floats) -> Floats:
         """`claims`, but the equilibrium's claim of that round for the kinds that play it."""
@@ -97,7 +119,7 @@ class Posterior:
         return self.unless_rational(number, scripted)
 
     def acceptance_chance(self, number: int, claim: float) -> float:
-        return float(self.weights @ self._accepting(number, claim, blur=1e-9))
+        return float(self.sample(1000)._accepting(number, claim, blur=1e-9).mean())
 
     def _accepting(self, number: int, claim: float, blur: float | Floats) -> Floats:
         spread = np.sqrt(self.scatter**2 + self.variance) + blur
@@ -106,7 +128,8 @@ class Posterior:
 
     def _after_refusal(self, number: int, claim: float) -> Self:
         blur = np.where(self.kinds.rational, 1e-4, 2 * self._least_error(self.stance.level))
-        return self.reweighted(1 - (1 - _LAPSE) * self._accepting(number, claim, blur))
+        refusing = 1 - (1 - _LAPSE) * self._accepting(number, claim, blur)
+        return replace(self.reweighted(refusing), last_refusal=(number, claim))
 
     def _after_offer(self, number: int, granted: float, lowest: float | None) -> Self:
         kinds, stance = self.kinds, self.stance
@@ -142,6 +165,12 @@ class Posterior:
         terms = self.view.terms
         rounding = terms.claim_step / 3
         return np.asarray(_PRECISION * (0.3 + np.abs(self.kinds.limit - level)) + rounding)
+
+
+def _at_ranks(values: Floats, weights: Floats, ranks: Floats) -> NDArray[np.intp]:
+    """The indices of these weighted quantiles of `values`."""
+    order = np.argsort(values)
+    return order[np.minimum(np.searchsorted(np.cumsum(weights[order]), ranks), len(order) - 1)]
 
 
 def _student(error: Floats) -> Floats:
