@@ -54,6 +54,11 @@ class Beliefs(ABC, Generic[ViewT]):
         self.outset = outset
 
     @classmethod
+    def check(cls, view: ViewT) -> None:
+        """Raise an `InputError` if such beliefs cannot be kept in the game of `view`."""
+        return
+
+    @classmethod
     def toolkit(cls, view: ViewT) -> Toolkit | None:
         """These steps as operations for a model, if the game offers them."""
         return None
@@ -66,6 +71,6 @@ class Beliefs(ABC, Generic[ViewT]):
     def best_response(self) -> Recommendation:
         """The best action at the latest view."""
 
-    def to_keep(self) -> JsonValue:
+    def to_keep(self, payoff: float | None) -> JsonValue:
         """What the next trial of a series should know, once the final view has been taken in."""
         return None

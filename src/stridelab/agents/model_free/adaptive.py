@@ -1,5 +1,6 @@
 """A Bayesian best response as an agent. Each family of games supplies the beliefs."""
 
+import asyncio
 from typing import Any
 
 from pydantic import Field, JsonValue
@@ -40,6 +41,7 @@ class Adaptive(Design):
     @classmethod
     def check(cls, options: AdaptiveOptions, view: View) -> None:
         kind = beliefs_type(view, cls.name)
+        kind.check(view)
         if options.max_exploitability is not None and not kind.bounds_exploitability:
             raise InputError(f"max_exploitability is for described games, not for {view.game}")
 
@@ -48,12 +50,12 @@ class Adaptive(Design):
         return rules.beliefs is not None and rules.beliefs.learns
 
     async def decide(self, view: View) -> Decision:
-        best = self._updated(view).best_response()
+        best = await asyncio.to_thread(lambda: self._updated(view).best_response())
         return Decision(action=best.action, reasoning=" ".join(best.reasons), source="program")
 
     async def finish(self, ending: Ending) -> JsonValue:
         learns = beliefs_type(ending.view, self.name).learns
-        return self._updated(ending.view).to_keep() if learns else None
+        return self._updated(ending.view).to_keep(ending.payoff) if learns else None
 
     def _updated(self, view: View) -> Beliefs[Any]:
         if self._beliefs is None:

@@ -21,6 +21,7 @@ from stridelab.core.spaces import Action, OneOf
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.values import validated
 from stridelab.core.view import View
+from stridelab.games.described.adaptive.beliefs import DescribedBeliefs
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
 from stridelab.games.described.description import Description
 from stridelab.games.described.exhibits import play_exhibits
@@ -53,6 +54,7 @@ class Described(Rules[Position]):
 
     view_types = (DescribedView,)
     toolkits = TOOLKITS
+    beliefs = DescribedBeliefs
     text: ClassVar[str | None] = None
     """None in a class that has only a game's name, and waits for the parameter `rules`."""
 

@@ -59,5 +59,5 @@ class AuctionBeliefs(Beliefs[AuctionView]):
             },
         )
 
-    def to_keep(self) -> JsonValue:
+    def to_keep(self, payoff: float | None) -> JsonValue:
         return {name: rival.to_keep() for name, rival in self._forecast.rivals.items()}

@@ -45,7 +45,7 @@ class SealedBeliefs(Beliefs[SealedView]):
             figures={"best_bid": bid, "chance_of_winning": chance, "expected_gain": gain},
         )
 
-    def to_keep(self) -> JsonValue:
+    def to_keep(self, payoff: float | None) -> JsonValue:
         view = self.view
         if view.terms.rival_bids is not None:
             return None

@@ -1,0 +1,1 @@
+"""What the agent `adaptive` learns of its opponents in a described game, and its response."""
