@@ -1,0 +1,152 @@
+"""A negotiator of NegMAS as an agent.
+
+It negotiates in a real NegMAS mechanism, which is fed the trial's offers, one a step. It is told
+its own utility, from 0 to 1, and the deadline, but no discount and nothing of the other side.
+"""
+
+import inspect
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from stridelab.agents.base.context import Context
+from stridelab.agents.base.design import Design, Options
+from stridelab.core.decision import TOLERANCE, Decision
+from stridelab.core.errors import DecisionError, InputError, needs_extra, unknown_name
+from stridelab.core.spaces import Action
+from stridelab.core.view import View
+from stridelab.games.bargaining.history import QUIT
+from stridelab.games.bargaining.outcome_grid import OutcomeGrid
+from stridelab.games.bargaining.tactics import PATIENCE
+from stridelab.games.bargaining.turns import TurnView
+
+
+class NegmasOptions(Options):
+    negotiator: str = "BoulwareTBNegotiator"
+    """The name of a class in `negmas.sao` or `negmas_genius_agents`, such as Atlas3."""
+
+
+class NegmasNegotiator(Design):
+    """In bargaining by alternating offers, plays a negotiator of NegMAS, such as a prize winner."""
+
+    name = "negmas"
+    uses_model = False
+    options: NegmasOptions
+
+    def __init__(self, options: NegmasOptions, context: Context) -> None:
+        super().__init__(options, context)
+        self._session: _Session | None = None
+
+    @classmethod
+    def check(cls, options: NegmasOptions, view: View) -> None:
+        if not isinstance(view, TurnView):
+            raise InputError(f"negmas bargains by alternating offers, and cannot play {view.game}")
+        OutcomeGrid(view)
+        if options.negotiator not in _negotiators():
+            raise InputError(unknown_name("negotiator", options.negotiator, _negotiators()))
+
+    async def decide(self, view: View) -> Decision:
+        assert isinstance(view, TurnView)
+        name, rng = self.options.negotiator, self.context.chance.stream(self.name, view.step)
+        try:
+            with _global_generators_seeded(int(rng.integers(2**32))):
+                self._session = self._session or _Session(name, view)
+                return Decision(action=self._session.move(view), source="program")
+        except Exception as error:  # Whatever its code raises is the negotiator's failure.
+            raise DecisionError("error", f"{name} raised {error!r}") from error
+
+
+class _Session:
+    def __init__(self, name: str, view: TurnView) -> None:
+        import negmas
+
+        self._grid = grid = OutcomeGrid(view)
+        issues = [negmas.make_issue(grid.steps + 1, f"issue{n}") for n in range(len(grid.weights))]
+        utility = negmas.LinearUtilityFunction(
+            [weight / grid.steps for weight in grid.weights],
+            issues=issues,
+            reserved_value=grid.least_utility,
+        )
+        opens = view.terms.proposer(1) == view.seat
+
+        self._deadline = view.terms.rounds if view.terms.has_deadline else PATIENCE
+        # A step to answer the last offer, and one for a pass that starts the mechanism.
+        self._mechanism = negmas.SAOMechanism(
+            issues=issues, n_steps=self._deadline + 1 + opens, one_offer_per_step=True
+        )
+        self._stand_in, self._negotiator = negmas.NiceNegotiator(), _negotiators()[name]()
+        self._mechanism.add(self._stand_in, ufun=negmas.LinearUtilityFunction(issues=issues))
+        self._mechanism.add(self._negotiator, ufun=utility)
+        if opens:
+            self._step(self._stand_in, negmas.ResponseType.NO_RESPONSE, None)
+        self._moves_fed, self._last_asked = 0, -1
+
+    def move(self, view: TurnView) -> Action:
+        self._catch_up(view)
+        self._last_asked = view.step
+        terms, number, state = view.terms, view.round, self._mechanism.state
+        if view.offer is not None:
+            response = self._negotiator.respond(state, self._stand_in.id).name
+            if response == "END_NEGOTIATION" and terms.may_quit:
+                return QUIT
+            # The grid ends at the seat's limit, so an offer beyond it looks better than it is.
+            least = view.least_gain(number) - TOLERANCE * terms.stake(view.seat, number)
+            is_gainful = view.may_accept(view.offer) and view.gain(view.offer) >= least
+            return "accept" if response == "ACCEPT_OFFER" and is_gainful else "reject"
+        outcome = self._negotiator.propose(state)
+        if outcome is None:
+            return QUIT if terms.may_quit else self._grid.offer(view, None)
+        return self._grid.offer(view, getattr(outcome, "outcome", outcome))
+
+    def _catch_up(self, view: TurnView) -> None:
+        """Feed in the new offers. A negotiator seated mid-game is also asked at its past turns."""
+        from negmas import ResponseType
+
+        for index in range(self._moves_fed, len(view.history)):
+            number, is_offer = index // 2 + 1, not index % 2
+            offers = view.terms.proposer(number) == view.seat
+            if index > self._last_asked and offers and is_offer:
+                self._negotiator.propose(self._mechanism.state)
+            elif index > self._last_asked and not offers and not is_offer:
+                self._negotiator.respond(self._mechanism.state, self._stand_in.id)
+            if is_offer:
+                outcome = self._grid.outcome(view.history[index].action)
+                if number <= self._deadline:
+                    author = self._negotiator if offers else self._stand_in
+                    self._step(author, ResponseType.REJECT_OFFER, outcome)
+                else:  # With no deadline, its clock stays at the end.
+                    self._mechanism.state.current_offer = outcome
+        self._moves_fed = len(view.history)
+
+    def _step(self, author: Any, response: Any, outcome: tuple[int, ...] | None) -> None:
+        from negmas import SAOResponse
+
+        self._mechanism.step(action={author.id: SAOResponse(response, outcome)})
+
+
+@contextmanager
+def _global_generators_seeded(seed: int) -> Iterator[None]:
+    """Negotiators draw from the global generators, and a trial must play the same way again."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+@cache
+def _negotiators() -> dict[str, Any]:
+    with needs_extra("negmas"):
+        import negmas.sao
+        import negmas_genius_agents
+
+    own = (kind for _, kind in inspect.getmembers(negmas.sao, inspect.isclass))
+    ready = (k for k in own if issubclass(k, negmas.gb.GBNegotiator) and not inspect.isabstract(k))
+    return {kind.__name__: kind for kind in (*ready, *negmas_genius_agents.get_agents())}
