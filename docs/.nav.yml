@@ -9,6 +9,8 @@ nav:
   - Agents:
       - stride.md
       - headline.md
+      - adaptive.md
+      - opponents.md
       - designs.md
       - memory.md
       - personas.md

@@ -1,6 +1,6 @@
 """What `adaptive` earns in auctions, as a share of the best response that knows the rivals.
 
-    python benchmarks/adaptive_auctions.py [--tuning] [--only sealed|open]
+    python -m benchmarks.adaptive.auctions [--tuning] [--only sealed|open]
 
 The agent was tuned on the `--tuning` rivals and seeds alone. The exit status is 1 if it earns less
 than 0.9 of the informed best response over a series, or if 1% of its moves take 50 ms of CPU time.
@@ -83,7 +83,7 @@ class Seat:
 
     def finish(self, view):
         self.beliefs.update(view)
-        self.learned, self.beliefs = self.beliefs.to_keep(), None
+        self.learned, self.beliefs = self.beliefs.to_keep(None), None
 
 
 def sealed_shares(name, parameters, rival_bid, seeds, seconds, length=50):
