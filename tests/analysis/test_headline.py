@@ -82,6 +82,12 @@ def test_a_trust_game_opens_with_the_amount_sent(experiment):
     assert finding == f"The mean amount sent is {row['mean']} for random."
 
 
+def test_a_trust_studys_factors_have_columns(experiment):
+    run = experiment(game="trust", agent="random", grid={"endowment": [10, 20], "multiplier": [2]})
+    *_, rows = opening(run)
+    assert [(row["endowment"], row["multiplier"]) for row in rows] == [("10", "2"), ("20", "2")]
+
+
 def test_equal_leaders_share_the_lead():
     best, worse = (Estimate(value=value, low=0, high=1, n=9) for value in (1, 0.5))
     sentence = ranking_in_words("score", {"a": best, "b": best, "c": worse}, close=["b", "c"])

@@ -45,7 +45,7 @@ def drawn_figures(site: TheSite, key: str) -> Response:
     for section in sections:
         charts = [each for each in section.exhibits if isinstance(each, Chart)][:room]
         room -= len(charts)
-        has_own_tab = section.key in ("summary", "comparisons")
+        has_own_tab = section.key in ("details", "comparisons")
         rest = [e for e in section.exhibits if not (isinstance(e, Chart) or has_own_tab)]
         if charts or rest:
             drawn.append((section, charts, rest))

@@ -60,6 +60,8 @@ class Condition:
     """The game, the players, and each parameter that is not at its default."""
     entrant: str = ""
     """The report's name for the sender, which sets its colour."""
+    factors: Sequence[str] = ()
+    """The facts of all the conditions of the study, other than the game and the players."""
     observations: list[Observation] = field(default_factory=list)
     responses: list[Response] = field(default_factory=list)
     attributes: dict[str, Mapping[str, str]] = field(default_factory=dict)
@@ -101,21 +103,23 @@ class Condition:
         told = (_word(name, self.facts[name]) for name in ANY_TREATMENT if name in self.facts)
         return " + ".join(told)
 
-    def setting(self, *omit: str) -> str:
-        """In words, what sets this condition apart from the game's defaults."""
-        others = [name for name in self.facts if name not in ("game", "players", *omit)]
-        return ", ".join(_word(name, self.facts[name]) for name in others)
+    def heading(self, *omit: str) -> dict[str, str | None]:
+        """The columns that name this condition in a table: one for each factor."""
+        names = [name for name in ("players", "game", *self.factors) if name not in omit]
+        known = {**self.rules.model_dump(mode="json"), **self.facts}
+        return {name: _level(name, known.get(name)) for name in names}
 
-    def heading(self, *omit: str) -> dict[str, str]:
-        """The columns that name this condition in a table."""
-        names = {name: self.facts[name] for name in ("players", "game") if name not in omit}
-        return {**names, "condition": self.setting(*omit)}
+    def words(self, *omit: str) -> str:
+        """The players, the game, and what sets this condition apart from the game's defaults."""
+        names = [name for name in ("players", "game") if name not in omit]
+        others = [name for name in self.facts if name not in ("game", "players", *omit)]
+        parts = [*(self.facts[n] for n in names), *(_word(n, self.facts[n]) for n in others)]
+        return ", ".join(parts)
 
     def label(self, among: Sequence["Condition"], *omit: str) -> str:
         """A legend's entry, which names the players only if they differ."""
         alone = len({other.facts["players"] for other in among}) == 1
-        parts = self.heading(*omit, *(["players"] if alone else []))
-        return ", ".join(filter(None, parts.values()))
+        return self.words(*omit, *(["players"] if alone else []))
 
     def add(self, record: TrialRecord) -> None:
         trial, result = record.trial, record.trial.result
@@ -174,14 +178,16 @@ def gather(trials: Iterable[TrialRecord]) -> list[Condition]:
         facts.update({role: names[facts[role]] for role in ("players", TRUSTEE) if role in facts})
         if facts.get(TRUSTEE) == facts["players"]:
             del facts[TRUSTEE]
+    used = dict.fromkeys(name for condition in conditions.values() for name in condition.facts)
+    for condition in conditions.values():
+        condition.factors = [name for name in used if name not in ("game", "players")]
     return list(conditions.values())
 
 
 def finding(quantity: str, conditions: Sequence[Condition]) -> str:
     """The conditions' estimates in a sentence."""
     unsaid = ["game"] if len({condition.game for condition in conditions}) == 1 else []
-    labels = (", ".join(filter(None, c.heading(*unsaid).values())) for c in conditions)
-    return span_in_words(quantity, dict(zip(labels, (c.estimate for c in conditions), strict=True)))
+    return span_in_words(quantity, {c.words(*unsaid): c.estimate for c in conditions})
 
 
 def of_games(conditions: Iterable[Condition], *games: str) -> list[Condition]:
@@ -212,9 +218,15 @@ def _facts(rules: Study[Any]) -> dict[str, Any]:
     return {"game": rules.name, **rules.model_dump(mode="json", exclude_defaults=True)}
 
 
+def _level(name: str, value: Any) -> str | None:
+    if name == "wording" and isinstance(value, dict):
+        return Wording(**value).name
+    return None if value is None else shorten(format_action(value), 100)
+
+
 def _word(name: str, value: Any) -> str:
     if name == "wording":
-        return f"{value if isinstance(value, str) else Wording(**value).name} wording"
+        return f"{_level(name, value)} wording"
     if name == "probability":
         return f"at {percent(value)}"
     if name == "trustee_plays":
