@@ -110,7 +110,8 @@ class TrialRecord:
     @property
     def subjects(self) -> Mapping[str, Subject]:
         """The seats under study, by role. The rest are opponents. Outside a report, all seats."""
-        return self.studied or {role: Subject(s.label, role) for role, s in self.cell.seats.items()}
+        seats = self.cell.seats.items()
+        return self.studied or {r: Subject(f"{s.label} in {self.cell.id}", r) for r, s in seats}
 
     @cached_property
     def instance(self) -> Any:
