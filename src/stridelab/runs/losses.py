@@ -26,7 +26,7 @@ from stridelab.core.events import Decided
 from stridelab.core.records import Basis, Cell, Losses, Trial
 from stridelab.core.rules import Rules
 from stridelab.core.seat import Seat
-from stridelab.core.spaces import Action, OneOf
+from stridelab.core.spaces import Action, OneOf, Text
 from stridelab.core.stepper import Stepper
 from stridelab.models.pool import ModelPool
 from stridelab.runs.seating import choice_of
@@ -138,7 +138,9 @@ class _Measurement:
         if isinstance(view.space, OneOf) and len(view.space.options) <= MOST_LISTED_MOVES:
             moves = view.space.options
         else:
-            moves = [view.space.sample(self._rng) for _ in range(SAMPLED_MOVES)]
+            # One random text is as bad as another, and may be slow to judge.
+            count = 1 if isinstance(view.space, Text) else SAMPLED_MOVES
+            moves = [view.space.sample(self._rng) for _ in range(count)]
         regrets = (instance.score(state, self._role, move).regret or 0.0 for move in moves)
         return fmean(instance.counted_regret(view.kind, regret) for regret in regrets)
 

@@ -150,6 +150,10 @@ class ClassicalPlanning(Rules[Played]):
         loss = self.prize - self.optimum.cost - self._payoff(self._verdict(action))
         return Score.from_loss(loss, stake=1, best=pddl.write_plan(self.optimum.steps))
 
+    def random_regret(self, seat: str) -> float:
+        """Random text is no plan, and earns nothing."""
+        return self.prize - self.optimum.cost
+
     def bounds(self) -> Mapping[str, Bounds]:
         return dict.fromkeys(("excess_cost",), (0, math.inf))
 

@@ -160,6 +160,10 @@ class ToolUse(Rules[Written]):
         session = self._session(_after(state, action))
         return Score.from_loss(1 - session.success, stake=1, best=None) if session.over else Score()
 
+    def random_regret(self, seat: str) -> float:
+        """Random text calls no tool, and so never does the task."""
+        return 1.0
+
     def bounds(self) -> Mapping[str, Bounds]:
         return {"payoff": (0, 1), "searches": (0, math.inf), "faulty_calls": (0, math.inf)}
 
