@@ -336,7 +336,7 @@ def test_runs_have_names_and_parameters_and_compare_says_what_differs(app, visit
     assert rows_of(page.locator("#differences")) == ["Seed 2 1"]
     expect(page.locator("main")).not_to_contain_text("#1")
     page.goto("/runs")
-    expect(page.get_by_role("link", name="Main study")).to_contain_text("buyer discount 0.9")
+    expect(page.get_by_role("link", name="Main study")).to_contain_text("buyer discount: 0.9")
 
 
 def test_a_run_stopped_by_a_cap_on_requests_goes_on_under_a_higher_one(app, model, visit):
@@ -361,4 +361,7 @@ def test_the_suite_is_launched_and_its_ranking_read(app, visit, monkeypatch):
     ranking = page.locator("#summary table").first
     expect(ranking.locator("tbody tr").first).to_contain_text(re.compile(r"reference\s*1\.00"))
     expect(ranking.locator("tbody tr").last).to_contain_text("random")
+    address = page.get_by_label("ranking as csv").get_attribute("href")
+    rows = csv.DictReader(app.host.get(address).text.splitlines())
+    assert {row["agent"] for row in rows} == {"random", "reference"}
     assert fits_the_screen(page)

@@ -170,3 +170,36 @@ def test_a_fault_in_an_upload_names_the_file_and_no_folder(served):
     message = html.unescape(served.refused("/solve", {"game": "mdp"}, files=files))
     assert "mine.csv" in message
     assert "/" not in message
+
+
+@pytest.mark.parametrize("name", ["game.efg", "game.nfg", "game.csv"])
+def test_a_game_file_is_opened_as_text_that_solves_as_the_file_does(stored, name):
+    table = "a/b,x,y\nx,0,3\ny,1,0"
+    texts = {
+        "game.efg": sl.to_efg(sl.game_from_rules(table)),
+        "game.nfg": 'NFG 1 R "" { "a" "b" } { 2 2 }\n0 0 1 -1 3 -3 0 0',
+        "game.csv": table,
+    }
+    served, game = stored[0], {"game": "rules-file"}
+    opened = served.submit("/solve/text", game, files={"file.rules": (name, texts[name].encode())})
+    answer = served.submit("/solve", {**game, "set.rules": opened["text"]})["html"]
+    assert "a 0.75 b -0.75" in words(answer)
+
+
+def test_a_long_strategy_is_paged_to_its_last_row(stored):
+    rules = """
+def play():
+    card = chance(range(60), name="card")
+    return {"me": float(choose("me", ["low", "high"]) == ("low" if card < 59 else "high"))}
+"""
+    served = stored[0]
+    answer = served.submit("/solve", {"game": "rules-file", "set.rules": rules})["html"]
+    address = re.search(r'action="(.*?)"', answer)[1]
+    assert "me card: 59 high" in words(served.submit(address, {"page": "3"})["html"])
+    assert "there are pages 1 to 3" in served.refused(address, {"page": "4"})
+
+
+def test_the_suite_takes_no_file_for_an_agent_and_no_model_that_is_not_on_offer(with_model):
+    fields = {"suite": "stridebench-1-quick", "agent": "direct", "model": "compatible:test"}
+    assert with_model.refused("/runs/suite", {**fields, "agent": str(EXAMPLES / "knapsack.py")})
+    assert "not on offer" in with_model.refused("/runs/suite", {**fields, "model": "local:a.gguf"})

@@ -82,7 +82,7 @@ class Control:
         """The text that `read` takes for `value`."""
         if self.kind == "number":
             return NONE if value is None else typed(value)
-        is_plain = isinstance(value, str) and self.kind in ("text", "code", "choice")
+        is_plain = isinstance(value, str) and self.kind != "data"
         return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
 
 

@@ -41,7 +41,7 @@ def _settings(cell: Cell, *, is_suite: bool) -> Iterator[tuple[str, str]]:
     yield "game", cell.game
     yield from ((name, _brief(value)) for name, value in cell.parameters.items())
     for role, seat in cell.seats.items():
-        yield f"seat {role}" if len(cell.seats) <= MAX_SEATS_LISTED else "seats", _player(seat)
+        yield f"{role} seat" if len(cell.seats) <= MAX_SEATS_LISTED else "seats", _player(seat)
 
 
 def _player(seat: Seat) -> str:

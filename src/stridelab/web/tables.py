@@ -4,7 +4,7 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -81,9 +81,8 @@ class Table:
         return self._live_trials.wait if self._live_trials else None
 
     @property
-    def has_results(self) -> bool:
-        """Whether some group has finished, under rules that can still be replayed."""
-        return any((match := self.match(number)) and match.trial for number in self.signals)
+    def is_class(self) -> bool:
+        return len(self.settings.links) > 1
 
     @property
     def is_over(self) -> bool:
@@ -97,7 +96,8 @@ class Table:
         """What people chose in the trials that are finished. Each trial is replayed only once."""
         cell = store.experiment.cells[0]
         for number in self.signals.keys() - self._choices.keys():
-            if record := store.record(cell, number):
+            # A trial has no match if its game can no longer be loaded, and so not replayed.
+            if self.match(number) and (record := store.record(cell, number)):
                 self._choices[number] = list(choices_in(record))
         return [choice for number in self.signals for choice in self._choices.get(number, ())]
 
@@ -122,9 +122,11 @@ class Table:
             self._jobs.stop(self.folder)
             self._live_trials, self._matches = None, {}
 
-    def restart(self, *, paused: bool) -> None:
+    def restart(self, *, paused: bool, caps: Mapping[str, float] | None = None) -> None:
         with self._changing:
             self.sleep()
+            if caps:
+                open_to_resume(self.folder, caps).close()
             self.settings = self.settings.model_copy(update={"paused": paused})
             _write_settings(self.folder, self.settings)
             self.wake()

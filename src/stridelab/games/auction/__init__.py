@@ -6,4 +6,13 @@ from stridelab.games.auction.sealed.rules import FirstPrice, Proxy, SecondPrice
 
 __all__ = ["Auction", "FirstPrice", "Proxy", "SecondPrice"]
 
-FAMILY = Family("auction", "Auctions", rank=20)
+FAMILY = Family(
+    "auction",
+    "Auctions",
+    rank=20,
+    game_titles={
+        "auction-first-price": "First-price auction",
+        "auction-second-price": "Second-price auction",
+        "auction-proxy": "Auction with proxy bids",
+    },
+)

@@ -8,4 +8,12 @@ from stridelab.games.bargaining.private.rules import PrivateBargaining
 
 __all__ = ["Bargaining", "GeneralBargaining", "MultiIssueBargaining", "PrivateBargaining"]
 
-FAMILY = Family("bargaining", "Bargaining", rank=10)
+FAMILY = Family(
+    "bargaining",
+    "Bargaining",
+    rank=10,
+    game_titles={
+        "bargaining-multi": "Bargaining over several issues",
+        "bargaining-private": "Bargaining with a private value",
+    },
+)

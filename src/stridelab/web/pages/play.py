@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from stridelab.core.errors import InputError
 from stridelab.core.labels import player_name
+from stridelab.games import OWN_RULES
 from stridelab.runs.store import Store
 from stridelab.web.catalogue import families, summary
 from stridelab.web.form_data import Submission, Submitted
@@ -28,7 +29,7 @@ router = APIRouter()
 
 @router.get("/")
 def home(request: Request) -> Response:
-    return page(request, "home.html", families=families())
+    return page(request, "home.html", families=families(), own_game=OWN_RULES)
 
 
 @router.get("/play/{name}")

@@ -1,6 +1,7 @@
 """What a run found: its figures, decisions and comparisons, and all of it as files."""
 
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -14,7 +15,7 @@ from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
 from stridelab.analysis.reporting.report import report_html
 from stridelab.analysis.reporting.sections import MAX_FIGURES
-from stridelab.core.errors import located
+from stridelab.core.errors import InputError, located, unknown_name
 from stridelab.core.exhibits import Chart
 from stridelab.core.labels import cell_labels
 from stridelab.runs.store import Store
@@ -27,6 +28,7 @@ from stridelab.web.site import TheSite
 
 MAX_PAGE = 1000
 RUNS_OFFERED = 30
+RANKING_FORMATS = ("html", "md", "csv", "tex")
 
 router = APIRouter(prefix="/runs/{key}")
 
@@ -122,6 +124,17 @@ def report(site: TheSite, key: str) -> Response:
     with open_study([run.folder]) as study:
         html = report_html(Findings(study))
     return download(f"{run.folder.name}-report.html", lambda file: file.write(html.encode()))
+
+
+@router.get("/ranking.{format}")
+def ranking(site: TheSite, key: str, format: str) -> Response:
+    """One of the files that `stridelab bench` writes."""
+    if format not in RANKING_FORMATS:
+        raise InputError(unknown_name("format", format, RANKING_FORMATS))
+    folder = site.runs.find(key).folder
+    with TemporaryDirectory() as scratch:
+        data = Leaderboard([folder]).write(scratch).with_suffix(f".{format}").read_bytes()
+    return download(f"{folder.name}-ranking.{format}", lambda file: file.write(data))
 
 
 @router.get("/export/{table}.{format}")

@@ -23,6 +23,7 @@ from stridelab.web.form_data import Submitted
 from stridelab.web.groups import groups_of
 from stridelab.web.live import Part, follow
 from stridelab.web.live_trials import LiveTrials
+from stridelab.web.pages.results import RANKING_FORMATS
 from stridelab.web.rendering import exhibit_html, go_to, page, render
 from stridelab.web.run_index import ServedRun
 from stridelab.web.run_settings import settings_of
@@ -61,11 +62,19 @@ def overview(request: Request, site: TheSite, key: str) -> Response:
     run = site.runs.find(key)
     exports = {**dict.fromkeys(TABLES, FORMATS), **dict.fromkeys(TRAINING_TABLES, ("jsonl",))}
     with Store(run.folder) as store:
-        settings = settings_of(store.experiment)
+        settings, is_suite = settings_of(store.experiment), store.experiment.is_suite()
     part = _progress(request, site, run)
     if site.tables.at(run.folder) and not part.is_final:
         del settings["seed"]  # The class may be watching, and could work out what is hidden.
-    return page(request, "run.html", run=run, part=part, settings=settings, exports=exports)
+    return page(
+        request,
+        "run.html",
+        run=run,
+        part=part,
+        settings=settings,
+        exports=exports,
+        ranking_formats=RANKING_FORMATS if is_suite else (),
+    )
 
 
 @router.get("/{key}/live")
@@ -93,9 +102,7 @@ def stop(site: TheSite, key: str) -> Response:
 def resume(site: TheSite, key: str, form: Submitted) -> Response:
     run, changes = site.runs.find(key), form.numbers("max_cost", "max_requests", "max_total_tokens")
     if table := site.tables.at(run.folder):
-        table.sleep()
-        open_to_resume(run.folder, changes).close()
-        table.restart(paused=False)
+        table.restart(paused=False, caps=changes)
     elif not site.jobs.running(run.folder):
         with Store(run.folder) as store:
             if store.experiment.seats_a_person():
@@ -113,19 +120,19 @@ def rename(site: TheSite, key: str, form: Submitted) -> Response:
 
 def _progress(request: Request, site: Site, run: ServedRun) -> Part:
     table, job = site.tables.at(run.folder), site.jobs.running(run.folder)
-    if table:
-        site.tables.wake(table)
+    classroom = table if table and table.is_class else None
+    if classroom:
+        site.tables.wake(classroom)
     with Store(run.folder) as store:
         progress, spent, caps = progress_of(site, run, store), store.spent(), store.settings.caps
-        is_class = table and len(table.settings.links) > 1
-        choices = table.choices(store) if table and is_class and table.has_results else []
+        choices = classroom.choices(store) if classroom else []
     html = render(
         "run-live.html",
         progress=progress,
         spent=spent,
         caps=caps,
         table=table,
-        groups=groups_of(table) if table and is_class else [],
+        groups=groups_of(classroom) if classroom else [],
         tallies=tallies_of(choices),
         origin=site.access.public_url or str(request.base_url).rstrip("/"),
         is_local=site.access.loopback and not site.access.public_url,
