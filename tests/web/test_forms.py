@@ -20,7 +20,7 @@ def from_page(name, **texts):
     ("game", "texts", "tick"),
     [
         ("bargaining", {}, 0.01),
-        ("bargaining", {"buyer_value": "0.05"}, 0.0001),
+        ("bargaining", {"buyer_value": "0.05"}, 0.001),
         ("bargaining", {"buyer_value": "3e9"}, 100),
         ("bargaining", {"tick": "0.25"}, 0.25),
         ("bargaining", {"tick": "None"}, None),

@@ -39,10 +39,10 @@ def round_nearest(amount: float, step: float | None) -> float:
 
 
 def usual_tick(low: float, high: float, most_steps: float = 1e8) -> float:
-    """A cent, or the nearest power of ten that cuts the range into 100 to `most_steps` steps."""
+    """A cent, or the nearest power of ten that cuts the range into 20 to `most_steps` steps."""
     span = abs(high - low) or 1
     finest = max(span / most_steps, abs(low) / 1e10, abs(high) / 1e10)
-    power = min(-2, math.floor(math.log10(span / 100) + 1e-9))
+    power = min(-2, math.floor(math.log10(span / 20) + 1e-9))
     return float(f"1e{max(power, math.ceil(math.log10(finest) - 1e-9))}")
 
 

@@ -38,8 +38,8 @@ class Scene:
 
     template: Path
     values: Mapping[str, Any] = field(default_factory=dict)
-    payoff_title: str = "payoff"
-    """What to call the seat's payoff at the end, such as `expected payoff`."""
+    payoff_is_expected: bool = False
+    """Whether the payoff is an expectation, as no outcome was drawn."""
 
 
 @dataclass(frozen=True)

@@ -86,12 +86,12 @@ def _tally(choices: Sequence[Choice]) -> Tally:
     benchmark: defaultdict[Option, float] = defaultdict(float)
     for mix in judged:
         for option, probability in mix.items():
-            benchmark[option] += probability / len(judged)
+            benchmark[option] += probability
     counts, shares = Counter[str](), defaultdict[str, float](float)
     labels = _labels([*benchmark, *(option for option, _ in made.most_common())])
     for option, label in labels.items():
         counts[label] += made[option]
-        shares[label] += benchmark.get(option, 0)
+        shares[label] += benchmark.get(option, 0) / (len(judged) or 1)
     mean = _mean(made)
     return Tally(
         seat=first.seat,

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from stridelab.core.presentation import Audience, Scene
+from stridelab.core.presentation import Audience
 from stridelab.web.live_trials import LiveTrial
 from stridelab.web.rendering import render
 
 
 class Drawing(NamedTuple):
     html: Markup
-    payoff_title: str
+    payoff_is_expected: bool
 
 
 def scene(match: LiveTrial, seat: str, audience: Audience) -> Drawing:
@@ -23,4 +23,4 @@ def scene(match: LiveTrial, seat: str, audience: Audience) -> Drawing:
         active=audience == "playing",
         **(own.values if own else {}),
     )
-    return Drawing(html, (own or Scene).payoff_title)
+    return Drawing(html, bool(own and own.payoff_is_expected))

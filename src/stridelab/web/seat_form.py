@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from stridelab.agents.base.design import DESIGNS, AgentChoice, Design, options_type
+from stridelab.agents.base.design import DESIGNS, AgentChoice, Design, Options, options_type
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
@@ -86,7 +86,8 @@ def _designs_for(view: View) -> dict[type[Design], str]:
         with suppress(InputError):
             AgentChoice(agent=name).check(view)
             if name != PERSON:
-                options = ", ".join(options_type(design).model_fields)
+                fields = options_type(design).model_fields
+                options = ", ".join(name for name in fields if name not in Options.model_fields)
                 able[design] = summary(design) + (f" Options: {options}." if options else "")
     return able
 

@@ -134,8 +134,8 @@ class Choice(Study[History]):
 
     def scene(self, states: Sequence[History], seat: str, audience: Audience) -> Scene:
         is_expected = states[-1] == ("trust",) and not self.movers(states[-1])
-        title = "expected payoff" if is_expected else "payoff"
-        return Scene(Path(__file__).with_name("choices.html"), {"is_expected": is_expected}, title)
+        template = Path(__file__).with_name("choices.html")
+        return Scene(template, {"is_expected": is_expected}, payoff_is_expected=is_expected)
 
     def situation(self, state: History, seat: str) -> Situation:
         """Beside the choice of someone who is selfish and neutral to risk."""

@@ -94,6 +94,8 @@ class SeatRequest:
             review=[d for d in trial.decisions if d.seat == seat] if trial and reviews else None,
             failures=_failures(match) if match and (reviews or self.may_see_thinking) else [],
             wait=match and agents.intersection(match.awaited()) and self.table.wait,
+            # The score's baseline may be played out against the other side's secret limit.
+            shows_score=match and reviews and (self.is_host or not self._has_given_secrets(match)),
             paused=self.table.settings.paused,
             broken=bool(problem),
             problem=self.is_host and problem and self.site.runs.without_paths(problem),
@@ -108,9 +110,14 @@ class SeatRequest:
         return bool(self.table.settings.paused or self.problem)
 
     def _may_review(self, match: LiveTrial) -> bool:
-        """Whether to show scores, which can reveal hidden values that other groups share."""
-        shared = match.instance.hidden_from(self.link.seat) & match.cell.parameters.keys()
-        return not shared or self.table.is_over or self.table.settings.paused
+        """Whether to show regrets, which can reveal hidden values that other groups share."""
+        return (
+            not self._has_given_secrets(match) or self.table.is_over or self.table.settings.paused
+        )
+
+    def _has_given_secrets(self, match: LiveTrial) -> bool:
+        """Whether the host set a value that is hidden from this seat, as opposed to a drawn one."""
+        return bool(match.instance.hidden_from(self.link.seat) & match.cell.parameters.keys())
 
 
 async def _seat_request(request: Request, site: TheSite, token: str) -> SeatRequest:

@@ -23,7 +23,10 @@ function unfoldWhatIsFilled() {
 }
 
 async function keep() {
-  const saved = history.state?.fields;
+  // One key for each entry in the history, so that a fresh visit gets a fresh form.
+  const key = history.state?.key ?? `form-${Date.now()}`;
+  history.replaceState({ key }, "");
+  const saved = JSON.parse(sessionStorage.getItem(key));
   if (saved) {
     const present = fields();
     put(saved, present);
@@ -33,11 +36,10 @@ async function keep() {
     explainChoices();
   }
   unfoldWhatIsFilled();
-  const save = () => {
+  addEventListener("pagehide", () => {
     const states = fields().map((field) => [keyOf(field), stateOf(field)]);
-    history.replaceState({ fields: Object.fromEntries(states) }, "");
-  };
-  for (const type of ["change", "submit"]) form.addEventListener(type, save);
+    sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(states)));
+  });
 }
 
 if (form) keep();

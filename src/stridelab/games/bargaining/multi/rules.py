@@ -125,7 +125,7 @@ class MultiIssueBargaining(TakingTurns):
         factors = {
             name: [given[name]] * _count_issues(given)
             for name in ("buyer_discounts", "seller_discounts")
-            if isinstance(given.get(name), int | float)
+            if isinstance(given.get(name), int | float | str)
         }
         return {**given, **factors}
 
