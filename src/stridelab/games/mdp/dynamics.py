@@ -150,9 +150,9 @@ class Dynamics(ArrayField):
     def _divisors(self, sums: Floats, place: Place) -> Floats | None:
         """What each pair's probabilities must be divided by to sum to 1; None if they all do."""
         check_size(*self.shape)
-        gaps = np.where(self.available, np.abs(sums - 1), 0)
-        if gaps.max() <= _ROUNDING:
+        if _are_one(sums if self.available.all() else sums[self.available], _ROUNDING):
             return None
+        gaps = np.where(self.available, np.abs(sums - 1), 0)
         if (rounded := gaps > SUM_TOLERANCE).any():
             outcomes = self.outcome_list
             allowed = rounding_error(outcomes.probabilities, outcomes.pairs, sums.size)
@@ -292,7 +292,7 @@ class OutcomeList(Dynamics):
             return np.bincount(cells, weights, self.counts.size * states).reshape(-1, states)
         from scipy.sparse import csr_array
 
-        starts = np.append(0, self._ends).astype(np.int32)
+        starts = np.concatenate([[0], self._ends.ravel()], dtype=np.int32)
         return csr_array((weights, self.next_states, starts), shape=(self.counts.size, states))
 
     @cached_property
@@ -332,12 +332,11 @@ class OutcomeList(Dynamics):
 
     def _sums(self) -> Floats:
         """Each pair's total probability. Most are 1, which is quicker to see without `pairs`."""
-        sums = np.zeros(self.shape)
-        if self.size:
-            starts = (self._ends - self.counts)[self.available]
-            sums[self.available] = np.add.reduceat(self.probabilities, starts)
-        is_exact = np.abs(sums - self.available).max() <= _ROUNDING / 2
-        return sums if is_exact else self._by_pair(self.probabilities)
+        if self.available.all():
+            sums = np.add.reduceat(self.probabilities, (self._ends - self.counts).ravel())
+            if _are_one(sums, _ROUNDING / 2):
+                return sums.reshape(self.shape)
+        return self._by_pair(self.probabilities)
 
     def _by_pair(self, terms: Floats) -> Floats:
         sums = np.bincount(self.pairs, terms, self.counts.size)
@@ -363,6 +362,10 @@ def rounding_error(probabilities: Floats, groups: Indices, count: int) -> Floats
         decimals[groups[has_more]] = places + 1
     half_units: Floats = np.bincount(groups, probabilities > 0, count) * 0.5 * 10.0**-decimals
     return np.minimum(half_units, _LARGEST_ROUNDING) - _ROUNDING
+
+
+def _are_one(sums: Floats, tolerance: float) -> bool:
+    return bool(max(sums.max(initial=1) - 1, 1 - sums.min(initial=1)) <= tolerance)
 
 
 def _suits_an_array(cells: int, filled: int) -> bool:

@@ -22,29 +22,35 @@ from stridelab.games.mdp.process import Process
 
 _INHERITED_ERROR = 1e-4
 _SHIFT_ERROR = 2e-15
+_STATES_IN_CACHE = 4096
 
 
 def backward_steps(
     process: Process, rewards: Floats, last_values: Floats | None = None
 ) -> Iterator[tuple[int, Floats, Floats]]:
-    """Each step from the last back, with its Q and V, for rewards `[..., s, a]`.
+    """Each step from the last back, with its Q - R and its V, for rewards `[..., s, a]`.
 
-    Problems stacked along the leading axes share each matrix product. Each step overwrites Q.
+    Problems stacked along the leading axes share each matrix product.
     """
     dynamics = process.transitions
     # With each action's numbers together, the maximum over actions is a few long vector
     # operations instead of many short ones, which is several times faster.
-    gains = np.where(dynamics.available, rewards, -np.inf).swapaxes(-1, -2).copy()
-    by_action = gains.copy()
-    q_values = by_action.swapaxes(-1, -2)
+    gains = rewards.swapaxes(-1, -2).astype(np.float64, order="C")
+    np.copyto(gains, -np.inf, where=~dynamics.available.T)
+    expected = np.broadcast_to(0.0, rewards.shape)
     if last_values is not None:
-        q_values += dynamics.expected(process.discount * last_values)
+        expected = dynamics.expected(process.discount * last_values)
     lookahead = _Lookahead(process)
     for step in reversed(range(process.horizon)):
-        values = best_values(q_values)
-        yield step, q_values, values
+        values = np.empty(rewards.shape[:-1])
+        # A large Q is never formed whole, as the time would go on moving it through memory.
+        for first in range(0, process.shape[0], _STATES_IN_CACHE):
+            block = np.s_[..., first : first + _STATES_IN_CACHE]
+            by_action = np.add(gains[block], expected.swapaxes(-1, -2)[block], order="C")
+            values[block] = best_values(by_action.swapaxes(-1, -2))
+        yield step, expected, values
         if step:
-            np.add(gains, lookahead(values).swapaxes(-1, -2), out=by_action)
+            expected = lookahead(values)
 
 
 class _Lookahead:

@@ -36,9 +36,10 @@ class Mechanism:
         others = total - reports
         values = np.zeros((process.horizon + 1, len(start)))
         policy = np.zeros((process.horizon, len(start)), dtype=np.intp)
-        for step, q_values, best in backward_steps(process, np.concatenate([total[None], others])):
+        gains = np.where(process.transitions.available, total, -np.inf)
+        for step, expected, best in backward_steps(process, np.concatenate([total[None], others])):
             values[step] = best[0]
-            policy[step] = first_best(q_values[0], values[step + 1])
+            policy[step] = first_best(gains + expected[0], values[step + 1])
         visits = occupancy(process, start, policy)
         prices = best[1:] @ start - np.tensordot(others, visits)
         stakes = np.abs(best[1:]) @ start + np.tensordot(np.abs(reports).sum(axis=0), visits)
