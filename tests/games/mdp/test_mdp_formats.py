@@ -58,6 +58,18 @@ def test_a_stated_layout_is_not_questioned_again():
         sl.game("mdp", **game.parameters)
 
 
+def test_a_sparse_process_of_many_states_agrees_with_plain_induction():
+    states, rng = 5000, np.random.default_rng(0)
+    pairs = np.arange(2 * states).repeat(2)
+    entries = np.full(len(pairs), 0.5), (pairs, rng.integers(states, size=len(pairs)))
+    matrix, rewards = csc_matrix(entries, (2 * states, states)), rng.random((states, 2))
+    values = np.zeros(states)
+    for _ in range(3):
+        values = (rewards + (matrix @ values).reshape(states, 2)).max(axis=1)
+    solved = sl.solve(sl.game("mdp", horizon=3, transitions=matrix, rewards=rewards))
+    np.testing.assert_allclose(solved.values[0], values)
+
+
 def test_a_matlab_struct(tmp_path):
     fields = {"transitionMatrix": BY_ACTION.transpose(1, 2, 0), "R": REWARDS, "horizon": 4}
     savemat(tmp_path / "a.mat", {"mdp": fields})

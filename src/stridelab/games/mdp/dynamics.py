@@ -74,7 +74,7 @@ class Dynamics(ArrayField):
         """From `[s][a][s']`, which it takes over. It is kept sparse if it is mostly 0."""
         dense = DenseArray(array)
         # Counting can stop as soon as enough cells are known to be filled.
-        filled = accumulate(map(np.count_nonzero, array))
+        filled = accumulate(int(np.count_nonzero(by_action)) for by_action in array)
         return dense if any(_suits_an_array(array.size, n) for n in filled) else dense.outcome_list
 
     def without(self, lacking: Flags) -> "OutcomeList":

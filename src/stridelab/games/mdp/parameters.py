@@ -285,6 +285,7 @@ class ProcessRules(Rules[StateT]):
         drawn = at_quantile(successors.probabilities, luck)
         reached, terminal = int(successors.next_states[drawn]), bool(successors.terminal[drawn])
         axes = rewards.ndim - self.shared
+        index: tuple[Any, ...]
         index = (dynamics.outcomes(*pair)[drawn],) if axes == 1 else (*pair, reached)[:axes]
         ended = terminal or position.step + 1 == self.process.horizon
         return Outcome(Position(position.step + 1, reached, ended), rewards[..., *index], terminal)

@@ -81,10 +81,11 @@ def _matlab_variables(path: Path) -> dict[str, Any]:
     if data.startswith(b"MATLAB 7.3"):
         raise InputError(f"{path}: MATLAB's format 7.3 cannot be read; save it with -v7")
     with read_by_library(path, "MATLAB file"):
-        listed = whosmat(io.BytesIO(data))
+        file: Any = io.BytesIO(data)  # SciPy takes a file object, though its stubs do not say so.
+        listed = whosmat(file)
         if sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse") > MAX_CELLS:
             raise InputError(f"{path}: holds more than the limit of {MAX_CELLS:,} numbers")
-        loaded, variables = loadmat(io.BytesIO(data)), {}
+        loaded, variables = loadmat(file), {}
         for name, shape, kind in listed:
             if kind == "struct" and shape == (1, 1):
                 variables |= dict(zip(loaded[name].dtype.names, loaded[name].item(), strict=True))
