@@ -55,8 +55,8 @@ class DataSet(Game):
             game = Game(self.rules, {**self.instances[index], **self.parameters})
             return game.instance(seed, trial)
 
-    def bounds(self) -> Mapping[str, Bounds]:
-        each = [self.instance(0, index).bounds() for index in range(len(self.instances))]
+    def measure_bounds(self) -> Mapping[str, Bounds]:
+        each = [self.instance(0, index).measure_bounds() for index in range(len(self.instances))]
         return {
             name: (min(own[name][0] for own in each), max(own[name][1] for own in each))
             for name in each[0]

@@ -63,8 +63,8 @@ class Game:
     def with_parameters(self, changes: Mapping[str, Any]) -> "Game":
         return Game(self.rules, {**self.parameters, **changes})
 
-    def bounds(self) -> Mapping[str, Bounds]:
-        return self.sample.bounds()
+    def measure_bounds(self) -> Mapping[str, Bounds]:
+        return self.sample.measure_bounds()
 
     def instance(self, seed: int = 0, trial: int = 0) -> Rules[Any]:
         """The rules with every open parameter drawn, as that trial of a run meets them."""

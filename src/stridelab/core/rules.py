@@ -210,7 +210,7 @@ class Rules(Frozen, Generic[StateT]):
         return None
 
     @property
-    def mixes(self) -> bool:
+    def has_mixed_strategies(self) -> bool:
         """Whether optimal play may be a mixed strategy."""
         return False
 
@@ -218,7 +218,7 @@ class Rules(Frozen, Generic[StateT]):
     def result(self, state: StateT) -> Result:
         """The payoffs and measures of a finished trial."""
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         """The least and most that `payoff` and each measure can be, whatever is drawn.
 
         Intervals stay within them.

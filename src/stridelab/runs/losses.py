@@ -124,7 +124,7 @@ class _Measurement:
             own=own + unearned,
             random=random,
             basis=basis,
-            mixed=instance.mixes,
+            mixed=instance.has_mixed_strategies,
             hindsight=not instance.knows_the_model(role),
         )
 
@@ -146,7 +146,7 @@ class _Measurement:
 
     def _can_play_out(self) -> bool:
         # The one best move that a score names cannot stand in for a mixed strategy.
-        if self._instance.mixes or len(self._rivals) >= MOST_SEATS_PLAYED_OUT:
+        if self._instance.has_mixed_strategies or len(self._rivals) >= MOST_SEATS_PLAYED_OUT:
             return False
         return all(
             other not in self._lacks_best if seat.agent == OPTIMAL.agent else _is_scripted(seat)

@@ -213,7 +213,7 @@ class BargainingRules(Rules[History]):
         move = Move(action=action, message=entry.message)
         return self._after(state, movers[0], move)
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         return {"delay": (0, self.terms.rounds - 1), "efficiency": (0, 1), "surplus_share": (0, 1)}
 
     def result(self, state: History) -> Result:

@@ -181,7 +181,7 @@ class Connect(Rules[Position]):
         best = max(values, key=values.__getitem__)
         return Score.from_loss(values[best] - values[action], stake=1, best=best)
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         return {"payoff": (-1, 1), "moves": (0, len(self.opening.empty_cells))}
 
     def result(self, state: Position) -> Result:

@@ -185,13 +185,13 @@ class Described(Rules[Position]):
         return benchmark.random_regrets[self.seats.index(seat) if benchmark.is_whole else 0]
 
     @property
-    def mixes(self) -> bool:
+    def has_mixed_strategies(self) -> bool:
         return self.description.mixes
 
     def payoffs_so_far(self, state: Position) -> Mapping[str, float]:
         return dict(zip(self.seats, state.earned, strict=True))
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         model = self.model
         if not isinstance(model, Tree) or len(model.links):
             return {}

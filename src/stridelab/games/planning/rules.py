@@ -154,7 +154,7 @@ class ClassicalPlanning(Rules[Played]):
         """Random text is no plan, and earns nothing."""
         return self.prize - self.optimum.cost
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         return dict.fromkeys(("excess_cost",), (0, math.inf))
 
     def result(self, state: Played) -> Result:

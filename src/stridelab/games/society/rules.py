@@ -138,7 +138,7 @@ class TrustSociety(Rules[Society]):
     def default_action(self, state: Society, seat: str) -> Action | None:
         return SILENCE if state.phase == "tell" else None
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         shares = dict.fromkeys(("return_ratio", "known", "hearsay"), (0, 1))
         return {"payoff": (0, math.inf), "sent": (0, self.endowment), **shares}
 

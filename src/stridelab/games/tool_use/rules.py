@@ -164,7 +164,7 @@ class ToolUse(Rules[Written]):
         """Random text calls no tool, and so never does the task."""
         return 1.0
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         return {"payoff": (0, 1), "searches": (0, math.inf), "faulty_calls": (0, math.inf)}
 
     def result(self, state: Written) -> Result:

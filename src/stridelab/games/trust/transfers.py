@@ -133,7 +133,7 @@ class Transfers(Study[Ledger]):
     def default_action(self, state: Ledger, seat: str) -> None:
         return None
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         returned = (0, self.multiplier * self.endowment)
         amounts = {"payoff": (0, math.inf), "sent": (0, self.endowment), "returned": returned}
         return {**amounts, "return_ratio": (0, 1)}

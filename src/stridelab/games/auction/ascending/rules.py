@@ -249,7 +249,7 @@ class Auction(Rules[AuctionState]):
             return Score()
         return response.score(len(state.sales), state.bidding, state.budgets, action)
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         counts = ("items_sold", "items_won", "hindsight_item_gap")
         amounts = ("revenue", "hindsight_profit_gap", "best_response_profit")
         budget = max(bidder.budget for bidder in self.entrants)

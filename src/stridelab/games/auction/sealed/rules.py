@@ -235,7 +235,7 @@ class Sealed(Rules[SealedState]):
         stake = best + self.entry_fee
         return Score.from_loss(best - got, stake=stake, best=WITHDRAW if bid is None else bid)
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         return {"revenue": (0, self.value_high + self.bidders * self.entry_fee)}
 
     def result(self, state: SealedState) -> Result:

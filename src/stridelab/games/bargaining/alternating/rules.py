@@ -100,8 +100,8 @@ class Bargaining(TakingTurns):
     def greatest_surplus(self) -> float:
         return self.terms.surplus
 
-    def bounds(self) -> Mapping[str, Bounds]:
-        return {**super().bounds(), "payoff": (0, self.greatest_surplus)}
+    def measure_bounds(self) -> Mapping[str, Bounds]:
+        return {**super().measure_bounds(), "payoff": (0, self.greatest_surplus)}
 
     def solve(self) -> Equilibrium:
         return Equilibrium(

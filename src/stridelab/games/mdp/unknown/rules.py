@@ -203,7 +203,7 @@ class UnknownMdp(SoloRules[Learning]):
     def random_regret(self, seat: str) -> float:
         return self.episodes * float(self.start_distribution @ self.optimum.random_regrets)
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         return dict.fromkeys(("cumulative_regret", "last_episode_regret"), (0, math.inf))
 
     def result(self, state: Learning) -> Result:

@@ -314,7 +314,7 @@ class Vcg(ProcessRules[Proceedings]):
         truth = tuple(rewards[number][self.transitions.available].tolist())
         return Score.from_loss(best - got, stake=stake, best=truth)
 
-    def bounds(self) -> Mapping[str, Bounds]:
+    def measure_bounds(self) -> Mapping[str, Bounds]:
         return dict.fromkeys(("revenue", "cost_of_misreport"), (0, math.inf))
 
     def result(self, state: Proceedings) -> Result:
