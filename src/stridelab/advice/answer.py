@@ -135,10 +135,12 @@ class Answer(Frozen):
 
     @property
     def advice(self) -> str:
+        """The advice of every task, a line each."""
         return "\n".join(task.advice for task in self.tasks)
 
     @property
     def questions(self) -> tuple[Question, ...]:
+        """What all the tasks still need to know."""
         return tuple(question for task in self.tasks for question in task.questions)
 
     def instance_files(self, path: Path) -> dict[Path, str]:

@@ -15,6 +15,12 @@ from stridelab.games import make_game
 ROUNDS_TOLD = 6
 """Later rounds that are put into words. The exhibits have them all."""
 
+_OTHER_WORDS = {
+    "reject": ("counter", "refuse", "decline"),
+    "quit": ("walk", "leave"),
+    "stay out": ("skip", "pass", "withdraw"),
+}
+
 
 class NotCoveredError(Exception):
     """The task is a variant that the route's solver does not cover. Holds the variant's name."""
@@ -78,6 +84,11 @@ def money(amount: float, passage: Passage) -> str:
     if currency[-1:].isalpha():
         return f"{in_words(amount)} {currency}"
     return f"{'-' * (amount < 0)}{currency}{in_words(abs(amount))}"
+
+
+def in_their_word(move: str, passage: Passage) -> str:
+    """A built-in game's move, under another name if that is the one which the request uses."""
+    return next((w for w in _OTHER_WORDS.get(move, ()) if passage.says(rf"\b{w}\b")), move)
 
 
 def percent(share: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stridelab.advice.form import Passage
-from stridelab.advice.route import Advice, money, solved
+from stridelab.advice.route import Advice, in_their_word, money, solved
 from stridelab.core.errors import InputError
 
 _EQUILIBRIUM = (
@@ -33,7 +33,7 @@ def advise_bid(form: Mapping[str, Any], passage: Passage) -> Advice:
     bid = solution.bids[0]
     if not isinstance(bid, int | float):
         text = "Stay out. No legal bid gains you anything on average."
-        return Advice(text, "stay out", "stay out", (), _EQUILIBRIUM, game)
+        return Advice(text, in_their_word("stay out", passage), "stay out", (), _EQUILIBRIUM, game)
     brief = f"bid {money(bid, passage)}"
     assumptions = _EQUILIBRIUM if form["range_of"] != "bid" else ()
     return Advice(f"{brief[0].upper()}{brief[1:]}.", bid, brief, (), assumptions, game)

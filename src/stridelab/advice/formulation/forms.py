@@ -36,6 +36,7 @@ class Line(Frozen):
     rows: str | None = None
     """If set, the line comes once for each row of the table that has this name."""
     at_least: int = 1
+    hint: str = ""
     meanings: dict[str, str] = Field(default_factory=dict)
     """What each number is, by slot. It labels the reading, and words the question if it lacks.
     It may name other slots of the line, in braces."""
@@ -48,7 +49,8 @@ class Line(Frozen):
     def blank(self) -> str:
         """The line as a model is shown it."""
         text = _SLOT.sub(lambda slot: f"<{slot[2].replace('|', ' | ')}>", self.text)
-        return f"{text} (one line for each)" if self.rows else text
+        hint = "one line for each" if self.rows else self.hint
+        return f"{text} ({hint})" if hint else text
 
     def filled(self, words: Mapping[str, str]) -> str:
         return _SLOT.sub(lambda slot: words[slot[1]], self.text)

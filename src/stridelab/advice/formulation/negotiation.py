@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stridelab.advice.form import Passage
-from stridelab.advice.route import Advice, money
+from stridelab.advice.route import Advice, in_their_word, money
 from stridelab.advice.routes.negotiation import RATIONAL, Negotiation, adaptive_advice
 from stridelab.core.game import Game
 from stridelab.core.spaces import Action
@@ -15,7 +15,6 @@ from stridelab.reasoning.demonstration import trace
 _VALUATION = {"buyer": "buyer_value", "seller": "seller_cost"}
 _BELIEF = {"buyer": "value_belief", "seller": "cost_belief"}
 _RANGE = {"buyer": ("value_low", "value_high"), "seller": ("cost_low", "cost_high")}
-_OTHER_WORDS = {"reject": ("counter", "refuse", "decline"), "quit": ("walk", "leave")}
 
 
 def advise_offer(form: Mapping[str, Any], passage: Passage) -> Advice:
@@ -40,7 +39,7 @@ def advise_offer(form: Mapping[str, Any], passage: Passage) -> Advice:
     )
     return Advice(
         text,
-        next((word for word in _OTHER_WORDS.get(str(value), ()) if word in passage.plain), value),
+        in_their_word(value, passage) if isinstance(value, str) else value,
         text.partition(". ")[0].lower(),
         assumptions=(
             benchmark if is_private else RATIONAL.replace(", and have no other deal", ""),

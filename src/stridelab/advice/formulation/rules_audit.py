@@ -10,7 +10,7 @@ from stridelab.advice.quantities import Quantity
 from stridelab.core.errors import InputError
 from stridelab.games.described.rules_file.script import Script, read_script
 
-_STRUCTURAL = (0, 1, 2, 3, 10, 100, 1000)
+STRUCTURAL = (0, 1, 2, 3, 10, 100, 1000)
 """What code needs for indices, halves, grids and percentages."""
 
 
@@ -26,10 +26,10 @@ def numbers_used(rules: str, passage: Passage) -> list[float]:
     for node, number in _literals(script.module):
         if (source := source_of(number, passage)) is not None:
             used.append(source.value or 0.0)
-        elif number not in (_STRUCTURAL[:2] if node in in_defaults else _STRUCTURAL):
+        elif number not in (STRUCTURAL[:2] if node in in_defaults else STRUCTURAL):
             raise InputError(
                 f"line {node.lineno}: {number!r} is not a number of the request. Work it out in "
-                "code from the request's numbers or, if a fact is missing, ask for it"
+                f"code from the request's numbers and {STRUCTURAL} or, if a fact is missing, ask"
             )
     read = {node.id for node in ast.walk(script.play) if isinstance(node, ast.Name)}
     for name in _defaults(script).keys() - read:

@@ -13,7 +13,8 @@ also_asked_as:
     lies in a range. What price do I name in this haggle?
 repeats_amounts: true
 lines:
-  - text: "I am the {side:seller|buyer}. To split a sum, I count as a seller to whom it is worth 0."
+  - text: "I am the {side:seller|buyer}."
+    hint: to split a sum, I am a seller to whom it is worth 0
   - text: "It is worth {my_limit:amount} to me."
     meanings: {my_limit: its worth to you}
   - text: "To them it is worth at least {their_low:amount} and at most {their_high:amount}."
@@ -36,7 +37,7 @@ example:
     time for six offers, turn about. Waiting a round costs me 15% and multiplies his gain by 0.7. He
     could trade it in for $3,500. Do I accept?
   form: |
-    I am the buyer. To split a sum, I count as a seller to whom it is worth 0.
+    I am the buyer.
     It is worth $5,000 to me.
     To them it is worth at least $3,200 and at most $3,200.
     There are six offers in all, which we take turns to make.
