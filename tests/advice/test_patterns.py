@@ -144,7 +144,16 @@ def test_a_number_from_nowhere_is_never_taken():
 
 def test_one_amount_does_not_serve_for_two():
     form = SUE.form.replace("settle costs none", "settle costs $3,000")
-    assert [q.name for q in read(SUE.request, "gamble", form).questions] == ["cost_1", "cost_2"]
+    assert [question.name for question in read(SUE.request, "gamble", form).questions] == ["cost_2"]
+    model = filling("gamble", form, SUE.form)
+    assert sl.ask(SUE.request, model=model, cues=True).tasks[0].value == "sue"
+    first, second = (request.grammar for request in model.requests[:2])
+    assert [accepts(first, form), accepts(second, form), accepts(second, SUE.form)] == [1, 0, 1]
+
+
+def test_a_table_that_goes_on_past_the_last_number_is_cut():
+    extra = "With settle, there is a chance of 30% that I gain $20,000.\n"
+    assert read(SUE.request, "gamble", SUE.form + extra).statements == tuple(SUE.form.splitlines())
 
 
 def test_fillings_that_disagree_become_a_question_about_that_point():

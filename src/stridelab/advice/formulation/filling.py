@@ -1,13 +1,14 @@
 """The reader for small models: pick a pattern, then fill its form under a grammar."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from stridelab.advice.answer import Question, Value
-from stridelab.advice.facts import CORRECTION
+from stridelab.advice.facts import CORRECTION, is_beside_the_point, unplaced
 from stridelab.advice.form import Passage
-from stridelab.advice.formulation.forms import form_grammar, read_form
+from stridelab.advice.formulation.forms import Entry, form_grammar, overused, read_form
 from stridelab.advice.formulation.pattern import Pattern, patterns
 from stridelab.advice.formulation.reading import Reading, agree, point_of_difference
 from stridelab.advice.formulation.resemblance import resemblances
@@ -93,16 +94,34 @@ async def _fill(
     given: Mapping[str, Value],
     temperature: float,
 ) -> Reading:
-    def checked(reply: str) -> str:
-        read_form(pattern.lines, reply, passage)
-        return reply
-
     messages = [
         system(_FILL.format(form=pattern.blank())),
         user(pattern.example.request),
         assistant(pattern.example.form),
         user(passage.text),
     ]
-    how = Asking("fill", FORM_TOKENS, temperature, form_grammar(pattern.lines, passage))
-    form, _ = await context.ask_until_read(messages, how, checked, "Fill in the whole form again.")
+
+    async def filled(kept: Sequence[Entry]) -> tuple[str, list[Entry]]:
+        def read(reply: str) -> tuple[str, list[Entry]]:
+            return reply, read_form(pattern.lines, reply, passage)
+
+        how = Asking("fill", FORM_TOKENS, temperature, form_grammar(pattern.lines, passage, kept))
+        result, _ = await context.ask_until_read(messages, how, read, "Fill in the form again.")
+        return result
+
+    form, entries = await filled(())
+    if not pattern.repeats_amounts and (again := overused(entries, passage)):
+        fault = again[0]
+        kept = list(takewhile(lambda e: (e.line, e.row) != (fault.line, fault.row), entries))
+        if fault.line is pattern.lines[-1] and _has_every_number(kept, passage, fault):
+            form = "\n".join({(id(e.line), e.row): e.sentence for e in kept}.values())
+        else:
+            # It is filled once more from that line on, where the grammar now forbids the amount.
+            form, _ = await filled(kept)
     return await asyncio.to_thread(pattern.read, form, passage, given)
+
+
+def _has_every_number(kept: Sequence[Entry], passage: Passage, fault: Entry) -> bool:
+    """Whether the table was complete before its row `fault`, so that it only failed to end."""
+    left = unplaced(passage, [entry.value for entry in kept], {})
+    return (fault.row or 0) >= fault.line.at_least and all(map(is_beside_the_point, left))

@@ -7,6 +7,7 @@ A `name` is a word or two of the request, and an `option` one from its question,
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,7 +56,8 @@ class Line(Frozen):
     def filled(self, words: Mapping[str, str]) -> str:
         return _SLOT.sub(lambda slot: words[slot[1]], self.text)
 
-    def grammar(self) -> str:
+    def grammar(self, numbers: int, rows_written: int = 0) -> str:
+        """A table has little more room than the request's `numbers` can fill, or a model loops."""
         parts = [gbnf.literal(words) for words in _SLOT.split(self.text + "\n")[::3]]
         for place, takes in enumerate(self.slots.values()):
             rules = [each for each in takes if each in _KINDS]
@@ -63,7 +65,10 @@ class Line(Frozen):
             words += [UNKNOWN] if measure_of(takes) else []
             parts[place] += f" {gbnf.either(*rules, *map(gbnf.literal, words))}"
         line = " ".join(part.removeprefix('"" ') for part in parts)
-        return f"({line}){{{self.at_least},{MAX_ROWS}}}" if self.rows else line
+        fewest = max(self.at_least - rows_written, 0)
+        needed = sum(len(takes) == 1 and bool(measure_of(takes)) for takes in self.slots.values())
+        most = min(numbers // max(needed, 1) + 2, MAX_ROWS) - rows_written
+        return f"({line}){{{fewest},{max(most, fewest, 1)}}}" if self.rows else line
 
     def match(self, written: str) -> dict[str, str] | None:
         pattern = ""
@@ -109,19 +114,46 @@ def measure_of(takes: Sequence[str]) -> Measure | None:
     return next((measure for measure in get_args(Measure) if measure in takes), None)
 
 
-def form_grammar(lines: Sequence[Line], passage: Passage) -> str:
-    """A grammar under which every number and every name is one of the request's."""
-    numbers = {
-        measure: dict.fromkeys(
-            spelling for q in passage.quantities if fits(q, measure) for spelling in _spellings(q)
-        )
-        for measure in get_args(Measure)
-    }
+def overused(entries: Sequence[Entry], passage: Passage) -> list[Entry]:
+    """The entries that use an amount more often than the request states it.
+
+    A small model does that where a slot should be empty, or a table should end.
+    """
+    left = Counter(quantity.value for quantity in passage.quantities)
+    found = []
+    for entry in entries:
+        if entry.measure == "amount" and entry.source and entry.source.value:
+            left[entry.source.value] -= 1
+            found += [entry] * (left[entry.source.value] < 0)
+    return found
+
+
+def form_grammar(lines: Sequence[Line], passage: Passage, kept: Sequence[Entry] = ()) -> str:
+    """A grammar under which every number and every name is one of the request's.
+
+    The form must open with the whole lines of `kept`, and cannot use their amounts again.
+    """
+    spent = Counter(e.source.value for e in kept if e.measure == "amount" and e.source)
+    left = Counter(quantity.value for quantity in passage.quantities) - spent
+    has_money = sum(quantity.kind == "money" for quantity in passage.quantities) > 1
+    offered = {m: [q for q in passage.quantities if fits(q, m)] for m in get_args(Measure)}
+    offered["amount"] = [
+        q
+        for q in offered["amount"]
+        if left[q.value] and (q.kind == "money" or q.bound or not has_money)
+    ]
+    numbers = {m: dict.fromkeys(s for q in qs for s in _spellings(q)) for m, qs in offered.items()}
+    root = []
+    for line in lines:
+        written = list({e.row: f"{e.sentence}\n" for e in kept if e.line is line}.values())
+        root += map(gbnf.literal, written)
+        if line.rows or not written:
+            root.append(line.grammar(len(passage.quantities), len(written)))
     asked = (passage.plain[start:end] for start, end in sentences(passage.text))
     listed = [words for words in asked if asks(words) and " or " in words]
     names, options = _names(passage.plain), _names(" ".join(listed))
     return gbnf.rules(
-        root=" ".join(line.grammar() for line in lines),
+        root=" ".join(root),
         amount=gbnf.any_of([*numbers["amount"], "0"]),
         share=gbnf.any_of(numbers["share"] or [UNKNOWN]),
         count=gbnf.any_of([*numbers["count"], "0", "1"]),
@@ -165,12 +197,14 @@ def read_form(lines: Sequence[Line], reply: str, passage: Passage) -> list[Entry
     written = [text for text in reply.splitlines() if text.strip(" `")]
     entries: list[Entry] = []
     for line in lines:
-        count = 0
-        while written and (line.rows or not count) and (found := line.match(written[0])):
-            entries += _entries(line, found, count if line.rows else None, passage)
+        rows: list[dict[str, str]] = []
+        while written and (line.rows or not rows) and (found := line.match(written[0])):
             del written[0]
-            count += 1
-        if count < line.at_least:
+            # A row about named options says nothing new the second time.
+            if found not in rows or not any(set(t) & set(NAMES) for t in line.slots.values()):
+                entries += _entries(line, found, len(rows) if line.rows else None, passage)
+                rows.append(found)
+        if len(rows) < line.at_least:
             found_instead = f", but found {shorten(written[0])!r}" if written else ""
             raise DecisionError("unreadable", f"expected {line.blank()!r}{found_instead}")
     if written:

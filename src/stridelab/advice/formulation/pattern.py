@@ -6,7 +6,7 @@ built-in game's adviser.
 
 import re
 import textwrap
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -19,7 +19,7 @@ from stridelab.advice.answer import Parameter, Question, Value
 from stridelab.advice.facts import CORRECTION, is_beside_the_point, questions_about, unplaced
 from stridelab.advice.form import Passage, Slot, typed_value
 from stridelab.advice.formulation.auction import advise_bid
-from stridelab.advice.formulation.forms import UNKNOWN, Entry, Line, read_form
+from stridelab.advice.formulation.forms import UNKNOWN, Entry, Line, overused, read_form
 from stridelab.advice.formulation.negotiation import advise_offer
 from stridelab.advice.formulation.reading import Reading
 from stridelab.advice.formulation.solving import Wanted, advise_from_rules
@@ -82,7 +82,7 @@ class Pattern(Frozen):
         questions = [_question(entry) for entry in entries if entry.value == UNKNOWN]
         questions += questions_about(passage, [q for q in left if q.value not in set_aside])
         if not (questions or self.repeats_amounts):
-            questions = _amounts_used_twice(entries, passage, given)
+            questions = [_question(e) for e in overused(entries, passage) if e.name not in given]
         reading = Reading(
             self.name,
             statements=list(dict.fromkeys(entry.sentence for entry in entries)),
@@ -173,17 +173,7 @@ def _parameter(entry: Entry, given: Mapping[str, Value]) -> Parameter:
     )
 
 
-def _amounts_used_twice(
-    entries: Sequence[Entry], passage: Passage, given: Mapping[str, Value]
-) -> list[Question]:
-    """A small model fills a slot that the request leaves open with a number from another."""
-    stated = Counter(quantity.value for quantity in passage.quantities)
-    read = [e for e in entries if e.measure == "amount" and e.source and e.name not in given]
-    used = Counter(entry.value for entry in read if entry.value)
-    return [_question(e) for e in read if e.source and used[e.value] > stated[e.source.value]]
-
-
 def _question(entry: Entry) -> Question:
     doubt = f"It is unclear whether {entry.source.text} says this. " if entry.source else ""
     place = "" if entry.row is None else f' in "{entry.sentence}"'
-    return Question(name=entry.name, text=f"{doubt}What is {entry.meaning}{place}?")
+    return Question(name=entry.name, text=f"{doubt}Give {entry.meaning}{place}.")

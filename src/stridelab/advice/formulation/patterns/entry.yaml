@@ -9,7 +9,7 @@ also_asked_as:
     I announce my choice first. After observing it, my competitor responds with whatever then pays
     her most. Knowing how she will react, which do I commit to?
 lines:
-  - text: "I pick {mine:option}, then they pick {theirs:name|nothing}: I {my_way:get|lose} {my_payoff:any}, they {their_way:get|lose} {their_payoff:any}."
+  - text: "I pick {mine:option}, then they pick {theirs:name|nothing}: I {my_way:get|lose} {my_payoff:amount}, they {their_way:get|lose} {their_payoff:amount}."
     rows: outcomes
     at_least: 3
     meanings: {my_payoff: "your payoff from {mine} and then {theirs}", their_payoff: their payoff then}

@@ -13,7 +13,7 @@ lines:
     meanings: {cost: what a unit costs you, price: what a unit sells for}
   - text: "A unit left over at the end fetches {salvage:amount|none}."
     meanings: {salvage: what a unit left over fetches}
-  - text: "Demand is {demand:amount} with chance {chance:share|equal}."
+  - text: "Demand is {demand:count} with chance {chance:share|equal}."
     rows: demands
     at_least: 2
     meanings: {demand: the demand, chance: its chance}
