@@ -36,7 +36,7 @@ PROGRAM = Prompt(
 )
 REMINDER = Prompt("stride-edit-reminder", "Give the edits to the original program again.")
 
-_TRIP = """\
+TRIP_PROGRAM = """\
 scores = []
 for c in cities:
     fun = sunshine(city=c) * days
@@ -44,7 +44,8 @@ for c in cities:
 answer(best(options=cities, values=scores))"""
 _WORKED_EDITS = (
     (
-        f"You pick a city for a trip.\n\n{fenced(_TRIP)}\n\nNew rule: Oslo charges a tax of 7.",
+        f"You pick a city for a trip.\n\n{fenced(TRIP_PROGRAM)}\n\n"
+        "New rule: Oslo charges a tax of 7.",
         "Why: Only Oslo's score falls, by 7.\nReplace: scores += [fun]\n"
         'With: scores += [fun - (7 if c == "Oslo" else 0)]',
     ),

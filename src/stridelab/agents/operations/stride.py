@@ -52,6 +52,13 @@ PLAN_FAILED = Prompt("stride-plan-failed", "Your plan() failed here: {fault}")
 RESULTS = Prompt("stride-results", "{results}\nGo on, and call answer(VALUE) when you know it.")
 REMINDER = Prompt("stride-reminder", "Write the whole program again, corrected.")
 
+_FORM_OF_A_REPLY = WorkedExample(
+    problem="This problem has other operations than yours, and only shows the form of a reply.\n"
+    "Variables:\ncities = ['Oslo', 'Rome']\ndays = 3\nWhich city gives the most sunshine?",
+    thought=f"# Score each city with an operation, and take the best.\n{adapting.TRIP_PROGRAM}",
+)
+"""Shown where there is no demonstration. Without it a small model rewrites the operations."""
+
 
 class DemonstrationOptions(Options):
     demonstration: Annotated[Demonstration | None, FromFile(read_demonstration)] = None
@@ -172,4 +179,5 @@ class Stride(ThoughtWriter):
     options: StrideOptions
 
     def examples(self, workspace: Workspace) -> tuple[WorkedExample, ...]:
-        return self.options.examples(workspace)
+        examples = self.options.examples(workspace)
+        return examples if examples or self.context.edition == 1 else (_FORM_OF_A_REPLY,)
