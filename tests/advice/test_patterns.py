@@ -19,6 +19,7 @@ BY_HAND = {
     "matrix": "gate",
     "entry": "expand",
     "secretary": 4,
+    "split": 8000 * (1 - 0.8 * (1 - 0.85 * (1 - 0.8 * (1 - 0.85)))),
     "stock": 30,
     "stopping": "hold",
     "takeaway": 1,

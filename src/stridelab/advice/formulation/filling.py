@@ -110,7 +110,7 @@ async def _fill(
         return result
 
     form, entries = await filled(())
-    if not pattern.repeats_amounts and (again := overused(entries, passage)):
+    if again := overused(entries, passage):
         fault = again[0]
         kept = list(takewhile(lambda e: (e.line, e.row) != (fault.line, fault.row), entries))
         if fault.line is pattern.lines[-1] and _has_every_number(kept, passage, fault):

@@ -37,7 +37,8 @@ class Line(Frozen):
     rows: str | None = None
     """If set, the line comes once for each row of the table that has this name."""
     at_least: int = 1
-    hint: str = ""
+    repeats: tuple[str, ...] = ()
+    """The slots that may take an amount which another slot has taken."""
     meanings: dict[str, str] = Field(default_factory=dict)
     """What each number is, by slot. It labels the reading, and words the question if it lacks.
     It may name other slots of the line, in braces."""
@@ -50,8 +51,7 @@ class Line(Frozen):
     def blank(self) -> str:
         """The line as a model is shown it."""
         text = _SLOT.sub(lambda slot: f"<{slot[2].replace('|', ' | ')}>", self.text)
-        hint = "one line for each" if self.rows else self.hint
-        return f"{text} ({hint})" if hint else text
+        return f"{text} (one line for each)" if self.rows else text
 
     def filled(self, words: Mapping[str, str]) -> str:
         return _SLOT.sub(lambda slot: words[slot[1]], self.text)
@@ -97,6 +97,12 @@ class Entry:
         return self.line.filled(self.written)
 
     @property
+    def spends(self) -> float | None:
+        """The amount of the request that no later slot may take, if there is one."""
+        is_spent = self.measure == "amount" and self.slot not in self.line.repeats
+        return self.source.value if is_spent and self.source else None
+
+    @property
     def meaning(self) -> str:
         meaning = self.line.meanings.get(self.slot, self.slot.replace("_", " "))
         return meaning.format_map(self.written)
@@ -122,9 +128,9 @@ def overused(entries: Sequence[Entry], passage: Passage) -> list[Entry]:
     left = Counter(quantity.value for quantity in passage.quantities)
     found = []
     for entry in entries:
-        if entry.measure == "amount" and entry.source and entry.source.value:
-            left[entry.source.value] -= 1
-            found += [entry] * (left[entry.source.value] < 0)
+        if entry.spends:
+            left[entry.spends] -= 1
+            found += [entry] * (left[entry.spends] < 0)
     return found
 
 
@@ -133,7 +139,7 @@ def form_grammar(lines: Sequence[Line], passage: Passage, kept: Sequence[Entry] 
 
     The form must open with the whole lines of `kept`, and cannot use their amounts again.
     """
-    spent = Counter(e.source.value for e in kept if e.measure == "amount" and e.source)
+    spent = Counter(entry.spends for entry in kept if entry.spends)
     left = Counter(quantity.value for quantity in passage.quantities) - spent
     has_money = sum(quantity.kind == "money" for quantity in passage.quantities) > 1
     offered = {m: [q for q in passage.quantities if fits(q, m)] for m in get_args(Measure)}

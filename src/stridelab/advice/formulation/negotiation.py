@@ -1,5 +1,6 @@
 """Advice from the filled form of a negotiation."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -49,6 +50,12 @@ def advise_offer(form: Mapping[str, Any], passage: Passage) -> Advice:
     )
 
 
+def advise_share(form: Mapping[str, Any], passage: Passage) -> Advice:
+    """Dividing a sum is selling a thing that is worth nothing to me, and the sum to them."""
+    sale = {"side": "seller", "their_low": form["sum"], "their_high": form["sum"], **form}
+    return advise_offer(defaultdict(int, sale), passage)
+
+
 def _parameters(form: Mapping[str, Any]) -> dict[str, Any]:
     mine = form["side"]
     theirs = opposite(mine)
@@ -61,7 +68,7 @@ def _parameters(form: Mapping[str, Any]) -> dict[str, Any]:
     parameters |= {_VALUATION[theirs]: low} if low == high else {_BELIEF[theirs]: [low, high]}
     for side, whose, limit in ((mine, "my", form["my_limit"]), (theirs, "their", low)):
         share, elsewhere = form[f"{whose}_share"], form[f"{whose}_elsewhere"]
-        is_kept = form[f"{whose}_way"] == "keep" and share
+        is_kept = form[f"{whose}_way"] in ("keep", "kept") and share
         parameters[f"{side}_discount"] = share if is_kept else 1 - share
         if elsewhere and form[f"{whose}_elsewhere_is"] == "a price":
             elsewhere = max(float(gain_at(side, elsewhere, limit)), 0)

@@ -20,7 +20,7 @@ from stridelab.advice.facts import CORRECTION, is_beside_the_point, questions_ab
 from stridelab.advice.form import Passage, Slot, typed_value
 from stridelab.advice.formulation.auction import advise_bid
 from stridelab.advice.formulation.forms import UNKNOWN, Entry, Line, overused, read_form
-from stridelab.advice.formulation.negotiation import advise_offer
+from stridelab.advice.formulation.negotiation import advise_offer, advise_share
 from stridelab.advice.formulation.reading import Reading
 from stridelab.advice.formulation.solving import Wanted, advise_from_rules
 from stridelab.advice.route import Advice
@@ -30,6 +30,7 @@ from stridelab.files.documents import parse_yaml
 
 _BUILT_IN: Mapping[str, Callable[[Mapping[str, Any], Passage], Advice]] = {
     "negotiation": advise_offer,
+    "split": advise_share,
     "auction": advise_bid,
 }
 
@@ -45,8 +46,6 @@ class Pattern(Frozen):
     also_asked_as: tuple[str, ...]
     """Requests of this kind in other words, which a new request is compared with."""
     lines: tuple[Line, ...]
-    repeats_amounts: bool = False
-    """Whether an amount that is stated once may fill two slots."""
     example: WorkedForm
     assumes: tuple[str, ...] = ()
     rules: str | None = None
@@ -81,7 +80,7 @@ class Pattern(Frozen):
             }
         questions = [_question(entry) for entry in entries if entry.value == UNKNOWN]
         questions += questions_about(passage, [q for q in left if q.value not in set_aside])
-        if not (questions or self.repeats_amounts):
+        if not questions:
             questions = [_question(e) for e in overused(entries, passage) if e.name not in given]
         reading = Reading(
             self.name,

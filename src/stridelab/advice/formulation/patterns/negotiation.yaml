@@ -1,23 +1,19 @@
 name: negotiation
-summary: two sides haggle over a price, or over how to split a sum
+summary: two sides haggle over a price
 also_asked_as:
   - >-
     The buyer and I alternate offers on the price, and each round of delay shrinks our gains by a
     discount factor. If the last offer is refused there is no deal. What should I ask or quote
     first, and should I accept or counter?
   - >-
-    My partner and I are splitting a sum by taking turns to propose shares. Waiting costs us both,
-    and if we never agree we get nothing. How much do I propose to keep?
-  - >-
     I make one take-it-or-leave-it offer to a seller, who says yes or no. What it is worth to her
     lies in a range. What price do I name in this haggle?
-repeats_amounts: true
 lines:
   - text: "I am the {side:seller|buyer}."
-    hint: to split a sum, I am a seller to whom it is worth 0
   - text: "It is worth {my_limit:amount} to me."
     meanings: {my_limit: its worth to you}
   - text: "To them it is worth at least {their_low:amount} and at most {their_high:amount}."
+    repeats: [their_high]
     meanings: {their_low: the least that it is worth to them, their_high: the most that it is worth to them}
   - text: "There are {rounds:count|any number of} offers in all, which {who_offers:we take turns to make|only I make}."
     meanings: {rounds: the number of offers in all}
