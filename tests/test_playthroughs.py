@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import stridelab as sl
+from stridelab.agents.base.sandboxes import LIMITS
 
 FOLDER = Path(__file__).with_name("playthroughs")
 SEED = 7
@@ -49,7 +50,9 @@ def prompt_of(agent, view):
     model = Listener()
     with suppress(sl.DecisionError, sl.InputError):
         sl.agent(agent, model=model, retries=0).decide(view)
-    return "\n".join(f"[{message.role}] {message.text}" for message in model.prompt)
+    prompt = "\n".join(f"[{message.role}] {message.text}" for message in model.prompt)
+    # This is no game's wording, and runs of the first edition go without it.
+    return prompt.replace(f"\n\n{LIMITS.text}", "")
 
 
 def play(game, agent, folder):
