@@ -39,7 +39,7 @@ class BargainingBeliefs(Beliefs[NegotiationView]):
                     view.round, claim
                 )
                 verdict = (
-                    f"Offer {format_action(action)}, which would give you "
+                    f"Offer {format_action(action)}, which would give you about "
                     f"{amount(view.gain(action))}. The chance that it is taken is {chance:.0%}."
                 )
         else:
@@ -93,8 +93,8 @@ def _describe(posterior: Posterior) -> tuple[list[str], dict[str, float]]:
     if view.seat == "buyer" or not isinstance(view.terms, PriceTerms):
         ends.reverse()
     sentences = [
-        f"The {opposite(view.seat)}'s limit is probably near {view.describe_claim(middle)}, and "
-        f"with 80% chance between {ends[0]} and {ends[1]}.",
+        f"The {opposite(view.seat)}'s limit, where it stops conceding, is probably near "
+        f"{view.describe_claim(middle)}, and with 80% chance between {ends[0]} and {ends[1]}.",
         f"It most likely {first} ({chances[first]:.0%}){or_else}.",
     ]
     if posterior.weights @ timed >= 0.5:
