@@ -107,7 +107,7 @@ class _Draws:
         self._columns = iter(_uniform_columns())
 
     def uniform(self, low: float = 0, high: float = 1) -> Floats:
-        return low + (high - low) * next(self._columns)
+        return np.asarray(low + (high - low) * next(self._columns))
 
     def log_uniform(self, low: float, high: float) -> Floats:
         return np.asarray(np.exp(self.uniform(np.log(low), np.log(high))))

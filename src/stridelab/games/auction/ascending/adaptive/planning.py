@@ -84,10 +84,11 @@ class Plan:
 
         def answered(rung: int, known: float) -> Floats:
             price = prices[0] + rung * ladder.step
-            return min(stays[rung] / known, 1) * (self._theirs >= price * self._spread)
+            return np.asarray(min(stays[rung] / known, 1) * (self._theirs >= price * self._spread))
 
         def won_at(rung: int) -> Floats:
-            return _shifted(self._later, self._own, prices[rung], axis=0) + ladder.gains[rung]
+            later = _shifted(self._later, self._own, prices[rung], axis=0)
+            return np.asarray(later + ladder.gains[rung])
 
         def leading(rung: int, known: float) -> Floats:
             won = won_at(rung)
@@ -120,8 +121,8 @@ class Plan:
         costs = markup * np.array([view.briefing.lots[item].starting_price for item in rest])
         gains = np.array([max(view.gain(*each), 0) for each in zip(rest, costs, strict=True)])
         order = np.argsort(-gains / costs)
-        bought = (np.append(0, each[order].cumsum()) for each in (costs, gains))
-        return np.interp(self._own, *bought)
+        spent, gained = (np.append(0, each[order].cumsum()) for each in (costs, gains))
+        return np.asarray(np.interp(self._own, spent, gained))
 
 
 def pooled_money(rivals: Sequence[RivalBelief]) -> Floats:

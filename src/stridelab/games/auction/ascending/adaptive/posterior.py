@@ -121,7 +121,7 @@ class RivalPosterior:
         if refused is not None:
             likelihood = np.maximum(likelihood - would_bid(refused, made), 0)
         weights: Floats = self._weights * (likelihood + SURPRISE)
-        return weights / weights.sum()
+        return np.asarray(weights / weights.sum())
 
 
 def last_answers(name: str, bidding: Bidding) -> tuple[int | None, int | None]:

@@ -68,7 +68,7 @@ class Posterior:
             likelihoods = self._likelihoods(fact, np.array(list(seen)))
             logs = logs + np.log(likelihoods) @ np.array(list(seen.values()))
         weights: Floats = np.exp(logs - logs.max())
-        return weights / weights.sum()
+        return np.asarray(weights / weights.sum())
 
     def best_rival_bid(self) -> Cdf:
         """The predictive distribution."""
@@ -96,14 +96,14 @@ class Posterior:
 def _hypotheses(terms: Terms) -> _Hypotheses:
     rules, values, rivals = terms.format, terms.equilibrium.values, terms.bidders - 1
     low, span = values.points[0], values.points[-1] - values.points[0]
-    likely = np.clip([low - span / 2, low + 1.25 * span], rules.reserve, rules.top)
-    edges = np.unique([rules.reserve, *np.linspace(*likely, CELLS + 1), rules.top])
+    least, most = np.clip([low - span / 2, low + 1.25 * span], rules.reserve, rules.top)
+    edges = np.unique([rules.reserve, *np.linspace(least, most, CELLS + 1), rules.top])
     # Each linear hypothesis maps the lowest value to one of `starts`, and has one of `slopes`.
     starts = low + span * np.linspace(-0.3, 0.7, 21)
     slopes = np.linspace(0.1, 1.3, 31)
     bidding_so = low + (edges - starts[:, None, None]) / slopes[:, None]
     linear = np.interp(bidding_so, values.points, values.chances).reshape(-1, len(edges)) ** rivals
-    levels = np.linspace(*likely, 51)
+    levels = np.linspace(least, most, 51)
     scales = span * np.array([0.003, 0.008, 0.02, 0.035, 0.055, 0.08, 0.12, 0.18])
     distances = (edges - levels[:, None, None]) / scales[:, None]
     logistic = (1 + np.tanh(distances / 2)).reshape(-1, len(edges)) / 2
