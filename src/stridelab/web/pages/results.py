@@ -28,7 +28,7 @@ from stridelab.web.site import TheSite
 
 MAX_PAGE = 1000
 RUNS_OFFERED = 30
-RANKING_FORMATS = ("html", "md", "csv", "tex")
+RANKING_FORMATS = ("md", "csv", "tex")
 
 router = APIRouter(prefix="/runs/{key}")
 
@@ -122,7 +122,8 @@ def comparison(request: Request, site: TheSite, key: str, baseline: str = "") ->
 def report(site: TheSite, key: str) -> Response:
     run = site.runs.find(key)
     with open_study([run.folder]) as study:
-        html = report_html(Findings(study))
+        is_suite = study.stores[0].experiment.is_suite()
+        html = Leaderboard([run.folder]).html() if is_suite else report_html(Findings(study))
     return download(f"{run.folder.name}-report.html", lambda file: file.write(html.encode()))
 
 
