@@ -21,7 +21,6 @@ nav:
       - files.md
       - importing.md
       - storage.md
-      - scores.md
       - results.md
       - scores.md
       - statistics.md

@@ -104,7 +104,7 @@ def test_any_design_takes_a_persona_from_a_text_a_list_or_a_file(tmp_path):
         (53, "a description, a list"),
         ([], "at least 1"),
         ("lost.csv", "cannot be read"),
-        ("people.cvs", "looks like a file"),
+        ("people.cvs", "people.cvs: cannot be read"),
     ],
 )
 def test_a_bad_option_is_explained(option, message):

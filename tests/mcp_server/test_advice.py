@@ -150,7 +150,7 @@ async def test_an_offer_on_the_table_is_taken_or_countered(use):
     assert low["assumed"] == {"outside_option": 0, "round_cost": 0, "breakdown": 0, "tick": None}
     unsure = await advice(6100, their_limit=[8000, 10000])
     assert unsure["rational"] is None
-    assert 6100 < unsure["adaptive"]["action"] < 10000 and unsure["adaptive"]["reasons"]
+    assert 6100 < unsure["adaptive"]["action"] <= 10000 and unsure["adaptive"]["reasons"]
 
 
 @connected

@@ -176,7 +176,11 @@ def _fields(record: BaseModel | Mapping[Any, Any]) -> dict[str, Any]:
     if not isinstance(record, BaseModel):
         return {str(key): value for key, value in record.items()}
     kind = type(record)
-    names = [name for name, field in kind.model_fields.items() if not field.exclude]
+    names = [
+        name
+        for name, field in kind.model_fields.items()
+        if not (field.exclude or (field.exclude_if and field.exclude_if(getattr(record, name))))
+    ]
     return {name: getattr(record, name) for name in (*names, *kind.model_computed_fields)}
 
 

@@ -1,10 +1,9 @@
 """The `persona` option, which has any design answer as a described person."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, TypeAlias
 
-from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Tag
+from pydantic import Discriminator, Field, StringConstraints, Tag
 
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.prompts import Prompt
@@ -25,18 +24,9 @@ def _form(value: object) -> str | None:
     return "generator" if isinstance(value, Mapping | Population) else None
 
 
-def _is_no_path(text: str) -> str:
-    if re.fullmatch(r"\S+\.[A-Za-z]{1,5}", text):
-        raise ValueError(
-            f"{text!r} looks like a file, but not one of JSON, YAML, CSV, xlsx or text"
-        )
-    return text
-
-
 _Text = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT_LENGTH),
-    AfterValidator(_is_no_path),
 ]
 _People = Annotated[
     Annotated[_Text, Tag("text")]
