@@ -109,7 +109,7 @@ def _rebuild(path: Path, target: Path, damage: DamagedError, spare: Experiment |
     settings = _surviving_settings(path)
     stored = next((row[1] for _, row in settings if row[0] == "experiment"), None)
     experiment = Experiment.model_validate_json(str(stored)) if stored else spare
-    launches = [row for _, row in reversed(settings) if len(row) == 1]
+    launches: list[Row] = [row for _, row in reversed(settings) if len(row) == 1]
     if experiment is None:
         raise _beyond_repair(damage, launches)
     # Without its settings a run has lost its caps, so it must not spend until it is given new ones.

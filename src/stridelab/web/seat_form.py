@@ -67,7 +67,7 @@ def designs_on_offer(rules: type[Rules[Any]]) -> dict[type[Design], str]:
 
 def fields_for_seats(seats: Mapping[str, Seat], listed: Collection[str]) -> dict[str, list[str]]:
     """The fields that seat these players again, where the models on offer are `listed`."""
-    fields = {}
+    fields: dict[str, list[str]] = {}
     for role, seat in seats.items():
         options = dict(seat.options)
         texts = {

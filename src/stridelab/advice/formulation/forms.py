@@ -139,7 +139,7 @@ def form_grammar(lines: Sequence[Line], passage: Passage, kept: Sequence[Entry] 
 
     The form must open with the whole lines of `kept`, and cannot use their amounts again.
     """
-    spent = Counter(entry.spends for entry in kept if entry.spends)
+    spent = Counter(entry.spends for entry in kept)
     left = Counter(quantity.value for quantity in passage.quantities) - spent
     has_money = sum(quantity.kind == "money" for quantity in passage.quantities) > 1
     offered = {m: [q for q in passage.quantities if fits(q, m)] for m in get_args(Measure)}
@@ -149,7 +149,7 @@ def form_grammar(lines: Sequence[Line], passage: Passage, kept: Sequence[Entry] 
         if left[q.value] and (q.kind == "money" or q.bound or not has_money)
     ]
     numbers = {m: dict.fromkeys(s for q in qs for s in _spellings(q)) for m, qs in offered.items()}
-    root = []
+    root: list[str] = []
     for line in lines:
         written = list({e.row: f"{e.sentence}\n" for e in kept if e.line is line}.values())
         root += map(gbnf.literal, written)

@@ -55,8 +55,8 @@ def marginal_table(tallies: Sequence[CellTally]) -> Table:
                     "level": format_action(level),
                     "cells": len(dict(seats)),
                     heading(metric): pooled(seats, metric),
-                    "less the first level": effect and effect.estimate,
-                    "p": effect and round(max(effect.p_value, 0.0001), 4),
+                    "less the first level": effect.estimate if effect else None,
+                    "p": round(max(effect.p_value, 0.0001), 4) if effect else None,
                 }
             )
     caption = (

@@ -107,7 +107,7 @@ def svg(chart: Chart) -> str:
 
 def _words(chart: Chart) -> str:
     names = (x for series in chart.series for x in series.x if isinstance(x, str))
-    labels = (each.label for each in (*chart.series, *chart.references))
+    labels = [each.label for each in chart.series] + [each.label for each in chart.references]
     return printable(" ".join([chart.x_label, chart.y_label, *labels, *names]))
 
 

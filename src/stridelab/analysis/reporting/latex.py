@@ -66,7 +66,7 @@ def latex(table: Table, label: str = "") -> str:
     """One `table` environment, or several if it is longer than a page."""
     caption = f"{table.title}. {table.caption}".strip()
     room = max(PAGE_LINES // 3, PAGE_LINES - math.ceil(1.2 * _width(caption) / PAGE_WIDTH))
-    floats = []
+    floats: list[str] = []
     for tabulars in _pages(_panels(table), room):
         title = rf"\caption{{{_escaped(f'{table.title}, continued.' if floats else caption)}}}"
         lines = [
@@ -207,7 +207,7 @@ def _escaped(text: str) -> str:
 
 def _is_plain(sign: str) -> bool:
     """Whether pdfLaTeX sets it with no package."""
-    letter, *accents = unicodedata.normalize("NFD", sign)
+    letter, *accents = list(unicodedata.normalize("NFD", sign))
     is_accented = sign < "\u0180" and letter.isascii() and set(accents) <= set(_PLAIN_ACCENTS)
     return is_accented or sign in _PLAIN_SIGNS
 

@@ -285,10 +285,10 @@ class ProcessRules(Rules[StateT]):
         drawn = at_quantile(successors.probabilities, luck)
         reached, terminal = int(successors.next_states[drawn]), bool(successors.terminal[drawn])
         axes = rewards.ndim - self.shared
-        index: tuple[Any, ...]
-        index = (dynamics.outcomes(*pair)[drawn],) if axes == 1 else (*pair, reached)[:axes]
+        place = (dynamics.outcomes(*pair)[drawn],) if axes == 1 else (*pair, reached)[:axes]
+        index: Any = (..., *place)
         ended = terminal or position.step + 1 == self.process.horizon
-        return Outcome(Position(position.step + 1, reached, ended), rewards[..., *index], terminal)
+        return Outcome(Position(position.step + 1, reached, ended), rewards[index], terminal)
 
     def first_action(self, position: Position) -> Name:
         """The default move."""

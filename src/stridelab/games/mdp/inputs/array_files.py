@@ -85,7 +85,8 @@ def _matlab_variables(path: Path) -> dict[str, Any]:
         listed = whosmat(file)
         if sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse") > MAX_CELLS:
             raise InputError(f"{path}: holds more than the limit of {MAX_CELLS:,} numbers")
-        loaded, variables = loadmat(file), {}
+        loaded = loadmat(file)
+        variables: dict[str, Any] = {}
         for name, shape, kind in listed:
             if kind == "struct" and shape == (1, 1):
                 variables |= dict(zip(loaded[name].dtype.names, loaded[name].item(), strict=True))

@@ -100,7 +100,7 @@ class MatrixGame(Problem):
 
     def _undominated(self) -> NDArray[np.bool_]:
         theirs = np.array(self.theirs)
-        return ~np.any(np.all(theirs[:, :, None] < theirs[:, None, :], axis=0), axis=1)
+        return np.asarray(~np.all(theirs[:, :, None] < theirs[:, None, :], axis=0).any(axis=1))
 
 
 MAIN = Task(
