@@ -15,19 +15,19 @@ ALGORITHM = fenced(GAME.rules.toolkits[0].algorithm)
 def as_buyer(replies, agent="stride", **options):
     """The buyer's decisions and its model, against a seller who never agrees."""
     model = ScriptedModel(replies)
-    trial = play(GAME, agent, model=model, seats={"seller": "stubborn"}, **options)
+    trial = play(GAME, agent, model=model, seats={"seller": "obstinate"}, **options)
     return [d for d in trial.decisions if d.seat == "buyer"], model, trial
 
 
-class Stubborn(sl.Design):
-    name = "stubborn"
+class Obstinate(sl.Design):
+    name = "obstinate"
     uses_model = False
 
     async def decide(self, view):
         return sl.Decision(action=1.0 if view.kind == "offer" else "reject", source="program")
 
 
-sl.agent(Stubborn)
+sl.agent(Obstinate)
 
 
 def test_a_standing_plan_answers_later_decisions_of_every_kind():

@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import subprocess
+from functools import partial
 
 import httpx
 from mcp import Client
@@ -29,7 +30,10 @@ def test_a_real_client_plays_and_a_rebound_name_is_refused():
         return httpx.post(url, json=body, headers=headers, trust_env=False).status_code
 
     command = [*COMMAND, "--http", "--port", "0", "--allow-host", "lab.example"]
-    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as server:
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, env=environment(), stdout=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal
+    ) as server:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+/mcp", server.stdout.readline())[0]
             asyncio.run(converse(url))

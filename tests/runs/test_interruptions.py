@@ -233,8 +233,8 @@ def test_the_cache_spares_a_second_run_its_requests_unless_told_not_to(tmp_path)
 
 STUBBORN = """
 import hashlib, pathlib, stridelab as sl
-class Stubborn(sl.Design):
-    name = "stubborn"
+class Obstinate(sl.Design):
+    name = "obstinate"
     uses_model = False
     async def decide(self, view):
         pathlib.Path("busy").touch()
@@ -247,20 +247,20 @@ class Stubborn(sl.Design):
     [
         ("while True: pass", "command"),
         ("hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)", "command"),
-        ("while True: pass", "sl.run('dictator', agent='stubborn.py', trials=8)"),
+        ("while True: pass", "sl.run('dictator', agent='obstinate.py', trials=8)"),
         (
             "while True: pass",
-            "async def cell(): sl.run('dictator', agent='stubborn.py')\nrun(cell())",
+            "async def cell(): sl.run('dictator', agent='obstinate.py')\nrun(cell())",
         ),
     ],
     ids=["python", "compiled code", "library", "notebook"],
 )
 def test_ctrl_c_stops_trials_that_never_await(tmp_path, work, front):
-    (tmp_path / "stubborn.py").write_text(STUBBORN.format(work=work))
+    (tmp_path / "obstinate.py").write_text(STUBBORN.format(work=work))
     opening = "import asyncio, stridelab as sl\nrun = asyncio.new_event_loop().run_until_complete\n"
     arguments = ["-c", opening + front]
     if front == "command":
-        arguments = ["-m", "stridelab", "run", "dictator", "--agent", "stubborn.py", "-n", 8]
+        arguments = ["-m", "stridelab", "run", "dictator", "--agent", "obstinate.py", "-n", 8]
     as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with python(*arguments, cwd=tmp_path, preexec_fn=as_in_a_terminal) as process:
         wait_until((tmp_path / "busy").exists, process)
