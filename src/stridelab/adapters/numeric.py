@@ -32,7 +32,8 @@ def encoding_for(game: Game, seat: str, *, numeric: bool) -> Encoding:
     views = [game.sample.view(game.sample.start(Chance(0)), seat)]
     actions = views[0].numeric_actions()
     if actions is None:
-        views += islice(_views_in_random_play(game, seat), SAMPLED_VIEWS)
+        if not isinstance(views[0].space, Text):
+            views += islice(_views_in_random_play(game, seat), SAMPLED_VIEWS)
         actions = _actions_met(views)
     if not (actions.options or actions.amounts):
         raise InputError(f"{game.name} has no numeric form; leave out `numeric` to play it in text")
