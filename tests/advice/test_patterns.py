@@ -157,6 +157,12 @@ def test_a_table_that_goes_on_past_the_last_number_is_cut():
     assert read(SUE.request, "gamble", SUE.form + extra).statements == tuple(SUE.form.splitlines())
 
 
+def test_a_range_is_never_read_as_its_two_ends():
+    example = patterns()["takeaway"].example
+    form = example.form.replace("any number between those", "just one of those numbers")
+    assert "any number between those" in read(example.request, "takeaway", form).statements[3]
+
+
 def test_fillings_that_disagree_become_a_question_about_that_point():
     other = SUE.form.replace("30% that I gain", "30% that I pay")
     [question] = read(SUE.request, "gamble", SUE.form, other).questions

@@ -39,6 +39,8 @@ class Line(Frozen):
     at_least: int = 1
     repeats: tuple[str, ...] = ()
     """The slots that may take an amount which another slot has taken."""
+    for_a_range: str = ""
+    """The words in its one slot, whatever the model wrote, if the table above is a range's ends."""
     meanings: dict[str, str] = Field(default_factory=dict)
     """What each number is, by slot. It labels the reading, and words the question if it lacks.
     It may name other slots of the line, in braces."""
@@ -206,6 +208,10 @@ def read_form(lines: Sequence[Line], reply: str, passage: Passage) -> list[Entry
         rows: list[dict[str, str]] = []
         while written and (line.rows or not rows) and (found := line.match(written[0])):
             del written[0]
+            if line.for_a_range and any(
+                e.line.rows and e.source and e.source.bound for e in entries
+            ):
+                found = dict.fromkeys(found, line.for_a_range)
             # A row about named options says nothing new the second time.
             if found not in rows or not any(set(t) & set(NAMES) for t in line.slots.values()):
                 entries += _entries(line, found, len(rows) if line.rows else None, passage)

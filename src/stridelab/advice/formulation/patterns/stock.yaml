@@ -18,6 +18,7 @@ lines:
     at_least: 2
     meanings: {demand: the demand, chance: its chance}
   - text: "Demand {spread:is just one of those|falls anywhere between those}."
+    for_a_range: falls anywhere between those
   - text: "I can order in {periods:count} periods. I have {stock:count} now, and room for {room:count|none}."
     meanings: {periods: the number of periods, stock: your stock now, room: the most that you can hold}
   - text: "Each order costs {delivery:amount|none} extra, each unit held over costs {holding:amount|none}, and each missed sale {penalty:amount|none}."

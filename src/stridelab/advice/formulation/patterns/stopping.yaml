@@ -19,6 +19,7 @@ lines:
     at_least: 2
     meanings: {amount: the offer, chance: its chance}
   - text: "Offers {spread:are just those amounts|fall anywhere between those amounts}."
+    for_a_range: fall anywhere between those amounts
   - text: "I ask {asks:what to do|the least that I should accept}."
 example:
   request: >-

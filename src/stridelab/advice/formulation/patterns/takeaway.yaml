@@ -13,6 +13,7 @@ lines:
     at_least: 2
     meanings: {take: a number that may be taken}
   - text: "A turn takes {spread:just one of those numbers|any number between those}."
+    for_a_range: any number between those
   - text: "Whoever takes the last one {last:wins|loses}."
 example:
   request: >-
