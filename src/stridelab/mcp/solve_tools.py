@@ -1,8 +1,8 @@
 """The tools that find a game and give its exact answer."""
 
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from stridelab.api.catalog import describe_game
 from stridelab.api.problems import solve_instance
@@ -98,13 +98,12 @@ class SolveTools:
         """Give a game's rules, its parameters and the type of its solution."""
         rules = self._games.rules(game)
         kind = get_type_hints(rules.solve).get("return")
-        is_typed = isinstance(kind, type) and issubclass(kind, Solution) and kind is not Solution
         return Description(
             name=rules.name,
             summary=summary_of(rules),
             rules=list(dict.fromkeys(view.general_rules for view in rules.view_types)),
             parameters=describe_game(rules)["parameters"],
-            solution_schema=_schema_of(kind) if is_typed else None,
+            solution_schema=_schema_of(kind),
         )
 
     def solve(
@@ -148,9 +147,16 @@ class SolveTools:
         )
 
 
-def _schema_of(kind: Any) -> dict[str, Any]:
+def _schema_of(kind: Any) -> dict[str, Any] | None:
     """The solution's JSON Schema with no key required, since large values are left out."""
-    schema = kind.model_json_schema(mode="serialization")
+    kinds = get_args(kind) or (kind,)
+    if not all(
+        isinstance(k, type) and issubclass(k, Solution) and k is not Solution for k in kinds
+    ):
+        return None
+    schema = TypeAdapter(kind).json_schema(mode="serialization")
+    for each in kinds:
+        schema.get("$defs", {}).get(each.__name__, {}).pop("required", None)
     return {key: value for key, value in schema.items() if key != "required"}
 
 

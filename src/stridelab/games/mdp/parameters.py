@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from stridelab.core.chance import Chance
 from stridelab.core.errors import InputError, located, warn
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.rules import Drawn, Rules, Solution
+from stridelab.core.rules import Drawn, Rules
 from stridelab.core.values import omitted_if_default, validated
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
@@ -36,7 +36,7 @@ from stridelab.games.mdp.inputs.tables import read_listing
 from stridelab.games.mdp.names import CheckedName, Name, Names, Roll, count_of, read_name
 from stridelab.games.mdp.process import MAX_HORIZON, Position, Process
 from stridelab.games.mdp.scene import ProcessView, process_scene
-from stridelab.games.mdp.solution import Plan
+from stridelab.games.mdp.solution import Plan, StationaryPlan
 from stridelab.games.mdp.solver import Optimum
 
 DRAWN_HORIZON = 5
@@ -314,7 +314,7 @@ class SoloRules(ProcessRules[StateT]):
     def optimum(self) -> Optimum:
         return Optimum.of(self.process, self.mean_rewards)
 
-    def solve(self) -> Solution:
+    def solve(self) -> Plan | StationaryPlan:
         return Plan.of(self.optimum, self.start_distribution)
 
 

@@ -11,12 +11,17 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import TOLERANCE, Move, Score
 from stridelab.core.distributions import Distribution, Money
 from stridelab.core.records import Result
-from stridelab.core.rules import Drawn, Solution
+from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.games.bargaining.adaptive.toolkit import adaptive_toolkit
-from stridelab.games.bargaining.general.solution import known_equilibrium, private_benchmarks
+from stridelab.games.bargaining.general.solution import (
+    KnownEquilibrium,
+    PrivateBenchmarks,
+    known_equilibrium,
+    private_benchmarks,
+)
 from stridelab.games.bargaining.general.terms import GeneralTerms
 from stridelab.games.bargaining.general.toolkit import TOOLKIT
 from stridelab.games.bargaining.general.view import GeneralView
@@ -261,6 +266,6 @@ class GeneralBargaining(BargainingRules):
         }
         return result.model_copy(update={"seat_measures": measures})
 
-    def solve(self) -> Solution:
+    def solve(self) -> KnownEquilibrium | PrivateBenchmarks:
         terms = self.terms
         return private_benchmarks(terms) if terms.has_secrets else known_equilibrium(terms)

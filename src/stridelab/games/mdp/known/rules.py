@@ -12,7 +12,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.errors import InputError, located
 from stridelab.core.records import Result
-from stridelab.core.rules import Drawn, Solution
+from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Nothing
 from stridelab.core.values import omitted_if_default, validated
 from stridelab.games.mdp.arrays import Numbers, describe_found
@@ -103,7 +103,7 @@ class Mdp(SoloRules[Progress]):
             return stationary_optimum(self.process, rewards)
         return Optimum.of(self.process, rewards, paid.array if paid else None)
 
-    def solve(self) -> Solution:
+    def solve(self) -> Plan | StationaryPlan:
         kind = StationaryPlan if self.process.endless else Plan
         return kind.of(self.optimum, self.start_distribution, self.paid_at_end)
 
