@@ -175,6 +175,7 @@ def test_new_games_and_agents_need_no_page_of_their_own(app, visit, game, fields
     if "bidders" in fields:
         expect(page.locator(".place")).to_have_count(2)
     start(page)
+    page.get_by_label("Your answer").click()
     page.get_by_label("Your answer").fill(move)
     page.keyboard.press("Enter")
     expect(page.locator("#scene")).to_contain_text(re.compile("accepted|rejected|went to bidder-1"))
