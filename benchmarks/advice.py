@@ -1,9 +1,10 @@
 """How often `ask` is right on the model-written situations in situations/.
 
-    python benchmarks/advice.py [--model MODEL|none|random] [--half kept|tuning] [--no-cues]
+    python benchmarks/advice.py [--model MODEL|none|random] [--file F] [--no-cues]
 
 `none` leaves code to read alone, and `random` answers every request with a random reply that its
-grammar allows: both are controls. Situations with odd numbers were used for tuning.
+grammar allows: both are controls. decisions.jsonl was used for tuning, and the default,
+unseen.jsonl, was not.
 Replies are cached, so a run that was stopped goes on where it was.
 It exits with status 1 if under half of the solvable ones are right, or over 1 in 50 is wrong.
 """
@@ -20,7 +21,7 @@ from pathlib import Path
 from stridelab.api.advice import READING_MODEL, ask
 from stridelab.models.scripted import ScriptedModel
 
-SITUATIONS = Path(__file__).parent / "situations" / "decisions.jsonl"
+SITUATIONS = Path(__file__).parent / "situations" / "unseen.jsonl"
 OUTCOMES = ("right", "asked back", "refused", "wrong")
 RIGHT_TARGET = 0.5
 WRONG_LIMIT = 0.02
@@ -28,9 +29,8 @@ WRONG_LIMIT = 0.02
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\{[\d,]+\}|\w+|\S')
 
 
-def situations(file, half):
-    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
-    return {"tuning": rows[::2], "kept": rows[1::2], "both": rows}[half]
+def situations(file):
+    return [json.loads(line) for line in file.read_text("utf-8").splitlines()]
 
 
 def outcome_of(situation, answer):
@@ -47,7 +47,9 @@ def outcome_of(situation, answer):
 
 
 def sampled(grammar, rng):
-    """A random text of a GBNF grammar that has no character classes."""
+    """A random text of a GBNF grammar. One with character classes gets no answer."""
+    if "[^" in grammar:
+        return ""
     rules = dict(line.split(" ::= ", 1) for line in grammar.splitlines())
 
     def alternatives(tokens):
@@ -84,13 +86,12 @@ def main():
     parser.add_argument("--model", default=READING_MODEL)
     parser.add_argument("--base-url")
     parser.add_argument("--file", type=Path, default=SITUATIONS)
-    parser.add_argument("--half", choices=("kept", "tuning", "both"), default="kept")
     parser.add_argument("--cues", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--show", action="store_true", help="print the answers that are not right")
     flags = parser.parse_args()
     model = random_picks() if flags.model == "random" else flags.model
     counts, started = Counter(), time.process_time()
-    for situation in situations(flags.file, flags.half):
+    for situation in situations(flags.file):
         answer = ask(situation["text"], model=model, base_url=flags.base_url, cues=flags.cues)
         is_solvable, outcome = situation["expect"] == "answer", outcome_of(situation, answer)
         counts[is_solvable, outcome] += 1

@@ -65,7 +65,8 @@ _QUANTITY = re.compile(
     rf"(?<![\w.])(?:(?P<top>\d{{1,6}}|{_SMALL})(?: chances?)? (?:in|out of) "
     rf"(?P<bottom>\d{{1,3}}(?![.,]?\d)|(?:{_SMALL})\b)(?! (?:year|month|week|day|round|offer))"
     r"|(?<![/^])(?!50/50)(?P<over>[1-9])/(?P<under>[1-9]\d?)(?![.,/]?\d)"
-    rf"|(?P<parts>a|an|{_SMALL})[ -](?P<part>{'|'.join(_PARTS)})s?\b"
+    # In "$500 a quarter" and "a quarter's use", it is a period.
+    rf"|(?!(?<=\d )a quarter)(?P<parts>a|an|{_SMALL})[ -](?P<part>{'|'.join(_PARTS)})s?\b(?!'s)"
     r"(?! (?:offer|round|party|bidder|time|of a million))"
     rf"|(?P<named>{'|'.join(_NAMED)})\b(?! a (?:{_LARGE}))"
     rf"|(?P<sign>(?:[a-z]{{1,2}}(?=\$))?{CURRENCY_SIGNS} ?|(?:{CURRENCY_CODES})\.? ?)?"

@@ -165,7 +165,8 @@ def _is_settled(by_code: Task, passage: Passage) -> bool:
     names_options = by_code.route == RiskyChoice.name and passage.says(_NAMED_OPTIONS)
     if by_code.status == "answered":
         return not names_options
-    return by_code.status == "incomplete" and not (by_code.unused or passage.corrected_from)
+    may_be_stated = by_code.unused or any(question.options for question in by_code.questions)
+    return by_code.status == "incomplete" and not (may_be_stated or passage.corrected_from)
 
 
 async def _from_reading(piece: Piece, reading: Reading) -> Task:

@@ -6,7 +6,7 @@ from typing import Any
 
 from stridelab.advice.answer import Answer, Value
 from stridelab.advice.attachments import Upload, read_attachment
-from stridelab.advice.formulation.filling import read_by_pattern
+from stridelab.advice.formulation.choosing import read_by_pattern
 from stridelab.advice.formulation.writing import read_by_writing
 from stridelab.advice.route import Route
 from stridelab.advice.routes.own import ExpertRoute, ToolRoute

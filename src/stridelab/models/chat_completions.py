@@ -1,11 +1,11 @@
-"""Writes requests in the Chat Completions format, for the built-in engine and own servers."""
+"""The parts of the Chat Completions format that the built-in engine and own servers share."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from stridelab.core.text import encodable
-from stridelab.models.protocol import Message, Request
+from stridelab.models.protocol import Message, Request, Token
 
 Json = dict[str, Any]
 
@@ -32,6 +32,22 @@ def message_json(message: Message) -> Json:
     if message.tool_call_id:
         fields["tool_call_id"] = message.tool_call_id
     return fields
+
+
+def tokens_of(choices: Iterable[Json]) -> tuple[Token, ...]:
+    """The tokens that a reply's choice, or its streamed parts, report with their logprobs."""
+    return tuple(
+        Token(
+            text=encodable(step["token"]),
+            logprobs={
+                encodable(each["token"]): each["logprob"]
+                for each in (step, *(step.get("top_logprobs") or ()))
+                if each["logprob"] is not None
+            },
+        )
+        for choice in choices
+        for step in (choice.get("logprobs") or {}).get("content") or ()
+    )
 
 
 def with_extra_body(body: Json, request: Request) -> Json:

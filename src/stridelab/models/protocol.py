@@ -4,7 +4,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from pydantic import Field, JsonValue
 
-from stridelab.core.values import Frozen
+from stridelab.core.values import Frozen, omitted_if_default
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -74,6 +74,8 @@ class Request(Frozen):
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
     seed: int = 0
     """Differs between trials and between repeats, so that samples stay independent."""
+    top_logprobs: int = omitted_if_default(0, ge=0, le=20)
+    """How many of the likeliest tokens to report at each step, where the server can."""
 
     @property
     def asks_for_reasoning(self) -> bool:
@@ -83,6 +85,14 @@ class Request(Frozen):
         """The most tokens that the reply may take, reasoning included."""
         effort = self.reasoning_effort or ("medium" if reasons_by_default else "none")
         return self.max_tokens or self.answer_tokens + REASONING_TOKENS[effort]
+
+
+class Token(Frozen):
+    """One token of a reply."""
+
+    text: str
+    logprobs: dict[str, float]
+    """Of this token and the likeliest others in its place, before any grammar ruled some out."""
 
 
 class Reply(Frozen):
@@ -105,6 +115,8 @@ class Reply(Frozen):
     cached: bool = False
     """Whether it came from the cache across runs, so that nothing was paid this time."""
     opaque: JsonValue = None
+    tokens: tuple[Token, ...] = omitted_if_default(())
+    """The text token by token, if the request set `top_logprobs` and the server gave them."""
 
     def as_message(self) -> Message:
         """This reply as the assistant's turn in a later request."""

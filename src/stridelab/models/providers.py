@@ -16,6 +16,7 @@ Reasoning: TypeAlias = Literal["never", "optional", "always"]
 
 SHORTEST_SECRET = 8
 """Shorter words of an extra header are left in messages, as they may be common words."""
+_SAMPLING_FIELDS = ("seed", "logprobs", "top_logprobs")
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ PROVIDERS = {
         path="/v1",
         hosted=False,
         imitates_openai=True,
-        optional_fields=("seed",),
+        optional_fields=_SAMPLING_FIELDS,
         cuts_prompts="silently",
         reasoning="optional",
     ),
@@ -121,7 +122,12 @@ PROVIDERS = {
         ("COMPATIBLE_API_KEY",),
         hosted=False,
         imitates_openai=True,
-        optional_fields=("seed", "grammar", "structured_outputs", "chat_template_kwargs"),
+        optional_fields=(
+            *_SAMPLING_FIELDS,
+            "grammar",
+            "structured_outputs",
+            "chat_template_kwargs",
+        ),
         cuts_prompts="perhaps",
         reasoning="never",
     ),

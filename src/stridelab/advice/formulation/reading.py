@@ -28,6 +28,8 @@ class Reading:
     advise: Callable[[Mapping[str, Value]], Advice] | None = None
     """Solves the game with these values of `parameters`."""
     advice: Advice | None = None
+    is_unsolvable: bool = False
+    """Whether every number has a place, but they do not fit together."""
 
     @property
     def values(self) -> dict[str, Value]:

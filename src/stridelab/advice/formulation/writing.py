@@ -14,7 +14,8 @@ from stridelab.advice.answer import Parameter, Question, Value
 from stridelab.advice.facts import CORRECTION, unplaced
 from stridelab.advice.form import Measure, Passage, Slot, is_idiom, typed_value
 from stridelab.advice.formulation import rules_audit
-from stridelab.advice.formulation.pattern import patterns
+from stridelab.advice.formulation.forms import read_form
+from stridelab.advice.formulation.pattern import Pattern, patterns
 from stridelab.advice.formulation.reading import Reading, agree, point_of_difference
 from stridelab.advice.formulation.solving import Wanted, advise_from_rules
 from stridelab.advice.quantities import find_quantities
@@ -47,7 +48,8 @@ give play() a parameter `state`, whose default is the start, and end each period
 or 1000 steps.
 
 Where one of these forms fits exactly, fill it in instead, in a block that opens with ```form and \
-its name. Write numbers as the request does. A form's prices are continuous and exact.
+its name. Write numbers as the request does, and leave out a line that does not apply. \
+A form's prices are continuous and exact.
 
 {forms}
 
@@ -133,11 +135,7 @@ async def _formulate(
         except InputError as error:
             raise DecisionError("error", str(error)) from None
 
-    forms = "\n\n".join(
-        f"```form {name}\n{pattern.blank()}\n```"
-        for name, pattern in patterns().items()
-        if pattern.rules is None
-    )
+    forms = "\n\n".join(f"```form {name}\n{each.blank()}\n```" for name, each in _forms().items())
     instructions = _INSTRUCTIONS.format(
         rules_format=RULES_FORMAT, forms=forms, structural=rules_audit.STRUCTURAL
     )
@@ -148,6 +146,11 @@ async def _formulate(
     opening = [system(instructions), user(f"{passage.text}\n\nIts numbers: {numbers}")]
     conversation = Conversation(context, opening, Asking("formulate", REPLY_TOKENS, temperature))
     return await conversation.run(respond, "Give the block and the JSON object again, corrected.")
+
+
+def _forms() -> dict[str, Pattern]:
+    """The patterns of built-in games. For the others, a strong model writes rules of its own."""
+    return {name: pattern for name, pattern in patterns().items() if pattern.rules is None}
 
 
 def _checked(reply: str, passage: Passage, given: Mapping[str, Value]) -> Reading:
@@ -162,8 +165,10 @@ def _checked(reply: str, passage: Passage, given: Mapping[str, Value]) -> Readin
         for entry in notes.irrelevant
         for quantity in find_quantities(str(entry.number))
     }
-    if (form := _FORM.search(reply)) and form[1] in patterns():
-        reading = patterns()[form[1]].read(form[2], passage, given, set_aside)
+    if (form := _FORM.search(reply)) and form[1] in _forms():
+        pattern = _forms()[form[1]]
+        entries = read_form(pattern.lines, form[2], passage)
+        reading = pattern.reading(entries, passage, given, set_aside)
         # The model gets the first chance to mend its form. Only a missing fact goes to the user.
         for question in reading.questions:
             if question.name.startswith((CORRECTION, "number_")):

@@ -29,7 +29,7 @@ _PRICING_CUES = (
 )
 
 
-def _all_bidders(quantity: Quantity) -> float:
+def bidders_in_all(quantity: Quantity) -> float:
     """Counts the writer in, where the words count only the rivals."""
     rest = " ".join([*quantity.rest.split()[:5], *quantity.lead.split()[-3:]])
     if not quantity.typed and re.search(r"not (?:count|includ)|excluding|apart from|plus me", rest):
@@ -51,7 +51,7 @@ FIELD = (
         "bidders, with you",
         "How many bidders are there?",
         "count",
-        _all_bidders,
+        bidders_in_all,
         hint=r"bid|against|rival|compet|other|part",
     ),
     Slot(

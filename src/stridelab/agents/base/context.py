@@ -79,6 +79,7 @@ class Asking:
     tools: tuple[Tool, ...] = ()
     model: str | None = None
     """Another model than the seat's."""
+    top_logprobs: int = 0
 
 
 class Context:
@@ -165,6 +166,7 @@ class Context:
             max_tokens=seat.max_tokens,
             answer_tokens=how.answer_tokens,
             reasoning_effort=seat.reasoning_effort,
+            top_logprobs=how.top_logprobs,
         )
         content = request.model_dump(mode="json", exclude_defaults=True)
         key = self._key([name, content])

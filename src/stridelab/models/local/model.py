@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from stridelab.core.errors import ProviderError
-from stridelab.models.chat_completions import Json, message_json, with_extra_body
+from stridelab.models.chat_completions import Json, message_json, tokens_of, with_extra_body
 from stridelab.models.local.engine import Job, Setup, engine
 from stridelab.models.local.weights import Weights
 from stridelab.models.protocol import Reply, Request, ToolCall
@@ -46,6 +46,8 @@ def _body(request: Request, token_limit: int) -> Json:
     }
     if request.top_p is not None:
         body["top_p"] = request.top_p
+    if request.top_logprobs:
+        body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
     if request.tools:
         body["tools"] = [{"type": "function", "function": t.model_dump()} for t in request.tools]
     elif request.grammar and not request.asks_for_reasoning:
@@ -82,6 +84,7 @@ def _reply(chunks: list[Json]) -> Reply:
         completion_tokens=last["usage"]["completion_tokens"],
         cost=0.0,
         served_model=Path(last["model"]).stem,
+        tokens=tokens_of(choices),
     )
 
 

@@ -20,6 +20,7 @@ from stridelab.models.chat_completions import (
     REASONING_FIELDS,
     Json,
     message_json,
+    tokens_of,
     with_extra_body,
 )
 from stridelab.models.finish_reasons import finish_of, is_server_fault
@@ -121,6 +122,8 @@ def _optional_fields(attempt: Attempt) -> Json:
     switch = {"enable_thinking": request.asks_for_reasoning}
     return {
         "seed": request.seed % 2**31,
+        "logprobs": bool(request.top_logprobs) or None,
+        "top_logprobs": request.top_logprobs or None,
         "grammar": grammar,  # llama.cpp
         "structured_outputs": grammar and {"grammar": grammar},  # vLLM
         "chat_template_kwargs": switch if request.reasoning_effort else None,
@@ -193,6 +196,7 @@ def _reply(data: Json, endpoint: Endpoint) -> Reply:
         completion_tokens=completion_tokens,
         served_model=encodable(str(data.get("model") or "")) or None,
         opaque=_opaque(message, field, calls, endpoint) if calls else None,
+        tokens=tokens_of([choice]),
     )
 
 

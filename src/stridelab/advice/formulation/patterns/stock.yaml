@@ -1,61 +1,76 @@
 name: stock
-summary: how many units to order or make when demand is uncertain
-also_asked_as:
-  - >-
-    I place a single order before the season. Each unit costs so much and sells for more, unsold
-    leftovers are worthless, and demand is equally likely to be any number. How many should I
-    order or stock?
+summary: how many units to order now, when I can order again each week or month
+asked_as:
   - >-
     Each week I can reorder, with a delivery charge, storage costs and limited room. Customers who
     find none in stock go elsewhere. What inventory do I buy now for the highest expected profit?
+  - >-
+    The shop restocks each month for ever, with a discount factor. One customer comes with some
+    probability, or the sale is lost. Freight is charged per order, and each unit left costs
+    something to hold.
+  - >-
+    There are a few months left in the season. I have some on the shelf, and can hold only so many.
+    Orders arrive at once. Demand each month is none, one or two, independently.
 lines:
   - text: "A unit costs me {cost:amount}, and sells for {price:amount}."
+    asks:
+      price: What does one unit sell for?
+      cost: What does one unit cost me?
     meanings: {cost: what a unit costs you, price: what a unit sells for}
-  - text: "A unit left over at the end fetches {salvage:amount|none}."
-    meanings: {salvage: what a unit left over fetches}
-  - text: "Demand is {demand:count} with chance {chance:share|equal}."
+  - text: "Demand can be {demand:count}, with chance {chance:share|none}."
     rows: demands
-    at_least: 2
+    lists: [demand]
+    asks:
+      demand: List the numbers of units that customers may want.
+      chance: What is the probability that demand is {demand}?
     meanings: {demand: the demand, chance: its chance}
-  - text: "Demand {spread:is just one of those|falls anywhere between those}."
-    for_a_range: falls anywhere between those
-  - text: "I can order in {periods:count} periods. I have {stock:count} now, and room for {room:count|none}."
+  - text: "The number of periods is {periods:count|for ever}. I have {stock:count} now, and room for {room:count}."
+    asks:
+      periods: How many weeks or months are left?
+      stock: How many are in stock now?
+      room: How many can be stored at most?
+    else_asks: {periods: "Does this go on for ever?"}
     meanings: {periods: the number of periods, stock: your stock now, room: the most that you can hold}
-  - text: "Each order costs {delivery:amount|none} extra, each unit held over costs {holding:amount|none}, and each missed sale {penalty:amount|none}."
-    meanings: {delivery: the fixed cost of an order, holding: the cost of holding a unit, penalty: the cost of a missed sale}
-example:
-  request: >-
-    Pies cost me $2 to bake and sell for $5, and a charity pays $1 for leftovers. Demand is 10 with
-    chance 25%, 20 with 45% or 30 with 30%. How many do I bake?
-  form: |
-    A unit costs me $2, and sells for $5.
-    A unit left over at the end fetches $1.
-    Demand is 10 with chance 25%.
-    Demand is 20 with chance 45%.
-    Demand is 30 with chance 30%.
-    Demand is just one of those.
-    I can order in 1 periods. I have 0 now, and room for none.
-    Each order costs none extra, each unit held over costs none, and each missed sale none.
+  - text: "The discount factor is {discount:share|none}."
+    asks: {discount: "What is the discount factor?"}
+    meanings: {discount: the discount factor}
+  - text: "Each order costs {delivery:amount|none} extra, and each unit held over costs {holding:amount|none}."
+    asks:
+      delivery: What is the fixed charge for each delivery?
+      holding: What does it cost to keep one unsold unit?
+    meanings: {delivery: the fixed cost of an order, holding: the cost of holding a unit}
+  - text: "A unit left over at the end fetches {salvage:amount|none}."
+    asks: {salvage: "What do I get for each leftover unit?"}
+    meanings: {salvage: what a unit left over fetches}
+  - text: "Each missed sale costs me {penalty:amount|none}."
+    asks: {penalty: "What penalty do I pay for each customer that I turn away?"}
+    meanings: {penalty: the cost of a missed sale}
 assumes: ["Orders arrive at once, each period's demand is independent, and missed sales are lost."]
 rules: |
-  levels = [row["demand"] for row in demands]
-  shares = [1 / len(demands) if row["chance"] == "equal" else row["chance"] for row in demands]
-  if spread != "is just one of those":
-      levels = list(range(min(levels), max(levels) + 1))
-      shares = [1 / len(levels)] * len(levels)
-  if abs(sum(shares) - 1) > 0.011 or periods < 1:
-      raise ValueError(f"the chances add up to {100 * sum(shares):.0f}%")
+  odds = {row["demand"]: row["chance"] for row in demands}
+  if any("is_end" in row for row in demands):
+      odds = {level: 0 for level in range(min(odds), max(odds) + 1)}
+  if not any(odds.values()):
+      odds = {level: 1 / len(odds) for level in odds}
+  elif max(odds) == 1:
+      odds[0] = 1 - odds[1]
+  if abs(sum(odds.values()) - 1) > 0.011 or len(odds) < 2 or cost >= price + penalty:
+      raise ValueError(f"the chances add up to {100 * sum(odds.values()):.0f}%, or nothing pays")
+  odds = {level: p / sum(odds.values()) for level, p in odds.items()}
+  if periods == "for ever" and not discount:
+      raise ValueError("with no last period, a discount factor is needed")
   period, held = state or (1, stock)
-  most = room or max(levels) * (periods - period + 1)
-  order = choose("me", range(max(most - held, 0) + 1), name="order")
+  is_last = period == periods
+  order = choose("me", range(max(room - held, 0) + 1), name="order")
   held, paid = held + order, cost * order + (delivery if order else 0)
 
   def gain(demand):
       left = max(held - demand, 0)
-      ending = salvage * left if period == periods else 0
-      return price * (held - left) - holding * left - penalty * max(demand - held, 0) + ending
+      kept = (salvage * is_last - holding) * left
+      return price * (held - left) + kept - penalty * max(demand - held, 0) - paid
 
-  if period == periods:
-      return {"me": sum(p * gain(d) for d, p in zip(levels, shares)) / sum(shares) - paid}
-  demand = chance({d: p / sum(shares) for d, p in zip(levels, shares)}, name="demand")
-  return again((period + 1, max(held - demand, 0)), {"me": gain(demand) - paid})
+  if is_last:
+      return {"me": sum(p * gain(level) for level, p in odds.items())}
+  demand = chance(odds, name="demand")
+  after = (period + (periods != "for ever"), max(held - demand, 0))
+  return again(after, {"me": gain(demand)}, discount=discount or 1)

@@ -1,35 +1,37 @@
 name: takeaway
 summary: two players take turns to remove things from a pile
-also_asked_as:
+asked_as:
   - >-
     We play a game with a heap of stones, sticks or counters, and take turns removing a few.
     Whoever takes the last wins. My opponent plays perfectly. How many do I remove to be sure to
     win?
+  - >-
+    There are 17 coins, and in turn we pick up from 1 to 4 of them. The one who picks up the
+    last coin loses. I start. How many do I take?
 lines:
+  - text: "There is {piles:one pile|several piles}."
+    asks: {piles: "Does the text mention several piles?"}
+    affirms: {piles: several piles}
+    usually: [piles]
+    only: {piles: a game with several piles}
   - text: "The pile has {pile:count} things."
+    asks: {pile: "How many are there at the start?"}
     meanings: {pile: the size of the pile}
   - text: "A turn may take {take:count}."
     rows: takes
-    at_least: 2
+    lists: [take]
+    asks: {take: List the numbers that a player may take in one turn.}
     meanings: {take: a number that may be taken}
-  - text: "A turn takes {spread:just one of those numbers|any number between those}."
-    for_a_range: any number between those
-  - text: "Whoever takes the last one {last:wins|loses}."
-example:
-  request: >-
-    There are 17 coins, and in turn we pick up from 1 to 4 of them. The one who picks up the last coin
-    loses. I start. How many do I take?
-  form: |
-    The pile has 17 things.
-    A turn may take 1.
-    A turn may take 4.
-    A turn takes any number between those.
-    Whoever takes the last one loses.
+  - text: "Whoever takes the last one {last:wins|loses|unknown}."
+    asks: {last: "Does the text say that whoever takes the last one wins, or loses?"}
+    meanings: {last: what happens to whoever takes the last one}
 assumes: ["It is your turn, and the payoff is 1 for a win and -1 for a loss."]
 rules: |
   allowed = sorted({row["take"] for row in takes} - {0})
-  if spread != "just one of those numbers":
+  if any("is_end" in row for row in takes):
       allowed = list(range(allowed[0], allowed[-1] + 1))
+  if len(allowed) < 2:
+      raise ValueError("a turn needs two or more choices")
   left, mover = state or (pile, "me")
   other = "opponent" if mover == "me" else "me"
   left -= choose(mover, [take for take in allowed if take <= left])

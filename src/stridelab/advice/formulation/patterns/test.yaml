@@ -1,6 +1,6 @@
 name: test
 summary: whether to pay for a test, survey or other information before a risky decision
-also_asked_as:
+asked_as:
   - >-
     Before we launch we could pay for a trial, a pilot, an inspection or market research, and
     decide after seeing the result. It comes out positive most of the time when the product is
@@ -8,46 +8,70 @@ also_asked_as:
   - >-
     What is the most that I should pay for a perfect forecast or an expert's report, before I
     decide whether to go ahead? What is that information worth?
+  - >-
+    A mine costs 400 to open and has a 25% chance of ore worth 2,000; otherwise it yields
+    nothing. I could sell the claim for 60. A survey for 50 shows ore 90% of the time when there
+    is some, and 30% of the time when there is none. Open, sell or survey?
+  - >-
+    If the engine or the hull is sound I gain, and if it is rotten I lose. A mechanic can check
+    it first. He flags most bad ones, but wrongly flags some fine ones. Do I buy, walk away or
+    inspect?
 lines:
-  - text: "My options are {go:option} (go ahead), {stop:option} (do not), and {test:option} (find out first)."
-  - text: "Things are good with chance {prior:share}."
-    meanings: {prior: the chance that things are good}
-  - text: "Going ahead costs {outlay:amount|none}. If things are good I then gain {good:amount}, and otherwise I {bad_way:gain|lose} {bad:amount}."
-    meanings: {outlay: the cost of going ahead, good: the gain if things are good, bad: the gain or loss otherwise}
-  - text: "Not going ahead gains me {safe:amount}."
-    meanings: {safe: the gain from not going ahead}
+  - text: "I ask for {asks:a choice|an amount}."
+    asks: {asks: 'Is the answer to "{question}" a sum of money?'}
+    affirms: {asks: an amount}
+  - text: "The chance of the {prior_of:good|bad} outcome is {prior:share}."
+    asks:
+      prior: Before any test, which chance is given?
+      prior_of: Is the {prior.quoted} the chance of the good or the bad outcome?
+    meanings: {prior: "the chance of the {prior_of} outcome"}
+  - text: "If things are good I get {good:amount}, and otherwise my {bad_way:gain|loss} is {bad:amount}."
+    asks:
+      good: What do I get in the good case?
+      bad: What do I get or lose in the bad case?
+      bad_way: Does the text call the {bad} a loss?
+    affirms: {bad_way: loss}
+    meanings: {good: the gain if things are good, bad: the gain or loss otherwise}
   - text: "Finding out costs {fee:amount|none}."
+    when: {asks: [a choice]}
+    asks: {fee: "What does the test or the information cost?"}
     meanings: {fee: the cost of finding out}
-  - text: "When things are good, it says good with chance {hit:share|certain}."
-    meanings: {hit: the chance of a good result when things are good}
-  - text: "When things are bad, it says {verdict:good|bad} with chance {miss:share|certain}."
-    meanings: {miss: the chance of that result when things are bad}
-  - text: "I ask {asks:what to do|what finding out is worth}."
-example:
-  request: >-
-    A mine costs 400 to open and has a 25% chance of ore worth 2,000; otherwise it yields nothing. I
-    could sell the claim for 60. A survey for 50 shows ore 90% of the time when there is some, and 30%
-    of the time when there is none. Open, sell or survey?
-  form: |
-    My options are open (go ahead), sell (do not), and survey (find out first).
-    Things are good with chance 25%.
-    Going ahead costs 400. If things are good I then gain 2,000, and otherwise I gain 0.
-    Not going ahead gains me 60.
-    Finding out costs 50.
-    When things are good, it says good with chance 90%.
-    When things are bad, it says good with chance 30%.
-    I ask what to do.
+  - text: "Going ahead costs {outlay:amount|none}."
+    asks: {outlay: "What price do I pay to go ahead or to buy?"}
+    meanings: {outlay: the cost of going ahead}
+  - text: "Not going ahead gains me {safe:amount|none}."
+    asks: {safe: "What do I get if I do not go ahead?"}
+    meanings: {safe: the gain from not going ahead}
+  - text: "The test {test_is:is certain|can be wrong}."
+    asks: {test_is: "Does the test tell me for certain?"}
+    affirms: {test_is: is certain}
+  - text: "When things are good, the test is {hit_way:right|wrong} {hit:share} of the time, and otherwise {miss_way:right|wrong} {miss:share}."
+    when: {test_is: [can be wrong]}
+    asks:
+      hit: Which percentage is given for the test when things are really good?
+      miss: Which percentage is given for the test when things are really bad?
+      hit_way: Is the test right or wrong in the {hit.quoted}?
+      miss_way: Is the test right or wrong in the {miss.quoted}?
+    repeats: [miss]
+    leans: {hit_way: hit, miss_way: miss}
+    meanings: {hit: "how often the test is {hit_way} when things are good", miss: "how often it is {miss_way} otherwise"}
+  - text: "My options are {go:option|go ahead} (go ahead), {stop:option|stop} (do not), and {test:option|find out} (find out first)."
+    asks:
+      test: Which option means finding out more first?
+      go: Which option means going ahead at once?
+      stop: Which option means not going ahead?
 wanted:
-  what finding out is worth: {figure: advantage, of: "{test}"}
+  a choice: {}
+  an amount: {figure: advantage, of: "{test}"}
 rules: |
   if len({go, stop, test}) < 3:
       raise ValueError("the three options need three names")
-  is_good = chance({True: prior, False: 1 - prior}, name="things are good", seen_by=[])
+  is_good = chance({prior_of == "good": prior, prior_of != "good": 1 - prior}, name="things are good", seen_by=[])
   picked, paid = choose("me", [go, stop, test]), 0
   if picked == test:
-      on_good, on_bad = [1 if p == "certain" else p for p in (hit, miss)]
-      says_good = on_good if is_good else on_bad if verdict == "good" else 1 - on_bad
-      chance({"good": says_good, "bad": 1 - says_good}, name="result")
+      rate, way = (hit, hit_way) if is_good else (miss, miss_way)
+      right = rate if way == "right" else 1 - rate
+      chance({is_good: right, not is_good: 1 - right}, name="it says good")
       picked, paid = choose("me", [go, stop]), fee
   gain = good if is_good else bad if bad_way == "gain" else -bad
   return {"me": (safe if picked == stop else gain - outlay) - paid}
