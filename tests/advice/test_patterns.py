@@ -197,7 +197,8 @@ def test_a_number_from_nowhere_is_never_taken():
 
 
 def test_one_amount_does_not_serve_for_two():
-    assert read(SUE, "gamble", SUING | {"result otherwise": "20,000"}).status != "answered"
+    task = read(SUE, "gamble", SUING | {"result otherwise": "20,000"})
+    assert " ".join(task.statements).count("$20,000") == 1
 
 
 def test_a_doubt_that_changes_the_advice_becomes_a_question_about_that_point():

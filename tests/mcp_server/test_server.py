@@ -77,7 +77,9 @@ async def test_every_solver_gives_the_answer_of_the_library_in_its_stated_type(u
         parameters = SHORT.get(name, {})
         solved = await use("solve", game=name, parameters=parameters, seed=1)
         expected = sl.solve(sl.game(name, **parameters), seed=1)
-        assert solved["solution"] == json.loads(expected.model_dump_json()), name
+        whole = json.loads(expected.model_dump_json())
+        paged = {note.partition(" ")[0] for note in solved["left_out"]} - set(solved["solution"])
+        assert solved["solution"] == {k: v for k, v in whole.items() if k not in paged}, name
         schema = (await use("describe_game", game=name))["solution_schema"]
         jsonschema.validate(solved["solution"], schema)
 

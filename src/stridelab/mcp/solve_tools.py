@@ -98,10 +98,12 @@ class SolveTools:
         """Give a game's rules, its parameters and the type of its solution."""
         rules = self._games.rules(game)
         kind = get_type_hints(rules.solve).get("return")
+        # The suite's rules differ from task to task, so its view has no one text.
+        told = (view.general_rules for view in rules.view_types)
         return Description(
             name=rules.name,
             summary=summary_of(rules),
-            rules=list(dict.fromkeys(view.general_rules for view in rules.view_types)),
+            rules=[text for text in dict.fromkeys(told) if isinstance(text, str)],
             parameters=describe_game(rules)["parameters"],
             solution_schema=_schema_of(kind),
         )
