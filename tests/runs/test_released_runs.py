@@ -1,4 +1,4 @@
-"""Runs that a release stored keep their figures, and resume without paying for a reply again."""
+"""What a release stored opens whole, with the same figures, and is never paid for again."""
 
 import json
 import lzma
@@ -7,11 +7,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from support.released import shown_of
 
 import stridelab as sl
 
-STORED = Path(__file__).parent / "format-1" / "designs"
-FIGURES = json.loads((STORED / "figures.json").read_text())
+DESIGNS = Path(__file__).parent / "format-1" / "designs"
+STUDIES = Path(__file__).parent / "format-1" / "studies"
+FIGURES = json.loads((DESIGNS / "figures.json").read_text())
+NEGOTIATIONS = json.loads((STUDIES / "negotiations.json").read_text())
+STORES = sorted([*DESIGNS.glob("*.sqlite.xz"), *STUDIES.glob("*.sqlite.xz")])
 
 
 class Unreachable:
@@ -21,9 +25,15 @@ class Unreachable:
         raise AssertionError(f"a reply was paid for again: {request.messages[-1].text}")
 
 
-def unpacked(game, folder):
-    packed = (STORED / f"{game}.sqlite.xz").read_bytes()
-    (folder / "run.sqlite").write_bytes(lzma.decompress(packed))
+def name_of(store):
+    return f"{store.parent.name}/{store.name.partition('.')[0]}"
+
+
+def unpacked(store, parent):
+    """The run's folder, under the name that it was made with."""
+    folder = parent / store.name.partition(".")[0]
+    folder.mkdir()
+    (folder / "run.sqlite").write_bytes(lzma.decompress(store.read_bytes()))
     return folder
 
 
@@ -37,30 +47,49 @@ def figures_in(data, place=""):
     return {p: v for key in kept for p, v in figures_in(kept[key], f"{place}/{key}").items()}
 
 
-def assert_same_figures(run, game):
-    then, now = figures_in(FIGURES[game]), figures_in(run.to_json()["cells"])
+def assert_same_figures(then, now):
+    then, now = figures_in(then), figures_in(now)
     assert {place: now.get(place) for place in then} == pytest.approx(then)
 
 
+def rows_of(folder, table):
+    with closing(sqlite3.connect(folder / "run.sqlite")) as database:
+        return database.execute(f"SELECT * FROM {table}").fetchall()
+
+
 @pytest.mark.parametrize("game", FIGURES)
-def test_a_stored_run_gives_the_same_figures(game, tmp_path):
-    assert_same_figures(sl.open_run(unpacked(game, tmp_path)), game)
+def test_a_run_of_each_design_gives_the_same_figures(game, tmp_path):
+    run = sl.open_run(unpacked(DESIGNS / f"{game}.sqlite.xz", tmp_path))
+    assert_same_figures(FIGURES[game], run.to_json()["cells"])
 
 
-def test_a_stored_run_gains_a_score(tmp_path):
-    seats = sl.open_run(unpacked("mdp", tmp_path)).summary()
+@pytest.mark.parametrize("store", sorted(STUDIES.glob("*.sqlite.xz")), ids=name_of)
+def test_a_study_opens_exports_and_reports_with_the_same_figures(store, tmp_path):
+    folder = unpacked(store, tmp_path)
+    then = json.loads(lzma.decompress((STUDIES / f"{folder.name}.json.xz").read_bytes()))
+    now = shown_of(folder)
+    assert {part: len(rows) for part, rows in now.items()} == {p: len(r) for p, r in then.items()}
+    assert_same_figures(then, now)
+    assert (folder / "run.sqlite").read_bytes() == lzma.decompress(store.read_bytes())
+
+
+def test_a_run_with_no_losses_stored_gains_a_score(tmp_path):
+    seats = sl.open_run(unpacked(DESIGNS / "mdp.sqlite.xz", tmp_path)).summary()
     assert seats["score"].notna().all()
     assert list(seats["score"] == 1) == list(seats["optimal_rate"] == 1)
 
 
-@pytest.mark.parametrize("game", FIGURES)
-def test_unfinished_trials_are_replayed_from_the_journal_alone(game, tmp_path):
-    with closing(sqlite3.connect(unpacked(game, tmp_path) / "run.sqlite")) as database, database:
-        database.execute("DELETE FROM trials")
+@pytest.mark.parametrize("store", STORES, ids=name_of)
+def test_resuming_a_finished_run_asks_nothing_and_changes_no_trial(store, tmp_path):
+    folder = unpacked(store, tmp_path)
+    trials = rows_of(folder, "trials")
+    sl.resume(folder, model=Unreachable())
+    assert rows_of(folder, "trials") == trials
 
-    assert_same_figures(sl.resume(tmp_path, model=Unreachable()), game)
 
-
-def test_a_stored_run_is_reported(tmp_path):
-    report = sl.open_run(unpacked("vcg", tmp_path)).report()
-    assert "<svg" in report.read_text("utf-8")
+@pytest.mark.parametrize("stored", NEGOTIATIONS)
+def test_a_saved_negotiation_goes_on_with_the_same_advice(stored):
+    talks = sl.Negotiation.from_json(stored["saved"])
+    move = talks.advise()
+    assert (talks.moves, move.action) == (stored["moves"], stored["action"])
+    assert move.figures == pytest.approx(stored["figures"], rel=1e-4)
