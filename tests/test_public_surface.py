@@ -1,10 +1,11 @@
-"""What programs may rely on. A line may be added to public-surface.txt, but never removed.
+"""The names that the docs show, which programs may rely on, as pinned in public-surface.txt.
 
-To add the new ones, run this file: python tests/test_public_surface.py
+Add a line when the docs begin to show a name. Remove one only with a step in CHANGELOG.md.
 """
 
 import asyncio
 import inspect
+import re
 from pathlib import Path
 
 import typer
@@ -17,17 +18,17 @@ from stridelab.cli.app import app
 from stridelab.games import GAMES
 from stridelab.mcp.server import Server
 from stridelab.runs.document import Document
-from stridelab.web.app import PAGES
 
-PINNED = Path(__file__).with_name("public-surface.txt")
-CONTEXT_METHODS = {"ask", "ask_until_read", "look_up", "record"}
+ROOT = Path(__file__).parents[1]
+PINNED = Path(__file__).with_name("public-surface.txt").read_text().splitlines()
+NAME = re.compile(r"[\w-]+")
 
 
-def members(name, kind, only=None):
+def members(name, kind):
     """The fields and methods of a class, and the arguments that callers and overriders rely on."""
     own = [base for base in kind.__mro__ if base.__module__.startswith("stridelab.")]
     declared = {m for base in own for m in (*vars(base), *inspect.get_annotations(base))}
-    for member in declared & (only or declared):
+    for member in declared:
         if not member.startswith(("_", "model_")):
             yield f"python {name}.{member}"
             if inspect.isroutine(method := getattr(kind, member, None)) and callable(method):
@@ -43,14 +44,12 @@ def surface():
             yield from (f"python {name} {parameter.name}" for parameter in named)
         elif inspect.isclass(value):
             yield from members(name, value)
-    yield from members("Design.context", Context, only=CONTEXT_METHODS)
+    yield from members("Design.context", Context)
     for name, command in typer.main.get_command(app).commands.items():
         yield f"command {name}"
         flags = [flag for parameter in command.params for flag in parameter.opts]
         yield from (f"command {name} {flag}" for flag in flags if flag.startswith("-"))
     yield from (f"experiment {key}" for key in Document.model_fields)
-    for route in (route for page in PAGES for route in page.router.routes):
-        yield from (f"web {method} {route.path}" for method in route.methods)
     for tool in asyncio.run(Server().list_tools()):
         yield f"mcp {tool.name}"
         yield from (f"mcp {tool.name} {name}" for name in tool.input_schema["properties"])
@@ -66,14 +65,13 @@ def surface():
                 yield from (f"{what} {name} {p['name']}" for p in describe(plugin)["parameters"])
 
 
-def test_nothing_public_has_gone():
-    assert set(PINNED.read_text().splitlines()) - set(surface()) == set()
+def test_no_pinned_name_has_gone():
+    assert set(PINNED) - set(surface()) == set()
 
 
-def test_nothing_became_public_unnoticed():
-    assert set(surface()) - set(PINNED.read_text().splitlines()) == set()
-
-
-if __name__ == "__main__":
-    lines = {*PINNED.read_text().splitlines(), *surface()}
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(lines)))
+def test_only_names_that_the_docs_show_are_pinned():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md"), *(ROOT / "examples").glob("*.py")]
+    shown = set(NAME.findall(" ".join(page.read_text() for page in pages)))
+    # `--help`, `stridelab games` and `stridelab agents` are the manual of the other kinds.
+    written = [line for line in PINNED if line.startswith(("python", "mcp", "experiment"))]
+    assert [line for line in written if NAME.findall(line)[-1] not in shown] == []
