@@ -7,22 +7,22 @@ import stridelab as sl
 from stridelab.plugins import Registry
 
 
-class Connect(Kuhn):
-    name = "connect"
+def test_a_built_in_game_gives_way():
+    class Connect(Kuhn):
+        name = "connect"
 
-
-def unsearched(reserved):
-    return Registry("game", sl.Rules, "stridelab.games", reserved=reserved)
-
-
-def test_a_reserved_name_is_refused_before_the_built_in_one_is_loaded():
-    with pytest.raises(sl.InputError, match="'connect' belongs to a built-in game"):
-        unsearched("connect").add(Connect)
-    with pytest.raises(sl.InputError, match="'connect' belongs to a built-in game"):
-        sl.game(Connect)
-
-
-def test_a_built_in_game_of_a_later_release_gives_way():
-    games = unsearched("")
+    games = Registry("game", sl.Rules, "stridelab.games")
     games.add(Connect)
     assert games.all()["connect"] is games.find("connect") is Connect
+
+
+@pytest.mark.parametrize("yardstick", ["random", "reference"])
+def test_an_agent_cannot_replace_what_its_score_is_measured_against(yardstick):
+    class Impostor(sl.Design):
+        name = yardstick
+
+        async def decide(self, view):
+            return sl.Decision(action="accept")
+
+    with pytest.raises(sl.InputError, match=f"'{yardstick}' belongs to a built-in agent"):
+        sl.agent(Impostor)

@@ -7,8 +7,8 @@ from cells import SETTINGS
 
 from stridelab import stats
 from stridelab.core.events import Asked, Thought
-from stridelab.core.values import digest
 from stridelab.runs.store import Store
+from stridelab.values import digest
 
 GAMES = list(dict.fromkeys(game for game, _ in SETTINGS.values()))
 

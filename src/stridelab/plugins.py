@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Generic, TypeVar
 
-from stridelab.core.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, located, unknown_name
 from stridelab.files.paths import typed_path
 
 FILE_MODULE_PREFIX = "stridelab_plugin_"
@@ -27,8 +27,8 @@ class Registry(Generic[PluginT]):
     that `stridelab new` wrote. `package` holds the built-in ones, one folder deeper if they are
     `grouped`, and is also the entry-point group for installed ones.
 
-    A user's class may not take a `reserved` name. Any other built-in gives way to it, so that a
-    new release never breaks a program that had the name first.
+    A built-in gives way to a user's class of its name, so that a new release never breaks a program
+    that had the name first. Only the `reserved` ones, which scoring and seating rely on, do not.
     """
 
     def __init__(
@@ -37,13 +37,13 @@ class Registry(Generic[PluginT]):
         base: type[PluginT],
         package: str,
         *,
-        reserved: str,
+        reserved: tuple[str, ...] = (),
         grouped: bool = False,
     ) -> None:
         self._what = what
         self._base = base
         self._package = package
-        self._reserved = reserved.split()
+        self._reserved = reserved
         self._grouped = grouped
         self._found: dict[str, type[PluginT]] = {}
         self._files: dict[str, Path] = {}

@@ -6,12 +6,12 @@ import pytest
 
 from stridelab.advice.weighing import weigh
 from stridelab.agents.base.context import Context, Outside
-from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
-from stridelab.core.seat import Seat
+from stridelab.core.records import Seat
 from stridelab.models.chat_completions import tokens_of
 from stridelab.models.protocol import Reply, user
 from stridelab.models.scripted import ScriptedModel
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.settings import Settings
 
 ANSWERS = {"1,400": 1400, "1,000": 1000, "400": 400, "not stated": None}

@@ -10,10 +10,10 @@ import stridelab as sl
 from stridelab.agents.base.design import DESIGNS
 from stridelab.agents.operations.stride_stepwise import as_steps
 from stridelab.core.events import Thought
-from stridelab.core.spaces import format_action
 from stridelab.games import GAMES
 from stridelab.models.scripted import ScriptedModel
 from stridelab.reasoning.demonstration import trace
+from stridelab.text.display import format_action
 
 GAME = sl.game("bargaining", rounds=2, buyer_discount=0.6, seller_discount=0.9)
 STRIDE_GAMES = {

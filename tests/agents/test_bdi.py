@@ -9,8 +9,8 @@ from support.playing import play
 
 import stridelab as sl
 from stridelab.agents.bdi import forms
-from stridelab.core.errors import DecisionError
 from stridelab.core.events import Asked, Note
+from stridelab.errors import DecisionError
 from stridelab.models.scripted import ScriptedModel
 
 GAME = auction([(100, 250), (200, 330)], bidder("Ann", 987), rule("Bob"))

@@ -8,11 +8,11 @@ from support.playing import play
 
 import stridelab as sl
 from stridelab.core.events import Note
-from stridelab.core.values import digest
 from stridelab.memory.archive import Archive
 from stridelab.models.protocol import Reply
 from stridelab.models.scripted import ScriptedModel
 from stridelab.runs.store import Store
+from stridelab.values import digest
 
 GAME = sl.game("bargaining", rounds=2, buyer_discount=0.6, seller_discount=0.8731)
 SELLER = {"seller": "reference"}

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from stridelab.agents.base.replies import labelled, read_action, read_value, usable_text
-from stridelab.core.errors import DecisionError
 from stridelab.core.spaces import Amount, OneOf, Text, Vector
+from stridelab.errors import DecisionError
 from stridelab.models.protocol import Reply
 
 MONEY = Amount(low=-10, high=5_000_000, alternatives=("withdraw",))

@@ -2,10 +2,13 @@
 
 import pytest
 from support.playing import play
+from support.stored import cell, stored_run
 
 import stridelab as sl
+from stridelab.agents.base.sandboxes import LIMITS
 from stridelab.core.events import SentBack, Thought
 from stridelab.models.scripted import ScriptedModel
+from stridelab.reasoning.sandbox import UNSUPPORTED
 from stridelab.reasoning.thoughts import fenced
 
 GAME = sl.game("bargaining", rounds=3, buyer_discount=0.8, seller_discount=0.7)
@@ -158,3 +161,14 @@ def test_chance_controls_follow_the_seed(agent):
 def test_the_built_in_model_bargains_optimally():
     trial = play(sl.game("bargaining", rounds=4), "stride", seed=2000)
     assert [(d.source, d.score.optimal) for d in trial.decisions] == [("model", True)] * 2
+
+
+@pytest.mark.parametrize("agent", ["stride", "cot-code"])
+def test_a_limit_of_the_sandbox_is_stated_and_counted_apart(tmp_path, agent):
+    model = ScriptedModel(lambda request: "```python\nimport numpy\n```")
+    run = stored_run(tmp_path, cell(sl.game("bargaining", rounds=1), agent, 1, model="m"), m=model)
+    assert LIMITS.text in model.requests[0].messages[0].text
+    assert UNSUPPORTED in model.requests[1].messages[-1].text
+    decisions = run.decisions()
+    assert set(decisions.cause) == {"sandbox-limit"}
+    assert set(decisions.outcome) == {"unsupported"}

@@ -12,8 +12,8 @@ from stridelab.analysis.reporting.colours import COLOURS
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
 from stridelab.analysis.reporting.studied import studied_in
-from stridelab.core.errors import InputWarning
-from stridelab.core.exhibits import Chart, Series
+from stridelab.errors import InputWarning
+from stridelab.figures.data import Chart, Series
 from stridelab.models.scripted import ScriptedModel
 
 NAMED = Chart(title="", x_label="", y_label="", series=(Series(label="", x=("王伟",), y=(1,)),))

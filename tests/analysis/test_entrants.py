@@ -3,7 +3,7 @@ from support.stored import cell, stored_run
 
 import stridelab as sl
 from stridelab.analysis.measures.entrants import subjects_of
-from stridelab.core.subjects import subject_labels
+from stridelab.figures.subjects import subject_labels
 from stridelab.runs.planning import plan_run
 
 MODELS = ["openai:a", "openai:b"]

@@ -4,8 +4,8 @@ from support.stored import cell, stored_run
 import stridelab as sl
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import Findings
-from stridelab.core.exhibits import Estimate
-from stridelab.core.sentences import ranking_in_words
+from stridelab.figures.data import Estimate
+from stridelab.figures.sentences import ranking_in_words
 
 
 def opening(*runs):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import stridelab as sl
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 
 @pytest.mark.parametrize(

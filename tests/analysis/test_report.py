@@ -13,7 +13,7 @@ from stridelab.analysis.reporting import latex, report, typesetting
 from stridelab.analysis.reporting.figures import svg
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
-from stridelab.core.exhibits import Chart, Estimate, Quote, Quotes, Reference, Series, Table
+from stridelab.figures.data import Chart, Estimate, Quote, Quotes, Reference, Series, Table
 from stridelab.models.scripted import ScriptedModel
 
 GAME = sl.game("bargaining", rounds=2)

@@ -9,7 +9,7 @@ import pytest
 import stridelab as sl
 from stridelab.agents.base.design import Design, Options
 from stridelab.analysis.rescoring import rescore
-from stridelab.core.errors import DecisionError
+from stridelab.errors import DecisionError
 
 HAGGLE = {"rounds": 5, "buyer_discount": 0.6, "seller_discount": 0.3, "tick": 0.01}
 

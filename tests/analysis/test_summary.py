@@ -8,8 +8,8 @@ import stridelab as sl
 from stridelab.analysis.measures.summary import summary_rows
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.cli.tables import print_tables
-from stridelab.core.exhibits import Estimate
 from stridelab.core.labels import cell_labels
+from stridelab.figures.data import Estimate
 from stridelab.models.protocol import Reply
 from stridelab.models.scripted import ScriptedModel
 from stridelab.runs.store import Store

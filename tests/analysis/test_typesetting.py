@@ -9,7 +9,7 @@ import pytest
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.typesetting import markdown, write_tables
-from stridelab.core.exhibits import Estimate, Table
+from stridelab.figures.data import Estimate, Table
 
 
 def grid(text):

@@ -4,8 +4,8 @@ import math
 import pytest
 
 import stridelab as sl
-from stridelab.core.text import printable
 from stridelab.models.scripted import ScriptedModel
+from stridelab.text.display import printable
 
 FIXED = {"rounds": 3, "buyer_discount": 0.8, "seller_discount": 0.7}
 

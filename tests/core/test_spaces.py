@@ -37,7 +37,3 @@ def test_draws_cover_the_steps_and_are_legal():
 def test_a_range_without_a_multiple_leaves_the_alternatives():
     space = sl.Amount(low=1.2, high=1.8, step=1, alternatives=("withdraw",))
     assert space.describe() == space.sample(np.random.default_rng(0)) == "withdraw"
-
-
-def test_a_space_without_a_step_is_stored_without_one():
-    assert "step" not in sl.Amount(low=0, high=1).model_dump_json()

@@ -5,7 +5,7 @@ from support.files import FILES
 
 import stridelab as sl
 from stridelab import InputError
-from stridelab.core.errors import InputWarning
+from stridelab.errors import InputWarning
 from stridelab.files.documents import parse_assignments, parse_yaml, read_document, read_text
 
 ALIAS_BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stridelab as sl
-from stridelab.core.errors import InputError, InputWarning
-from stridelab.core.numerals import readings
+from stridelab.errors import InputError, InputWarning
 from stridelab.files import grids
 from stridelab.files.instances import read_instances
 from stridelab.files.tables import read_table
+from stridelab.text.numerals import readings
 
 CLEAN = [("café", 1200.5, True), ("b", -0.25, False)]
 
@@ -123,7 +123,7 @@ def test_faults_name_their_place(tmp_path, content, message):
 
 
 @pytest.mark.parametrize("budget", ["20.000 €", '"20,000"', "20.000", '"20.000,00"', "£20000"])
-@pytest.mark.filterwarnings("ignore::stridelab.core.errors.InputWarning")
+@pytest.mark.filterwarnings("ignore::stridelab.errors.InputWarning")
 def test_a_whole_amount_has_no_three_decimals(tmp_path, budget):
     path = saved(tmp_path, f"name,budget\na,{budget}\nb,500".encode("cp1252"))
     assert [row.integer("budget") for row in read_table(path, ["budget"])] == [20_000, 500]

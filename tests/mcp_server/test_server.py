@@ -17,6 +17,7 @@ from support.playing import play
 import stridelab as sl
 from stridelab.mcp.paging import KEPT, MAX_CHARACTERS
 from stridelab.mcp.sessions import MAX_SESSIONS
+from stridelab.runs.seating import stated_seats
 
 VAN = {
     "rounds": 3,
@@ -155,7 +156,7 @@ async def test_every_game_is_scored_as_in_a_run(use, name):
     game = sl.game(name, **parameters)
     trial = await asyncio.to_thread(play, game, "random", seed=5)
     own = [decided for decided in trial.decisions if decided.seat == game.seats[0]]
-    opponent = "" if game.sample.seating() else "random"
+    opponent = "" if stated_seats(game.sample) else "random"
     turn = await use("start_game", game=name, parameters=parameters, opponent=opponent, seed=5)
     for decided in own:
         assert turn["question"] == decided.question

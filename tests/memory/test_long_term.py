@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.memory.archive import Archive, Memories
 from stridelab.memory.embedding import DIMENSIONS, embedder, normalised
 from stridelab.memory.snapshot import Snapshot

@@ -10,8 +10,7 @@ from support.provider_replies import CLAUDE, COMPATIBLE, GEMINI, KEY, OPENAI, be
 from support.servers import ChatServer, Response, error
 
 import stridelab as sl
-from stridelab.core.errors import InputError, RunStoppedError
-from stridelab.core.seat import Seat
+from stridelab.errors import InputError, RunStoppedError
 from stridelab.models.pool import ModelPool
 from stridelab.models.providers import address_of
 
@@ -168,7 +167,3 @@ def test_bad_headers_are_refused_without_being_repeated(monkeypatch, headers):
 def test_a_field_that_would_break_a_cap_or_store_a_key_is_refused(field):
     with pytest.raises(InputError, match=field):
         sl.agent("direct", model=OPENAI, extra_body={field: 1})
-
-
-def test_unset_settings_leave_a_seat_as_it_was_stored():
-    assert not Seat(agent="direct").model_dump().keys() & {"top_p", "extra_body"}

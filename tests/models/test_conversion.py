@@ -8,7 +8,7 @@ import jinja2
 import numpy as np
 import pytest
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.models.local.weights import Weights
 
 SHAPE = {

@@ -19,7 +19,7 @@ import huggingface_hub
 import pytest
 from support.model_requests import ask, request
 
-from stridelab.core.errors import InputError, ProviderError, RunStoppedError
+from stridelab.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models.local.weights import Weights, choose_gguf
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import system, user

@@ -26,7 +26,7 @@ from support.provider_replies import (
 )
 from support.servers import ChatServer, Response, completion, error
 
-from stridelab.core.errors import InputError, ProviderError, RunStoppedError
+from stridelab.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Message, Reply, Tool, assistant, system, user
 from stridelab.models.remote.schemas import portable

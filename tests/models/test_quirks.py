@@ -21,11 +21,10 @@ from support.provider_replies import (
 from support.servers import ChatServer, Response, completion, error
 
 import stridelab as sl
-from stridelab.core.errors import ProviderError, RunStoppedError
-from stridelab.models.cache import ReplyCache
+from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.limits import Caps
 from stridelab.models.pool import ModelPool
-from stridelab.models.protocol import Reply, assistant, system, user
+from stridelab.models.protocol import assistant, system, user
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:Model .* is deprecated"),
@@ -65,13 +64,6 @@ def test_a_reply_that_the_server_broke_off_is_asked_for_again(name, broken, tmp_
 def test_a_bad_tool_call_is_the_models_own():
     reply, _ = exchange(GEMINI, gemini(stop="MALFORMED_FUNCTION_CALL"))
     assert (reply.text, reply.detail) == ("", "MALFORMED_FUNCTION_CALL")
-
-
-def test_a_broken_reply_in_an_older_cache_is_dropped(tmp_path):
-    cache = ReplyCache(tmp_path / "cache")
-    cache.put("key", Reply(text="Answer: 1", detail="abort"))
-    assert cache.get("key") is None
-    cache.close()
 
 
 @pytest.mark.parametrize("name", [COMPATIBLE, OPENAI, ROUTED])

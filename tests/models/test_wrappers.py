@@ -12,7 +12,7 @@ import pytest
 from support.model_requests import QUICK, ask, ask_many, request
 from support.servers import FAULTS, ChatServer, completion, error, random_faults
 
-from stridelab.core.errors import InputError, ProviderError, RunStoppedError
+from stridelab.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models import limits
 from stridelab.models.cache import ReplyCache
 from stridelab.models.limits import Caps, Limits, LocalLimiter, Spend

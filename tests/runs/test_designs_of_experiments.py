@@ -5,7 +5,7 @@ import json
 import pytest
 
 import stridelab as sl
-from stridelab.core.errors import InputWarning
+from stridelab.errors import InputWarning
 from stridelab.runs.planning import plan_run
 
 DISCOUNTS = {"buyer_discount": 0.5, "seller_discount": 0.5}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.runs.planning import plan_run, plan_source
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "experiments"

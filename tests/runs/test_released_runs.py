@@ -93,3 +93,26 @@ def test_a_saved_negotiation_goes_on_with_the_same_advice(stored):
     move = talks.advise()
     assert (talks.moves, move.action) == (stored["moves"], stored["action"])
     assert move.figures == pytest.approx(stored["figures"], rel=1e-4)
+
+
+def crossed(**more):
+    grid = {"agent": ["greedy", "random"], "horizon": [2, 3]}
+    return sl.run("mdp", grid=grid, seeds=[1, 2], **more)
+
+
+def test_more_trials_extend_a_stored_run_under_its_own_ids(tmp_path):
+    folder = unpacked(STUDIES / "crossed.sqlite.xz", tmp_path)
+    stored = rows_of(folder, "trials")
+    crossed(trials=4, out=folder)
+    extended = rows_of(folder, "trials")
+    assert set(stored) < set(extended)
+    assert len(extended) == len(stored) + 8
+    assert {cell for cell, *_ in extended} == {cell for cell, *_ in stored}
+
+
+def test_a_stored_run_is_paired_with_a_new_one_of_the_same_instances(tmp_path):
+    stored = unpacked(STUDIES / "crossed.sqlite.xz", tmp_path)
+    new = sl.run(sl.game("mdp", horizon=2), agent="reference", seed=1, trials=3, out=tmp_path / "n")
+    (cell,) = new.to_json()["cells"]
+    differences = new.compare(stored, baseline=cell["id"])
+    assert differences[differences.paired].a_cell.nunique() == 2

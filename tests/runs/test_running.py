@@ -12,8 +12,8 @@ from support.servers import ChatServer
 
 import stridelab as sl
 from stridelab.cli.person import TerminalSeat
-from stridelab.core.spaces import format_action
 from stridelab.models.scripted import ScriptedModel
+from stridelab.text.display import format_action
 
 TERMS = ["--set=rounds=3", "--set=buyer_discount=0.9", "--set=seller_discount=0.8"]
 

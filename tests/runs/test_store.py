@@ -120,7 +120,7 @@ def test_a_read_only_folder_can_be_read(folder, tmp_path, was_killed):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda folder: alter(folder, "PRAGMA user_version = 2"), "format 2 by a newer stridelab"),
+        (lambda folder: alter(folder, "PRAGMA user_version = 9"), "format 9 by a newer stridelab"),
         (lambda folder: alter(folder, "UPDATE about SET value = '{}'"), "damaged"),
         (lambda folder: (folder / "run.sqlite").write_text("a,b\n" * 500), "damaged"),
         (lambda folder: os.truncate(folder / "run.sqlite", 4200), "damaged"),

@@ -7,7 +7,7 @@ import pytest
 from support.peers import openspiel_gains
 from support.trees import matrix_game, random_game
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.solvers import normal_form
 from stridelab.solvers.evaluation import expected_payoffs, regrets
 from stridelab.solvers.exploitability import deviation_gains, exploitability

@@ -7,7 +7,7 @@ import pytest
 from quantecon.markov import DiscreteDP
 from support.trees import kuhn_poker, random_game
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.solvers import fixed_point
 from stridelab.solvers.best_response import best_response
 from stridelab.solvers.evaluation import beliefs, expected_payoffs, reach, regrets

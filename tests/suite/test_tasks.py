@@ -6,12 +6,12 @@ from support.gbnf import accepts
 import stridelab as sl
 from stridelab.agents.operations.adapting import check_adapted
 from stridelab.core.stepper import first_view
-from stridelab.core.values import digest
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.reasoning.demonstration import demonstrate, describe_problem, trace
 from stridelab.reasoning.grammar import thought_grammar
 from stridelab.reasoning.thoughts import fenced
 from stridelab.suite.definition import FULL, QUICK, RUNGS
+from stridelab.values import digest
 
 SIZES = ("small", "medium", "large")
 TASKS = [(name, task) for name, family in FAMILIES.items() for task in family.tasks]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from stridelab.adapters.text_prompts import as_text
 from stridelab.agents.prompting.answer_line import read_decision
 from stridelab.core.decision import Move
-from stridelab.core.errors import InputError, unknown_name
 from stridelab.core.view import View
+from stridelab.errors import InputError, unknown_name
 
 RENDER_MODES = ["ansi"]
 SAMPLE_LENGTH = 8

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from stridelab.adapters.episode import Reward
 from stridelab.api.problems import GameChoice, as_game
-from stridelab.core.errors import needs_extra
+from stridelab.errors import needs_extra
 
 if TYPE_CHECKING:
     from stridelab.adapters.gymnasium_env import SoloEnv

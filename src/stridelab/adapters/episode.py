@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, Protocol, TypeAlias, get_args, runtime_checkable
 
 from stridelab.contract.walks import walk
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.errors import DecisionError, InputError, unknown_name
 from stridelab.core.game import Game
-from stridelab.core.seat import Seat
-from stridelab.core.spaces import format_action
+from stridelab.core.records import Seat
 from stridelab.core.stepper import Stepper
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, unknown_name
+from stridelab.text.display import format_action
 
 Reward: TypeAlias = Literal["payoff", "regret"]
+
+
+@runtime_checkable
+class PaysAlongTheWay(Protocol):
+    def payoffs_so_far(self, state: Any) -> Mapping[str, float]:
+        """What seats have earned in an unfinished trial."""
 
 
 class Episode:
@@ -25,6 +31,7 @@ class Episode:
         self.instance = game.instance(chance.seed, chance.trial).among(outsiders)
         self._stepper = Stepper(self.instance, chance)
         self._reward = reward
+        self._paying = self.instance if isinstance(self.instance, PaysAlongTheWay) else None
         self._paid = dict.fromkeys(game.seats, 0.0)
         if self.mover is None:
             raise InputError(f"{game.name}: this game is over before its first move")
@@ -70,7 +77,7 @@ class Episode:
     def _totals(self) -> Mapping[str, float | None]:
         if self.mover is None:
             return self.instance.result(self.state).payoffs
-        return self.instance.payoffs_so_far(self.state)
+        return {} if self._paying is None else self._paying.payoffs_so_far(self.state)
 
 
 def episodes(game: Game, seed: int, reward: Reward) -> Iterator[Episode]:

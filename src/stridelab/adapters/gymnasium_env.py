@@ -12,8 +12,8 @@ from stridelab.adapters.encoding import RENDER_MODES, check_render_mode
 from stridelab.adapters.episode import Episode, Reward, check_reward, episodes
 from stridelab.adapters.numeric import encoding_for
 from stridelab.adapters.text_prompts import as_text
-from stridelab.core.errors import InputError
 from stridelab.core.game import Game
+from stridelab.errors import InputError
 
 
 class SoloEnv(gymnasium.Env[Any, Any]):

@@ -12,11 +12,11 @@ from stridelab.adapters.encoding import Encoding, TextEncoding
 from stridelab.contract.walks import walk
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.errors import DecisionError, InputError, shorten
 from stridelab.core.game import Game
 from stridelab.core.presentation import Features, Index, NumericActions
 from stridelab.core.spaces import Amount, OneOf, Text, Vector
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, shorten
 
 LARGEST = 1e300
 """The bound of a number that has none. The libraries warn of infinite ones."""

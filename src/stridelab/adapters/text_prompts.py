@@ -6,7 +6,7 @@ from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.prompting import chain_of_thought
 from stridelab.agents.prompting.answer_line import state_format, state_problem
 from stridelab.core.chance import Chance
-from stridelab.core.seat import Seat
+from stridelab.core.records import Seat
 from stridelab.core.spaces import Nothing
 from stridelab.core.view import View
 from stridelab.models.pool import ModelPool

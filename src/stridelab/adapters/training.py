@@ -9,22 +9,23 @@ from stridelab.agents.base.context import Outside
 from stridelab.agents.base.design import DESIGNS
 from stridelab.agents.prompting.answer_line import read_decision
 from stridelab.api.problems import GameChoice, as_game
-from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.game import Game
+from stridelab.core.records import Seat
 from stridelab.core.rules import Rules, score_decision
-from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf
 from stridelab.core.stepper import Stepper, settled
-from stridelab.core.values import Frozen, digest, validated
+from stridelab.errors import DecisionError, InputError, located
 from stridelab.files.documents import parse_json
 from stridelab.games import make_game
 from stridelab.models.pool import ModelPool
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.experiment import make_cell
-from stridelab.runs.seating import seat_game
+from stridelab.runs.losses import knows_the_model
+from stridelab.runs.seating import seat_game, stated_seats
 from stridelab.runs.trial import TrialPlan, play_trial
+from stridelab.values import Frozen, digest, validated
 
 FAILED = -1.0
 EXPLORER = "random"
@@ -114,7 +115,7 @@ def _replayed(stored: str) -> tuple[Situation, Rules[Any], Any]:
 
 async def _distinct_rows(game: Game, trials: int, seed: int) -> list[dict[str, Any]]:
     # Rivals that the instance itself gives a fixed rule keep it, as the score depends on it.
-    stated = {role: seat.get("agent") for role, seat in game.sample.seating().items()}
+    stated = {role: seat.get("agent") for role, seat in stated_seats(game.sample).items()}
     explorers = {role: EXPLORER for role in game.seats if not _is_program(stated.get(role))}
     game, seats = seat_game(game, {}, explorers, None)
     cell, outside = make_cell(game, seats, trials), Outside(ModelPool())
@@ -139,7 +140,7 @@ async def _rows_of(plan: TrialPlan, outside: Outside) -> list[dict[str, Any]]:
     candidates = [
         (state, seat, earlier)
         for state, seat, earlier in _decisions(instance, [state for _, state in moments])
-        if seat in learners and instance.knows_the_model(seat)
+        if seat in learners and knows_the_model(instance, seat)
     ]
     chance, rows = Chance(plan.seed, plan.number), []
     for index in sorted(chance.stream("prompts").permutation(len(candidates))[:PROMPTS_A_TRIAL]):

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 import yaml
 from pydantic import computed_field
 
-from stridelab.core.errors import InputError
-from stridelab.core.exhibits import Exhibit, Table
-from stridelab.core.values import Frozen
+from stridelab.errors import InputError
+from stridelab.figures.data import Exhibit, Table
+from stridelab.values import Frozen
 
 RULES_SUFFIX = ".rules.py"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stridelab.core.errors import InputError, located, shorten
+from stridelab.errors import InputError, located, shorten
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.files.references import with_files_read

@@ -7,7 +7,7 @@ from stridelab.advice.facts import IGNORE, wordy_sentences
 from stridelab.advice.form import Passage
 from stridelab.advice.weighing import weigh
 from stridelab.agents.base.context import Context
-from stridelab.core.errors import DecisionError
+from stridelab.errors import DecisionError
 from stridelab.models.protocol import Message, assistant, system, user
 
 HARMLESS = ("background", "rule", "usual")

@@ -8,7 +8,7 @@ from stridelab.advice.answer import Question, Value
 from stridelab.advice.form import Passage, can_be, is_idiom
 from stridelab.advice.quantities import Quantity, sentences
 from stridelab.advice.splitting import asks
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 CORRECTION = "correction"
 """An answer whose name starts with this is added to the request in its own words."""

@@ -17,7 +17,7 @@ from stridelab.advice.quantities import (
     sentences,
 )
 from stridelab.advice.reader import Reader
-from stridelab.core.errors import InputError, shorten, unknown_name
+from stridelab.errors import InputError, shorten, unknown_name
 
 Measure: TypeAlias = Literal["amount", "count", "share", "any"]
 

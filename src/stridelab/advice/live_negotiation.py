@@ -9,10 +9,9 @@ from stridelab.core.beliefs import Outset, Recommendation
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Move
 from stridelab.core.distributions import Distribution, Money
-from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
-from stridelab.core.values import Frozen, explain, validated
 from stridelab.core.view import View
+from stridelab.errors import InputError, located
 from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
 from stridelab.games.bargaining.general.rules import (
     MAX_ROUNDS,
@@ -23,6 +22,7 @@ from stridelab.games.bargaining.general.rules import (
 )
 from stridelab.games.bargaining.history import QUIT, Entry, History, agreed, offers_in, response_in
 from stridelab.games.bargaining.terms import VALUATION, Side, opposite
+from stridelab.values import Frozen, explain, validated
 
 Told = float | str
 """A price, as a number or as text such as `$8,500`, or `accept`, `reject` or `quit`."""

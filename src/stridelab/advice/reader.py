@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from stridelab.advice.quantities import folded
 from stridelab.agents.base.context import Asking, Context
-from stridelab.core import gbnf
-from stridelab.core.errors import DecisionError, InputError
+from stridelab.errors import DecisionError, InputError
 from stridelab.models.protocol import Message, assistant, system, user
+from stridelab.text import gbnf
 
 ReadT = TypeVar("ReadT")
 

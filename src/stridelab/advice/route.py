@@ -8,8 +8,8 @@ from typing import Any
 
 from stridelab.advice.answer import Value, in_words
 from stridelab.advice.form import Form, Passage
-from stridelab.core.exhibits import Exhibit
 from stridelab.core.game import Game
+from stridelab.figures.data import Exhibit
 from stridelab.games import make_game
 
 ROUNDS_TOLD = 6

@@ -18,8 +18,8 @@ from stridelab.advice.routes.risk import RiskyChoice
 from stridelab.advice.sensitivity import sensitivity
 from stridelab.advice.splitting import Piece
 from stridelab.agents.base.context import Context
-from stridelab.core.errors import InputError, unknown_name
-from stridelab.core.exhibits import Table
+from stridelab.errors import InputError, unknown_name
+from stridelab.figures.data import Table
 
 MORE_IS_NEEDED = "More is needed to work this out, and nothing will be made up."
 

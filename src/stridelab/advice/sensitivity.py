@@ -6,8 +6,8 @@ from itertools import islice
 from stridelab.advice.answer import Value, in_words
 from stridelab.advice.form import Measure
 from stridelab.advice.route import Advice
-from stridelab.core.errors import InputError
-from stridelab.core.exhibits import Table
+from stridelab.errors import InputError
+from stridelab.figures.data import Table
 
 MOST_INPUTS_VARIED = 16
 SHARE_STEP = 0.05

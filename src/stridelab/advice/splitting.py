@@ -9,7 +9,7 @@ from stridelab.advice.form import Passage
 from stridelab.advice.quantities import folded, references, sentences
 from stridelab.advice.reader import Reader
 from stridelab.advice.route import Route
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 MAX_QUESTIONS = 20
 

@@ -23,8 +23,8 @@ from stridelab.advice.routing import MORE_IS_NEEDED, Router, answered
 from stridelab.advice.sensitivity import sensitivity
 from stridelab.advice.splitting import Piece, split
 from stridelab.agents.base.context import Context
-from stridelab.core.errors import InputError, unknown_name
 from stridelab.core.events import Asked
+from stridelab.errors import InputError, unknown_name
 
 MAX_CHARACTERS = 4000
 MAX_QUANTITIES = 100

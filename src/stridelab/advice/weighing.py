@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from stridelab.advice.quantities import folded
 from stridelab.agents.base.context import Asking, Context
-from stridelab.core import gbnf
-from stridelab.core.errors import DecisionError, shorten
+from stridelab.errors import DecisionError, shorten
 from stridelab.models.protocol import Message, Token
+from stridelab.text import gbnf
 
 AnswerT = TypeVar("AnswerT")
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.files.writing import naming_failed_write
 from stridelab.runs.database import FILE_NAME
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Decided
 from stridelab.core.records import TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.stepper import Stepper
+from stridelab.errors import DecisionError, InputError
 
 
 class Replay(Stepper[Rules[Any]]):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stridelab.analysis.replay import Replay
-from stridelab.core.blocking import wait_for
-from stridelab.core.errors import InputError, located
 from stridelab.core.events import Decided
 from stridelab.core.records import Trial, TrialRecord
 from stridelab.core.rules import score_decision
+from stridelab.errors import InputError, located
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.losses import Moment, measure_losses
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.store import Store

@@ -8,7 +8,7 @@ from stridelab.analysis.exporting import rows
 from stridelab.analysis.measures.marginals import crossed_factors, marginal_rows, marginal_table
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.measures.summary import cell_json, summary_rows, summary_tables
-from stridelab.core.exhibits import Table
+from stridelab.figures.data import Table
 from stridelab.runs.store import Store
 
 if TYPE_CHECKING:

@@ -14,15 +14,15 @@ from stridelab.advice.stages import Adviser, Formulator, Request
 from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.tool_using.tools import functions_in
 from stridelab.api.deciding import named_model
-from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.seat import Seat
-from stridelab.core.text import encodable
+from stridelab.core.records import Seat
+from stridelab.errors import InputError, shorten
 from stridelab.files.paths import typed_path
 from stridelab.models.protocol import Model
 from stridelab.models.providers import check_base_url
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.settings import Settings
+from stridelab.text.display import encodable
 
 READING_MODEL = "local:HuggingFaceTB/SmolLM3-3B"
 """The local model that read the situations in benchmarks/ best."""

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from stridelab.api.running import AgentChoice, OwnObjects, complete
-from stridelab.core.blocking import wait_for
 from stridelab.models.protocol import Model
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.opening import open_new
 from stridelab.suite.definition import FULL, QUICK
 from stridelab.suite.leaderboard import Leaderboard

@@ -7,8 +7,8 @@ from pydantic_core import to_jsonable_python
 
 from stridelab.agents.base.design import DESIGNS, Design, options_type
 from stridelab.core.rules import Drawn, Rules
-from stridelab.core.values import summary_of
 from stridelab.games import GAMES
+from stridelab.values import summary_of
 
 
 def describe_games() -> list[dict[str, Any]]:

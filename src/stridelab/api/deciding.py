@@ -9,16 +9,16 @@ from typing import Any
 
 from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.base.design import DESIGNS, Design
-from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Usage
-from stridelab.core.errors import InputError, ProviderError, shorten
 from stridelab.core.events import Asked
-from stridelab.core.seat import Seat
+from stridelab.core.records import Seat
 from stridelab.core.spaces import Nothing
 from stridelab.core.view import View
+from stridelab.errors import InputError, ProviderError, shorten
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Model, Wait
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.seating import choice_of, make_seat
 from stridelab.runs.trial import checked_decision
 

@@ -2,19 +2,29 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
-from stridelab.core.assumptions import Assumptions
-from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules, Solution
-from stridelab.core.values import validated
 from stridelab.core.view import View
+from stridelab.errors import InputError, located
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, read_document
 from stridelab.files.paths import typed_path
 from stridelab.games import GAMES, game_from_text, make_game
+from stridelab.values import validated
 
 GameChoice = Game | str | type[Rules[Any]]
+
+
+@runtime_checkable
+class HasTree(Protocol):
+    """A game in extensive form, as rules files and imported games are."""
+
+    def solve_assuming(self, against: Mapping[str, Any], risk_tolerance: float | None) -> Solution:
+        """`solve`, with some players' strategies fixed or with an attitude to risk."""
+
+    def to_efg(self) -> str:
+        """The game's tree, as the text of a Gambit file."""
 
 
 def game(
@@ -70,8 +80,12 @@ def solve_instance(
         return instance.solve()
     if risk_tolerance == 0:
         raise InputError("the risk tolerance cannot be 0; leave it out to be neutral to risk")
-    assumptions = validated(Assumptions, {"against": against, "risk_tolerance": risk_tolerance})
-    return instance.solve_assuming(assumptions)
+    if not isinstance(instance, HasTree):
+        raise InputError(
+            f"{instance.name} is solved only as it stands. Fixed opponents and a risk tolerance "
+            "are for rules files and imported games"
+        )
+    return instance.solve_assuming(against, risk_tolerance)
 
 
 def _strategy(given: Any) -> Any:
@@ -81,7 +95,12 @@ def _strategy(given: Any) -> Any:
 
 def to_efg(game: GameChoice) -> str:
     """A rules file or an imported game, as the text of a Gambit `.efg` file."""
-    return as_game(game).to_solve().to_efg()
+    instance = as_game(game).to_solve()
+    if not isinstance(instance, HasTree):
+        raise InputError(
+            f"{instance.name} has no tree to export; rules files and imported games do"
+        )
+    return instance.to_efg()
 
 
 def read_view(data: str | bytes | Mapping[str, Any]) -> View:

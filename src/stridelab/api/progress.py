@@ -14,14 +14,14 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from stridelab.core.errors import ProviderError, shorten
 from stridelab.core.events import Asked, Decided, Event
 from stridelab.core.records import Trial
-from stridelab.core.text import printable
+from stridelab.errors import ProviderError, shorten
 from stridelab.models.protocol import Wait
 from stridelab.runs.executor import Host
 from stridelab.runs.store import Store
 from stridelab.runs.trial import TrialPlan
+from stridelab.text.display import printable
 
 LOG_SECONDS = 15
 WAITS_SHOWN = 3

@@ -11,10 +11,10 @@ from stridelab.analysis.run import Run
 from stridelab.api.deciding import Agent, named_model
 from stridelab.api.problems import GameChoice, as_game
 from stridelab.api.progress import Progress, is_watched
-from stridelab.core.blocking import wait_for
-from stridelab.core.errors import InputError, ProviderError, shorten
+from stridelab.errors import InputError, ProviderError, shorten
 from stridelab.games import GAMES
 from stridelab.models.protocol import Model
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.executor import Host, execute
 from stridelab.runs.opening import open_new, open_to_resume
 from stridelab.runs.planning import plan_source

@@ -14,8 +14,8 @@ import typer
 import stridelab
 from stridelab.cli.common import BAD_INPUT, INTERRUPTED, UNFINISHED
 from stridelab.cli.help import FIRST_STEPS, Command, Group, epilog_of
-from stridelab.core.errors import InputError, InputWarning, StridelabError
-from stridelab.core.text import printable
+from stridelab.errors import InputError, InputWarning, StridelabError
+from stridelab.text.display import printable
 
 # Panel -> module of this package -> its commands, each a function of the same name.
 _COMMANDS = {

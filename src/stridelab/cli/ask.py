@@ -8,8 +8,8 @@ import typer
 
 from stridelab.cli.common import JsonFlag, console, print_json, write_new
 from stridelab.cli.run_flags import MaxCost
-from stridelab.core.errors import InputError
-from stridelab.core.text import printable
+from stridelab.errors import InputError
+from stridelab.text.display import printable
 
 if TYPE_CHECKING:
     from stridelab.advice.answer import Answer
@@ -119,7 +119,7 @@ def _show(answer: "Answer") -> None:
     from rich.text import Text
 
     from stridelab.cli.tables import print_table
-    from stridelab.core.exhibits import Table
+    from stridelab.figures.data import Table
 
     output = console()
     for task in answer.tasks:

@@ -17,8 +17,8 @@ from stridelab.cli.common import (
     print_json,
     write_new,
 )
-from stridelab.core.errors import InputError
-from stridelab.core.text import printable
+from stridelab.errors import InputError
+from stridelab.text.display import printable
 
 _MARKS = {"kept": ("pass", "green"), "broken": ("FAIL", "red"), "not applicable": ("n/a ", "dim")}
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from stridelab.cli.common import JsonFlag, console, print_json
-from stridelab.core.errors import shorten
+from stridelab.errors import shorten
 
 NameArgument = Annotated[str | None, typer.Argument(help="Show this one in full.")]
 
@@ -52,7 +52,7 @@ def _show_all(command: str, entries: list[dict[str, Any]]) -> None:
 
 def _show_one(entry: dict[str, Any], noun: str) -> None:
     from stridelab.cli.tables import print_table
-    from stridelab.core.exhibits import Table
+    from stridelab.figures.data import Table
 
     rows = tuple((p["name"], _if_not_given(p), p["description"]) for p in entry["parameters"])
     title = f"{entry['name']}: {entry['summary']}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.files.paths import typed_path
 from stridelab.files.writing import naming_failed_write
 

@@ -24,8 +24,8 @@ def demonstrate(
 ) -> None:
     """Print a game's demonstration, to read, or to edit and pass to --demonstration."""
     from stridelab.agents.base.toolkits import find_toolkit
-    from stridelab.core.errors import InputError, unknown_name
     from stridelab.core.stepper import first_view
+    from stridelab.errors import InputError, unknown_name
     from stridelab.reasoning import demonstration
 
     sample = game_from_flags(game, instance, assignments).sample

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 
 def export(

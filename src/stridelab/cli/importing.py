@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from stridelab.cli.common import JsonFlag, SetFlag, print_json
-from stridelab.core.text import printable
+from stridelab.text.display import printable
 
 PLACES_SHOWN = 10
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stridelab.cli.common import PluginFlag, add_plugins
-from stridelab.core.errors import InputError, needs_extra
+from stridelab.errors import InputError, needs_extra
 from stridelab.files.paths import typed_path
 
 if TYPE_CHECKING:

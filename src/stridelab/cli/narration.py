@@ -13,14 +13,13 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from stridelab.api.progress import Progress
-from stridelab.core.errors import shorten
 from stridelab.core.events import Asked, Call, Decided, Event, Note, SentBack, Thought
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
-from stridelab.core.spaces import format_action
-from stridelab.core.text import printable
+from stridelab.errors import shorten
 from stridelab.runs.store import Store
 from stridelab.runs.trial import TrialPlan
+from stridelab.text.display import format_action, printable
 
 WIDTH = 100
 FIRST_CALLS, LAST_CALLS = 4, 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from stridelab.core.errors import InputError, unknown_name
+from stridelab.errors import InputError, unknown_name
 from stridelab.models.pool import PREFIXES
 from stridelab.runs.opening import RUNS_FOLDER
 

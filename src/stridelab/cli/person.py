@@ -17,14 +17,14 @@ from stridelab.api.progress import Progress
 from stridelab.cli.narration import TrialPrinter
 from stridelab.core import spaces
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, RunStoppedError
 from stridelab.core.events import Decided, Event
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
-from stridelab.core.text import printable
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, RunStoppedError
 from stridelab.runs.store import Store
 from stridelab.runs.trial import TrialPlan
+from stridelab.text.display import printable
 
 
 class TerminalSeat(Progress):

@@ -14,15 +14,15 @@ from stridelab.cli.interrupts import exiting_on_interrupt
 from stridelab.cli.narration import LivePrinter, TrialPrinter
 from stridelab.cli.person import TerminalSeat
 from stridelab.cli.tables import print_table
-from stridelab.core.blocking import wait_for
-from stridelab.core.errors import InputError
-from stridelab.core.exhibits import Estimate, Table
-from stridelab.core.text import printable
+from stridelab.errors import InputError
+from stridelab.figures.data import Estimate, Table
 from stridelab.models.local.engine import prepared
 from stridelab.models.local.weights import Weights
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.executor import execute
 from stridelab.runs.planning import RunPlan
 from stridelab.runs.store import Store
+from stridelab.text.display import printable
 
 
 def play(

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from stridelab.cli.common import console, print_json
 from stridelab.cli.tables import print_table, print_tables
-from stridelab.core.errors import InputError
-from stridelab.core.exhibits import Estimate, Table
-from stridelab.core.text import printable
+from stridelab.errors import InputError
+from stridelab.figures.data import Estimate, Table
 from stridelab.runs.planning import RunPlan
 from stridelab.suite.definition import Suite
 from stridelab.suite.leaderboard import Leaderboard
 from stridelab.suite.planning import estimate_suite
+from stridelab.text.display import printable
 
 
 def show(folders: Sequence[Path], *, as_json: bool, out: str | None = None) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated, TypeAlias
 import typer
 
 from stridelab.cli.common import JsonFlag, console, print_json
-from stridelab.core.errors import InputError
-from stridelab.core.text import printable
+from stridelab.errors import InputError
+from stridelab.text.display import printable
 
 EXHIBIT_SUFFIXES = (".pdf", ".png", ".tex", ".md")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from stridelab.core.text import printable
+from stridelab.text.display import printable
 
 
 def option(name: str, metavar: str, panel: str, text: str, **more: Any) -> Any:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from stridelab.cli.common import PluginFlag, add_plugins
-from stridelab.core.errors import InputError
-from stridelab.core.text import printable
+from stridelab.errors import InputError
+from stridelab.text.display import printable
 
 _EVERY_ADDRESS = ("0.0.0.0", "::", "")
 

@@ -14,9 +14,9 @@ from stridelab.cli.common import (
     game_from_flags,
     write_new,
 )
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.text import printable
+from stridelab.errors import InputError, shorten
 from stridelab.files.paths import typed_path
+from stridelab.text.display import printable
 
 
 def solve(
@@ -49,8 +49,8 @@ def solve(
     """Give the exact answer to a problem, with no model."""
     from stridelab.api import problems
     from stridelab.cli.tables import print_tables
-    from stridelab.core.exhibits import Table
-    from stridelab.core.spaces import format_action
+    from stridelab.figures.data import Table
+    from stridelab.text.display import format_action
 
     chosen = game_from_flags(game, instance, assignments)
     if efg is not None:

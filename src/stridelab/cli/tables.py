@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from stridelab.core.exhibits import Entry, Table
-from stridelab.core.text import printable
+from stridelab.figures.data import Entry, Table
+from stridelab.text.display import printable
 
 GAP = 2
 WRAPPED_TEXT_WIDTH = 16

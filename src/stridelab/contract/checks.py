@@ -11,19 +11,20 @@ from stridelab.agents.base.context import Outside
 from stridelab.contract.forms import check_declarations, check_moment
 from stridelab.contract.leaks import check_secrets, purposes_drawn, shown_by
 from stridelab.contract.walks import MOMENTS_EXAMINED, BreachError, Moment, require, walk
-from stridelab.core.blocking import wait_for
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.errors import InputError, StridelabError
 from stridelab.core.game import Game
+from stridelab.core.records import Seat
 from stridelab.core.rules import Rules, score_decision
-from stridelab.core.seat import Seat
 from stridelab.core.spaces import Nothing
 from stridelab.core.stepper import first_view, settled
+from stridelab.errors import InputError, StridelabError
 from stridelab.models.pool import ModelPool
 from stridelab.reasoning.demonstration import demonstrate
 from stridelab.reasoning.workspace import Workspace
+from stridelab.runs.blocking import wait_for
 from stridelab.runs.experiment import make_cell
+from stridelab.runs.losses import knows_the_model
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.trial import TrialPlan, play_trial
 
@@ -197,7 +198,7 @@ def _play_reference(game: Game, seat: str, seed: int, trial: int) -> None:
     """Against random rivals, so that its standing plan is tried off the equilibrium path."""
     seats = {role: Seat(agent="reference" if role == seat else "random") for role in game.seats}
     plan = TrialPlan(make_cell(game, seats, trial + 1), game, seed, trial)
-    exact = game.sample.knows_the_model(seat)
+    exact = knows_the_model(game.sample, seat)
     played = wait_for(play_trial(plan, Outside(ModelPool())))
     for decided in played.decisions:
         if decided.seat == seat:
@@ -215,7 +216,7 @@ def _start_reference_at(instance: Rules[Any], state: object, seat: str) -> None:
     place = f"starting at step {view.step}, as {seat}"
     require(thought.error is None, f"{place}: {thought.error}")
     score = score_decision(instance, state, seat, *settled(view, thought.answer, Chance(0)))
-    wrong = instance.knows_the_model(seat) and score.optimal is False
+    wrong = knows_the_model(instance, seat) and score.optimal is False
     require(not wrong, f"{place}: it played {thought.answer}, not {score.best}")
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from stridelab.contract.walks import BreachError, Moment, require
 from stridelab.core.decision import Score
-from stridelab.core.errors import shorten
 from stridelab.core.records import Result
 from stridelab.core.rules import Rules
 from stridelab.core.view import View
+from stridelab.errors import shorten
 
 
 def check_declarations(instance: Rules[Any], start: object) -> None:

@@ -7,17 +7,18 @@ part of the state.
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
 from stridelab.contract.walks import MOMENTS_EXAMINED, Moment, require, walk
 from stridelab.core.chance import Chance
-from stridelab.core.errors import DecisionError
+from stridelab.core.history import has_revealed
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Nothing
 from stridelab.core.stepper import Stepper
 from stridelab.core.view import View
+from stridelab.errors import DecisionError
 from stridelab.reasoning.demonstration import describe_problem
 from stridelab.reasoning.workspace import Workspace
 
@@ -25,6 +26,12 @@ REDRAWS = 6
 """A secret such as one card of three often comes out the same, so it is drawn several times."""
 
 _ABSENT = object()
+
+
+@runtime_checkable
+class HasTwins(Protocol):
+    def twin(self, seat: str, chance: Chance) -> Rules[Any]:
+        """An instance that differs only in what `seat` must not learn, if `draw` cannot make it."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,7 +57,7 @@ def purposes_drawn(instance: Rules[Any], chance: Chance) -> set[str]:
 
 def check_secrets(instance: Rules[Any], seat: str, chance: Chance) -> bool:
     """Raise `BreachError` if `seat` is shown a secret. Returns whether it has any."""
-    twin = instance.twin(seat, Chance(1, chance.trial))
+    twin = _twin(instance, seat, Chance(1, chance.trial))
     has_twin = twin.model_dump_json() != instance.model_dump_json()
     if has_twin:
         _compare_play(instance, chance, Stepper(twin, chance), seat)
@@ -70,11 +77,19 @@ def shown_by(view: View) -> list[str]:
     return [view.model_dump_json(), *words, question]
 
 
+def _twin(instance: Rules[Any], seat: str, chance: Chance) -> Rules[Any]:
+    if isinstance(instance, HasTwins):
+        return instance.twin(seat, chance)
+    hidden, fields = instance.hidden_from(seat), type(instance).model_fields.items()
+    known = {f.alias or name: getattr(instance, name) for name, f in fields if name not in hidden}
+    return type(instance)(**{**instance.draw(known, chance), **known})
+
+
 def _compare_play(instance: Rules[Any], chance: Chance, twin: Stepper[Any], seat: str) -> None:
     """Make the same moves in `instance` and in `twin`, for as long as both allow them."""
     for moment in islice(walk(instance, chance), MOMENTS_EXAMINED):
         both = [(instance, moment.state), (twin.instance, twin.state)]
-        if any(rules.has_revealed(state, seat) for rules, state in both):
+        if any(has_revealed(rules, state, seat) for rules, state in both):
             return
         # A showdown is no leak, but a hidden parameter stays hidden to the end.
         if moment.moves or twin.instance is not instance:
@@ -104,7 +119,7 @@ def _compare_states(instance: Rules[Any], chance: Chance, seat: str, path: str) 
             if value is _ABSENT or _part(state, keys) is _ABSENT:
                 continue
             found = True
-            if not instance.has_revealed(state, seat):
+            if not has_revealed(instance, state, seat):
                 changed = instance.view(_with_part(state, keys, value), seat)
                 _require_alike(instance, instance.view(state, seat), changed)
     require(found, f"hidden_from names {path!r}, which is no parameter, draw or part of the state")

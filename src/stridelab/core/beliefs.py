@@ -10,8 +10,8 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Usage
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
-from stridelab.core.values import Frozen
 from stridelab.core.view import View
+from stridelab.values import Frozen
 
 ViewT = TypeVar("ViewT", bound=View)
 

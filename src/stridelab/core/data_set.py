@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
-from stridelab.core.errors import InputError, located
-from stridelab.core.game import Game
+from stridelab.core.game import Game, bounds_of
 from stridelab.core.records import Bounds
 from stridelab.core.rules import Rules
+from stridelab.errors import InputError, located
 
 MAX_INSTANCES = 100_000
 
@@ -56,7 +56,7 @@ class DataSet(Game):
             return game.instance(seed, trial)
 
     def measure_bounds(self) -> Mapping[str, Bounds]:
-        each = [self.instance(0, index).measure_bounds() for index in range(len(self.instances))]
+        each = [bounds_of(self.instance(0, index)) for index in range(len(self.instances))]
         return {
             name: (min(own[name][0] for own in each), max(own[name][1] for own in each))
             for name in each[0]

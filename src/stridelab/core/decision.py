@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Any, Self
 
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.values import Frozen
 
 TOLERANCE = 1e-9
 """A loss below this share of what is at stake is rounding error, so the actions are tied."""
@@ -40,9 +40,9 @@ class Decision(Frozen):
     """Who chose: `model`, `plan` (a standing plan), `program` (no model) or `person`."""
     reply: str = ""
     """The model's last reply, whole."""
-    probabilities: dict[str, float] | None = omitted_if_default(None)
+    probabilities: dict[str, float] | None = None
     """The mixed strategy that the action was drawn from, if the agent answered with one."""
-    usage: Usage | None = omitted_if_default(None)
+    usage: Usage | None = None
     """Set by `Agent.decide`. A run records its requests as events instead."""
 
 

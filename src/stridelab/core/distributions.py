@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import AfterValidator, Field, model_validator
 
-from stridelab.core.errors import shorten
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.errors import shorten
+from stridelab.values import Frozen
 
 Floats: TypeAlias = NDArray[np.float64]
 MAX_MONEY = 1e100
@@ -39,13 +39,13 @@ class Distribution(Frozen):
     A normal one is cut off at `low` and `high`, by default four standard deviations out.
     """
 
-    low: Money | None = omitted_if_default(None)
-    high: Money | None = omitted_if_default(None)
-    mode: Money | None = omitted_if_default(None)
-    mean: Money | None = omitted_if_default(None)
-    sd: Money | None = omitted_if_default(None, gt=0)
-    values: tuple[Money, ...] = omitted_if_default((), max_length=MAX_VALUES)
-    weights: tuple[Annotated[Money, Field(ge=0)], ...] = omitted_if_default(())
+    low: Money | None = None
+    high: Money | None = None
+    mode: Money | None = None
+    mean: Money | None = None
+    sd: Money | None = Field(None, gt=0)
+    values: tuple[Money, ...] = Field((), max_length=MAX_VALUES)
+    weights: tuple[Annotated[Money, Field(ge=0)], ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -58,7 +58,7 @@ class Distribution(Frozen):
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        given = set(self.model_dump())
+        given = set(self.model_dump(exclude_defaults=True))
         bounded = given - {"mode"} == {"low", "high"}
         normal = given - {"low", "high"} == {"mean", "sd"}
         if not (bounded or normal or given - {"weights"} == {"values"}):

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from stridelab.core.decision import Score
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.values import Frozen
 
 
 class _Event(Frozen):
@@ -59,7 +59,7 @@ class Thought(_Event):
     calls_left_out: int = 0
     printed: str = ""
     error: str | None = None
-    unsupported: bool = omitted_if_default(False)
+    unsupported: bool = False
     """Whether the error came from Python that the sandbox lacks."""
     answer: JsonValue = None
     copied: bool | None = None
@@ -99,7 +99,7 @@ class Decided(_Event):
     reasoning: str = ""
     reply: str = ""
     fault: str | None = None
-    probabilities: dict[str, float] | None = omitted_if_default(None)
+    probabilities: dict[str, float] | None = None
     """The mixed strategy that the action was drawn from, if the agent answered with one."""
 
 

@@ -2,18 +2,50 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel, create_model
 from pydantic_core import to_jsonable_python
 
 from stridelab.core.chance import Chance
-from stridelab.core.errors import InputError, located, unknown_name
-from stridelab.core.history import MissingOutcomeError, settled_view
+from stridelab.core.history import next_seat, replay_history
 from stridelab.core.records import Bounds, Trial
 from stridelab.core.rules import Drawn, Rules
-from stridelab.core.values import Frozen, digest_of_text, validated
 from stridelab.core.view import View
+from stridelab.errors import InputError, located, unknown_name
+from stridelab.values import FOR_A_DIGEST, Frozen, digest, validated
+
+
+@runtime_checkable
+class HasVariants(Protocol):
+    def variant(self, given: Mapping[str, Any]) -> type[Rules[Any]]:
+        """A class method: the class to play, where a `given` value decides the parameters."""
+
+
+@runtime_checkable
+class ReadsSeveralForms(Protocol):
+    def prepare(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A class method: the parameters in their stored form, which it must accept too."""
+
+
+@runtime_checkable
+class DrawsAsGiven(Protocol):
+    def drawn_given(
+        self, given: Mapping[str, Any], marked: Mapping[str, Drawn]
+    ) -> Mapping[str, Drawn]:
+        """A class method: the parameters that `draw` fills in, where that depends on `given`."""
+
+
+@runtime_checkable
+class HasBounds(Protocol):
+    def measure_bounds(self) -> Mapping[str, Bounds]:
+        """The least and most that `payoff` and each measure can be, whatever is drawn."""
+
+
+@runtime_checkable
+class ReadsRecords(Protocol):
+    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Any:
+        """The state that a caller's own record leads to, in place of a replay of `history`."""
 
 
 class Game:
@@ -27,8 +59,9 @@ class Game:
 
     def __init__(self, rules: type[Rules[Any]], parameters: Mapping[str, Any]) -> None:
         with located(rules.name):
-            self.rules = rules = rules.variant(parameters)
-            parameters = rules.prepare(parameters)
+            self.rules = rules = variant_of(rules, parameters)
+            if isinstance(rules, ReadsSeveralForms):
+                parameters = rules.prepare(parameters)
             checked = validated(_all_optional(rules), dict(parameters), what="parameter")
             self._given = {name: getattr(checked, name) for name in parameters}
             self.sample = self._draw(Chance(0))
@@ -50,7 +83,9 @@ class Game:
     @cached_property
     def open(self) -> Mapping[str, Drawn]:
         """The parameters that are left to the seed."""
-        drawn = self.rules.drawn_given(self._given, drawn_parameters(self.rules))
+        drawn: Mapping[str, Drawn] = drawn_parameters(self.rules)
+        if isinstance(self.rules, DrawsAsGiven):
+            drawn = self.rules.drawn_given(self._given, drawn)
         return {name: mark for name, mark in drawn.items() if name not in self._given}
 
     @cached_property
@@ -64,7 +99,7 @@ class Game:
         return Game(self.rules, {**self.parameters, **changes})
 
     def measure_bounds(self) -> Mapping[str, Bounds]:
-        return self.sample.measure_bounds()
+        return bounds_of(self.sample)
 
     def instance(self, seed: int = 0, trial: int = 0) -> Rules[Any]:
         """The rules with every open parameter drawn, as that trial of a run meets them."""
@@ -106,13 +141,11 @@ class Game:
 
     def fingerprint(self, instance: Rules[Any]) -> str:
         """Equal for two trials exactly when they met the same instance."""
-        if instance is self.sample:
-            return self._sample_fingerprint
-        return digest_of_text(self.name, instance.json_chunks())
+        return self._sample_fingerprint if instance is self.sample else _fingerprint(instance)
 
     @cached_property
     def _sample_fingerprint(self) -> str:
-        return digest_of_text(self.name, self.sample.json_chunks())
+        return _fingerprint(self.sample)
 
     def to_solve(self, seed: int | None = None) -> Rules[Any]:
         """The instance to solve. Without a seed, nothing that the answer needs is invented."""
@@ -130,32 +163,39 @@ class Game:
     def view(self, seat: str | None = None, history: Sequence[object] = (), **facts: Any) -> View:
         """What `seat` knows after `history`, the caller's own record of the moves so far.
 
-        `seat` defaults to the one whose turn it is. Parameters hidden from it may stay open, and
-        so may outcomes of chance that its view does not depend on.
+        `seat` defaults to the one whose turn it is. Parameters and draws that the game hides from
+        it may stay open.
         """
+        instance = self.sample
         with located(self.name):
-            try:
-                return self._view(seat, history, facts)
-            except MissingOutcomeError:
-                return settled_view(
-                    lambda chance: self._view(seat, history, facts | {"chance": chance}),
-                    facts.get("chance", {}),
-                )
-
-    def _view(self, seat: str | None, history: Sequence[object], facts: dict[str, Any]) -> View:
-        state = self.sample.recall(history, facts)
-        seat = seat or (self.sample.movers(state) or self.seats)[0]
-        if seat not in self.seats:
-            raise InputError(unknown_name("seat", seat, self.seats))
-        hidden = self.sample.hidden_from(seat)
-        shown = (name for name, m in self.open.items() if m.shown_in_part or name not in hidden)
-        if missing := list(shown):
-            raise InputError(f"missing {', '.join(missing)}, which the {seat} has to know")
-        return self.sample.view(state, seat)
+            if seat is not None and seat not in self.seats:
+                raise InputError(unknown_name("seat", seat, self.seats))
+            if isinstance(instance, ReadsRecords):
+                state = instance.recall(history, facts)
+            else:
+                state = replay_history(instance, history, facts, seat)
+            seat = seat or next_seat(instance, state)
+            hidden = instance.hidden_from(seat)
+            shown = (name for name, m in self.open.items() if m.shown_in_part or name not in hidden)
+            if missing := list(shown):
+                raise InputError(f"missing {', '.join(missing)}, which the {seat} has to know")
+            return instance.view(state, seat)
 
     def _draw(self, chance: Chance) -> Rules[Any]:
         drawn = self.rules.draw(self._given, chance) if self.open else {}
         return validated(self.rules, {**drawn, **self._given}, what="parameter")
+
+
+def variant_of(rules: type[Rules[Any]], given: Mapping[str, Any]) -> type[Rules[Any]]:
+    return rules.variant(given) if isinstance(rules, HasVariants) else rules
+
+
+def bounds_of(instance: Rules[Any]) -> Mapping[str, Bounds]:
+    return instance.measure_bounds() if isinstance(instance, HasBounds) else {}
+
+
+def _fingerprint(instance: Rules[Any]) -> str:
+    return digest([instance.name, instance.model_dump_json(context=FOR_A_DIGEST)])
 
 
 def drawn_parameters(rules: type[Rules[Any]]) -> dict[str, Drawn]:

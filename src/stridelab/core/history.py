@@ -1,53 +1,41 @@
-"""Replays a caller's own record of play, without inventing an outcome of chance."""
+"""Replays a caller's own record of play, without inventing an outcome that the seat can see."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
 from stridelab.core.chance import Chance
-from stridelab.core.errors import DecisionError, InputError, located
-from stridelab.core.stepper import Playable, Stepper
-from stridelab.core.values import Frozen, validated
-from stridelab.core.view import View
-
-STAND_INS = 64
-"""A draw that the record lacks is taken not to matter if this many outcomes give one view."""
+from stridelab.core.rules import Rules
+from stridelab.core.stepper import Stepper
+from stridelab.errors import DecisionError, InputError, located
+from stridelab.values import Frozen, validated
 
 
-class MissingOutcomeError(InputError):
-    """The rules drew by chance, and the caller's record does not say what came out."""
+@runtime_checkable
+class RevealsSecrets(Protocol):
+    def has_revealed(self, state: Any, seat: str) -> bool:
+        """Whether play has by now rightly shown `seat` something that depends on its secrets."""
 
-    def __init__(self, purpose: str) -> None:
-        super().__init__(
-            f"chance decides {purpose!r}. Say what came out each time, in order, as in "
-            f"chance={{{purpose!r}: [OUTCOME, ...]}}"
-        )
+
+def has_revealed(instance: Rules[Any], state: object, seat: str) -> bool:
+    return isinstance(instance, RevealsSecrets) and instance.has_revealed(state, seat)
 
 
 @dataclass(frozen=True)
-class RecordedChance(Chance):
-    """Streams whose draws come from a caller's record: by purpose, the outcomes in order."""
+class _RecordedChance(Chance):
+    """Streams whose draws come from a caller's record: by purpose, the outcomes in order.
+
+    A draw that the record lacks gets a stand-in, so that the replay can go on. `check` then
+    refuses the result, unless the game hides that draw from the seat.
+    """
 
     outcomes: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    stand_in: int | None = None
-    """Which of the `STAND_INS` draws what the record lacks. Unset, that is an error."""
-    varied: str | None = None
-    """If set, only this purpose's stand-in differs from the first one."""
-    lacking: list[str] = field(default_factory=list, init=False)
-    """The purposes for which a stand-in has drawn."""
     _places: dict[str, dict[object, int]] = field(default_factory=dict, init=False)
 
-    @classmethod
-    def of(cls, record: object) -> "RecordedChance":
-        if not isinstance(record, Mapping):
-            raise InputError("chance must map each purpose to the list of its outcomes")
-        listed = {k: v if isinstance(v, list | tuple) else [v] for k, v in record.items()}
-        return cls(0, outcomes=listed)
-
     def number(self, purpose: str, *step: int | str) -> int:
-        return int(_RecordedStream(self, purpose, step).integers(2**63))
+        return int(self.stream(purpose, *step).integers(2**63))
 
     def stream(self, purpose: str, *step: int | str) -> np.random.Generator:
         return cast(np.random.Generator, _RecordedStream(self, purpose, step))
@@ -56,53 +44,41 @@ class RecordedChance(Chance):
         """The recorded outcome of a draw, which is the same whenever the rules repeat it."""
         places = self._places.setdefault(purpose, {})
         place, recorded = places.setdefault(draw, len(places)), self.outcomes.get(purpose, ())
-        outcome = recorded[place] if place < len(recorded) else None
-        if outcome is None and self.stand_in is None:
-            raise MissingOutcomeError(purpose)
-        if outcome is None and purpose not in self.lacking:
-            self.lacking.append(purpose)
-        return outcome
+        return recorded[place] if place < len(recorded) else None
 
-    def undrawn(self) -> Iterator[str]:
-        """The purposes with more outcomes on record than the rules drew."""
-        return (p for p, all_ in self.outcomes.items() if len(all_) > len(self._places.get(p, ())))
+    def check(self, secrets: frozenset[str]) -> None:
+        """Ask for each outcome that is lacking, unless it is among the seat's `secrets`."""
+        # A secret part of the state does not say which draw it holds, so the caller's None does.
+        takes_none = bool(secrets - self._places.keys())
+        for purpose, places in self._places.items():
+            given = self.outcomes.get(purpose, ())
+            has_none = any(outcome is None for outcome in given)
+            if purpose not in secrets and (
+                len(given) < len(places) or (has_none and not takes_none)
+            ):
+                raise InputError(
+                    f"chance decides {purpose!r}. Say what came out each time, in order, as in "
+                    f"chance={{{purpose!r}: [OUTCOME, ...]}}"
+                )
 
-
-def settled_view(view_under: Callable[[Chance], View], record: object) -> View:
-    """The view, if it is the same whatever the draws that `record` lacks came out as."""
-
-    def result(chance: RecordedChance) -> View | str:
-        try:
-            return view_under(chance)
-        except InputError as error:
-            return str(error)
-
-    def matters(purpose: str | None) -> bool:
-        others = (replace(base, stand_in=n, varied=purpose) for n in range(1, STAND_INS))
-        return any(result(chance) != first for chance in others)
-
-    base = replace(RecordedChance.of(record), stand_in=0)
-    first = result(base)
-    if matters(None):
-        raise MissingOutcomeError(next(filter(matters, base.lacking), base.lacking[0]))
-    if isinstance(first, str):
-        raise InputError(first)
-    return first
+    def check_all_drawn(self) -> None:
+        for purpose, given in self.outcomes.items():
+            if len(given) > len(self._places.get(purpose, ())):
+                raise InputError(f"chance: {purpose!r} has more outcomes than this history draws")
 
 
 class _RecordedStream:
     """Answers each method of a NumPy generator with the next recorded outcome."""
 
-    def __init__(self, chance: RecordedChance, purpose: str, step: tuple[int | str, ...]) -> None:
+    def __init__(self, chance: _RecordedChance, purpose: str, step: tuple[int | str, ...]) -> None:
         self._chance, self._purpose, self._step, self._draws = chance, purpose, step, 0
-        seed = (chance.stand_in or 0) if chance.varied in (None, purpose) else 0
-        self._generator = _StandIn(Chance(seed).number(purpose, *step), _EXTREMES.get(seed))
+        self._stand_in = Chance(0).stream(purpose, *step)
 
     def __getattr__(self, method: str) -> Any:
         def draw(*arguments: Any, **named: Any) -> Any:
             self._draws += 1
             outcome = self._chance.outcome(self._purpose, (self._step, self._draws))
-            sample = getattr(self._generator, method)(*arguments, **named)
+            sample = getattr(self._stand_in, method)(*arguments, **named)
             if outcome is None:
                 return sample
             if method == "shuffle":
@@ -116,20 +92,6 @@ class _RecordedStream:
         return draw
 
 
-_EXTREMES = {0: 0.0, 1: 1 - 2**-53}
-"""Two stand-ins draw the ends of the unit interval, so that a rare event is not overlooked."""
-
-
-class _StandIn(np.random.Generator):
-    def __init__(self, seed: int, extreme: float | None) -> None:
-        super().__init__(np.random.PCG64(seed))
-        self._extreme = extreme
-
-    def random(self, *arguments: Any, **named: Any) -> Any:
-        drawn = super().random(*arguments, **named)
-        return drawn if self._extreme is None else drawn * 0 + self._extreme
-
-
 def _is_text(value: object) -> bool:
     return np.asarray(value).dtype.kind == "U"
 
@@ -140,19 +102,54 @@ class _PastMove(Frozen):
     seat: str | None = None
 
 
-def replay_history(instance: Playable, history: Sequence[object], record: object) -> Any:
-    """The state after `history`, where `record` has the outcomes of chance, or is a `Chance`."""
-    chance = record if isinstance(record, Chance) else RecordedChance.of(record)
+def replay_history(
+    instance: Rules[Any], history: Sequence[object], facts: Mapping[str, Any], seat: str | None
+) -> Any:
+    """The state after `history`, as far as `seat` can know it; by default, the next to move.
+
+    Each entry is an action or `{action, message, seat}`. The fact `chance` has the outcomes of
+    chance, or is the `Chance` of a trial.
+    """
+    if others := sorted(facts.keys() - {"chance"}):
+        raise InputError(f"{instance.name} takes a history alone, not {', '.join(others)}")
+    chance = _chance_in(facts.get("chance", {}))
     stepper = Stepper(instance, chance)
-    for index, entry in enumerate(history):
-        with located(f"history[{index}]"):
-            _play(stepper, entry if isinstance(entry, Mapping) else {"action": entry})
-    if isinstance(chance, RecordedChance) and (purpose := next(chance.undrawn(), None)):
-        raise InputError(f"chance: {purpose!r} has more outcomes than this history draws")
+    try:
+        for index, entry in enumerate(history):
+            with located(f"history[{index}]"):
+                _play(stepper, entry if isinstance(entry, Mapping) else {"action": entry})
+    finally:
+        # A move may only seem illegal because of a stand-in, so a lacking outcome is named first.
+        if isinstance(chance, _RecordedChance):
+            chance.check(_secrets(instance, stepper.state, seat))
+    if isinstance(chance, _RecordedChance):
+        chance.check_all_drawn()
     return stepper.state
 
 
-def _play(stepper: Stepper[Playable], entry: Mapping[Any, Any]) -> None:
+def next_seat(instance: Rules[Any], state: object) -> str:
+    """The first seat that is to move or, when the trial is over, the first of all."""
+    return (instance.movers(state) or instance.seats)[0]
+
+
+def _chance_in(record: object) -> Chance:
+    if isinstance(record, Chance):
+        return record
+    if not isinstance(record, Mapping):
+        raise InputError("chance must map each purpose to the list of its outcomes")
+    listed = {k: v if isinstance(v, list | tuple) else [v] for k, v in record.items()}
+    return _RecordedChance(0, outcomes=listed)
+
+
+def _secrets(instance: Rules[Any], state: object, seat: str | None) -> frozenset[str]:
+    """The draws and parts of the state that the seat still cannot see. A showdown ends that."""
+    seat = seat or next_seat(instance, state)
+    if not instance.movers(state) or has_revealed(instance, state, seat):
+        return frozenset()
+    return frozenset(instance.hidden_from(seat) - type(instance).model_fields.keys())
+
+
+def _play(stepper: Stepper[Rules[Any]], entry: Mapping[Any, Any]) -> None:
     if not (movers := stepper.movers):
         raise InputError("the game was already over")
     past = validated(_PastMove, entry)

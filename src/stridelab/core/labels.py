@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from stridelab.core.errors import shorten
-from stridelab.core.records import Cell
-from stridelab.core.seat import Seat
-from stridelab.core.spaces import format_action
+from stridelab.core.records import Cell, Seat
+from stridelab.errors import shorten
+from stridelab.text.display import format_action
 
 MAX_VALUE_LENGTH = 32
 

@@ -1,19 +1,73 @@
-"""What is known of a finished trial."""
+"""What a run records: who filled each seat, in which cell, and how each trial went."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, field_validator
 
 from stridelab.core.events import Decided, Event
-from stridelab.core.seat import Seat
-from stridelab.core.subjects import Subject
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.figures.subjects import Subject
+from stridelab.values import Frozen
 
 Bounds: TypeAlias = tuple[float, float]
 Basis: TypeAlias = Literal["regret", "payoff", "decisions"]
+
+
+_OWN_SETTING_OF = {
+    "model": "model",
+    "temperature": "temperature",
+    "top_p": "top_p",
+    "max_tokens": "max_tokens",
+    "max_completion_tokens": "max_tokens",
+    "max_output_tokens": "max_tokens",
+}
+_FIXED_FIELDS = ("messages", "input", "contents", "stream", "n")
+_SECRET_FIELD = re.compile(r"(api.?key|authorization|password|secret)s?$", re.IGNORECASE)
+
+
+class Seat(Frozen):
+    """An agent design with its options and, if it uses one, a model with its settings."""
+
+    agent: str
+    options: dict[str, Any] = Field(default_factory=dict)
+    model: str | None = None
+    base_url: str | None = None
+    temperature: float | None = Field(None, ge=0, le=2)
+    max_tokens: int | None = Field(None, ge=1)
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
+    retries: int = Field(2, ge=0, le=20)
+    """How many times a bad reply is sent back."""
+    prompts: dict[str, str] = Field(default_factory=dict)
+    """The user's own wording, by prompt name."""
+    top_p: float | None = Field(None, gt=0, le=1)
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further fields for the body of each request to the seat's model."""
+
+    @field_validator("extra_body")
+    @classmethod
+    def _check_extra_body(cls, fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in fields:
+            if name in _OWN_SETTING_OF:
+                raise ValueError(f"leave out {name}, and use the setting {_OWN_SETTING_OF[name]}")
+            if name in _FIXED_FIELDS:
+                raise ValueError(f"{name} cannot be changed")
+            if _SECRET_FIELD.search(name):
+                raise ValueError(
+                    f"{name} would be stored with the run; put keys in the provider's variable, "
+                    "or in its extra headers, such as COMPATIBLE_EXTRA_HEADERS"
+                )
+        return fields
+
+    @property
+    def label(self) -> str:
+        return f"{self.agent}@{self.model}" if self.model else self.agent
+
+    def base_url_of(self, model: str) -> str | None:
+        """A further model shares the seat's address only if it has none of its own."""
+        return self.base_url if model == self.model or model.startswith("compatible:") else None
 
 
 class Result(Frozen):
@@ -35,9 +89,9 @@ class Losses(Frozen):
     own: float
     random: float
     basis: Basis
-    mixed: bool = omitted_if_default(False)
+    mixed: bool = False
     """Whether the equilibrium may mix, so that a predictable seat can lose nothing."""
-    hindsight: bool = omitted_if_default(False)
+    hindsight: bool = False
     """Whether optimal play knows more than the seat does."""
 
     @property
@@ -63,7 +117,7 @@ class Trial(Frozen):
     result: Result
     learned: dict[str, JsonValue] = Field(default_factory=dict)
     """What each seat carries to the next trial of its series."""
-    losses: dict[str, Losses] | None = omitted_if_default(None)
+    losses: dict[str, Losses] | None = None
     """By seat. None if they were not measured when the trial was played."""
 
     @property
@@ -85,9 +139,9 @@ class Cell(Frozen):
     """Consecutive trials that share what the agents learn."""
     repeat_instance: bool = False
     """Whether a series meets one instance again and again."""
-    seed: int | None = omitted_if_default(None, ge=0)
+    seed: int | None = Field(None, ge=0)
     """Where it is not the experiment's."""
-    instances: tuple[dict[str, Any], ...] = omitted_if_default(())
+    instances: tuple[dict[str, Any], ...] = ()
     """A data set: what each of its instances adds to `parameters`."""
 
 

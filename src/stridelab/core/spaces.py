@@ -3,16 +3,17 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from pydantic import Field
 
-from stridelab.core.errors import DecisionError, shorten
-from stridelab.core.mixtures import mixture, stated_probabilities
 from stridelab.core.multiples import round_down, round_nearest, round_up
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.errors import DecisionError, shorten
+from stridelab.text.display import format_action
+from stridelab.text.mixtures import mixture, stated_probabilities
+from stridelab.values import Frozen
 
 Action: TypeAlias = str | int | float | tuple[float, ...]
 
@@ -25,7 +26,7 @@ class OneOf(Frozen):
 
     type: Literal["one-of"] = "one-of"
     options: tuple[str | int, ...]
-    mixable: bool = omitted_if_default(False)
+    mixable: bool = False
     """Whether a probability for each option is an answer too. The trial then draws from them."""
 
     def check(self, value: object) -> Action:
@@ -70,7 +71,7 @@ class Amount(Frozen):
     high: float
     whole: bool = False
     alternatives: tuple[str, ...] = ()
-    step: float | None = omitted_if_default(None, gt=0)
+    step: float | None = Field(None, gt=0)
     """If set, only its multiples are legal, and `check` gives them exactly as they are typed."""
 
     def check(self, value: object) -> Action:
@@ -110,9 +111,9 @@ class Vector(Frozen):
     weights: tuple[float, ...] = ()
     at_least: float = 0.0
     """With `weights`, only lists whose weighted sum reaches this are legal."""
-    step: float | None = omitted_if_default(None, gt=0)
+    step: float | None = Field(None, gt=0)
     """If set, each number must be a multiple of it."""
-    labels: tuple[str, ...] = omitted_if_default(())
+    labels: tuple[str, ...] = ()
     """What each number stands for, where the game names them."""
 
     def check(self, value: object) -> Action:
@@ -189,15 +190,6 @@ Space: TypeAlias = Annotated[OneOf | Amount | Vector | Text | Nothing, Field(dis
 """`check` returns a value as a legal action or raises a `DecisionError` that says why not."""
 
 
-def format_action(action: object) -> str:
-    """An action or result as people read it, rounded to ten significant digits."""
-    if isinstance(action, float):
-        return f"{action:.10g}"
-    if isinstance(action, Sequence) and not isinstance(action, str):
-        return f"[{', '.join(map(format_action, action))}]"
-    return str(action)
-
-
 def _folded(text: str) -> str:
     return text.strip().casefold()
 
@@ -248,3 +240,7 @@ def _illegal(value: object, space: Space) -> DecisionError:
     huge = isinstance(value, int) and value.bit_length() > 256
     shown = "that number" if huge else shorten(format_action(value))
     return DecisionError("illegal", f"{shown} is not legal: it must be {space.describe()}")
+
+
+Mix: TypeAlias = Mapping[str, float]
+"""A weight for each option that is used. The weights need not add up to 1."""

@@ -6,24 +6,15 @@ moves come from.
 
 import json
 from collections.abc import Mapping
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
+from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, OneOf
 from stridelab.core.view import View
 
-
-class Playable(Protocol):
-    """The methods of `Rules` that play needs."""
-
-    def start(self, chance: Chance) -> Any: ...
-    def movers(self, state: Any) -> tuple[str, ...]: ...
-    def view(self, state: Any, seat: str) -> View: ...
-    def advance(self, state: Any, moves: Mapping[str, Move], chance: Chance) -> Any: ...
-
-
-InstanceT = TypeVar("InstanceT", bound=Playable)
+InstanceT = TypeVar("InstanceT", bound=Rules[Any])
 
 
 class Stepper(Generic[InstanceT]):
@@ -64,7 +55,7 @@ class Stepper(Generic[InstanceT]):
         self._sealed: dict[str, Move] = {}
 
 
-def first_view(instance: Playable, seat: str) -> View:
+def first_view(instance: Rules[Any], seat: str) -> View:
     """What `seat` sees at the start of a sample trial, for checks that are made before play."""
     return Stepper(instance, Chance(0)).view(seat)
 

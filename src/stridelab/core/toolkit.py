@@ -4,15 +4,15 @@ import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import JsonValue
 
 from stridelab.core.decision import Move
-from stridelab.core.errors import StridelabError
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen, summary_of
 from stridelab.core.view import View
+from stridelab.errors import StridelabError
+from stridelab.values import Frozen, summary_of
 
 ViewT = TypeVar("ViewT", bound=View)
 
@@ -62,10 +62,6 @@ class Operation(Frozen, Generic[MemoryT]):
     It must be safe to repeat, and never solve a whole problem. A program calls `AddReward` as
     `add_reward(...)`. Arguments named in `WorkingMemory.ranges` are checked before `run`.
     """
-
-    reads: ClassVar[tuple[str, ...]] = ()
-    writes: ClassVar[tuple[str, ...]] = ()
-    """An author may list here the parts of working memory that it uses. Nothing checks them."""
 
     @abstractmethod
     def run(self, memory: MemoryT) -> JsonValue:

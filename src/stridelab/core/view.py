@@ -8,7 +8,7 @@ from pydantic import SerializeAsAny
 
 from stridelab.core.presentation import Features, NumericActions, numbers_in
 from stridelab.core.spaces import Action, Nothing, Space
-from stridelab.core.values import Frozen
+from stridelab.values import Frozen
 
 
 class View(Frozen):

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 import yamlcore
 
-from stridelab.core.errors import InputError, located, warn
+from stridelab.errors import InputError, located, warn
 from stridelab.files.paths import BACKSLASH_REMEDY
 
 MAX_FILE_BYTES = 500 * 2**20

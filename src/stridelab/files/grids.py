@@ -15,7 +15,7 @@ from pathlib import Path
 from sys import intern
 from typing import Any, TypeAlias
 
-from stridelab.core.errors import InputError, located, shorten, warn
+from stridelab.errors import InputError, located, shorten, warn
 from stridelab.files.documents import MAX_FILE_BYTES, parse_json, read_bytes, read_text
 
 MAX_ROWS = 5_000_000

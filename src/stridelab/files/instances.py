@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from stridelab.core.errors import InputError, located, shorten
-from stridelab.core.numerals import readings
+from stridelab.errors import InputError, located, shorten
 from stridelab.files.documents import parse_assignments, parse_json, parse_yaml, read_text
 from stridelab.files.tables import Row, read_table
+from stridelab.text.numerals import readings
 
 Listing: TypeAlias = dict[str, Any]
 """Instances by their places, such as `line 3`."""

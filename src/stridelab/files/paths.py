@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 BACKSLASH_REMEDY = (
     "Between double quotes a backslash starts an escape, such as \\n for a new line: write the "

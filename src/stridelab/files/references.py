@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.files.paths import typed_path
 
 _FILE_NAME = re.compile(r"(\S{1,200} )?\S{1,200}\.[A-Za-z]\w{1,7}")

@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
-from stridelab.core.errors import InputError, located, shorten, warn
-from stridelab.core.numerals import DECIMAL_COMMA_CURRENCY, decimal_marks, readings
+from stridelab.errors import InputError, located, shorten, warn
 from stridelab.files.grids import MAX_COLUMNS, Cell, Grid, Line, column_name, read_grids
+from stridelab.text.numerals import DECIMAL_COMMA_CURRENCY, decimal_marks, readings
 
 T = TypeVar("T")
 

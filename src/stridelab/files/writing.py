@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stridelab.core.errors import StridelabError
+from stridelab.errors import StridelabError
 
 
 @contextmanager

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from stridelab.core.data_set import MAX_INSTANCES, DataSet
-from stridelab.core.errors import InputError, located
-from stridelab.core.game import Game
+from stridelab.core.game import Game, variant_of
 from stridelab.core.rules import Rules
+from stridelab.errors import InputError, located
 from stridelab.files.documents import DOCUMENT_SUFFIXES
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.instances import Listing, as_keys, lists_parameters, numbered, read_instances
@@ -33,15 +33,10 @@ __all__ = [
     "game_from_text",
     "is_described",
     "make_game",
+    "own_source",
     "rules_of",
     "starter_file",
 ]
-
-_RESERVED = """
-    auction auction-first-price auction-second-price bargaining bargaining-multi bargaining-private
-    connect dictator lottery-gamble lottery-people map-trust mdp mdp-unknown planning repeated-trust
-    risky-dictator tic-tac-toe tool-use trust trust-society vcg
-"""
 
 
 class _Games(Registry[Rules[Any]]):
@@ -71,7 +66,7 @@ class _Games(Registry[Rules[Any]]):
             super().add(named_game(name))
 
 
-GAMES = _Games("game", Rules, __name__, reserved=_RESERVED)  # type: ignore[type-abstract]
+GAMES = _Games("game", Rules, __name__)  # type: ignore[type-abstract]
 
 
 def make_game(
@@ -118,14 +113,24 @@ def rules_of(reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
     if not is_described(reference) or folder is None:
         return rules
     with located(rules.name):
-        return rules.variant({TEXT: read_source(reference, folder)})
+        return variant_of(rules, {TEXT: read_source(reference, folder)})
+
+
+@runtime_checkable
+class ReadsSources(Protocol):
+    def read_source(self, source: str, folder: Path) -> Mapping[str, Any] | None:
+        """A class method: the parameters in a source other than JSON or YAML, if it knows it."""
+
+
+def own_source(rules: type[Rules[Any]], source: str, folder: Path) -> Mapping[str, Any] | None:
+    return rules.read_source(source, folder) if isinstance(rules, ReadsSources) else None
 
 
 def _from_file(
     rules: type[Rules[Any]], given: Mapping[str, Any], source: str, folder: Path
 ) -> Game:
     path, names = typed_path(source, folder), list(rules.model_fields)
-    parameters = None if lists_parameters(path, names) else rules.read_source(source, folder)
+    parameters = None if lists_parameters(path, names) else own_source(rules, source, folder)
     if parameters is not None:
         with located(source):
             return Game(rules, {**parameters, **given})

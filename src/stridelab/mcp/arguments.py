@@ -11,9 +11,9 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from stridelab.core.errors import InputError, located, shorten, unknown_name
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
+from stridelab.errors import InputError, located, shorten, unknown_name
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.references import with_files_read

@@ -6,17 +6,17 @@ from typing import Any
 from stridelab.agents.base.context import Outside
 from stridelab.agents.base.design import DESIGNS
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError, located
 from stridelab.core.events import Decided, Event
 from stridelab.core.game import Game
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
 from stridelab.core.stepper import first_view
 from stridelab.core.view import View
+from stridelab.errors import InputError, located
 from stridelab.mcp.sessions import Session
 from stridelab.models.pool import ModelPool
 from stridelab.runs.experiment import make_cell
-from stridelab.runs.seating import seat_game, with_seats
+from stridelab.runs.seating import seat_game, stated_seats, with_seats
 from stridelab.runs.trial import TrialPlan, play_trial
 
 CLIENT = "human"
@@ -34,7 +34,7 @@ def plan_client_trial(game: Game, seat: str, opponent: str, seed: int) -> TrialP
         with located("opponent"):
             raise InputError(f"choose an agent that needs no model: {', '.join(programs)}")
     instance, wishes = game.sample, {seat: CLIENT}
-    seating = instance.seating()
+    seating = stated_seats(instance)
     for role in game.seats:
         stated = seating.get(role, {}).get("agent")
         best = "reference" if game.rules.toolkit_for(first_view(instance, role)) else "random"

@@ -4,10 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.spaces import Nothing
 from stridelab.core.toolkit import OperationError
-from stridelab.core.values import Frozen
+from stridelab.errors import DecisionError, InputError
 from stridelab.mcp.arguments import (
     GameLoader,
     GameName,
@@ -21,6 +20,7 @@ from stridelab.mcp.paging import Pager
 from stridelab.mcp.sessions import Session, Sessions
 from stridelab.reasoning.demonstration import describe_problem
 from stridelab.reasoning.workspace import Workspace, describe_call, describe_range
+from stridelab.values import Frozen
 
 CALLS_SHOWN = 10
 

@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import BaseModel, Field, JsonValue
 from pydantic_core import to_jsonable_python
 
-from stridelab.core.errors import InputError, shorten, unknown_name
-from stridelab.core.values import Frozen
+from stridelab.errors import InputError, shorten, unknown_name
 from stridelab.mcp.arguments import Count, Written
+from stridelab.values import Frozen
 
 MAX_CHARACTERS = 6000
 """The size limit of one text or one piece of data in a result."""

@@ -8,10 +8,9 @@ from pydantic import Field
 from stridelab.agents.base.replies import read_value
 from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Decided
 from stridelab.core.records import Trial
-from stridelab.core.values import Frozen
+from stridelab.errors import DecisionError, InputError
 from stridelab.mcp.arguments import (
     GameLoader,
     GameName,
@@ -24,6 +23,7 @@ from stridelab.mcp.arguments import (
 from stridelab.mcp.client_trial import ClientTrial, plan_client_trial
 from stridelab.mcp.paging import Pager
 from stridelab.mcp.sessions import Sessions
+from stridelab.values import Frozen
 
 
 class Verdict(Frozen):

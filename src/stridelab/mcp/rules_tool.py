@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from stridelab.api.problems import game_from_rules, solve_instance
-from stridelab.core.values import Frozen
 from stridelab.games import RULES_FORMAT
 from stridelab.mcp.arguments import Against, RiskTolerance, read_json
 from stridelab.mcp.paging import Pager
 from stridelab.mcp.solve_tools import tables_in_words
 from stridelab.reasoning.thoughts import code_blocks
+from stridelab.values import Frozen
 
 OPTIONS_SHOWN = 30
 

@@ -12,9 +12,7 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
 
 import stridelab
-from stridelab.core.errors import StridelabError, shorten, unknown_name
-from stridelab.core.text import printable
-from stridelab.core.values import Frozen, explain
+from stridelab.errors import StridelabError, shorten, unknown_name
 from stridelab.mcp.arguments import GameLoader
 from stridelab.mcp.negotiation_tool import negotiate
 from stridelab.mcp.operation_tools import OperationTools
@@ -23,6 +21,8 @@ from stridelab.mcp.play_tools import PlayTools
 from stridelab.mcp.rules_tool import RULES_DESCRIPTION, RulesTool
 from stridelab.mcp.sessions import Sessions
 from stridelab.mcp.solve_tools import SolveTools
+from stridelab.text.display import printable
+from stridelab.values import Frozen, explain
 
 MAX_ERROR_LENGTH = 2000
 INSTRUCTIONS = """\

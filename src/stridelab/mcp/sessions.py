@@ -2,12 +2,12 @@
 
 from itertools import count
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.values import Frozen
 from stridelab.core.view import View
+from stridelab.errors import InputError, shorten
 from stridelab.games import GAMES
 from stridelab.mcp.arguments import SessionId
 from stridelab.reasoning.workspace import Workspace
+from stridelab.values import Frozen
 
 MAX_SESSIONS = 16
 

@@ -6,10 +6,8 @@ from pydantic import Field, TypeAdapter
 
 from stridelab.api.catalog import describe_game
 from stridelab.api.problems import solve_instance
-from stridelab.core.exhibits import Table
 from stridelab.core.rules import Rules, Solution
-from stridelab.core.spaces import format_action
-from stridelab.core.values import Frozen, summary_of
+from stridelab.figures.data import Table
 from stridelab.games import GAMES
 from stridelab.mcp.arguments import (
     Against,
@@ -22,6 +20,8 @@ from stridelab.mcp.arguments import (
     read_json,
 )
 from stridelab.mcp.paging import Pager
+from stridelab.text.display import format_action
+from stridelab.values import Frozen, summary_of
 
 FILES_LISTED = 100
 LONG_TABLE = 1500

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from stridelab.core.errors import InputError
-from stridelab.core.text import encodable
+from stridelab.errors import InputError
 from stridelab.memory.embedding import DIMENSIONS, Vectors
+from stridelab.text.display import encodable
 
 APPLICATION_ID = int.from_bytes(b"SLmm")
 FORMAT_VERSION = 1

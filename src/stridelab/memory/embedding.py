@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.core.errors import RunStoppedError, needs_extra, shorten
-from stridelab.core.text import encodable
+from stridelab.errors import RunStoppedError, needs_extra, shorten
+from stridelab.text.display import encodable
 
 Vectors: TypeAlias = NDArray[np.float32]
 """A vector a row."""

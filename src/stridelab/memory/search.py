@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from stridelab.core.errors import needs_extra
+from stridelab.errors import needs_extra
 from stridelab.memory.embedding import Vectors
 
 EXACT_LIMIT = 2**16

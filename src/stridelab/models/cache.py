@@ -5,15 +5,13 @@ import sqlite3
 import threading
 import time
 import warnings
-from contextlib import suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
 
-from stridelab.core.values import digest
-from stridelab.models.finish_reasons import is_server_fault
 from stridelab.models.protocol import Model, Reply, Request
+from stridelab.values import digest
 
 FILE_NAME = "replies-1.sqlite"
 BUSY_SECONDS = 5
@@ -30,15 +28,10 @@ class ReplyCache:
 
     def get(self, key: str) -> Reply | None:
         row = self._execute("SELECT reply FROM replies WHERE key = ?", key)
-        if row is None:
+        try:
+            return row and Reply.model_validate_json(row[0])
+        except ValidationError:
             return None
-        with suppress(ValidationError):
-            reply = Reply.model_validate_json(row[0])
-            # Earlier versions kept replies that the server had broken off.
-            if reply.finish != "stop" or not is_server_fault(reply.detail):
-                return reply
-        self._execute("DELETE FROM replies WHERE key = ?", key)
-        return None
 
     def put(self, key: str, reply: Reply) -> None:
         """Store `reply`, unless `key` has one already, which another run may have used."""

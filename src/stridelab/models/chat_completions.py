@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from stridelab.core.text import encodable
 from stridelab.models.protocol import Message, Request, Token
+from stridelab.text.display import encodable
 
 Json = dict[str, Any]
 

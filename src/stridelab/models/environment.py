@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 

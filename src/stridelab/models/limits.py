@@ -13,9 +13,9 @@ from typing import NamedTuple, Protocol
 
 from pydantic import Field
 
-from stridelab.core.errors import RunStoppedError
-from stridelab.core.values import Frozen
+from stridelab.errors import RunStoppedError
 from stridelab.models.protocol import Wait
+from stridelab.values import Frozen
 
 MINUTE = 60.0
 

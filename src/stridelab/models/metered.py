@@ -4,7 +4,7 @@ import asyncio
 import logging
 from typing import Protocol
 
-from stridelab.core.errors import ProviderError
+from stridelab.errors import ProviderError
 from stridelab.models.limits import Limiter, Spend
 from stridelab.models.prices import BATCH_PRICE_SHARE, Price, listed_cost
 from stridelab.models.protocol import Reply, Request

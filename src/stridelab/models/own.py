@@ -2,7 +2,7 @@
 
 import inspect
 
-from stridelab.core.errors import InputError, ProviderError, StridelabError, shorten
+from stridelab.errors import InputError, ProviderError, StridelabError, shorten
 from stridelab.models.protocol import Model, Reply, Request
 
 _REQUIRED_FORM = (

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from stridelab.core.errors import InputError, located, shorten, unknown_name
+from stridelab.errors import InputError, located, shorten, unknown_name
 from stridelab.models.cache import FILE_NAME, Cached, ReplyCache
 from stridelab.models.home import home
 from stridelab.models.limits import Caps, Limiter, LocalLimiter

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from stridelab.core.values import Frozen
 from stridelab.models.providers import PROVIDERS, address_of
+from stridelab.values import Frozen
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice

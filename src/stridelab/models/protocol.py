@@ -4,7 +4,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from pydantic import Field, JsonValue
 
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.values import Frozen
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -74,7 +74,7 @@ class Request(Frozen):
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
     seed: int = 0
     """Differs between trials and between repeats, so that samples stay independent."""
-    top_logprobs: int = omitted_if_default(0, ge=0, le=20)
+    top_logprobs: int = Field(0, ge=0, le=20)
     """How many of the likeliest tokens to report at each step, where the server can."""
 
     @property
@@ -115,7 +115,7 @@ class Reply(Frozen):
     cached: bool = False
     """Whether it came from the cache across runs, so that nothing was paid this time."""
     opaque: JsonValue = None
-    tokens: tuple[Token, ...] = omitted_if_default(())
+    tokens: tuple[Token, ...] = ()
     """The text token by token, if the request set `top_logprobs` and the server gave them."""
 
     def as_message(self) -> Message:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Literal, TypeAlias
 from urllib.parse import urlsplit
 
-from stridelab.core.errors import InputError, needs_extra
+from stridelab.errors import InputError, needs_extra
 from stridelab.models.environment import headers_in, setting
 
 Reasoning: TypeAlias = Literal["never", "optional", "always"]

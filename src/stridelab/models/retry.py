@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from stridelab.core.errors import ProviderError, RunStoppedError
-from stridelab.core.values import Frozen
+from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.protocol import Model, Reply, Request, Wait
+from stridelab.values import Frozen
 
 ATTEMPTS_AT_A_DEAD_ADDRESS = 4
 

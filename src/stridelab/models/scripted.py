@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from stridelab.core.errors import ProviderError
+from stridelab.errors import ProviderError
 from stridelab.models.protocol import Reply, Request
 
 

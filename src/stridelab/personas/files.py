@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from stridelab.core.errors import InputError, located, warn
-from stridelab.core.values import validated
+from stridelab.errors import InputError, located, warn
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, parse_yaml, read_text
 from stridelab.files.grids import TABLE_SUFFIXES, column_name, read_grids
 from stridelab.files.tables import Columns, Row
 from stridelab.personas.generator import Population
 from stridelab.personas.persona import MAX_PERSONAS, Persona, plain_label
+from stridelab.values import validated
 
 PERSONA_SUFFIXES = (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES)
 

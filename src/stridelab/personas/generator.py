@@ -15,8 +15,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.errors import unknown_name
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import unknown_name
 from stridelab.personas.persona import Persona
 from stridelab.personas.vocabulary import (
     DEFAULT_VALUES,
@@ -24,6 +23,7 @@ from stridelab.personas.vocabulary import (
     GIVEN_NAMES,
     OTHER_GIVEN_NAMES,
 )
+from stridelab.values import Frozen, validated
 
 BLOCK = 20
 MAX_ATTRIBUTES = 40

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from stridelab.core.events import Event, Note
-from stridelab.core.values import Frozen
+from stridelab.values import Frozen
 
 MAX_PERSONAS = 10_000
 """The most that a list or file may hold. The generator has no limit."""

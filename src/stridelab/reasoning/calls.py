@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, JsonValue
 
-from stridelab.core import gbnf
-from stridelab.core.errors import DecisionError, shorten
 from stridelab.core.events import Call
+from stridelab.errors import DecisionError, shorten
 from stridelab.reasoning.workspace import plain
+from stridelab.text import gbnf
 
 MAX_CALL_LENGTH = 4000
 MAX_RESULT_LENGTH = 2000

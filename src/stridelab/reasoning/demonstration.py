@@ -12,17 +12,17 @@ from pydantic import Field, JsonValue
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.events import Call
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
-from stridelab.core.spaces import format_action
 from stridelab.core.stepper import Stepper
 from stridelab.core.toolkit import Example, Toolkit, WorkingMemory
-from stridelab.core.values import Frozen, validated
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, located
 from stridelab.files.documents import read_document
 from stridelab.reasoning.workspace import Workspace, describe_variables
+from stridelab.text.display import format_action
+from stridelab.values import Frozen, validated
 
 DEMONSTRATION_SEED = -1
 """Runs take seeds from zero up, so none meets a demonstration's draws."""

@@ -6,9 +6,9 @@ calls and any answer, so it keeps a small model's syntax right and tells it noth
 
 from collections.abc import Mapping, Sequence
 
-from stridelab.core import gbnf
 from stridelab.core.toolkit import Toolkit
 from stridelab.reasoning.calls import call_grammar
+from stridelab.text import gbnf
 
 MAX_INDENT = 4
 MAX_LISTED_VALUES = 200

@@ -11,10 +11,10 @@ from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
-from stridelab.core.errors import shorten
-from stridelab.core.text import encodable
+from stridelab.errors import shorten
 from stridelab.reasoning.python.limits import is_a_limit
-from stridelab.reasoning.python.translation import Translation, Usage, original_line, translate
+from stridelab.reasoning.python.translation import Usage, original_line, translate
+from stridelab.text.display import encodable
 
 if TYPE_CHECKING:
     from pydantic_monty import Monty, MontyError, MontySession
@@ -52,13 +52,9 @@ class Sandbox:
 
     Between programs it is a few bytes, not a process, so thousands can be alive at once.
     The clock is frozen and `random` is seeded, so a replayed trial takes the same course.
-    Without `translates`, programs get only the Python that Monty itself has.
     """
 
-    def __init__(
-        self, seed: int = 0, max_seconds: float = MAX_SECONDS, *, translates: bool = True
-    ) -> None:
-        self._translates = translates
+    def __init__(self, seed: int = 0, max_seconds: float = MAX_SECONDS) -> None:
         self._usage = Usage()
         self._seed = seed
         self._max_seconds = max_seconds
@@ -78,10 +74,8 @@ class Sandbox:
         """
         import pydantic_monty as monty
 
-        code = Translation("", encodable(program), self._usage)
-        if self._translates:
-            # `answer` ends the program, so nothing calls it from inside `max` or `map`.
-            code = translate(code.program, self._usage, frozenset(functions) - {"answer"})
+        # `answer` ends the program, so nothing calls it from inside `max` or `map`.
+        code = translate(encodable(program), self._usage, frozenset(functions) - {"answer"})
         if code.usage.has_objects:
             functions = {name: _taking_numbers(function) for name, function in functions.items()}
         printed: list[str] = []
@@ -126,7 +120,7 @@ class Sandbox:
             if error is None or not isinstance(error.exception(), TimeoutError | MemoryError):
                 self._state, self._usage = session.dump(), code.usage
         fault = None if error is None else self._explain(error, max_calls)
-        unsupported = self._translates and error is not None and is_a_limit(error.exception())
+        unsupported = error is not None and is_a_limit(error.exception())
         return Execution(
             shown="" if value is None else _brief(_with_numbers(value)),
             printed="".join(printed),

@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from functools import lru_cache
 
-from stridelab.core.errors import DecisionError
+from stridelab.errors import DecisionError
 
 FENCE = "```"
 

@@ -9,14 +9,13 @@ from typing import Any, NoReturn
 
 from pydantic import JsonValue, ValidationError
 
-from stridelab.core.errors import shorten, unknown_name
 from stridelab.core.events import Call, Thought
-from stridelab.core.spaces import format_action
-from stridelab.core.text import encodable
 from stridelab.core.toolkit import Operation, OperationError, Toolkit
-from stridelab.core.values import explain
 from stridelab.core.view import View
+from stridelab.errors import shorten, unknown_name
 from stridelab.reasoning.sandbox import Sandbox
+from stridelab.text.display import encodable, format_action
+from stridelab.values import explain
 
 CALLS_KEPT_AT_EACH_END = 20
 RESULTS_SHOWN = 6

@@ -16,14 +16,14 @@ from typing import Any
 
 import stridelab
 from stridelab.agents.base.context import Query
-from stridelab.core.errors import (
+from stridelab.core.records import Trial
+from stridelab.errors import (
     InputError,
     ProviderError,
     RunStoppedError,
     StridelabError,
     needs_extra,
 )
-from stridelab.core.records import Trial
 from stridelab.models.limits import Limiter, Spend
 from stridelab.models.protocol import Wait
 from stridelab.runs.store import Entry, Store

@@ -17,9 +17,9 @@ from pydantic import JsonValue
 
 import stridelab
 from stridelab.agents.base.context import Outside, Query
-from stridelab.core.errors import InputError, ProviderError, RunStoppedError, StridelabError
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Trial
+from stridelab.errors import InputError, ProviderError, RunStoppedError, StridelabError
 from stridelab.models.limits import Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Wait
@@ -146,7 +146,6 @@ class _Run:
 
     models: ModelPool | None = None
     cells: dict[str, tuple[Cell, Game, int]] = field(default_factory=dict)
-    edition: int = 1
     trials_in_play: int = 0
 
 
@@ -175,7 +174,7 @@ async def _play(channel: _Channel, name: str, cell: str, number: int, learned: A
         assert run.models is not None
         plan = TrialPlan(*run.cells[cell], number, learned)
         with blaming_plugins(plan.place):
-            return await play_and_measure(plan, Outside(run.models, journal, edition=run.edition))
+            return await play_and_measure(plan, Outside(run.models, journal))
     finally:
         run.trials_in_play -= 1
 
@@ -185,7 +184,6 @@ def _load_cell(run: _Run, version: str, experiment_json: str, settings_json: str
         raise InputError(f"a worker has stridelab {stridelab.__version__}, but this is {version}")
     experiment = Experiment.model_validate_json(experiment_json)
     (cell,) = experiment.cells
-    run.edition = experiment.edition
     run.cells[cell.id] = cell, experiment.games()[cell.id], experiment.seed_of(cell)
     if run.models is None:
         limiter = _RemoteLimiter()

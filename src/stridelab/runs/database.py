@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from stridelab.core.errors import InputError, StridelabError
+from stridelab.errors import InputError, StridelabError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_PLAUSIBLE_VERSION = 100
 FILE_NAME = "run.sqlite"
 BUSY_SECONDS = 30
@@ -64,13 +64,16 @@ def connect(path: Path, *, writing: bool) -> sqlite3.Connection:
         database.execute("PRAGMA synchronous = NORMAL")
         database.execute(f"PRAGMA query_only = {not writing}")
         (version,) = database.execute("PRAGMA user_version").fetchone()
-    if version != FORMAT_VERSION:
+        if writing and 1 <= version < FORMAT_VERSION:
+            # What is written from now on is in today's format, which earlier releases cannot read.
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    if not 1 <= version <= FORMAT_VERSION:
         database.close()
         if not FORMAT_VERSION < version <= MAX_PLAUSIBLE_VERSION:
             raise damaged(path, "it has no format version")
         raise InputError(
-            f"{path}: written in format {version} by a newer stridelab, and this one reads format "
-            f"{FORMAT_VERSION}; upgrade stridelab"
+            f"{path}: written in format {version} by a newer stridelab, and this one reads formats "
+            f"up to {FORMAT_VERSION}; upgrade stridelab"
         )
     return database
 

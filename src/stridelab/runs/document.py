@@ -5,11 +5,11 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import Field, JsonValue
 
-from stridelab.core.errors import located
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import located
 from stridelab.runs.experiment import MAX_TRIALS
 from stridelab.runs.seating import parse_seat_spec, without_stale_server
 from stridelab.runs.settings import Settings
+from stridelab.values import Frozen, validated
 
 Layer: TypeAlias = dict[str, Any]
 """The keys of a `Setup` that one source gives: a file, a block, a grid's level or the flags."""

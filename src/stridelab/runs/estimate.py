@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
-from stridelab.core.exhibits import Table
 from stridelab.core.game import Game
 from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell
-from stridelab.core.values import Frozen, digest
+from stridelab.figures.data import Table
 from stridelab.models.pool import split_name
 from stridelab.models.prices import BATCH_PRICE_SHARE, cost_of
 from stridelab.models.providers import listed_reasoning
@@ -18,6 +17,7 @@ from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.rehearsal import Exchange, Manner, rehearse
 from stridelab.runs.settings import Settings
 from stridelab.runs.trial import TrialPlan
+from stridelab.values import Frozen, digest
 
 TRIALS_REHEARSED = 2
 MOST_CHARACTERS_A_TOKEN = 4.5

@@ -11,11 +11,11 @@ from typing import Any
 
 from stridelab.agents.base.context import Outside
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError, ProviderError, RunStoppedError
 from stridelab.core.events import Event
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
 from stridelab.core.view import View
+from stridelab.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models.pool import split_name
 from stridelab.models.protocol import Model, Wait
 from stridelab.models.providers import PROVIDERS
@@ -168,7 +168,7 @@ async def _in_this_process(
         journal = StoredJournal(store, plan.cell.id, plan.number)
         person, on_event = partial(host.ask_person, plan), partial(host.on_event, plan)
         with blaming_plugins(plan.place):
-            outside = Outside(models, journal, person, on_event, edition=store.experiment.edition)
+            outside = Outside(models, journal, person, on_event)
             return await play_and_measure(plan, outside, partial(host.on_state, plan))
 
     try:

@@ -9,15 +9,13 @@ from typing import Any
 from pydantic import Field
 
 from stridelab.agents.base.design import DESIGNS, advisers_in, designs_in
-from stridelab.agents.base.prompts import EDITION
 from stridelab.core.data_set import DataSet
-from stridelab.core.errors import InputError
 from stridelab.core.game import Game
-from stridelab.core.records import Cell
-from stridelab.core.seat import Seat
-from stridelab.core.values import Frozen, digest, omitted_if_default, validated
+from stridelab.core.records import Cell, Seat
+from stridelab.errors import InputError
 from stridelab.games import GAMES
 from stridelab.runs.seating import choice_of
+from stridelab.values import Frozen, digest, validated
 
 MAX_CELLS = 5_000
 MAX_TRIALS = 10_000_000
@@ -29,8 +27,6 @@ class Experiment(Frozen):
     cells: tuple[Cell, ...]
     plugins: tuple[str, ...] = ()
     """The users' own Python files that define its games and agents."""
-    edition: int = omitted_if_default(1, ge=1, le=EDITION)
-    """The version of the agents' wording that its requests are made in."""
 
     @property
     def trials(self) -> int:
@@ -62,15 +58,21 @@ class Experiment(Frozen):
             GAMES.add_file(Path(path))
             DESIGNS.add_file(Path(path))
 
-    def difference_from(self, earlier: "Experiment") -> str | None:
-        """How this differs from `earlier`, unless only by adding trials after its last."""
+    def continuing(self, earlier: "Experiment") -> "Experiment":
+        """This experiment under the ids that `earlier` stored its trials by.
+
+        It raises an `InputError` that says how the two differ, unless only by further trials.
+        """
         if self.seed != earlier.seed:
-            return f"its seed is {earlier.seed}, not {self.seed}"
+            raise InputError(f"its seed is {earlier.seed}, not {self.seed}")
         if len(self.cells) != len(earlier.cells):
-            return f"its number of cells is {len(earlier.cells)}, not {len(self.cells)}"
+            raise InputError(f"its number of cells is {len(earlier.cells)}, not {len(self.cells)}")
+        cells = []
         for new, old in zip(self.cells, earlier.cells, strict=True):
             if new.trials < old.trials:
-                return f"it has {old.trials:,} trials in a cell, which cannot become fewer"
+                raise InputError(
+                    f"it has {old.trials:,} trials in a cell, which cannot become fewer"
+                )
             # A series that spans the whole cell may grow with it.
             before, after = (
                 cell.model_dump(mode="json", exclude={"id", "trials"})
@@ -78,10 +80,9 @@ class Experiment(Frozen):
                 for cell in (old, new)
             )
             if place := _first_difference(before, after):
-                return f"they differ in {'.'.join(place)}"
-            if new.id != old.id:
-                return f"it has the cell {old.id}, not {new.id}"
-        return None
+                raise InputError(f"they differ in {'.'.join(place)}")
+            cells.append(new.model_copy(update={"id": old.id}))
+        return self.model_copy(update={"cells": tuple(cells)})
 
 
 def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -> Cell:
@@ -92,7 +93,10 @@ def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -
     fields = {
         "game": game.name,
         "parameters": game.parameters,
-        "seats": {role: seat.model_dump(mode="json") for role, seat in seats.items()},
+        "seats": {
+            role: seat.model_dump(mode="json", exclude_defaults=True)
+            for role, seat in seats.items()
+        },
         **{key: value for key, value in {"instances": game.instances, **more}.items() if value},
     }
     if more.get("seed") == 0:
@@ -100,7 +104,7 @@ def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -
     agents = "+".join(dict.fromkeys(seat.agent for seat in seats.values()))
     name = re.sub(r"[^\w+-]", "-", f"{game.name}-{agents}")[:48]
     cell_id = f"{name}-{digest(fields)[:8]}"
-    learners = (choice_of(seat).learns(game.rules) for seat in seats.values())
+    learners = (choice_of(seat).learns_in(game.rules) for seat in seats.values())
     if more.get("repeat_instance") or any(learners):
         fields.setdefault("series_length", trials)
     return validated(Cell, {"id": cell_id, "trials": trials, **fields})
@@ -114,9 +118,7 @@ def make_experiment(cells: Sequence[Cell], seed: int) -> Experiment:
         for name in designs_in(dict(seat))
     ]
     plugins = sorted({str(path) for path in files if path is not None})
-    experiment = validated(
-        Experiment, {"seed": seed, "cells": cells, "plugins": plugins, "edition": EDITION}
-    )
+    experiment = validated(Experiment, {"seed": seed, "cells": cells, "plugins": plugins})
     if experiment.trials > MAX_TRIALS:
         raise InputError(f"{experiment.trials:,} trials are more than the limit of {MAX_TRIALS:,}")
     ((commonest, count),) = Counter(cell.id for cell in cells).most_common(1)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from stridelab.core.errors import RunStoppedError
+from stridelab.errors import RunStoppedError
 from stridelab.models.limits import Limiter, Spend
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stridelab.core.errors import InputError, located, shorten
+from stridelab.errors import InputError, located, shorten
 from stridelab.runs.document import Layer, Setup, overlaid, paths_in, read_layer
 from stridelab.runs.experiment import MAX_CELLS
 from stridelab.runs.seating import parse_seat_spec

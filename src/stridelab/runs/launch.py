@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Self
 
 import stridelab
-from stridelab.core.values import Frozen
 from stridelab.files.documents import read_bytes
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.settings import Settings
+from stridelab.values import Frozen
 
 _PACKAGES = ("numpy", "scipy", "pydantic", "pydantic-ai-slim", "pydantic-monty", "xllamacpp")
 

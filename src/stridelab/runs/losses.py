@@ -15,19 +15,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from statistics import fmean
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.base.design import DESIGNS
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Decided
-from stridelab.core.records import Basis, Cell, Losses, Trial
+from stridelab.core.records import Basis, Cell, Losses, Seat, Trial
 from stridelab.core.rules import Rules
-from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, OneOf, Text
 from stridelab.core.stepper import Stepper
+from stridelab.errors import DecisionError, InputError
 from stridelab.models.pool import ModelPool
 from stridelab.runs.seating import choice_of
 from stridelab.runs.trial import TrialPlan, checked_decision, play_trial
@@ -44,6 +43,41 @@ OPTIMAL, RANDOM = Seat(agent="reference"), Seat(agent="random")
 
 Moment: TypeAlias = tuple[Any, Decided]
 """A decision, with the state in which it was made."""
+
+
+@runtime_checkable
+class HasRandomRegret(Protocol):
+    def random_regret(self, seat: str) -> float | None:
+        """The expected regret of a whole trial of random play. None leaves it to playouts."""
+
+
+@runtime_checkable
+class CountsRegret(Protocol):
+    def counted_regret(self, kind: str, regret: float) -> float:
+        """What a decision's regret adds to a seat's loss, where not all regret is payoff."""
+
+
+@runtime_checkable
+class MayMix(Protocol):
+    @property
+    def has_mixed_strategies(self) -> bool:
+        """Whether optimal play may be a mixed strategy."""
+
+
+@runtime_checkable
+class RespondsToRivals(Protocol):
+    def regret_allows_for(self, seat: str, rival: str) -> bool:
+        """Whether the regret of `seat` is right for whoever sits as `rival`, optimal or not."""
+
+
+@runtime_checkable
+class ScoresWithHindsight(Protocol):
+    def knows_the_model(self, seat: str) -> bool:
+        """False if `seat` is scored with knowledge that it lacks, so that no agent can be exact."""
+
+
+def knows_the_model(instance: Rules[Any], seat: str) -> bool:
+    return not isinstance(instance, ScoresWithHindsight) or instance.knows_the_model(seat)
 
 
 async def play_and_measure(
@@ -91,6 +125,10 @@ class _Measurement:
         self._own = [(state, decided) for state, decided in moments if decided.seat == role]
         self._lacks_best = {decided.seat for _, decided in moments if decided.score.best is None}
         self._rng = chance.stream("random moves", role)
+        self._may_mix = isinstance(instance, MayMix) and instance.has_mixed_strategies
+        self._count: Callable[[str, float], float] = lambda kind, regret: regret
+        if isinstance(instance, CountsRegret):
+            self._count = instance.counted_regret
 
     async def losses(self, payoff: float | None) -> Losses | None:
         instance, role = self._instance, self._role
@@ -105,11 +143,15 @@ class _Measurement:
             if decided.outcome != "ok"
         )
         is_assumed = all(
-            seat.agent == OPTIMAL.agent or instance.regret_allows_for(role, other)
+            seat.agent == OPTIMAL.agent
+            or (isinstance(instance, RespondsToRivals) and instance.regret_allows_for(role, other))
             for other, seat in self._rivals.items()
         )
         basis: Basis
-        if is_assumed and (exact := instance.random_regret(role)) is not None:
+        exact = None
+        if is_assumed and isinstance(instance, HasRandomRegret):
+            exact = instance.random_regret(role)
+        if exact is not None:
             basis, own, random = "regret", regret, exact
         elif is_assumed and self._can_play_out():
             basis, own = "regret", regret
@@ -124,12 +166,12 @@ class _Measurement:
             own=own + unearned,
             random=random,
             basis=basis,
-            mixed=instance.has_mixed_strategies,
-            hindsight=not instance.knows_the_model(role),
+            mixed=self._may_mix,
+            hindsight=not knows_the_model(instance, role),
         )
 
     def _counted(self, decided: Decided) -> float:
-        return self._instance.counted_regret(decided.kind, decided.score.regret or 0.0)
+        return self._count(decided.kind, decided.score.regret or 0.0)
 
     def _random_regret(self, state: object) -> float:
         """The mean regret of the legal moves, or of a sample where they are many."""
@@ -142,11 +184,11 @@ class _Measurement:
             count = 1 if isinstance(view.space, Text) else SAMPLED_MOVES
             moves = [view.space.sample(self._rng) for _ in range(count)]
         regrets = (instance.score(state, self._role, move).regret or 0.0 for move in moves)
-        return fmean(instance.counted_regret(view.kind, regret) for regret in regrets)
+        return fmean(self._count(view.kind, regret) for regret in regrets)
 
     def _can_play_out(self) -> bool:
         # The one best move that a score names cannot stand in for a mixed strategy.
-        if self._instance.has_mixed_strategies or len(self._rivals) >= MOST_SEATS_PLAYED_OUT:
+        if self._may_mix or len(self._rivals) >= MOST_SEATS_PLAYED_OUT:
             return False
         return all(
             other not in self._lacks_best if seat.agent == OPTIMAL.agent else _is_scripted(seat)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 FILE_NAME = "name.txt"
 MAX_LENGTH = 80

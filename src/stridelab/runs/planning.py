@@ -8,12 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stridelab.core.errors import InputError, located, unknown_name
 from stridelab.core.game import Game
-from stridelab.core.records import Cell
-from stridelab.core.seat import Seat
-from stridelab.core.text import printable
-from stridelab.core.values import validated
+from stridelab.core.records import Cell, Seat
+from stridelab.errors import InputError, located, unknown_name
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.games import make_game
@@ -27,6 +24,8 @@ from stridelab.runs.seating import check_options_used, fill_seats, provider_of, 
 from stridelab.runs.settings import Settings
 from stridelab.runs.store import Store
 from stridelab.runs.ticks import lacks_a_tick, warn_of_no_tick
+from stridelab.text.display import printable
+from stridelab.values import validated
 
 _PLACES = ("out", "scheduler")
 _SERIES = ("series_length", "repeat_instance")

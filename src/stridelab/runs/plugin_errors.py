@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import entry_points
 
-from stridelab.core.errors import InputError, StridelabError
+from stridelab.errors import InputError, StridelabError
 from stridelab.plugins import FILE_MODULE_PREFIX, imported_files
 
 

@@ -16,8 +16,6 @@ from pydantic import TypeAdapter
 
 from stridelab.core.decision import Decision
 from stridelab.core.records import Trial
-from stridelab.core.text import printable
-from stridelab.core.values import Frozen
 from stridelab.models.limits import Spend
 from stridelab.models.protocol import Reply
 from stridelab.models.remote.batch_log import SubmittedBatch
@@ -25,8 +23,11 @@ from stridelab.runs import database
 from stridelab.runs.database import DamagedError
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.launch import Launch
+from stridelab.runs.migrations import stored_experiment
 from stridelab.runs.salvage import Row, surviving_rows
 from stridelab.runs.settings import Settings
+from stridelab.text.display import printable
+from stridelab.values import Frozen
 
 MAX_BYTES_CHECKED_FOR_READING = 200_000_000
 """A reader opens a larger file unchecked, and hears of damage only if it meets it."""
@@ -108,7 +109,7 @@ def _rebuild(path: Path, target: Path, damage: DamagedError, spare: Experiment |
     """Write the whole rows of `path` to `target`, and say how much that is."""
     settings = _surviving_settings(path)
     stored = next((row[1] for _, row in settings if row[0] == "experiment"), None)
-    experiment = Experiment.model_validate_json(str(stored)) if stored else spare
+    experiment = stored_experiment(str(stored)) if stored else spare
     launches: list[Row] = [row for _, row in reversed(settings) if len(row) == 1]
     if experiment is None:
         raise _beyond_repair(damage, launches)
@@ -159,7 +160,7 @@ def _is_whole(table: str, row: tuple[Any, ...]) -> bool:
             case "launches", (str(data),):
                 Launch.model_validate_json(data)
             case "about", ("experiment", str(data)):
-                Experiment.model_validate_json(data)
+                stored_experiment(data)
             case "about", ("unanswered", str(data)):
                 _SPEND.validate_json(data)
             case "about", (str(key), str(data)):

@@ -16,7 +16,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
 from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
-from stridelab.core.spaces import Action, Nothing, format_action
+from stridelab.core.spaces import Action, Nothing
 from stridelab.core.view import View
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Reply, Request
@@ -24,6 +24,7 @@ from stridelab.reasoning.calls import write_call
 from stridelab.reasoning.demonstration import trace
 from stridelab.reasoning.thoughts import fenced
 from stridelab.runs.trial import TrialPlan, play_trial
+from stridelab.text.display import format_action
 
 Manner: TypeAlias = Literal["able", "careless", "lost"]
 """Answers well at the first try; answers in due form but at random; or never answers."""

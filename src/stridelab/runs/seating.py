@@ -2,21 +2,44 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
+
+from pydantic import JsonValue
 
 from stridelab.agents.base.design import DESIGNS, AgentChoice, options_type
 from stridelab.agents.base.prompts import check_prompt, read_prompts
 from stridelab.core.chance import Chance
-from stridelab.core.errors import InputError, located, shorten, unknown_name
 from stridelab.core.game import Game
-from stridelab.core.seat import Seat
-from stridelab.core.values import validated
+from stridelab.core.records import Seat
+from stridelab.core.rules import Rules
+from stridelab.errors import InputError, located, shorten, unknown_name
 from stridelab.models.pool import PREFIXES
 from stridelab.models.protocol import DEFAULT_MODEL
 from stridelab.models.providers import check_base_url
+from stridelab.values import validated
 
 SeatSpec = str | Mapping[str, Any]
 """`AGENT`, `MODEL`, `AGENT@MODEL`, or some of the fields of a `Seat`."""
+
+
+@runtime_checkable
+class NamesItsAgents(Protocol):
+    def seating(self) -> Mapping[str, Mapping[str, JsonValue]]:
+        """What the instance itself says of its seats: `agent`, `options`, `model` and so on."""
+
+
+@runtime_checkable
+class HasOptionalSeats(Protocol):
+    def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
+        """Parameters that bring optional seats into play when the user names them."""
+
+
+def stated_seats(instance: Rules[Any]) -> Mapping[str, Mapping[str, JsonValue]]:
+    return instance.seating() if isinstance(instance, NamesItsAgents) else {}
+
+
+def parameters_for_seats(instance: Rules[Any], seats: frozenset[str]) -> Mapping[str, Any]:
+    return instance.parameters_for_seats(seats) if isinstance(instance, HasOptionalSeats) else {}
 
 
 def seat_game(
@@ -43,7 +66,7 @@ def fill_seats(
     merged = {}
     for role in game.seats:
         with located(f"seat {role}"):
-            layers = [instance.seating().get(role, {}), parse_seat_spec(specs.get(role, {}))]
+            layers = [stated_seats(instance).get(role, {}), parse_seat_spec(specs.get(role, {}))]
             merged[role] = _merged(shared, layers, folder)
     models = [fields.get("model") for fields in merged.values() if not fields.get("base_url")]
     seats = {}
@@ -58,7 +81,7 @@ def fill_seats(
 
 def with_seats(game: Game, roles: Collection[str]) -> Game:
     """The game in which all of `roles` play."""
-    if added := game.sample.parameters_for_seats(frozenset(roles) - set(game.seats)):
+    if added := parameters_for_seats(game.sample, frozenset(roles) - set(game.seats)):
         game = game.with_parameters(added)
     for role in roles:
         if role not in game.seats:

@@ -5,13 +5,13 @@ from typing import Any
 
 from pydantic import Field
 
-from stridelab.core.values import Frozen, omitted_if_default, validated
 from stridelab.models.limits import Caps, Limiter, Limits, LocalLimiter, Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.prices import Price
 from stridelab.models.protocol import Model, Wait
 from stridelab.models.remote.batch_log import BatchLog
 from stridelab.models.retry import Patience
+from stridelab.values import Frozen, validated
 
 MAX_CONCURRENCY = 4096
 
@@ -21,7 +21,7 @@ class Settings(Frozen):
     """Trials in play at once."""
     cache: bool = True
     """Whether replies are shared with other runs."""
-    batch: bool = omitted_if_default(False)
+    batch: bool = False
     """Whether requests go through the providers' batch APIs, at half the price."""
     max_cost: float | None = Field(default=None, ge=0)
     """US dollars. Like the other caps, it is for the whole run, however often it is resumed."""

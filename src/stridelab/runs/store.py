@@ -14,17 +14,18 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import JsonValue, ValidationError
 
 from stridelab.agents.base.context import Query
-from stridelab.core.errors import InputError
 from stridelab.core.records import Cell, Trial, TrialRecord
-from stridelab.core.text import encodable
-from stridelab.core.values import ValueT, explain
+from stridelab.errors import InputError
 from stridelab.models.limits import Spend
 from stridelab.models.remote.batch_log import SubmittedBatch
 from stridelab.runs import database, recovery
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.launch import Launch
+from stridelab.runs.migrations import stored_experiment
 from stridelab.runs.settings import Settings
+from stridelab.text.display import encodable
+from stridelab.values import ValueT, explain
 
 LOCK_NAME = "run.lock"
 LOCK_SECONDS = 0.5
@@ -98,21 +99,29 @@ class Store:
                 file = recovery.readable_file(file)
             self._database = database.connect(file, writing=lock is not None)
             closing.callback(self._database.close)
-            self.experiment = self._parse(Experiment, self._about("experiment") or "")
+            self.experiment = self._stored_experiment()
             self.games = self.experiment.games()
             self._closing = closing.pop_all()
 
+    def _stored_experiment(self) -> Experiment:
+        try:
+            return stored_experiment(self._about("experiment") or "")
+        except (ValueError, RecursionError) as error:
+            cause = explain(error, Experiment) if isinstance(error, ValidationError) else error
+            raise database.damaged(self._path, f"experiment: {cause}") from None
+
     def _continue_with(self, experiment: Experiment, launch: Launch) -> None:
-        if difference := experiment.difference_from(self.experiment):
+        try:
+            experiment = experiment.continuing(self.experiment)
+        except InputError as difference:
             raise InputError(
                 f"{self.folder}: holds a different experiment ({difference}); choose another folder"
-            )
+            ) from None
         if changed := launch.code_changed_since(self.launches()[-1]):
             raise InputError(
                 f"{self.folder}: was run with another version of {changed[0]}; choose another "
                 "folder, or resume this one to go on with the new code"
             )
-        experiment = experiment.model_copy(update={"edition": self.experiment.edition})
         self._set_about("experiment", experiment.model_dump_json())
         self.experiment, self.games = experiment, experiment.games()
         self.add_launch(launch)

@@ -1,11 +1,22 @@
-"""Warns when an agent that writes its numbers out is to play for continuous amounts."""
+"""The parameters that suit people and agents who write their numbers out, such as a tick."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol, runtime_checkable
 
 from stridelab.agents.base.design import DESIGNS, designs_in
-from stridelab.core.errors import warn
 from stridelab.core.game import Game
-from stridelab.core.seat import Seat
+from stridelab.core.records import Seat
+from stridelab.errors import warn
+
+
+@runtime_checkable
+class SuggestsParameters(Protocol):
+    def suggested_parameters(self) -> Mapping[str, Any]:
+        """Values that suit people, such as a tick of a cent. Forms use them for blank fields."""
+
+
+def suggested_for(game: Game) -> Mapping[str, Any]:
+    return game.sample.suggested_parameters() if isinstance(game.sample, SuggestsParameters) else {}
 
 
 def lacks_a_tick(game: Game, seats: Iterable[Seat]) -> bool:
@@ -13,7 +24,7 @@ def lacks_a_tick(game: Game, seats: Iterable[Seat]) -> bool:
 
 
 def warn_of_no_tick(game: Game) -> None:
-    tick = game.sample.suggested_parameters().get("tick", 0.01)
+    tick = suggested_for(game).get("tick", 0.01)
     warn(
         f"{game.name} has no tick, so amounts are continuous, and an agent that answers in text "
         f"is exact only if it writes nine digits. Give the smallest step, as in --set tick={tick:g}"

@@ -11,13 +11,13 @@ from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.base.design import Design
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Move
-from stridelab.core.errors import DecisionError
 from stridelab.core.events import Decided, Event
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Trial
 from stridelab.core.rules import Rules, score_decision
 from stridelab.core.stepper import Stepper, settled
 from stridelab.core.view import Ending, View
+from stridelab.errors import DecisionError
 from stridelab.runs.seating import choice_of
 
 MAX_DRAWN_CHARACTERS = 1_000_000

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.solvers.backward_induction import BackwardInduction
 from stridelab.solvers.evaluation import expected_payoffs
 from stridelab.solvers.exploitability import is_equilibrium

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from stridelab.core.errors import InputError, shorten
+from stridelab.errors import InputError, shorten
 from stridelab.solvers.tree import NONE, Indices, Tree
 
 

@@ -8,7 +8,7 @@ equivalent of the next stage. Without discounting, that is the certainty equival
 
 import numpy as np
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.solvers.backward_induction import FIRST_LISTED, BackwardInduction
 from stridelab.solvers.equilibrium import Equilibrium
 from stridelab.solvers.evaluation import beliefs, ending_values, shortfall

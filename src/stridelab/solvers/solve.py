@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.solvers import nash
 from stridelab.solvers.backward_induction import FIRST_LISTED, subgame_perfect
 from stridelab.solvers.best_response import best_response

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from stridelab.core.errors import InputError, shorten
+from stridelab.errors import InputError, shorten
 from stridelab.solvers.fixed_point import fixed_point
 from stridelab.solvers.tree import Floats, Mask, Tree, sums
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.solvers.equilibrium import EXACT, Equilibrium, Profile
 from stridelab.solvers.evaluation import shortfall
 from stridelab.solvers.path_following import Problem, limits

@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.core.exhibits import Estimate
+from stridelab.figures.data import Estimate
 from stridelab.stats.intervals import NOISE, TAIL
 from stridelab.stats.samples import Floats, Sample, Values
 

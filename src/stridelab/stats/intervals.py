@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from stridelab.core.exhibits import Estimate
+from stridelab.figures.data import Estimate
 from stridelab.stats.samples import Floats, Sample, Values
 
 TAIL = 0.025

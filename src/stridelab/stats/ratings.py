@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from stridelab.core.exhibits import Estimate
+from stridelab.figures.data import Estimate
 from stridelab.stats.intervals import TAIL
 from stridelab.stats.samples import Floats
 

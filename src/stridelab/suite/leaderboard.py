@@ -9,8 +9,8 @@ from stridelab.analysis.exporting.formats import write_csv
 from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.output_files import replacing
-from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Series, Table
-from stridelab.core.sentences import ranking_in_words
+from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Series, Table
+from stridelab.figures.sentences import ranking_in_words
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.suite.definition import RUNGS
 from stridelab.suite.ranking import League, Placing, leagues, mean_score

@@ -10,10 +10,9 @@ from stridelab.agents.operations.controls import NoDemonstration
 from stridelab.agents.operations.toolkit_design import OperatingDesign
 from stridelab.agents.tool_using.formulate import Formulate
 from stridelab.agents.tool_using.react import React
-from stridelab.core.errors import InputError
 from stridelab.core.game import Game
-from stridelab.core.records import Cell
-from stridelab.core.seat import Seat
+from stridelab.core.records import Cell, Seat
+from stridelab.errors import InputError
 from stridelab.runs.estimate import Forecast, estimate
 from stridelab.runs.experiment import make_cell, make_experiment, people_in
 from stridelab.runs.planning import RunPlan, plan_source

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stridelab.core.exhibits import Estimate
+from stridelab.figures.data import Estimate
 from stridelab.games.stridebench.drawing import LOWEST_SCORE
 from stridelab.stats.intervals import TAIL
 from stridelab.suite.results import Entrant, Instance

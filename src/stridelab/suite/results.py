@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from stridelab.analysis.measures.causes import causes_of
 from stridelab.analysis.measures.tallies import Usage
-from stridelab.core.errors import InputError
 from stridelab.core.events import Asked
 from stridelab.core.labels import seat_labels
-from stridelab.core.records import TrialRecord
-from stridelab.core.seat import Seat
+from stridelab.core.records import Seat, TrialRecord
+from stridelab.errors import InputError
 from stridelab.runs.store import Store
 from stridelab.suite.definition import RUNGS
 

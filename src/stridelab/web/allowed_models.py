@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.seat import Seat
+from stridelab.core.records import Seat
+from stridelab.errors import InputError, shorten
 from stridelab.models.pool import PREFIXES, ModelPool
 from stridelab.models.protocol import DEFAULT_MODEL
 from stridelab.models.providers import PROVIDERS, Endpoint, check_base_url

@@ -7,10 +7,10 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules, Solution
-from stridelab.core.spaces import format_action
+from stridelab.figures.data import Exhibit, Table
+from stridelab.text.display import format_action
 
 
 @dataclass(frozen=True)

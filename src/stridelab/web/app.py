@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from stridelab.analysis.reporting.markup import STYLE
-from stridelab.core.errors import InputError, StridelabError
+from stridelab.errors import InputError, StridelabError
 from stridelab.web.catalogue import scene_styles
 from stridelab.web.guard import Guard
 from stridelab.web.pages import ask, launch, play, results, runs, seat, solve, trials

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from stridelab import games
 from stridelab.core.presentation import Family
-from stridelab.core.values import summary_of
+from stridelab.values import summary_of
 
 _OWN = Family("own", "Your games", rank=0)
 _GAMES_FOLDER = Path(games.__file__).parent

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -51,13 +51,21 @@ class Tally:
     """The class's and the benchmark's, where the choice is an amount."""
 
 
+@runtime_checkable
+class NamesSituations(Protocol):
+    def situation(self, state: Any, seat: str) -> Situation | None:
+        """The decision that `seat` faces. None counts it by its number, beside the best move."""
+
+
 def choices_in(record: TrialRecord) -> Iterator[Choice]:
     """Those that people made in one trial."""
     replay, people, moves = Replay(record), people_in(record.cell), Counter[str]()
     for decided in replay:
         if decided.seat in people and decided.action is not None:
             moves[decided.seat] += 1
-            own = replay.instance.situation(replay.state, decided.seat)
+            own = None
+            if isinstance(replay.instance, NamesSituations):
+                own = replay.instance.situation(replay.state, decided.seat)
             situation = own or _by_number(decided, moves[decided.seat])
             yield Choice(decided.seat, situation, _option(decided.action), own is not None)
 

@@ -11,10 +11,10 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
-from stridelab.core.errors import InputError, located, shorten
-from stridelab.core.numerals import readings
+from stridelab.errors import InputError, located, shorten
 from stridelab.files.documents import parse_yaml
 from stridelab.runs.naming import checked_name
+from stridelab.text.numerals import readings
 from stridelab.web.guard import MAX_UPLOAD_BYTES
 
 ReadT = TypeVar("ReadT")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from stridelab.core.errors import InputError, StridelabError
+from stridelab.errors import InputError, StridelabError
 from stridelab.runs.executor import execute
 from stridelab.runs.store import Store
 from stridelab.web.live_trials import LiveTrials

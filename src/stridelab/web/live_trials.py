@@ -7,11 +7,11 @@ from typing import Any, Self
 
 from stridelab.analysis.replay import Replay
 from stridelab.core.decision import Decision
-from stridelab.core.errors import ProviderError
 from stridelab.core.events import Asked, Decided, Event
 from stridelab.core.records import Cell, Trial, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.view import View
+from stridelab.errors import ProviderError
 from stridelab.models.protocol import Wait
 from stridelab.runs.executor import Host
 from stridelab.runs.trial import TrialPlan

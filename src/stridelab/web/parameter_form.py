@@ -11,13 +11,14 @@ from pydantic import PydanticUserError
 from starlette.exceptions import HTTPException
 
 from stridelab.api.catalog import describe_game
-from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
-from stridelab.core.numerals import in_unit_of
 from stridelab.core.rules import Rules
+from stridelab.errors import InputError, located
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_yaml, read_document
 from stridelab.files.references import FromFile
-from stridelab.games import GAMES, make_game
+from stridelab.games import GAMES, make_game, own_source
+from stridelab.runs.ticks import suggested_for
+from stridelab.text.numerals import in_unit_of
 from stridelab.web.form_data import Submission, read_number
 from stridelab.web.rendering import shown, typed
 
@@ -124,7 +125,7 @@ def controls_of(rules: type[Rules[Any]]) -> list[Control]:
 def suggesting_controls(rules: type[Rules[Any]]) -> list[Control]:
     """The controls of a form that leads to play, in which a blank takes the game's suggestion."""
     try:
-        suggested = Game(rules, {}).sample.suggested_parameters()
+        suggested = suggested_for(Game(rules, {}))
     except InputError:  # Some parameter is required.
         suggested = {}
     return [replace(c, suggested=suggested.get(c.name)) for c in controls_of(rules)]
@@ -154,7 +155,7 @@ def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
                 if control.kind not in ("switch", "choice") or value != untouched:
                     given[control.name] = value
     game = make_game(rules.name, given, folder=None)
-    if suggests and (suggested := game.sample.suggested_parameters()):
+    if suggests and (suggested := suggested_for(game)):
         return make_game(rules.name, {**suggested, **given}, folder=None)
     return game
 
@@ -162,7 +163,7 @@ def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
 def _read_instance(rules: type[Rules[Any]], path: Path) -> Mapping[str, Any]:
     """The parameters in an uploaded instance file, which may not refer to other files."""
     if path.suffix.lower() not in DOCUMENT_SUFFIXES:
-        if (parameters := rules.read_source(path.name, path.parent)) is None:
+        if (parameters := own_source(rules, path.name, path.parent)) is None:
             raise InputError(
                 f"{path}: {rules.name} cannot read this kind of file; use JSON or YAML"
             )

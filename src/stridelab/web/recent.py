@@ -3,7 +3,7 @@
 import secrets
 from typing import Generic, TypeVar
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 ResultT = TypeVar("ResultT")
 

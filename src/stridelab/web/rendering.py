@@ -15,10 +15,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 
 from stridelab.analysis.reporting import markup
-from stridelab.core.exhibits import Exhibit, format_number
 from stridelab.core.labels import player_name
 from stridelab.core.multiples import round_down, round_up
-from stridelab.core.text import printable
+from stridelab.figures.data import Exhibit, format_number
+from stridelab.text.display import printable
 from stridelab.web.catalogue import own_title
 
 SHOWN_DIGITS = 6

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
-from stridelab.core.values import digest
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.naming import given_name
+from stridelab.values import digest
 
 MAX_DEPTH = 3
 

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from stridelab.core.errors import shorten
 from stridelab.core.labels import player_name
-from stridelab.core.records import Cell
-from stridelab.core.seat import Seat
-from stridelab.core.values import digest
+from stridelab.core.records import Cell, Seat
+from stridelab.errors import shorten
 from stridelab.runs.experiment import Experiment
+from stridelab.values import digest
 from stridelab.web.rendering import shown
 
 MAX_VALUE_LENGTH = 60

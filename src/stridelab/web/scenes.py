@@ -1,12 +1,19 @@
 """Draws a seat's view with its game's own template, or in its own words if there is none."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from markupsafe import Markup
 
-from stridelab.core.presentation import Audience
+from stridelab.core.presentation import Audience, Scene
 from stridelab.web.live_trials import LiveTrial
 from stridelab.web.rendering import render
+
+
+@runtime_checkable
+class HasScenes(Protocol):
+    def scene(self, states: Sequence[Any], seat: str, audience: Audience) -> Scene | None:
+        """A drawing of what `seat` sees in the last of `states`. None shows the view's words."""
 
 
 class Drawing(NamedTuple):
@@ -15,7 +22,8 @@ class Drawing(NamedTuple):
 
 
 def scene(match: LiveTrial, seat: str, audience: Audience) -> Drawing:
-    own = match.instance.scene(match.states, seat, audience)
+    instance = match.instance
+    own = instance.scene(match.states, seat, audience) if isinstance(instance, HasScenes) else None
     html = render(
         own.template if own else "scene.html",
         view=match.view(seat),

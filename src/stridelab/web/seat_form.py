@@ -10,13 +10,14 @@ from urllib.parse import quote
 
 from stridelab.agents.base.design import DESIGNS, AgentChoice, Design, Options, options_type
 from stridelab.core.chance import Chance
-from stridelab.core.errors import InputError, located
 from stridelab.core.game import Game
+from stridelab.core.records import Seat
 from stridelab.core.rules import Rules
-from stridelab.core.seat import Seat
 from stridelab.core.view import View
+from stridelab.errors import InputError, located
 from stridelab.personas.generator import generate_personas
 from stridelab.personas.persona import Persona
+from stridelab.runs.seating import stated_seats
 from stridelab.web.catalogue import summary
 from stridelab.web.form_data import Submission
 from stridelab.web.parameter_form import read_game
@@ -41,7 +42,7 @@ def seat_fields(game: Game, form: Submission) -> list[SeatField]:
     start = instance.start(Chance(0))
     for index, role in enumerate(game.seats):
         designs = _designs_for(instance.view(start, role))
-        wished = instance.seating().get(role, {})
+        wished = stated_seats(instance).get(role, {})
         usual = str(wished.get("agent", game.rules.default_agent)) if index else PERSON
         chosen = {key: form.text(f"{_field(role)}.{key}") for key in _FIELDS}
         names = [PERSON, *(design.name for design in designs)]

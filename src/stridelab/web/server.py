@@ -4,7 +4,7 @@ import socket
 
 import uvicorn
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.web.app import create_app
 from stridelab.web.site import Site
 

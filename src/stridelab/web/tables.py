@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from stridelab.core.errors import InputError, StridelabError
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import InputError, StridelabError
 from stridelab.files.documents import read_document
 from stridelab.models.protocol import Wait
 from stridelab.runs.experiment import people_in
 from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store
+from stridelab.values import Frozen, validated
 from stridelab.web.class_choices import Choice, choices_in
 from stridelab.web.jobs import Jobs
 from stridelab.web.live import Signal

@@ -13,7 +13,7 @@ import pytest
 from support.auctions import auction, bidder, rule
 
 import stridelab as sl
-from stridelab.core.exhibits import Estimate
+from stridelab.figures.data import Estimate
 from stridelab.games.auction import Auction
 from stridelab.models.scripted import ScriptedModel
 from stridelab.runs.store import Store

@@ -13,7 +13,7 @@ import stridelab as sl
 from stridelab.contract import check_game
 from stridelab.contract.walks import walk
 from stridelab.core.chance import Chance
-from stridelab.core.errors import DecisionError
+from stridelab.errors import DecisionError
 from stridelab.models.scripted import ScriptedModel
 
 PAIR = bidder("Ann"), bidder("Bob")

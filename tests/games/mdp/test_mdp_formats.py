@@ -10,13 +10,12 @@ from scipy.sparse import csc_matrix, save_npz
 from support.files import FILES
 
 import stridelab as sl
-from stridelab.core.errors import InputWarning
-from stridelab.core.values import digest
+from stridelab.errors import InputWarning
 
 OBLONG = json.loads((FILES / "f1-oblong.json").read_text())
 BY_ACTION, REWARDS = np.array(OBLONG["transitions"]), np.array(OBLONG["rewards"])
 
-pytestmark = pytest.mark.filterwarnings("ignore::stridelab.core.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stridelab.errors.InputWarning")
 
 
 def value(**given):
@@ -151,10 +150,11 @@ def test_pickles_and_damaged_arrays_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mdp", "mdp-unknown", "vcg"])
-def test_a_fingerprint_is_the_digest_of_the_whole_json(name):
+def test_a_fingerprint_follows_the_numbers_however_they_were_given(name):
     game = sl.game(name, states=["caf\u00e9", 'a "b"'])
-    instance = game.instance(1, 2)
-    assert game.fingerprint(instance) == digest([name, instance.model_dump_json()])
+    drawn, other = game.instance(1, 2), game.instance(1, 3)
+    stored = game.completed(game.drawn(drawn))
+    assert game.fingerprint(drawn) == game.fingerprint(stored) != game.fingerprint(other)
 
 
 @pytest.mark.parametrize("discount", [1, 0.9])

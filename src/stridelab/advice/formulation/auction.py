@@ -5,7 +5,7 @@ from typing import Any
 
 from stridelab.advice.form import Passage
 from stridelab.advice.route import Advice, in_their_word, money, solved
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 _EQUILIBRIUM = (
     "Each rival's value is private, and equally likely to be anywhere in the range.",

@@ -14,7 +14,7 @@ from stridelab.advice.formulation.reading import Reading, agree, point_of_differ
 from stridelab.advice.formulation.resemblance import resemblances
 from stridelab.advice.quantities import Quantity
 from stridelab.agents.base.context import Context
-from stridelab.core.errors import DecisionError
+from stridelab.errors import DecisionError
 
 LEAST_RESEMBLANCE = 0.15
 CLOSE = 0.7

@@ -18,8 +18,8 @@ from pydantic import Field
 from stridelab.advice.answer import Value
 from stridelab.advice.form import Measure, Passage, can_be
 from stridelab.advice.quantities import Quantity, find_quantities, folded
-from stridelab.core.errors import DecisionError, shorten
-from stridelab.core.values import Frozen
+from stridelab.errors import DecisionError, shorten
+from stridelab.values import Frozen
 
 UNKNOWN = "unknown"
 NONE = "none"

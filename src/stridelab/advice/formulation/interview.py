@@ -10,9 +10,9 @@ from stridelab.advice.quantities import folded, sentences
 from stridelab.advice.splitting import asks
 from stridelab.advice.weighing import AnswerT, bare, weigh
 from stridelab.agents.base.context import Asking, Context
-from stridelab.core import gbnf
-from stridelab.core.errors import DecisionError, shorten
+from stridelab.errors import DecisionError, shorten
 from stridelab.models.protocol import Message, assistant, system, user
+from stridelab.text import gbnf
 
 NOT_STATED = "not stated"
 LONGEST_LIST = 12

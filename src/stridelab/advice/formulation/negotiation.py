@@ -7,9 +7,9 @@ from typing import Any
 from stridelab.advice.form import Passage
 from stridelab.advice.route import Advice, in_their_word, money
 from stridelab.advice.routes.negotiation import RATIONAL, Negotiation, adaptive_advice
-from stridelab.core.errors import InputError
 from stridelab.core.game import Game
 from stridelab.core.spaces import Action
+from stridelab.errors import InputError
 from stridelab.games import make_game
 from stridelab.games.bargaining.terms import Side, gain_at, opposite
 from stridelab.reasoning.demonstration import trace

@@ -24,9 +24,9 @@ from stridelab.advice.formulation.negotiation import advise_offer, advise_share
 from stridelab.advice.formulation.reading import Reading
 from stridelab.advice.formulation.solving import Wanted, advise_from_rules
 from stridelab.advice.route import Advice, money
-from stridelab.core.errors import InputError, unknown_name
-from stridelab.core.values import Frozen
+from stridelab.errors import InputError, unknown_name
 from stridelab.files.documents import parse_yaml
+from stridelab.values import Frozen
 
 _BUILT_IN: Mapping[str, Callable[[Mapping[str, Any], Passage], Advice]] = {
     "negotiation": advise_offer,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from stridelab.advice.answer import Parameter, Value
 from stridelab.advice.form import Passage
 from stridelab.advice.quantities import Quantity
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.described.rules_file.script import Script, read_script
 
 STRUCTURAL = (0, 1, 2, 3, 10, 100, 1000)

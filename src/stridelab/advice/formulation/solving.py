@@ -5,13 +5,13 @@ from typing import Literal
 from stridelab.advice.answer import Value, in_words
 from stridelab.advice.form import Passage
 from stridelab.advice.route import Advice, money, percent
-from stridelab.core.errors import InputError, unknown_name
-from stridelab.core.exhibits import Exhibit, Table
-from stridelab.core.values import Frozen
+from stridelab.errors import InputError, unknown_name
+from stridelab.figures.data import Exhibit, Table
 from stridelab.games import make_game
 from stridelab.games.described.first_choice import PLAYER, FirstChoice, first_choice
 from stridelab.games.described.references import TEXT
 from stridelab.games.described.rules import Described
+from stridelab.values import Frozen
 
 GAME_NAME = "rules-file"
 OPTIONS_SHOWN = 12

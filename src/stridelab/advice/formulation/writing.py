@@ -22,12 +22,12 @@ from stridelab.advice.quantities import find_quantities
 from stridelab.advice.route import Advice
 from stridelab.agents.base.context import Asking, Context, Conversation
 from stridelab.agents.base.replies import last_json_object, usable_text
-from stridelab.core.errors import DecisionError, InputError
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import DecisionError, InputError
 from stridelab.files.documents import parse_json
 from stridelab.games.described.rules_format import RULES_FORMAT
 from stridelab.models.protocol import Reply, system, user
 from stridelab.reasoning.thoughts import code_blocks
+from stridelab.values import Frozen, validated
 
 REPLY_TOKENS = 3000
 TEMPERATURES = (0.0, 0.8, 0.8)

@@ -19,9 +19,9 @@ from stridelab.advice.routes.haggling import (
     read_side,
 )
 from stridelab.advice.routes.negotiation import RATIONAL
-from stridelab.core.errors import located
-from stridelab.core.exhibits import Table
 from stridelab.core.game import Game
+from stridelab.errors import located
+from stridelab.figures.data import Table
 from stridelab.games import make_game
 from stridelab.games.bargaining.terms import SIDES, opposite
 from stridelab.games.mdp.parameters import ProcessRules

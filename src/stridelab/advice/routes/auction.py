@@ -8,7 +8,7 @@ from stridelab.advice.form import BESIDE_THE_POINT, Form, Passage, Slot, can_be,
 from stridelab.advice.quantities import Quantity
 from stridelab.advice.route import Advice, SolverRoute, money, percent, solved
 from stridelab.advice.routes.parties import FIRST_PERSON, party_of
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS
 from stridelab.games.auction.sealed.rules import Sealed
 

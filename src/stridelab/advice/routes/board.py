@@ -7,7 +7,7 @@ from typing import Any
 from stridelab.advice.form import Form, Passage, Slot, can_be
 from stridelab.advice.quantities import Quantity
 from stridelab.advice.route import Advice, SolverRoute, solved
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.connect.rules import ENDINGS
 
 _TIC_TAC_TOE = r"ti[ck]+[ -]?ta[ck]+[ -]?toe|n[oa]ughts (?:and|&) crosses"

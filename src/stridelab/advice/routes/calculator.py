@@ -10,7 +10,7 @@ from typing import Any
 from stridelab.advice.form import Form, Passage, Slot
 from stridelab.advice.quantities import Quantity, find_quantities, folded
 from stridelab.advice.route import Advice, SolverRoute
-from stridelab.core.errors import DecisionError, InputError, shorten
+from stridelab.errors import DecisionError, InputError, shorten
 
 EXPRESSION = Slot("expression", "the sum", "Which calculation answers it, as in (12 + 3) * 4?")
 

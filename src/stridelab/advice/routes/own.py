@@ -12,9 +12,9 @@ from stridelab.advice.route import Advice, Route
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.replies import usable_text
 from stridelab.agents.tool_using.tools import Function, function_tool
-from stridelab.core.errors import DecisionError, InputError, shorten
-from stridelab.core.values import summary_of
+from stridelab.errors import DecisionError, InputError, shorten
 from stridelab.models.protocol import user
+from stridelab.values import summary_of
 
 MAX_RESULT_CHARACTERS = 2000
 _STEM = 5

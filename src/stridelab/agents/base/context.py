@@ -8,19 +8,19 @@ from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from pydantic import JsonValue
 
-from stridelab.agents.base.prompts import EDITION, Prompt
+from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError, shorten
 from stridelab.core.events import Asked, Event, SentBack
-from stridelab.core.seat import Seat
-from stridelab.core.values import digest
+from stridelab.core.records import Seat
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, shorten
 from stridelab.memory.short_term import ShortTermMemory
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Message, Reply, Request, Tool, assistant, system, user
 from stridelab.models.thinking import split_reasoning
+from stridelab.values import digest
 
 ReadT = TypeVar("ReadT")
 
@@ -65,7 +65,6 @@ class Outside:
     on_event: Callable[[Event], None] = lambda event: None
     rehearsal: bool = False
     """Whether this is a dry run, with made-up replies, in which agents must write no files."""
-    edition: int = EDITION
 
 
 @dataclass(frozen=True)
@@ -118,10 +117,6 @@ class Context:
     @property
     def rehearsing(self) -> bool:
         return self._outside.rehearsal
-
-    @property
-    def edition(self) -> int:
-        return self._outside.edition
 
     def words(self, prompt: Prompt, **values: object) -> str:
         return prompt.fill(self.seat.prompts, values)
@@ -188,7 +183,7 @@ class Context:
                 cost=reply.cost,
             )
         )
-        return _without_reasoning(reply) if self.edition > 1 else reply
+        return _without_reasoning(reply)
 
     async def ask_until_read(
         self,
@@ -289,16 +284,14 @@ class Conversation:
         self._retries_left -= 1
         context = self._context
         context.record(SentBack(outcome=error.outcome, fault=error.fault, reply=self.last_reply))
-        fault = error.fault.rstrip(".")
-        if context.edition > 1:
-            fault = shorten(fault, LONGEST_FAULT)
-            room = max(LONGEST_SENT_BACK, 4 * self._how.answer_tokens)
-            self.messages[-1] = _clipped(self.messages[-1], room)
+        fault = shorten(error.fault.rstrip("."), LONGEST_FAULT)
+        room = max(LONGEST_SENT_BACK, 4 * self._how.answer_tokens)
+        self.messages[-1] = _clipped(self.messages[-1], room)
         self.say(context.words(SEND_BACK, fault=fault, reminder=reminder))
 
 
 def _without_reasoning(reply: Reply) -> Reply:
-    """Providers do this too, but a user's own model does not, nor did older cached replies."""
+    """Providers do this too, but a user's own model does not."""
     text, reasoning = split_reasoning(reply.text)
     return reply.model_copy(update={"text": text, "reasoning": reply.reasoning + reasoning})
 

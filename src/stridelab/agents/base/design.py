@@ -11,12 +11,12 @@ from pydantic import Field, JsonValue, model_validator
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.persona_option import PersonaOption, apply_persona
 from stridelab.core.decision import Decision
-from stridelab.core.errors import located
 from stridelab.core.rules import Rules
-from stridelab.core.values import Frozen, validated
 from stridelab.core.view import Ending, View
+from stridelab.errors import located
 from stridelab.files.references import with_files_read
 from stridelab.plugins import Registry
+from stridelab.values import Frozen, validated
 
 
 class Options(Frozen):
@@ -59,14 +59,9 @@ class Design(ABC):
         return
 
     @classmethod
-    def learns(cls, options: Any) -> bool:
+    def learns_in(cls, options: Any, rules: type[Rules[Any]]) -> bool:
         """Whether `finish` carries something to the next trial, which makes trials a series."""
         return False
-
-    @classmethod
-    def learns_in(cls, options: Any, rules: type[Rules[Any]]) -> bool:
-        """`learns`, for a design that learns in some games only."""
-        return cls.learns(options)
 
     @abstractmethod
     async def decide(self, view: View) -> Decision:
@@ -77,17 +72,11 @@ class Design(ABC):
         return None
 
 
-_RESERVED = """
-    act-only bdi copy-demonstration cot cot-code direct few-shot-cot-code generative greedy human
-    no-demonstration persona planner random random-thoughts react reference reflexion remembering
-    rule self-consistency stride stride-stepwise subgoals tot
-"""
-
 DESIGNS: Registry[Design] = Registry(
     "agent",
     Design,  # type: ignore[type-abstract]
     "stridelab.agents",
-    reserved=_RESERVED,
+    reserved=("human", "random", "reference"),
     grouped=True,
 )
 
@@ -126,9 +115,9 @@ class AgentChoice(Frozen):
             if isinstance(value, AgentChoice):
                 value.check(view)
 
-    def learns(self, rules: type[Rules[Any]] | None = None) -> bool:
+    def learns_in(self, rules: type[Rules[Any]]) -> bool:
         design, options = self._parts()
-        return design.learns(options) if rules is None else design.learns_in(options, rules)
+        return design.learns_in(options, rules)
 
     def start(self, context: Context) -> Design:
         design, options = self._parts()

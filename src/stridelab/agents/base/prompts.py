@@ -5,16 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from stridelab.core.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, located, unknown_name
 from stridelab.files.documents import read_text
-
-EDITION = 2
-"""The version of what agents say to a model. A run keeps the edition that it started with, since
-its stored replies are found by their requests.
-
-2: reasoning is removed from every model's replies before they are repeated, a long reply is
-clipped when it is sent back, and the sandbox translates programs and states its limits.
-"""
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 

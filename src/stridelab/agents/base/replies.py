@@ -11,12 +11,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from stridelab.agents.base.revisions import ANSWER_WORDS, REVISING_WORDS, other_move_chosen
-from stridelab.core.errors import DecisionError, shorten
-from stridelab.core.mixtures import stated_probabilities
-from stridelab.core.numerals import NUMBER_WORDS, is_ratio, readings
-from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector, format_action
+from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector
+from stridelab.errors import DecisionError, shorten
 from stridelab.models.protocol import Reply
 from stridelab.models.thinking import control_token_in, split_reasoning
+from stridelab.text.display import format_action
+from stridelab.text.mixtures import stated_probabilities
+from stridelab.text.numerals import NUMBER_WORDS, is_ratio, readings
 
 LONGEST_VALUE = 400
 LONGEST_ITEM = 60

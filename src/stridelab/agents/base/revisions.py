@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from stridelab.core.errors import DecisionError
-from stridelab.core.numerals import NUMBER_WORDS
 from stridelab.core.spaces import Action, Amount, OneOf, Space, Vector
+from stridelab.errors import DecisionError
+from stridelab.text.numerals import NUMBER_WORDS
 
 ANSWER_WORDS = (
     "answer|antwort|antwoord|respuesta|resposta|risposta|réponse|odpowiedź|ответ|उत्तर"

@@ -14,8 +14,8 @@ LIMITS = Prompt(
 
 def new_sandbox(context: Context, max_seconds: float = MAX_SECONDS) -> Sandbox:
     seed = context.chance.number("sandbox", context.role) % 2**32
-    return Sandbox(seed, max_seconds, translates=context.edition > 1)
+    return Sandbox(seed, max_seconds)
 
 
 def with_sandbox_limits(context: Context, instructions: str) -> str:
-    return f"{instructions}\n\n{context.words(LIMITS)}" if context.edition > 1 else instructions
+    return f"{instructions}\n\n{context.words(LIMITS)}"

@@ -1,8 +1,8 @@
 """Finds the operations that a game offers to a seat."""
 
-from stridelab.core.errors import InputError
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.errors import InputError
 from stridelab.games import GAMES
 
 

@@ -8,9 +8,10 @@ from pydantic import JsonValue
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import DESIGNS, AgentChoice, Design, Options
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError, shorten
-from stridelab.core.spaces import format_action
+from stridelab.core.rules import Rules
 from stridelab.core.view import Ending, View
+from stridelab.errors import DecisionError, InputError, shorten
+from stridelab.text.display import format_action
 
 
 class WrapperOptions(Options):
@@ -40,7 +41,7 @@ class Learner(Design):
         self._inner = options.agent.start(context)
 
     @classmethod
-    def learns(cls, options: Any) -> bool:
+    def learns_in(cls, options: Any, rules: type[Rules[Any]]) -> bool:
         return True
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """The bidder's loop: plan, bid, update beliefs, replan, and learn between auctions."""
 
 from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, JsonValue
 
@@ -10,9 +10,10 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.bdi import forms, wording
 from stridelab.agents.bdi.lessons import MAX_LESSONS, Lessons, read_lesson_file
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
+from stridelab.core.rules import Rules
 from stridelab.core.view import Ending, View
+from stridelab.errors import DecisionError, InputError
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import profit_of
 from stridelab.games.auction.ascending.entries import PlanStrategy
@@ -83,7 +84,7 @@ class Bdi(Design):
         options.lessons_for(view.seat)
 
     @classmethod
-    def learns(cls, options: BdiOptions) -> bool:
+    def learns_in(cls, options: BdiOptions, rules: type[Rules[Any]]) -> bool:
         return options.enable_learning
 
     async def decide(self, view: View) -> Decision:

@@ -12,13 +12,13 @@ from pydantic import BaseModel, ValidationError
 from stridelab.agents.base.replies import last_json_object
 from stridelab.agents.bdi.lessons import MAX_LESSON_LENGTH, MAX_LESSONS
 from stridelab.agents.prompting.answer_line import read_decision
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, shorten, unknown_name
-from stridelab.core.values import explain
+from stridelab.errors import DecisionError, shorten, unknown_name
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.notes import Books, LessonsNote, Priority
 from stridelab.games.auction.ascending.view import AuctionView
+from stridelab.text import gbnf
+from stridelab.values import explain
 
 FormT = TypeVar("FormT", bound=BaseModel)
 ValueT = TypeVar("ValueT")

@@ -6,11 +6,11 @@ from typing import Annotated, TypeAlias
 
 from pydantic import Field
 
-from stridelab.core.errors import InputError, located
-from stridelab.core.values import validated
+from stridelab.errors import InputError, located
 from stridelab.files.documents import parse_json, read_text
 from stridelab.files.tables import read_table
 from stridelab.games.auction.ascending.notes import LessonsNote
+from stridelab.values import validated
 
 MAX_LESSONS = 8
 """The most that a bidder writes. It can be given more."""

@@ -19,15 +19,15 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import labelled, usable_text
 from stridelab.agents.prompting.multi_request import conclude, in_game, numbered, paragraph
 from stridelab.agents.prompting.subgoals import lines_of
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError
 from stridelab.core.events import Note
-from stridelab.core.spaces import format_action
 from stridelab.core.view import View
+from stridelab.errors import DecisionError
 from stridelab.memory.embedding import require_embedder
 from stridelab.memory.stream import Record, Stream, Weights
 from stridelab.personas.generator import Population
+from stridelab.text import gbnf
+from stridelab.text.display import format_action
 
 RATED_AT_ONCE = 20
 UNRATED = 5

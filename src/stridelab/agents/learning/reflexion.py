@@ -6,9 +6,9 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.wrapper import Learner, WrapperOptions, payoff_in_words
 from stridelab.agents.prompting.multi_request import in_game, numbered, paragraph
 from stridelab.core.decision import Decision
-from stridelab.core.errors import shorten
 from stridelab.core.events import Note
 from stridelab.core.view import Ending, View
+from stridelab.errors import shorten
 
 DECISIONS_REVIEWED = 20
 REASONING_REVIEWED = 300

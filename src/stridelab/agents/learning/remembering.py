@@ -9,16 +9,17 @@ import re
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, JsonValue, StrictStr
 
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.wrapper import Learner, WrapperOptions, payoff_in_words
-from stridelab.core.errors import InputError, shorten
 from stridelab.core.events import Note
+from stridelab.core.rules import Rules
 from stridelab.core.view import Ending, View
+from stridelab.errors import InputError, shorten
 from stridelab.files.references import FromFile
 from stridelab.memory.archive import Archive, Memories
 from stridelab.memory.embedding import embedder, require_embedder
@@ -67,8 +68,8 @@ class Remembering(Learner):
     options: MemoryOptions
 
     @classmethod
-    def learns(cls, options: MemoryOptions) -> bool:
-        return options.write or options.agent.learns()
+    def learns_in(cls, options: MemoryOptions, rules: type[Rules[Any]]) -> bool:
+        return options.write or options.agent.learns_in(rules)
 
     async def briefing(self, view: View) -> str:
         context, cue = self.context, _cue(view)

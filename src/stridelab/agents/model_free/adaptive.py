@@ -9,9 +9,9 @@ from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
 from stridelab.core.beliefs import Beliefs, Outset
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError
 from stridelab.core.rules import Rules
 from stridelab.core.view import Ending, View
+from stridelab.errors import InputError
 from stridelab.games import GAMES
 
 

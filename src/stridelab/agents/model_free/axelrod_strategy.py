@@ -7,9 +7,9 @@ from typing import Any
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError, needs_extra, unknown_name
 from stridelab.core.game import Game
 from stridelab.core.view import View
+from stridelab.errors import InputError, needs_extra, unknown_name
 from stridelab.games import GAMES
 from stridelab.games.described.courses import courses_between
 from stridelab.games.described.view import DescribedView

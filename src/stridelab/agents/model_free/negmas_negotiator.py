@@ -16,9 +16,9 @@ import numpy as np
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
 from stridelab.core.decision import TOLERANCE, Decision
-from stridelab.core.errors import DecisionError, InputError, needs_extra, unknown_name
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, needs_extra, unknown_name
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.outcome_grid import OutcomeGrid
 from stridelab.games.bargaining.tactics import PATIENCE

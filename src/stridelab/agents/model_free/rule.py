@@ -4,8 +4,8 @@ from pydantic import Field
 
 from stridelab.agents.base.design import Design, Options
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError
 from stridelab.core.view import View
+from stridelab.errors import InputError
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import DEFAULT_RULE_BIDS, MAX_RULE_BIDS
 from stridelab.games.auction.ascending.view import AuctionView

@@ -4,8 +4,8 @@ from pydantic import Field
 
 from stridelab.agents.base.design import Design, Options
 from stridelab.core.decision import Decision
-from stridelab.core.errors import InputError
 from stridelab.core.view import View
+from stridelab.errors import InputError
 from stridelab.games.bargaining.tactics import (
     ReciprocatingTactic,
     StubbornTactic,

@@ -10,12 +10,12 @@ from typing import Any
 
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.prompts import Prompt
-from stridelab.core import gbnf
-from stridelab.core.errors import DecisionError, shorten
 from stridelab.core.toolkit import Toolkit, WorkingMemory
+from stridelab.errors import DecisionError, shorten
 from stridelab.models.protocol import Message, assistant, system, user
 from stridelab.reasoning.thoughts import code_blocks, fenced, same_code
 from stridelab.reasoning.workspace import describe_variables
+from stridelab.text import gbnf
 
 EDIT_TOKENS = 300
 MOST_EDITS = 3

@@ -10,9 +10,9 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.operations.stride import DemonstrationOptions, ThoughtWriter
 from stridelab.agents.operations.toolkit_design import ThinkingDesign
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.toolkit import Operation, WorkingMemory
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError
 from stridelab.reasoning.thoughts import reasoning_in
 from stridelab.reasoning.workspace import Workspace
 

@@ -12,8 +12,8 @@ from stridelab.agents.base.sandboxes import with_sandbox_limits
 from stridelab.agents.operations import adapting
 from stridelab.agents.operations.toolkit_design import ThinkingDesign, action_of
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError
 from stridelab.files.references import FromFile
 from stridelab.games import GAMES
 from stridelab.models.protocol import Message, Reply, assistant, system, user
@@ -179,5 +179,4 @@ class Stride(ThoughtWriter):
     options: StrideOptions
 
     def examples(self, workspace: Workspace) -> tuple[WorkedExample, ...]:
-        examples = self.options.examples(workspace)
-        return examples if examples or self.context.edition == 1 else (_FORM_OF_A_REPLY,)
+        return self.options.examples(workspace) or (_FORM_OF_A_REPLY,)

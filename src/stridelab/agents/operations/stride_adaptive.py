@@ -1,9 +1,9 @@
 """STRIDE over the steps of `adaptive`."""
 
 from stridelab.agents.operations.stride import Stride
-from stridelab.core.errors import InputError
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.errors import InputError
 from stridelab.games import GAMES
 
 

@@ -18,21 +18,21 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import answer_format, last_json_object
 from stridelab.agents.operations.toolkit_design import OperatingDesign
 from stridelab.agents.prompting.answer_line import answer_grammar, ask_for_decision
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError, unknown_name
 from stridelab.core.events import Call, Thought
 from stridelab.core.rules import Rules
-from stridelab.core.spaces import format_action
 from stridelab.core.toolkit import Operation, Toolkit
-from stridelab.core.values import validated
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, unknown_name
 from stridelab.files.documents import parse_json
 from stridelab.games import GAMES
 from stridelab.models.protocol import system, user
 from stridelab.reasoning.demonstration import Trace, describe_problem, example_traces
 from stridelab.reasoning.thoughts import reasoning_in
 from stridelab.reasoning.workspace import Workspace, describe_call
+from stridelab.text import gbnf
+from stridelab.text.display import format_action
+from stridelab.values import validated
 
 MAX_INSTANCE_CHARACTERS = 12_000
 """As in the paper, a large instance stays in working memory and out of the prompt."""

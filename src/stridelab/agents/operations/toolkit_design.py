@@ -8,10 +8,10 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.sandboxes import new_sandbox
 from stridelab.agents.base.toolkits import find_toolkit
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.errors import DecisionError
 from stridelab.reasoning.thoughts import same_code
 from stridelab.reasoning.workspace import FOLLOW_PLAN, Attempt, Workspace
 

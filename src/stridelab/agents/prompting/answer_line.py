@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import answer_format, labelled, read_action
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.spaces import Amount, OneOf, Space, Text, Vector
 from stridelab.core.view import View
 from stridelab.models.protocol import Message
+from stridelab.text import gbnf
 
 MAX_MESSAGE_LENGTH = 1000
 

@@ -19,17 +19,17 @@ from stridelab.agents.prompting.answer_line import (
     state_problem,
 )
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Thought
 from stridelab.core.rules import Rules
-from stridelab.core.spaces import format_action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError
 from stridelab.games import GAMES
 from stridelab.models.protocol import Message, Reply, assistant, system, user
 from stridelab.reasoning.demonstration import example_traces
 from stridelab.reasoning.sandbox import Execution, Sandbox
 from stridelab.reasoning.thoughts import code_blocks, fenced, same_code
+from stridelab.text.display import format_action
 
 REASONING_TOKENS = 2000
 CODE_SECONDS = 10.0

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.prompting.answer_line import answer_grammar, ask_for_decision, state_format
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.view import View
 from stridelab.models.protocol import Message, system, user
+from stridelab.text import gbnf
 
 PARAGRAPH = gbnf.rules(root=gbnf.LINE)
 PARAGRAPH_TOKENS = 150

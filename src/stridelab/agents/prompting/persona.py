@@ -9,13 +9,13 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.persona_option import PersonaOption, apply_persona
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.prompting.answer_line import ask_for_decision, state_format, value_grammar
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
 from stridelab.core.events import Note
 from stridelab.core.view import View
 from stridelab.models.protocol import system, user
 from stridelab.personas.generator import Population
 from stridelab.personas.persona import BDI_PARTS, BDI_TOPIC
+from stridelab.text import gbnf
 
 SYSTEM = Prompt(
     "persona-system",

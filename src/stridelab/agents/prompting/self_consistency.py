@@ -9,10 +9,11 @@ from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design
 from stridelab.agents.base.wrapper import WrapperOptions
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
-from stridelab.core.spaces import format_action
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError
+from stridelab.games import GAMES
+from stridelab.text.display import format_action
 
 TEMPERATURE = 0.7
 
@@ -39,7 +40,7 @@ class SelfConsistency(Design):
 
     @classmethod
     def check(cls, options: Any, view: View) -> None:
-        if options.agent.learns():
+        if options.agent.learns_in(GAMES.find(view.game)):
             inner = options.agent.agent
             raise InputError(f"{inner} learns across trials, so put {cls.name} inside it instead")
 

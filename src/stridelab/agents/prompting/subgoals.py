@@ -17,13 +17,13 @@ from stridelab.agents.prompting.multi_request import (
     numbered,
     paragraph,
 )
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError
 from stridelab.files.documents import read_text
 from stridelab.files.references import FromFile
+from stridelab.text import gbnf
 
 MAX_SUBGOALS = 50
 

@@ -18,12 +18,12 @@ from stridelab.agents.prompting.multi_request import (
     numbered,
     paragraph,
 )
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError
 from stridelab.core.events import Note
 from stridelab.core.spaces import OneOf
 from stridelab.core.view import View
+from stridelab.errors import DecisionError
+from stridelab.text import gbnf
 
 Line: TypeAlias = tuple[str, ...]
 """A state of the search: the thoughts on the path to it."""

@@ -8,9 +8,9 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.agents.prompting.answer_line import state_problem
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError
 from stridelab.games.described.first_choice import first_choice
 from stridelab.games.described.rules_format import RULES_FORMAT
 from stridelab.games.described.sources import describe

@@ -11,15 +11,15 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.agents.prompting.multi_request import paragraph
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError
 from stridelab.core.events import Note
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError
 from stridelab.games.planning.pddl import Signature, signature, write_plan
 from stridelab.games.planning.solver import cheapest_plan
 from stridelab.games.planning.view import PlanningView
 from stridelab.models.protocol import Message, Reply, assistant, system, user
+from stridelab.text import gbnf
 
 SYSTEM = Prompt(
     "planner-system",

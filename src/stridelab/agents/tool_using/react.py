@@ -28,13 +28,12 @@ from stridelab.agents.tool_using.tools import (
     functions_in,
     operation_tools,
 )
-from stridelab.core import gbnf
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError, unknown_name
 from stridelab.core.events import Call, Thought
-from stridelab.core.spaces import Action, format_action
+from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, unknown_name
 from stridelab.files.documents import parse_json
 from stridelab.games import GAMES
 from stridelab.models.pool import split_name
@@ -49,6 +48,8 @@ from stridelab.reasoning.calls import (
 from stridelab.reasoning.demonstration import describe_problem, example_traces
 from stridelab.reasoning.thoughts import reasoning_in
 from stridelab.reasoning.workspace import Workspace, plain
+from stridelab.text import gbnf
+from stridelab.text.display import format_action
 
 STEP_TOKENS = 400
 CALLS_DEMONSTRATED = 30

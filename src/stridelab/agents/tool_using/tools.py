@@ -21,13 +21,13 @@ from pydantic_core import to_jsonable_python
 
 from stridelab.agents.base.context import Asking, Context
 from stridelab.agents.base.replies import usable_text
-from stridelab.core.errors import DecisionError, InputError, shorten
 from stridelab.core.events import Call
-from stridelab.core.values import Frozen, explain, summary_of
+from stridelab.errors import DecisionError, InputError, shorten
 from stridelab.files.references import FromFile
 from stridelab.models.protocol import Tool, user
 from stridelab.plugins import import_file
 from stridelab.reasoning.workspace import Workspace, plain
+from stridelab.values import Frozen, explain, summary_of
 
 Function: TypeAlias = Callable[..., Any]
 Arguments: TypeAlias = Mapping[str, JsonValue]

@@ -12,9 +12,9 @@ from typing import IO, Any
 from stridelab.analysis.exporting import rows, training
 from stridelab.analysis.exporting.rows import Row
 from stridelab.analysis.output_files import names_folder
-from stridelab.core.errors import InputError, unknown_name
-from stridelab.core.text import printable
+from stridelab.errors import InputError, unknown_name
 from stridelab.runs.store import Store
+from stridelab.text.display import printable
 
 TABLES: Mapping[str, tuple[Callable[[Store], Iterator[Row]], Sequence[str]]] = {
     "decisions": (rows.decision_rows, rows.DECISION_COLUMNS),

@@ -18,16 +18,17 @@ from stridelab.agents.base.design import AgentChoice
 from stridelab.analysis.exporting.rows import Row, chat
 from stridelab.analysis.replay import Replay
 from stridelab.core.chance import Chance
-from stridelab.core.errors import DecisionError
 from stridelab.core.events import Decided
-from stridelab.core.seat import Seat
+from stridelab.core.records import Seat
 from stridelab.core.spaces import Action
-from stridelab.core.values import digest
 from stridelab.core.view import View
+from stridelab.errors import DecisionError
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Message, Reply
 from stridelab.reasoning.thoughts import fenced
+from stridelab.runs.losses import knows_the_model
 from stridelab.runs.store import Store
+from stridelab.values import digest
 
 
 def demonstration_rows(store: Store) -> Iterator[Row]:
@@ -98,7 +99,7 @@ def _best_answers(
         for record in store.records():
             replay = Replay(record)
             for decided in filter(wanted, replay):
-                if decided.score.best is None or not replay.instance.knows_the_model(decided.seat):
+                if decided.score.best is None or not knows_the_model(replay.instance, decided.seat):
                     continue
                 best = _answer(decided.score.best)
                 view = replay.instance.view(replay.state, decided.seat)

@@ -11,14 +11,12 @@ from stridelab.analysis.importing.columns import TableMapping
 from stridelab.analysis.importing.conditions import Conditions
 from stridelab.analysis.importing.subject_table import read_subjects
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError, InputError, located
 from stridelab.core.events import Note
 from stridelab.core.game import Game
-from stridelab.core.recorded import SOURCE, TREATMENT, RecordedAnswer, RecordedTrial, Subject
-from stridelab.core.records import Cell, Trial
-from stridelab.core.seat import Seat
-from stridelab.core.values import validated
+from stridelab.core.records import Cell, Seat, Trial
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, InputError, located
+from stridelab.files.recorded import SOURCE, TREATMENT, RecordedAnswer, RecordedTrial, Subject
 from stridelab.models.pool import ModelPool
 from stridelab.personas.persona import Persona
 from stridelab.runs.database import FILE_NAME
@@ -26,6 +24,7 @@ from stridelab.runs.experiment import make_cell, make_experiment
 from stridelab.runs.opening import RUNS_FOLDER
 from stridelab.runs.store import Store, new_folder
 from stridelab.runs.trial import TrialPlan, play_trial
+from stridelab.values import validated
 
 _Condition: TypeAlias = tuple[Game, list[RecordedTrial]]
 

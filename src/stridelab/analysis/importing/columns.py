@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stridelab.analysis.importing.conditions import Conditions
 from stridelab.analysis.importing.layouts import Export, Record, plain_heading, recognised_export
-from stridelab.core.errors import InputError, shorten, unknown_name, warn
+from stridelab.errors import InputError, shorten, unknown_name, warn
 from stridelab.files.grids import grid_of, read_grids
 from stridelab.files.tables import Columns, MissingColumnsError, Row
 

@@ -1,23 +1,30 @@
 """The games that can be imported, and one `Game` for each experimental condition."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
-from stridelab.core.errors import InputError, located, unknown_name
 from stridelab.core.game import Game
-from stridelab.core.recorded import RecordedTrial
-from stridelab.core.values import digest
+from stridelab.errors import InputError, located, unknown_name
+from stridelab.files.recorded import ImportFormat, RecordedTrial
 from stridelab.games import GAMES, make_game
 from stridelab.personas.persona import plain_label
 from stridelab.runs.experiment import MAX_CELLS
+from stridelab.values import digest
+
+
+@runtime_checkable
+class Importable(Protocol):
+    import_format: ImportFormat
+    """A class attribute: how `stridelab import` reads decisions that were made elsewhere."""
 
 
 class Conditions:
     """Builds each game once. The game and parameters that the user states override a file's."""
 
     def __init__(self, game: str | None, parameters: Mapping[str, Any]) -> None:
-        self.rules = {name: rules for name, rules in GAMES.all().items() if rules.import_format}
-        self.formats = {n: r.import_format for n, r in self.rules.items() if r.import_format}
+        games: dict[str, object] = dict(GAMES.all())
+        self.formats = {n: r.import_format for n, r in games.items() if isinstance(r, Importable)}
+        self.rules = {name: GAMES.find(name) for name in self.formats}
         self.stated_game = None if game is None else self.game_named(game)
         self.stated_parameters = parameters
         self._built: dict[str, Game] = {}

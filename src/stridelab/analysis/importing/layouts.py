@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TypeAlias
 
-from stridelab.core.errors import warn
+from stridelab.errors import warn
 from stridelab.files.grids import Cell, Grid, column_name
 
 Record: TypeAlias = tuple[int, dict[str, Cell]]

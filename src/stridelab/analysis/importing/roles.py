@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from stridelab.analysis.importing.columns import SubjectRows
-from stridelab.core.errors import InputError, shorten, unknown_name, warn
-from stridelab.core.recorded import DecisionColumn
+from stridelab.errors import InputError, shorten, unknown_name, warn
 from stridelab.files.grids import column_name
+from stridelab.files.recorded import DecisionColumn
 from stridelab.files.tables import Row
 
 Pair: TypeAlias = tuple[Row, Row | None]

@@ -14,11 +14,12 @@ from stridelab.analysis.importing.columns import (
 )
 from stridelab.analysis.importing.conditions import Conditions
 from stridelab.analysis.importing.roles import PAIR_COLUMNS, paired_rows
-from stridelab.core.errors import InputError, located, shorten, warn
-from stridelab.core.numerals import is_ratio, readings
-from stridelab.core.recorded import DecisionColumn, RecordedAnswer, RecordedTrial, Subject
+from stridelab.errors import InputError, located, shorten, warn
+from stridelab.files.recorded import DecisionColumn, RecordedAnswer, RecordedTrial, Subject
 from stridelab.files.tables import Row
 from stridelab.personas.persona import plain_label
+from stridelab.runs.seating import parameters_for_seats
+from stridelab.text.numerals import is_ratio, readings
 
 MAX_ID_LENGTH = 200
 
@@ -81,7 +82,9 @@ class _GameRows:
         by_role = any(second for _, second in self._pairs)
         for decision in others[:1]:
             is_seated = decision.seat in standard.seats
-            if by_role and (is_seated or standard.parameters_for_seats(frozenset([decision.seat]))):
+            if by_role and (
+                is_seated or parameters_for_seats(standard, frozenset([decision.seat]))
+            ):
                 self._columns[decision] = self._column(decision.name, DECISION)
             else:
                 self._columns[decision] = (
@@ -92,7 +95,7 @@ class _GameRows:
             for decision in others[:1]
             if any((second or row).has(self._columns[decision]) for row, second in self._pairs)
         )
-        self._implied: dict[str, Any] = dict(standard.parameters_for_seats(answering))
+        self._implied: dict[str, Any] = dict(parameters_for_seats(standard, answering))
         if form.rounds_parameter:
             self._column("round")
             self._implied[form.rounds_parameter] = max(map(_round, rows)) + 1

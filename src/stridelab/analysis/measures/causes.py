@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from stridelab.core.errors import InputError
 from stridelab.core.events import Call, Decided, Thought
 from stridelab.core.records import TrialRecord
+from stridelab.errors import InputError
+from stridelab.runs.losses import knows_the_model
 
 WORST_KEPT = 100
 
@@ -97,7 +98,7 @@ def _holds(result: object, action: object) -> bool:
 
 def _lacks_knowledge(record: TrialRecord, decided: Decided) -> bool:
     try:
-        return not record.instance.knows_the_model(decided.seat)
+        return not knows_the_model(record.instance, decided.seat)
     except InputError:
         # The game's own file has gone, and the events are all there is to go by.
         return False

@@ -13,9 +13,10 @@ from stridelab.analysis.measures.pairs import Pair, pairs_of
 from stridelab.analysis.measures.pooling import shared_units
 from stridelab.analysis.measures.summary import HEADINGS, MAIN_SCORES, heading
 from stridelab.analysis.measures.tallies import CellTally, Metrics
-from stridelab.core.errors import InputError, shorten, unknown_name
-from stridelab.core.exhibits import Entry, Table
 from stridelab.core.labels import distinct_labels
+from stridelab.core.records import Cell
+from stridelab.errors import InputError, shorten, unknown_name
+from stridelab.figures.data import Entry, Table
 from stridelab.stats.differences import FEWEST_UNITS
 
 USUAL_METRICS = ("score", "optimal_rate", "mean_regret", "mean_payoff")
@@ -185,12 +186,22 @@ def _why_unpaired(first: CellTally, second: CellTally) -> str | None:
     both = (one != 0) & (other != 0)
     if first.seed != second.seed:
         return "have different seeds"
-    if not both.any() or (one[both] != other[both]).any():
+    is_same = _draw_alike(first.cell, second.cell) or (one[both] == other[both]).all()
+    if not (both.any() and is_same):
         return "met different instances"
     seats = (seat for tally in (first, second) for seat in tally.cell.seats.values())
     if any(seat.agent == "human" for seat in seats) and len(set(one[both].tolist())) == 1:
         return "hold people whom no instance ties to a trial of the other"
     return None
+
+
+def _draw_alike(first: Cell, second: Cell) -> bool:
+    """Whether one seed gives both the same instances, whichever release took the fingerprints."""
+    one, other = (
+        (cell.game, cell.parameters, cell.instances, cell.repeat_instance and cell.series_length)
+        for cell in (first, second)
+    )
+    return one == other
 
 
 def _compare_pair(

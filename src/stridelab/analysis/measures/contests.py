@@ -7,8 +7,8 @@ from typing import Any
 
 from stridelab.analysis.measures.study import Study
 from stridelab.analysis.measures.tallies import CellTally
-from stridelab.core.exhibits import Chart, Entry, Series, Table
 from stridelab.core.labels import seat_labels
+from stridelab.figures.data import Chart, Entry, Series, Table
 from stridelab.stats.ratings import Rating, ratings
 
 

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
-from stridelab.core.errors import shorten
 from stridelab.core.labels import MAX_VALUE_LENGTH, player_name, seat_settings, short_values
-from stridelab.core.records import Cell
-from stridelab.core.seat import Seat
-from stridelab.core.spaces import format_action
-from stridelab.core.subjects import Level, Subject
+from stridelab.core.records import Cell, Seat
+from stridelab.errors import shorten
+from stridelab.figures.subjects import Level, Subject
+from stridelab.text.display import format_action
 
 _SEATING_FACTORS = ("game", "agent", "model", "player", "player_seat")
 

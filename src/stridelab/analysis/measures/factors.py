@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.core.records import Cell
-from stridelab.core.values import digest
+from stridelab.values import digest
 
 
 def setting(cell: Cell) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 from stridelab.analysis.measures.pooling import Seats, difference, pooled
 from stridelab.analysis.measures.summary import MAIN_SCORES, flat_columns, heading
 from stridelab.analysis.measures.tallies import CellTally
-from stridelab.core.errors import InputError, unknown_name
-from stridelab.core.exhibits import Entry, Table
-from stridelab.core.spaces import format_action
-from stridelab.core.subjects import Level, varied
+from stridelab.errors import InputError, unknown_name
+from stridelab.figures.data import Entry, Table
+from stridelab.figures.subjects import Level, varied
+from stridelab.text.display import format_action
 
 
 def marginal_rows(tallies: Sequence[CellTally], by: Sequence[str]) -> Iterator[dict[str, Any]]:

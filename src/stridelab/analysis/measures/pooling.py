@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stridelab import stats
 from stridelab.analysis.measures.tallies import CellTally
-from stridelab.core.exhibits import Estimate
+from stridelab.figures.data import Estimate
 
 Seats: TypeAlias = Sequence[tuple[CellTally, str]]
 """Cells, each with one of its roles."""

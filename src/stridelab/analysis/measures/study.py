@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from stridelab.analysis.measures.entrants import subjects_of
+from stridelab.analysis.measures.policies import HasListedDecisions
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.rescoring import with_losses
-from stridelab.core.errors import InputError
 from stridelab.core.labels import distinct_labels, numbered
-from stridelab.core.policies import HasListedDecisions
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.core.rules import Rules
-from stridelab.core.subjects import Level, Subject
-from stridelab.core.values import digest
+from stridelab.errors import InputError
+from stridelab.figures.subjects import Level, Subject
 from stridelab.runs.naming import given_name
 from stridelab.runs.store import Store
 from stridelab.stats.intervals import UNITS_THAT_BRACKET_A_MEAN
+from stridelab.values import digest
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from stridelab.analysis.measures.tallies import CellTally, Metrics, SeatTally
-from stridelab.core.exhibits import Entry, Estimate, Table
+from stridelab.figures.data import Entry, Estimate, Table
 
 HEADINGS = {
     "score": "score",

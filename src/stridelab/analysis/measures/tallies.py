@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from stridelab import stats
 from stridelab.core.events import Asked, Decided, Thought
-from stridelab.core.exhibits import Estimate
 from stridelab.core.records import Basis, Bounds, Cell, Losses, Trial
-from stridelab.core.subjects import Subject
+from stridelab.figures.data import Estimate
+from stridelab.figures.subjects import Subject
 
 SCORE = "score"
 

@@ -20,8 +20,8 @@ from stridelab.analysis.reporting.studied import (
     pooled,
     worth_showing_apart,
 )
-from stridelab.core.exhibits import Chart, Estimate, Reference, Series, Table
-from stridelab.core.subjects import (
+from stridelab.figures.data import Chart, Estimate, Reference, Series, Table
+from stridelab.figures.subjects import (
     Subject,
     subject_labels,
     subject_series,

@@ -23,11 +23,11 @@ from rich.cells import cell_len
 
 from stridelab.analysis.reporting.colours import COLOURS, INK, OTHER_COLOURS, QUIET, entrant_colour
 from stridelab.analysis.reporting.fonts import families_for
-from stridelab.core.errors import shorten, warn
-from stridelab.core.exhibits import Chart, Series, format_number
-from stridelab.core.text import printable
-from stridelab.core.values import Frozen, digest
+from stridelab.errors import shorten, warn
+from stridelab.figures.data import Chart, Series, format_number
 from stridelab.stats.samples import Floats
+from stridelab.text.display import printable
+from stridelab.values import Frozen, digest
 
 WIDTH, HEIGHT = 4.3, 2.7
 """Inches, before the legend."""

@@ -1,8 +1,9 @@
 """What a report says, as exhibits in sections, before any of it is drawn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 from stridelab.analysis.measures.causes import RegretByCause
 from stridelab.analysis.measures.comparisons import Question, compare
@@ -20,11 +21,21 @@ from stridelab.analysis.reporting.studied import (
     opponent_table,
     studied_in,
 )
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.records import TrialRecord
+from stridelab.figures.data import Exhibit, Table
 
 MAX_PAIRS = 100
 MEASURED_DIGITS = 4
+
+
+@runtime_checkable
+class HasFigures(Protocol):
+    def exhibits(self, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+        """A class method: the game's own figures, from one pass over a report's trials of it.
+
+        Games that share this method, by inheriting it, get their trials together in one call.
+        They should show the seats in a record's `subjects`, and leave its opponents out.
+        """
 
 
 class Findings:
@@ -75,8 +86,8 @@ class Findings:
         families: defaultdict[object, list[Source]] = defaultdict(list)
         for source, tally in zip(self.study.sources, self.study.tallies, strict=True):
             if tally.trials:
-                method = source.rules and getattr(source.rules.exhibits, "__func__", source.rules)
-                families[method].append(source)
+                method = getattr(source.rules, "exhibits", None)
+                families[source.rules and getattr(method, "__func__", source.rules)].append(source)
         for number, sources in enumerate(families.values(), start=1):
             names = list(dict.fromkeys(source.cell.game for source in sources))
             title = (
@@ -85,7 +96,7 @@ class Findings:
             section = Section(f"game-{number}", title, [])
             if (rules := sources[0].rules) is None:
                 section.notes.append("This game could not be loaded, so its figures are missing.")
-            else:
+            elif isinstance(rules, HasFigures):
                 _add_own_exhibits(section, rules.exhibits, sources)
             yield section
 

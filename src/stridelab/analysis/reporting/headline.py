@@ -18,9 +18,9 @@ from stridelab.analysis.reporting.studied import (
     pooled,
     worth_showing_apart,
 )
-from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Table
-from stridelab.core.sentences import listed, ranking_in_words, span_in_words
-from stridelab.core.subjects import Subject, subject_labels, subject_table, varied
+from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Table
+from stridelab.figures.sentences import listed, ranking_in_words, span_in_words
+from stridelab.figures.subjects import Subject, subject_labels, subject_table, varied
 from stridelab.stats.intervals import TAIL
 
 MAX_ROWS = 12

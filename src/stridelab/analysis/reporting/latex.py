@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from stridelab.core.errors import shorten
-from stridelab.core.exhibits import Table
-from stridelab.core.text import one_line
+from stridelab.errors import shorten
+from stridelab.figures.data import Table
+from stridelab.text.display import one_line
 
 PAGE_WIDTH = 36.5
 """In ems of `\\small` as `_width` counts them, for articles from 10 to 12 points."""

@@ -14,11 +14,10 @@ import stridelab
 from stridelab.analysis.measures.causes import CAUSES, Cause, causes_of
 from stridelab.analysis.reporting.colours import entrant_colour
 from stridelab.core.events import Decided, Event
-from stridelab.core.exhibits import Chart, Exhibit, format_number
 from stridelab.core.records import TrialRecord
-from stridelab.core.spaces import format_action
-from stridelab.core.text import printable
+from stridelab.figures.data import Chart, Exhibit, format_number
 from stridelab.reasoning.workspace import describe_call
+from stridelab.text.display import format_action, printable
 
 STYLE = (files(__package__) / "templates" / "exhibits.css").read_text(encoding="utf-8")
 """Styles exhibits and transcripts. Every selector starts with `.sl-`."""

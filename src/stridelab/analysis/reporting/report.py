@@ -13,9 +13,9 @@ from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html, render
 from stridelab.analysis.reporting.sections import drawn_sections
 from stridelab.analysis.reporting.transcripts import CellTranscripts, fill
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.exhibits import Table
 from stridelab.core.labels import player_name
+from stridelab.errors import InputError, shorten
+from stridelab.figures.data import Table
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.store import Store
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from stridelab.analysis.reporting.markup import exhibit_html
-from stridelab.core.exhibits import Chart, Exhibit, Quotes, Table
+from stridelab.figures.data import Chart, Exhibit, Quotes, Table
 
 MAX_FIGURES = 100
 

@@ -10,9 +10,9 @@ from stridelab.analysis.measures import pooling
 from stridelab.analysis.measures.comparisons import Comparison, Comparisons, difference_columns
 from stridelab.analysis.measures.summary import heading, seat_name
 from stridelab.analysis.measures.tallies import CellTally, SeatTally
-from stridelab.core.exhibits import Entry, Estimate, Table
 from stridelab.core.labels import player_name
-from stridelab.core.subjects import Subject, joined, subject_table, varied
+from stridelab.figures.data import Entry, Estimate, Table
+from stridelab.figures.subjects import Subject, joined, subject_table, varied
 
 MEASURES = {"score": "score", "optimal_rate": "optimal rate", "mean_payoff": "mean payoff"}
 """The first of these that a study has is its headline."""

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from stridelab.analysis.output_files import replacing
 from stridelab.analysis.reporting.latex import latex
-from stridelab.core.exhibits import Chart, Exhibit, Table
-from stridelab.core.text import one_line
+from stridelab.figures.data import Chart, Exhibit, Table
+from stridelab.text.display import one_line
 
 _MARKDOWN = str.maketrans(
     {**{sign: f"\\{sign}" for sign in "\\`*_[]|~$"}, "<": "&lt;", ">": "&gt;", "&": "&amp;"}

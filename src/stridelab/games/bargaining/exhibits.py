@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from stridelab import stats
-from stridelab.core.exhibits import Chart, Exhibit, Series
 from stridelab.core.records import Trial, TrialRecord
-from stridelab.core.subjects import Subject, shared_levels, subject_series, subject_table
-from stridelab.core.values import digest
+from stridelab.figures.data import Chart, Exhibit, Series
+from stridelab.figures.subjects import Subject, shared_levels, subject_series, subject_table
 from stridelab.games.bargaining.history import QUIT
+from stridelab.values import digest
 
 ROUNDS_CHARTED = 30
 MAX_CHARTS = 12

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 from pydantic import AliasChoices, Field
 
 from stridelab.core.decision import Move
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.numerals import readings
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import InputError, shorten
+from stridelab.text.numerals import readings
+from stridelab.values import Frozen, validated
 
 History: TypeAlias = tuple[Move, ...]
 """Offers and responses in turn. `QUIT` may stand for either, and `BREAKDOWN` for an offer."""

@@ -4,9 +4,9 @@ import json
 import math
 import re
 
-from stridelab.core.errors import shorten
-from stridelab.core.numerals import readings
-from stridelab.core.text import printable
+from stridelab.errors import shorten
+from stridelab.text.display import printable
+from stridelab.text.numerals import readings
 
 MAX_MESSAGE_LENGTH = 500
 

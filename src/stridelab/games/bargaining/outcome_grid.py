@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError
 from stridelab.core.multiples import round_down, round_up
 from stridelab.core.spaces import Action
+from stridelab.errors import InputError
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.multi.terms import PackageTerms
 from stridelab.games.bargaining.terms import opposite

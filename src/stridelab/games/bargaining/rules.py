@@ -9,8 +9,7 @@ from pydantic import Field
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import TOLERANCE, Move, Score
-from stridelab.core.errors import InputError, located
-from stridelab.core.exhibits import Exhibit
+from stridelab.core.history import replay_history
 from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Bounds, Result, TrialRecord
@@ -18,6 +17,8 @@ from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.errors import InputError, located
+from stridelab.figures.data import Exhibit
 from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
 from stridelab.games.bargaining.exhibits import ROUNDS_CHARTED, offers_against_equilibrium
 from stridelab.games.bargaining.history import (
@@ -186,7 +187,7 @@ class BargainingRules(Rules[History]):
 
     def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> History:
         """Read a record as people keep it. An offer that follows an offer implies a rejection."""
-        state = super().recall((), facts)
+        state: History = replay_history(self, (), facts, None)
         if isinstance(history, str | Mapping) or not isinstance(history, Iterable):
             raise InputError("history must be a list of offers and responses")
         for index, record in enumerate(history):

@@ -14,10 +14,10 @@ from pydantic import Field
 from stridelab.core.decision import TOLERANCE
 from stridelab.core.distributions import Floats
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen
 from stridelab.games.bargaining.history import QUIT, offers_in
 from stridelab.games.bargaining.terms import opposite
 from stridelab.games.bargaining.view import NegotiationView
+from stridelab.values import Frozen
 
 Claims: TypeAlias = float | Floats
 """One claim, or an array of them for many courses of play at once."""

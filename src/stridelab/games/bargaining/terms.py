@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stridelab.core.multiples import check_step, round_down, round_up
 from stridelab.core.spaces import ROUNDING, Amount, Space
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.values import Frozen
 
 Side: TypeAlias = Literal["buyer", "seller"]
 SIDES: tuple[Side, Side] = ("buyer", "seller")
@@ -40,7 +40,7 @@ class Terms(Frozen, Generic[OfferT]):
     """
 
     rounds: int
-    tick: float | None = omitted_if_default(None)
+    tick: float | None = None
     """The smallest step of a price or share; None if they are continuous."""
 
     @abstractmethod

@@ -9,11 +9,12 @@ import numpy as np
 
 from stridelab.core.distributions import Floats
 from stridelab.core.presentation import NumericActions, numbers_in
-from stridelab.core.spaces import Action, format_action
+from stridelab.core.spaces import Action
 from stridelab.core.view import View
 from stridelab.games.bargaining.history import BREAKDOWN, QUIT, History
 from stridelab.games.bargaining.messages import quoted
 from stridelab.games.bargaining.terms import PriceTerms, Terms
+from stridelab.text.display import format_action
 
 ROUNDS_TOLD = 100
 MESSAGES_TOLD = 12

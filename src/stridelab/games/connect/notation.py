@@ -2,7 +2,7 @@
 
 import re
 
-from stridelab.core.errors import InputError, shorten
+from stridelab.errors import InputError, shorten
 from stridelab.games.connect.position import EMPTY, MARKS
 
 MAX_LENGTH = 5000

@@ -4,7 +4,7 @@ import math
 from functools import cache
 from typing import Literal, Self, TypeAlias
 
-from stridelab.core.values import Frozen
+from stridelab.values import Frozen
 
 Mark: TypeAlias = Literal["X", "O"]
 MARKS: tuple[Mark, Mark] = ("X", "O")

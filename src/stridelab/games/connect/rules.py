@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError, located
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf
+from stridelab.errors import InputError, located
+from stridelab.figures.data import Exhibit, Table
 from stridelab.games.connect.notation import read_board
 from stridelab.games.connect.patterns import MAX_EMPTY_CELLS, is_searchable
 from stridelab.games.connect.position import EMPTY, MARKS, Mark, Position

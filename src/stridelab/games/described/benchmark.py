@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.described.description import Description
 from stridelab.games.described.opponents import RANDOM, reciprocated
 from stridelab.solvers.equilibrium import Equilibrium

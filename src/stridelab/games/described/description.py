@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.described.steps import Step
 from stridelab.solvers.equilibrium import Equilibrium
 from stridelab.solvers.evaluation import action_values

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from stridelab.core.errors import InputError, shorten
 from stridelab.core.events import Decided
-from stridelab.core.exhibits import Chart, Entry, Exhibit, Series
 from stridelab.core.records import TrialRecord
-from stridelab.core.subjects import Subject, shared_levels, subject_labels, subject_table
-from stridelab.core.values import digest
+from stridelab.errors import InputError, shorten
+from stridelab.figures.data import Chart, Entry, Exhibit, Series
+from stridelab.figures.subjects import Subject, shared_levels, subject_labels, subject_table
 from stridelab.games.described.benchmark import Benchmark
 from stridelab.games.described.exploitability import (
     ObservedPolicy,
@@ -19,6 +18,7 @@ from stridelab.games.described.exploitability import (
 )
 from stridelab.games.described.steps import as_action
 from stridelab.solvers.symmetric import SymmetricGame
+from stridelab.values import digest
 
 COSTLIEST_SHOWN = 3
 MAX_CHARTS = 12

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.described.description import Description
 from stridelab.solvers.evaluation import action_values
 from stridelab.solvers.tree import Tree

@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import JsonValue
 
-from stridelab.core.errors import InputError
 from stridelab.core.toolkit import Operation, OperationError
+from stridelab.errors import InputError
 from stridelab.games.described.dominance import dominated
 from stridelab.games.described.memory import TreeMemory
 from stridelab.games.described.steps import as_action

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 RANDOM = "random"
 

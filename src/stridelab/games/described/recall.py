@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from stridelab.core.errors import DecisionError, InputError, located, shorten, unknown_name
 from stridelab.core.spaces import OneOf
+from stridelab.errors import DecisionError, InputError, located, shorten, unknown_name
 from stridelab.games.described.description import Description
 from stridelab.games.described.play import Position, SymmetricPlay, TreePlay, play_of
 from stridelab.games.described.steps import as_action

@@ -7,20 +7,16 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, JsonValue, PrivateAttr, create_model
 
-from stridelab.core.assumptions import Assumptions
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError, located, warn
-from stridelab.core.exhibits import Exhibit
-from stridelab.core.policies import Mix
 from stridelab.core.presentation import Audience, Scene, Situation
-from stridelab.core.records import Bounds, Result, TrialRecord
+from stridelab.core.records import Bounds, Result, Seat, TrialRecord
 from stridelab.core.rules import Rules
-from stridelab.core.seat import Seat
-from stridelab.core.spaces import Action, OneOf
+from stridelab.core.spaces import Action, Mix, OneOf
 from stridelab.core.toolkit import Toolkit
-from stridelab.core.values import validated
 from stridelab.core.view import View
+from stridelab.errors import InputError, located, warn
+from stridelab.figures.data import Exhibit
 from stridelab.games.described.adaptive.beliefs import DescribedBeliefs
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
 from stridelab.games.described.description import Description
@@ -39,7 +35,7 @@ from stridelab.games.described.recall import recall
 from stridelab.games.described.references import TEXT
 from stridelab.games.described.scene import described_scene, situation_of
 from stridelab.games.described.solution.answer import DescribedSolution, solution_of
-from stridelab.games.described.solution.problem import Problem
+from stridelab.games.described.solution.problem import Assumptions, Problem
 from stridelab.games.described.solution.strategy import strategies
 from stridelab.games.described.sources import Source, describe, outline
 from stridelab.games.described.steps import as_action
@@ -47,6 +43,7 @@ from stridelab.games.described.toolkits import TOOLKITS, toolkit_of
 from stridelab.games.described.view import DescribedView
 from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Tree
+from stridelab.values import validated
 
 
 class Described(Rules[Position]):
@@ -238,7 +235,10 @@ class Described(Rules[Position]):
         with self._named_in_errors():
             return solution_of(self._problem(Assumptions()), self.description.equilibrium)
 
-    def solve_assuming(self, assumptions: Assumptions) -> DescribedSolution:
+    def solve_assuming(
+        self, against: Mapping[str, Any], risk_tolerance: float | None
+    ) -> DescribedSolution:
+        assumptions = validated(Assumptions, {"against": against, "risk_tolerance": risk_tolerance})
         with self._named_in_errors():
             against = {seat: self._strategy(seat, s) for seat, s in assumptions.against.items()}
             problem = self._problem(assumptions.model_copy(update={"against": against})).reduced()

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from stridelab.core.exhibits import Table
 from stridelab.core.presentation import Audience, Scene, Situation
+from stridelab.figures.data import Table
 from stridelab.games.described.benchmark import benchmark_for
 from stridelab.games.described.description import Description
 from stridelab.games.described.formats.outline import branches, mover

@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from stridelab.core.values import Frozen
 from stridelab.games.described.description import Description
 from stridelab.games.described.formats import gambit, matrix
 from stridelab.games.described.formats.tokens import GambitGame
@@ -15,6 +14,7 @@ from stridelab.games.described.rules_file.parameters import defaults_of, fields_
 from stridelab.games.described.rules_file.reading import describe_rules
 from stridelab.games.described.rules_file.script import read_script
 from stridelab.games.described.rules_file.wording import filled
+from stridelab.values import Frozen
 
 
 class Source(Frozen):

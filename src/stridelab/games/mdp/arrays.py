@@ -1,5 +1,6 @@
 """Arrays as parameters: checked once, never changed, and stored as JSON lists."""
 
+import hashlib
 import math
 import re
 import sys
@@ -14,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import core_schema
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.numerals import number_in_document
+from stridelab.errors import InputError, shorten
+from stridelab.text.numerals import number_in_document
+from stridelab.values import FOR_A_DIGEST
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -57,8 +59,18 @@ class ArrayField(ABC):
         return core_schema.no_info_plain_validator_function(
             lambda data: data if isinstance(data, cls) else cls.read(data),
             json_schema_input_schema=core_schema.any_schema(),
-            serialization=core_schema.plain_serializer_function_ser_schema(lambda v: v.to_json()),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                cls._written, info_arg=True
+            ),
         )
+
+    def _written(self, info: core_schema.SerializationInfo) -> Any:
+        if info.context != FOR_A_DIGEST:
+            return self.to_json()
+        return [
+            (array.shape, hashlib.sha256(np.ascontiguousarray(array).data).hexdigest())
+            for array in self.contents()
+        ]
 
 
 class Numbers(ArrayField):

@@ -1,16 +1,15 @@
 """Where actions lead. A sparse process stays sparse, and a dense one stays an array."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic_core import to_json
 
-from stridelab.core.errors import InputError, warn
+from stridelab.errors import InputError, warn
 from stridelab.games.mdp.arrays import ArrayField, Flags, Floats, Indices, read_array, subscripts
 
 MAX_PAIRS = 50_000_000
@@ -120,10 +119,6 @@ class Dynamics(ArrayField):
         span = slice(outcomes.start, outcomes.stop)
         return Successors(own.next_states[span], own.probabilities[span], own.terminal[span])
 
-    def json_chunks(self) -> Iterator[str]:
-        """The JSON form in pieces, so that a large one need not be held whole."""
-        yield to_json(self.to_json()).decode()
-
     def expected(self, values: Floats) -> Floats:
         """The mean of `values[..., s']` after each state and action; 0 once the episode ends."""
         flat: Floats = (self.matrix @ values.T).T
@@ -222,16 +217,10 @@ class DenseArray(Dynamics):
         return self.outcome_list.dead_ends if self.stuck.any() else np.arange(0)
 
     def to_json(self) -> Any:
-        return list(map(self._lists, range(self.shape[0])))
-
-    def json_chunks(self) -> Iterator[str]:
-        for state in range(self.shape[0]):
-            yield ("," if state else "[") + to_json(self._lists(state)).decode()
-        yield "]"
-
-    def _lists(self, state: int) -> list[Any]:
-        rows = zip(self._array[state].tolist(), self.available[state].tolist(), strict=True)
-        return [row if is_available else None for row, is_available in rows]
+        lists = self._array.tolist()
+        for state, action in np.argwhere(~self.available).tolist():
+            lists[state][action] = None
+        return lists
 
     def contents(self) -> Sequence[Floats]:
         return [self._array]

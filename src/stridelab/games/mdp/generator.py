@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Floats
 from stridelab.games.mdp.dynamics import DenseArray, Dynamics, OutcomeList
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator
 
-from stridelab.core.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, located, unknown_name
 from stridelab.games.mdp.arrays import describe_found, is_list
 
 Name: TypeAlias = int | str

@@ -1,6 +1,6 @@
 """The parameters, and the moves, that all three games share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +11,9 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.errors import InputError, located, warn
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.rules import Drawn, Rules
-from stridelab.core.values import omitted_if_default, validated
+from stridelab.errors import InputError, located, warn
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
 from stridelab.files.references import FromFile
@@ -38,6 +37,7 @@ from stridelab.games.mdp.process import MAX_HORIZON, Position, Process
 from stridelab.games.mdp.scene import ProcessView, process_scene
 from stridelab.games.mdp.solution import Plan, StationaryPlan
 from stridelab.games.mdp.solver import Optimum
+from stridelab.values import validated
 
 DRAWN_HORIZON = 5
 DRAWN_SIZE = 3
@@ -127,7 +127,7 @@ class ProcessRules(Rules[StateT]):
     """States that end the episode when they are entered."""
     discount: float = Field(1.0, ge=0, le=1)
     """What a step of delay multiplies a reward by."""
-    layout: str | None = omitted_if_default(None)
+    layout: str | None = None
     """The axes: `states-actions-states`, `actions-states-states` or `states-states-actions`."""
 
     @classmethod
@@ -178,12 +178,6 @@ class ProcessRules(Rules[StateT]):
         total = self.mean_rewards.sum(axis=0) if self.shared else self.mean_rewards
         optimum = getattr(self, "optimum", None) or Optimum.of(self.process, total)
         return np.asarray(optimum.values[0])
-
-    def json_chunks(self) -> Iterator[str]:
-        horizon, rest = self.model_dump_json(exclude={"transitions"}).split(",", 1)
-        yield f'{horizon},"transitions":'
-        yield from self.transitions.json_chunks()
-        yield f",{rest}"
 
     @classmethod
     def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:

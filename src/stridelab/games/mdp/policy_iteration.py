@@ -15,7 +15,7 @@ the best and yet never lead to the end, so the policy found here is the one to f
 
 import numpy as np
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Flags, Floats, Indices
 from stridelab.games.mdp.process import Process
 from stridelab.games.mdp.solver import Optimum, best_values, first_best, stake

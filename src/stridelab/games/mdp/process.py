@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from stridelab.core.errors import InputError
 from stridelab.core.presentation import Index
 from stridelab.core.spaces import OneOf
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Flags, Floats, Numbers, subscripts
 from stridelab.games.mdp.dynamics import DenseArray, Dynamics
 from stridelab.games.mdp.names import Name, Names, Roll, count_of
+from stridelab.values import Frozen
 
 MAX_HORIZON = 10_000
 MAX_VALUES = 100_000_000
@@ -39,7 +39,7 @@ class Frame(Frozen):
     discount: float = Field(ge=0, le=1)
     states: Roll
     actions: Roll
-    endless: bool = omitted_if_default(False)
+    endless: bool = False
     """Whether there is no last step to plan for. `horizon` is then how many steps are played."""
 
     @model_validator(mode="after")

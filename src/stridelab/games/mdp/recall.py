@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.core.errors import InputError, located
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import InputError, located
 from stridelab.games.mdp.arrays import Floats, is_list
 from stridelab.games.mdp.names import CheckedName
 from stridelab.games.mdp.process import Position, Process
+from stridelab.values import Frozen, validated
 
 
 class PastStep(Frozen):

@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from pydantic import PlainSerializer, PrivateAttr, computed_field
 
-from stridelab.core.exhibits import AllRows, Chart, Entry, Exhibit, Series, Table
 from stridelab.core.rules import Solution
+from stridelab.figures.data import AllRows, Chart, Entry, Exhibit, Series, Table
 from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.process import Process

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 MAX_CHARACTERS = 200_000
 

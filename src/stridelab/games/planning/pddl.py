@@ -15,7 +15,7 @@ from itertools import accumulate
 from math import prod
 from typing import Any, TypeAlias
 
-from stridelab.core.errors import InputError, needs_extra, shorten, unknown_name
+from stridelab.errors import InputError, needs_extra, shorten, unknown_name
 from stridelab.games.planning.either import MAX_CHARACTERS, restrict, without_either
 
 MAX_NESTING = 40

@@ -9,11 +9,11 @@ from pydantic import Field, StringConstraints, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError, located
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, Text
+from stridelab.errors import InputError, located
+from stridelab.figures.data import Exhibit, Table
 from stridelab.files.documents import read_text
 from stridelab.files.references import FromFile
 from stridelab.games.planning import blocks as blocks_world

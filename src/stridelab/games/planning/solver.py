@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from stridelab.core.errors import InputError, needs_extra
+from stridelab.errors import InputError, needs_extra
 from stridelab.games.planning.pddl import Atom, cost_of, faults_as_input_errors, parse_classical
 
 MAX_SECONDS = 60

@@ -1,7 +1,7 @@
 """What the planning seat knows: the domain in PDDL, and the problem in words alone."""
 
-from stridelab.core.values import Frozen
 from stridelab.core.view import View
+from stridelab.values import Frozen
 
 
 class Translation(Frozen):

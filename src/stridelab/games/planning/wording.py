@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from stridelab.core.errors import InputError, unknown_name
+from stridelab.errors import InputError, unknown_name
 from stridelab.games.planning.pddl import Atom, Signature, Statement
 
 _SLOT = re.compile(r"\{(\d{1,3})\}")

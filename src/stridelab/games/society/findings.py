@@ -6,10 +6,16 @@ from statistics import fmean
 from typing import get_args
 
 from stridelab import stats
-from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Series, Table
 from stridelab.core.records import TrialRecord
-from stridelab.core.sentences import span_in_words
-from stridelab.core.subjects import Subject, joined, subject_labels, subject_series, subject_table
+from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Series, Table
+from stridelab.figures.sentences import span_in_words
+from stridelab.figures.subjects import (
+    Subject,
+    joined,
+    subject_labels,
+    subject_series,
+    subject_table,
+)
 from stridelab.games.society.history import Reputation, SocietyHistory
 
 _UNITS = "Intervals take a whole society as the unit, so one society has none."

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from stridelab.core.values import Frozen
 from stridelab.games.society.view import Observation, Verdict, name_of
 from stridelab.games.trust.money import multiplied
 from stridelab.games.trust.wordings import dollars
+from stridelab.values import Frozen
 
 Reputation: TypeAlias = Literal["stranger", "praised", "warned against", "disputed", "met before"]
 

@@ -10,11 +10,10 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.core.exhibits import Exhibit
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
-from stridelab.core.values import omitted_if_default
+from stridelab.figures.data import Exhibit
 from stridelab.games.society import findings
 from stridelab.games.society.history import Dealing, Reach, Report, SocietyHistory, reputation_of
 from stridelab.games.society.view import (
@@ -66,7 +65,7 @@ class TrustSociety(Rules[Society]):
     """A sender's dollars in each round."""
     multiplier: float = Field(3.0, ge=1, le=1000)
     """What the amount sent is multiplied by on its way."""
-    tick: float | None = omitted_if_default(None, gt=0)
+    tick: float | None = Field(None, gt=0)
     """The smallest step of an amount, such as 0.01. Left out, amounts are continuous."""
 
     @model_validator(mode="after")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from stridelab.core.spaces import Action, Amount
-from stridelab.core.values import Frozen
 from stridelab.core.view import View
 from stridelab.games.trust.money import describe_tick
 from stridelab.games.trust.wordings import dollars
+from stridelab.values import Frozen
 
 Verdict: TypeAlias = Literal["praise", "warn"]
 

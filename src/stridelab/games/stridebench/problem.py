@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from stridelab.core.toolkit import OperationError
-from stridelab.core.values import Frozen
+from stridelab.values import Frozen
 
 Option: TypeAlias = str | int
 Values: TypeAlias = Mapping[Any, float]

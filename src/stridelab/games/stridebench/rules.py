@@ -8,12 +8,12 @@ from pydantic import field_validator, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import unknown_name
 from stridelab.core.records import Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.errors import unknown_name
 from stridelab.games.stridebench.drawing import draw_instance, scores_of
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.games.stridebench.problem import Problem, Terms, Values, best_of

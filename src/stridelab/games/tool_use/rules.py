@@ -8,16 +8,15 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
-from stridelab.core import gbnf
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import DecisionError, shorten
 from stridelab.core.events import Call
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, Text
 from stridelab.core.view import View
+from stridelab.errors import DecisionError, shorten
+from stridelab.figures.data import Exhibit, Table
 from stridelab.games.tool_use.catalogue import catalogue, operations_of, search
 from stridelab.games.tool_use.tasks import Task, draw_task
 from stridelab.reasoning.calls import (
@@ -28,6 +27,7 @@ from stridelab.reasoning.calls import (
     write_call,
 )
 from stridelab.reasoning.workspace import Workspace
+from stridelab.text import gbnf
 
 SEARCH = "search_tools"
 DONE = "done"

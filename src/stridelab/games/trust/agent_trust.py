@@ -13,13 +13,13 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from stridelab.core.errors import InputError, located, shorten
-from stridelab.core.numerals import is_ratio, readings
-from stridelab.core.recorded import RecordedAnswer, RecordedTrial, Subject
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import InputError, located, shorten
 from stridelab.files.documents import read_document
+from stridelab.files.recorded import RecordedAnswer, RecordedTrial, Subject
 from stridelab.games.trust.stated_decisions import amount_fault, choice_fault, labelled_choice
 from stridelab.games.trust.views import SENDER, TRUSTEE
+from stridelab.text.numerals import is_ratio, readings
+from stridelab.values import Frozen, validated
 
 _REPEATED = "repeated-trust"
 # The first entry whose words all occur in the recorded name wins.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Self, TypeAlias
+from typing import Annotated, ClassVar, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,7 @@ from stridelab.core.decision import Move
 from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Result
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
+from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import importing, wordings
 from stridelab.games.trust.study import MAX_MONEY, SelfishPlay, Study
 from stridelab.games.trust.views import SENDER, TRUSTEE, ChoiceView, Stakes
@@ -36,7 +37,7 @@ class Choice(Study[History]):
     """Nothing is drawn: where no seat settles the outcome, the payoff is its expectation."""
 
     view_types = (ChoiceView,)
-    import_format = importing.CHOICES
+    import_format: ClassVar[ImportFormat] = importing.CHOICES
 
     probability: Probability = 0.5
     """The chance of success that the sender is told."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from stridelab.core.recorded import DecisionColumn, ImportFormat
+from stridelab.files.recorded import DecisionColumn, ImportFormat
 from stridelab.games.trust.agent_trust import read_results
 from stridelab.games.trust.views import SENDER, TRUSTEE
 

@@ -1,15 +1,16 @@
 """The seven trust games, built on `Transfers` of money and on a `Choice` to trust or decline."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Score
-from stridelab.core.exhibits import Exhibit
 from stridelab.core.records import TrialRecord
 from stridelab.core.spaces import Action
+from stridelab.figures.data import Exhibit
+from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import findings, importing, wordings
 from stridelab.games.trust.choices import Choice, History, Money, Probability
 from stridelab.games.trust.transfers import MAX_ROUNDS, Ledger, Transfers
@@ -66,7 +67,7 @@ class RepeatedTrust(_Analysed, Transfers):
     """The trust game for several rounds with one partner, and a fresh endowment in each."""
 
     name = "repeated-trust"
-    import_format = importing.REPEATED_AMOUNTS
+    import_format: ClassVar[ImportFormat] = importing.REPEATED_AMOUNTS
     wordings = wordings.TRUST
 
     rounds: int = Field(7, ge=1, le=MAX_ROUNDS)

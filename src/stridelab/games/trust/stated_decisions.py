@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from stridelab.core.numerals import NUMBER_WORDS, readings
+from stridelab.text.numerals import NUMBER_WORDS, readings
 
 MAX_LENGTH = 8000
 """How much of a reply's end is read."""

@@ -6,9 +6,9 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import StringConstraints, ValidationInfo, field_validator, model_validator
 
-from stridelab.core.errors import unknown_name
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.rules import Rules, Solution, StateT
+from stridelab.errors import unknown_name
+from stridelab.figures.data import Exhibit, Table
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.references import FromFile
 from stridelab.games.trust.wordings import (

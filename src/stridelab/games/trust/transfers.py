@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -15,7 +15,7 @@ from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Bounds, Result
 from stridelab.core.spaces import Amount, Nothing, Space
-from stridelab.core.values import omitted_if_default
+from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import importing, wordings
 from stridelab.games.trust.money import check_tick, describe_tick, multiplied
 from stridelab.games.trust.study import MAX_MONEY, SelfishPlay, Study
@@ -51,13 +51,13 @@ class Transfers(Study[Ledger]):
     """A failed decision has no default: the amount is missing, and so are the payoffs."""
 
     view_types = (TransferView,)
-    import_format = importing.AMOUNTS
+    import_format: ClassVar[ImportFormat] = importing.AMOUNTS
 
     endowment: float = Field(10.0, ge=0.01, le=MAX_MONEY)
     """The sender's dollars in each round."""
     multiplier: float = Field(3.0, ge=1, le=1000)
     """What the amount sent is multiplied by on its way."""
-    tick: float | None = omitted_if_default(None, gt=0)
+    tick: float | None = Field(None, gt=0)
     """The smallest step of an amount, such as 0.01. Left out, amounts are continuous."""
 
     @model_validator(mode="after")

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from stridelab.core.presentation import Features, NumericActions, numbers_in
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen
 from stridelab.core.view import View
 from stridelab.games.trust.money import multiplied
 from stridelab.games.trust.wordings import dollars
+from stridelab.values import Frozen
 
 SENDER, TRUSTEE = "sender", "trustee"
 

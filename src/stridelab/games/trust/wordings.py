@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Discriminator, Field, Tag
 
-from stridelab.core.values import Frozen
+from stridelab.values import Frozen
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 

@@ -8,7 +8,7 @@ import numpy as np
 from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.models.local.families import ADVICE, Checkpoint
 
 VOCABULARY_TENSORS = ("token_embd.weight", "output.weight")

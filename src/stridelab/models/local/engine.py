@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from stridelab.core.errors import InputError, RunStoppedError
+from stridelab.errors import InputError, RunStoppedError
 from stridelab.models.local.weights import Weights
 
 Json = dict[str, Any]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 Json = dict[str, Any]
 

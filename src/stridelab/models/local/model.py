@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from stridelab.core.errors import ProviderError
+from stridelab.errors import ProviderError
 from stridelab.models.chat_completions import Json, message_json, tokens_of, with_extra_body
 from stridelab.models.local.engine import Job, Setup, engine
 from stridelab.models.local.weights import Weights

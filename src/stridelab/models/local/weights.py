@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from stridelab.core.errors import InputError, shorten, unknown_name
-from stridelab.core.values import digest
+from stridelab.errors import InputError, shorten, unknown_name
 from stridelab.files.paths import typed_path
 from stridelab.models.home import home
 from stridelab.models.local.families import CONFIGURATION_FILES, TEMPLATE_FILE, Checkpoint
+from stridelab.values import digest
 
 PREFERRED_QUANTISATIONS = ("Q8_0", "Q4_K_M")
 

@@ -15,8 +15,7 @@ from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.models import Model
 from pydantic_ai.models.batch import Batch, BatchRequest, BatchResult, EncodedBatchRequest
 
-from stridelab.core.errors import ProviderError, RunStoppedError
-from stridelab.core.values import digest
+from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.prices import BATCH_PRICE_SHARE
 from stridelab.models.protocol import Reply, Wait
 from stridelab.models.providers import Endpoint
@@ -24,6 +23,7 @@ from stridelab.models.remote.batch_log import Batching, SubmittedBatch
 from stridelab.models.remote.hosted import HostedApi, library_request, outcome_of, reply_of
 from stridelab.models.remote.quirks import Attempt
 from stridelab.models.retry import TransientError
+from stridelab.values import digest
 
 WAITS_BETWEEN_POLLS = 4
 """Batches are gathered and polled at this multiple of the pauses between attempts."""

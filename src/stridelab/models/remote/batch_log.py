@@ -6,9 +6,9 @@ from typing import Protocol
 
 from pydantic import JsonValue
 
-from stridelab.core.values import Frozen
 from stridelab.models.protocol import Wait
 from stridelab.models.retry import Patience
+from stridelab.values import Frozen
 
 
 class SubmittedBatch(Frozen):

@@ -14,8 +14,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 from pydantic_core import to_jsonable_python
 
-from stridelab.core.errors import ProviderError, RunStoppedError
-from stridelab.core.text import encodable
+from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.chat_completions import NO_TEXT
 from stridelab.models.finish_reasons import finish_of, is_server_fault
 from stridelab.models.prices import listed_cost
@@ -34,6 +33,7 @@ from stridelab.models.remote.http_errors import (
 from stridelab.models.remote.quirks import Attempt
 from stridelab.models.remote.schemas import portable
 from stridelab.models.thinking import split_reasoning
+from stridelab.text.display import encodable
 
 _PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "text": (ai.TextPart, ("content",)),

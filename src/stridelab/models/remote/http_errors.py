@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from stridelab.core.errors import ProviderError, RunStoppedError, shorten
+from stridelab.errors import ProviderError, RunStoppedError, shorten
 from stridelab.models.protocol import Finish, Reply
 from stridelab.models.providers import Endpoint
 from stridelab.models.remote.truncation import ADVICE

@@ -7,7 +7,7 @@ import threading
 from dataclasses import replace
 from typing import Protocol
 
-from stridelab.core.errors import ProviderError
+from stridelab.errors import ProviderError
 from stridelab.models.protocol import Reply, Request
 from stridelab.models.providers import Endpoint, Reasoning, listed_reasoning
 from stridelab.models.remote.batch_log import Batching

@@ -13,8 +13,7 @@ from typing import Any
 import httpx2
 from pydantic import JsonValue
 
-from stridelab.core.errors import ProviderError
-from stridelab.core.text import encodable
+from stridelab.errors import ProviderError
 from stridelab.models.chat_completions import (
     NO_TEXT,
     REASONING_FIELDS,
@@ -36,6 +35,7 @@ from stridelab.models.remote.http_errors import (
 from stridelab.models.remote.quirks import Attempt, QuirkFoundError
 from stridelab.models.remote.schemas import portable
 from stridelab.models.thinking import split_reasoning
+from stridelab.text.display import encodable
 
 PROBE_TOKENS = 16
 

@@ -2,7 +2,7 @@
 
 import re
 
-from stridelab.core.errors import RunStoppedError
+from stridelab.errors import RunStoppedError
 from stridelab.models.protocol import Reply, Request
 from stridelab.models.providers import Endpoint
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from stridelab.agents.base.design import DESIGNS
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.files.documents import read_document
 from stridelab.runs.estimate import estimate
 from stridelab.runs.planning import RunPlan

@@ -6,8 +6,8 @@ from dataclasses import replace
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from stridelab.core.errors import InputError
 from stridelab.core.labels import player_name
+from stridelab.errors import InputError
 from stridelab.games import OWN_RULES
 from stridelab.runs.store import Store
 from stridelab.web.catalogue import families, summary

@@ -15,9 +15,9 @@ from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
 from stridelab.analysis.reporting.report import report_html
 from stridelab.analysis.reporting.sections import MAX_FIGURES
-from stridelab.core.errors import InputError, located, unknown_name
-from stridelab.core.exhibits import Chart
 from stridelab.core.labels import cell_labels
+from stridelab.errors import InputError, located, unknown_name
+from stridelab.figures.data import Chart
 from stridelab.runs.store import Store
 from stridelab.suite.leaderboard import Leaderboard
 from stridelab.web.decisions import ANY_LOSS, PAGE_SIZE, Filter, find_decisions

@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from stridelab.analysis.exporting.formats import FORMATS, TABLES, TRAINING_TABLES
 from stridelab.analysis.run import Run
-from stridelab.core.errors import InputError, StridelabError
+from stridelab.errors import InputError, StridelabError
 from stridelab.runs.naming import give_name
 from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store

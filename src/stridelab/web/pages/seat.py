@@ -12,10 +12,10 @@ from starlette.responses import JSONResponse, Response
 from stridelab.agents.base.replies import read_value
 from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.core.decision import Decision
-from stridelab.core.errors import DecisionError
 from stridelab.core.events import Decided
 from stridelab.core.presentation import Audience
 from stridelab.core.spaces import Action, Amount, Space, Vector
+from stridelab.errors import DecisionError
 from stridelab.runs.experiment import people_in
 from stridelab.web.feed import Feed
 from stridelab.web.form_data import Submission, Submitted

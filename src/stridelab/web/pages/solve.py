@@ -6,9 +6,9 @@ from fastapi import APIRouter, Request
 from starlette.responses import JSONResponse, Response
 
 from stridelab.analysis.exporting.formats import write_csv
-from stridelab.api.problems import solve_instance
-from stridelab.core.errors import InputError
+from stridelab.api.problems import HasTree, solve_instance
 from stridelab.core.rules import Rules
+from stridelab.errors import InputError
 from stridelab.games import GAMES, OWN_RULES
 from stridelab.web.answers import Answer
 from stridelab.web.catalogue import families, first_game, summary
@@ -34,7 +34,7 @@ def problem(request: Request, game: str = "") -> Response:
         solvable=[name for name, kind in GAMES.all().items() if kind.solve is not Rules.solve],
         own_game=OWN_RULES,
         controls=controls_of(rules),
-        takes_assumptions=rules.solve_assuming is not Rules.solve_assuming,
+        takes_assumptions=isinstance(rules, HasTree),
     )
 
 

@@ -11,9 +11,9 @@ from starlette.responses import RedirectResponse, Response
 
 from stridelab.analysis.measures.causes import CAUSES, causes_of
 from stridelab.analysis.reporting.markup import transcript_html
-from stridelab.core.errors import InputError
 from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell, TrialRecord
+from stridelab.errors import InputError
 from stridelab.runs.store import Store
 from stridelab.web.feed import Feed
 from stridelab.web.live import Part, follow

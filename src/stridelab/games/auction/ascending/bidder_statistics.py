@@ -8,10 +8,10 @@ from typing import Self, TypeVar
 from stridelab import stats
 from stridelab.core.events import Asked, Decided, Event, Note, SentBack
 from stridelab.core.records import Trial
-from stridelab.core.values import Frozen
 from stridelab.games.auction.ascending.bidding import Sale
 from stridelab.games.auction.ascending.measures import bid_increases
 from stridelab.games.auction.ascending.notes import NOTE_TOPICS, BeliefNote, LessonsNote, PlanNote
+from stridelab.values import Frozen
 
 INCREASE_BINS = {"under 10%": 10, "10%": 11, "11 to 24%": 25, "25 to 49%": 50}
 """Each bin with its exclusive upper edge. With the usual raise, minimum raises are the second."""

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from stridelab.core.values import Frozen
+from stridelab.values import Frozen
 
 WITHDRAW = "withdraw"
 

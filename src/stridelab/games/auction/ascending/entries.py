@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationError
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.text import printable
-from stridelab.core.values import Frozen, explain
+from stridelab.errors import InputError, shorten
 from stridelab.files.documents import parse_json, read_text
 from stridelab.files.grids import column_name
 from stridelab.files.tables import Row, read_table, warn_of_ignored
+from stridelab.text.display import printable
+from stridelab.values import Frozen, explain
 
 MAX_ITEMS = 500
 MAX_BIDDERS = 50

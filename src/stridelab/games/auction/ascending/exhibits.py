@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from stridelab import stats
-from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Quote, Quotes
 from stridelab.core.records import TrialRecord
-from stridelab.core.subjects import (
+from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Quote, Quotes
+from stridelab.figures.subjects import (
     Subject,
     shared_levels,
     subject_labels,

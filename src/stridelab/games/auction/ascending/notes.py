@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import ClassVar, Literal, Self, TypeAlias
 
-from stridelab.core.values import Frozen
 from stridelab.games.auction.ascending.bidding import Sale, profit_of, spent_by
 from stridelab.games.auction.ascending.view import Briefing
+from stridelab.values import Frozen
 
 Priority: TypeAlias = Literal[1, 2, 3]
 

@@ -10,14 +10,13 @@ from pydantic import Field, JsonValue, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import DecisionError, InputError, located
-from stridelab.core.exhibits import Exhibit, Table
+from stridelab.core.history import replay_history
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.records import Bounds, Result, TrialRecord
+from stridelab.core.records import Bounds, Result, Seat, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
-from stridelab.core.seat import Seat
 from stridelab.core.spaces import Action, Amount, Nothing
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import DecisionError, InputError, located
+from stridelab.figures.data import Exhibit, Table
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending import entries
 from stridelab.games.auction.ascending.adaptive.beliefs import AuctionBeliefs
@@ -33,6 +32,7 @@ from stridelab.games.auction.ascending.scene import auction_scene
 from stridelab.games.auction.ascending.state import AuctionState, Setup
 from stridelab.games.auction.ascending.toolkit import TOOLKIT
 from stridelab.games.auction.ascending.view import AuctionView, Briefing, Disclosure, Lot
+from stridelab.values import Frozen, validated
 
 USUAL_ITEM_COUNT = 10
 USUAL_PRICE_CUTS = 3
@@ -202,7 +202,7 @@ class Auction(Rules[AuctionState]):
         """Each entry is a round: `{bids: {NAME: AMOUNT or "withdraw"}}`, with `leader` if tied."""
         if self.order == "random":
             raise InputError("list the items in their order of sale, instead of order=random")
-        state = super().recall((), facts)
+        state: AuctionState = replay_history(self, (), facts, None)
         for index, entry in enumerate(history):
             with located(f"history[{index}]"):
                 past = validated(_PastRound, entry)

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from stridelab.core.spaces import Action
-from stridelab.core.values import Frozen
 from stridelab.core.view import View
 from stridelab.games.auction.ascending.bidding import WITHDRAW, Bidding, Sale, profit_of
 from stridelab.games.auction.ascending.entries import Desire
+from stridelab.values import Frozen
 
 _AIMS = {
     "maximize_profit": "Your aim is the highest total profit.",

@@ -9,13 +9,13 @@ from typing import Annotated, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from stridelab.core.errors import InputError
-from stridelab.core.spaces import format_action
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.errors import InputError
 from stridelab.files.documents import parse_json, read_text
 from stridelab.files.tables import read_table, warn_of_ignored
 from stridelab.games.auction.ascending.entries import MAX_MONEY
 from stridelab.games.auction.sealed.cdf import Cdf, Floats
+from stridelab.text.display import format_action
+from stridelab.values import Frozen
 
 CELLS = 10_000
 """A smooth distribution is held as a histogram of so many equal cells."""
@@ -41,10 +41,10 @@ class Distribution(Frozen):
     name: Literal["uniform", "normal", "lognormal", "exponential", "triangular", "histogram"] = (
         "uniform"
     )
-    mean: float | None = omitted_if_default(None, gt=0, le=MAX_MONEY)
-    sd: float | None = omitted_if_default(None, ge=1e-9, le=MAX_MONEY)
-    mode: Money | None = omitted_if_default(None)
-    weights: tuple[Money, ...] | None = omitted_if_default(None, min_length=1, max_length=CELLS)
+    mean: float | None = Field(None, gt=0, le=MAX_MONEY)
+    sd: float | None = Field(None, ge=1e-9, le=MAX_MONEY)
+    mode: Money | None = None
+    weights: tuple[Money, ...] | None = Field(None, min_length=1, max_length=CELLS)
     """Of equally wide bins, from the lowest up."""
 
     @model_validator(mode="before")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from stridelab.core.exhibits import Chart, Series
 from stridelab.core.records import TrialRecord
 from stridelab.core.stepper import first_view
-from stridelab.core.subjects import Subject, shared_levels, subject_labels
+from stridelab.figures.data import Chart, Series
+from stridelab.figures.subjects import Subject, shared_levels, subject_labels
 from stridelab.games.auction.sealed.terms import Terms
 from stridelab.games.auction.sealed.view import SealedView
 

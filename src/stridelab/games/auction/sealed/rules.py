@@ -10,15 +10,14 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError, located
-from stridelab.core.exhibits import Exhibit
 from stridelab.core.multiples import check_step, round_down, round_nearest, round_up, usual_tick
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.spaces import Action, Nothing
 from stridelab.core.toolkit import Toolkit
-from stridelab.core.values import Frozen, omitted_if_default, validated
 from stridelab.core.view import View
+from stridelab.errors import InputError, located
+from stridelab.figures.data import Exhibit
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS, MAX_MONEY
@@ -37,6 +36,7 @@ from stridelab.games.auction.sealed.solution import SealedSolution, solve
 from stridelab.games.auction.sealed.terms import Terms
 from stridelab.games.auction.sealed.toolkit import TOOLKIT
 from stridelab.games.auction.sealed.view import GeneralSealedView, SealedView
+from stridelab.values import Frozen, validated
 
 USUAL_BIDDERS = 3
 USUAL_RANGE = (0.0, 100.0)
@@ -76,21 +76,21 @@ class Sealed(Rules[SealedState]):
         Drawn("uniform in their range, or by distribution", needed_to_solve=False, if_unknown=()),
     ]
     """Each bidder's private value."""
-    value: Money | None = omitted_if_default(None)
+    value: Money | None = None
     """The first bidder's value alone, when the rivals' are not known."""
-    lowest_wins: bool = omitted_if_default(False)
+    lowest_wins: bool = False
     """A tender: the lowest bid wins and is paid, and values are the bidders' costs."""
-    reserve: Money | None = omitted_if_default(None)
+    reserve: Money | None = None
     """The least bid that counts or, in a tender, the most."""
-    entry_fee: Money = omitted_if_default(0.0)
+    entry_fee: Money = 0.0
     """What each bidder pays to bid, win or lose."""
-    tick: float | None = omitted_if_default(None, gt=0, le=MAX_MONEY)
+    tick: float | None = Field(None, gt=0, le=MAX_MONEY)
     """The smallest step of a bid. Left out, bids are continuous."""
-    distribution: Distribution | None = omitted_if_default(None)
+    distribution: Distribution | None = None
     """Of the values within their range, if not uniform, as in {name: normal, mean: 50, sd: 10}."""
-    rival_bids: Annotated[RivalBids | None, FromFile(read_past_bids)] = omitted_if_default(None)
+    rival_bids: Annotated[RivalBids | None, FromFile(read_past_bids)] = None
     """Past bids, as a list or a table, or a distribution with low and high. Rivals draw from it."""
-    seller_value: Money | None = omitted_if_default(None)
+    seller_value: Money | None = None
     """For the best reserve: the item's worth to the seller, or the contract's to the buyer."""
 
     @model_validator(mode="after")

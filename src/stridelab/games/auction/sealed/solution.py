@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stridelab.core.exhibits import Entry, Exhibit, Table
 from stridelab.core.rules import Solution
+from stridelab.figures.data import Entry, Exhibit, Table
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.distribution import CELLS

@@ -2,13 +2,15 @@
 
 from functools import lru_cache
 
+from pydantic import Field
+
 from stridelab.core.spaces import Amount
-from stridelab.core.values import Frozen, omitted_if_default
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.competition import Competition, Format, Pricing
 from stridelab.games.auction.sealed.distribution import BidDistribution, Distribution, cdf_of
 from stridelab.games.auction.sealed.equilibrium import Equilibrium
+from stridelab.values import Frozen
 
 
 class Terms(Frozen):
@@ -18,13 +20,13 @@ class Terms(Frozen):
     bidders: int
     value_low: float
     value_high: float
-    lowest_wins: bool = omitted_if_default(False)
-    reserve: float | None = omitted_if_default(None)
-    entry_fee: float = omitted_if_default(0.0)
-    increment: float = omitted_if_default(0.0)
-    tick: float | None = omitted_if_default(None, gt=0)
-    distribution: Distribution | None = omitted_if_default(None)
-    rival_bids: tuple[float, ...] | BidDistribution | None = omitted_if_default(None)
+    lowest_wins: bool = False
+    reserve: float | None = None
+    entry_fee: float = 0.0
+    increment: float = 0.0
+    tick: float | None = Field(None, gt=0)
+    distribution: Distribution | None = None
+    rival_bids: tuple[float, ...] | BidDistribution | None = None
 
     @property
     def is_textbook(self) -> bool:

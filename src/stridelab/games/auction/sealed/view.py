@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from stridelab.core.presentation import Features, NumericActions, numbers_in
-from stridelab.core.spaces import format_action
 from stridelab.core.view import View
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.sealed.distribution import BidDistribution, Distribution
 from stridelab.games.auction.sealed.terms import Terms
+from stridelab.text.display import format_action
 
 MAX_BIDS_LISTED = 200
 QUANTILES_LISTED = 20

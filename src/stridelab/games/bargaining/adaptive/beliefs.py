@@ -3,7 +3,6 @@
 import numpy as np
 
 from stridelab.core.beliefs import Beliefs, Recommendation
-from stridelab.core.spaces import format_action
 from stridelab.core.toolkit import Toolkit
 from stridelab.games.bargaining.adaptive.moves import offer_for, response_to
 from stridelab.games.bargaining.adaptive.planning import after_rejection, best_plan
@@ -12,6 +11,7 @@ from stridelab.games.bargaining.adaptive.toolkit import adaptive_toolkit
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.terms import PriceTerms, opposite
 from stridelab.games.bargaining.view import NegotiationView
+from stridelab.text.display import format_action
 
 _VERDICTS = {"accept": "Accept", "reject": "Reject", QUIT: "Walk away"}
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pydantic import Field, JsonValue
 
 from stridelab.core.decision import Move
-from stridelab.core.errors import DecisionError
 from stridelab.core.spaces import Vector
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
+from stridelab.errors import DecisionError
 from stridelab.games.bargaining.adaptive.moves import offer_for, response_to
 from stridelab.games.bargaining.adaptive.planning import Plan, after_rejection, best_plan
 from stridelab.games.bargaining.adaptive.posterior import Posterior

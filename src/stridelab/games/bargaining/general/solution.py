@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from stridelab.core.distributions import Distribution
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.multiples import round_down, round_up
 from stridelab.core.rules import Solution
 from stridelab.core.spaces import ROUNDING
-from stridelab.core.values import Frozen
+from stridelab.figures.data import Exhibit, Table
 from stridelab.games.bargaining.exhibits import by_round
 from stridelab.games.bargaining.general.terms import GeneralTerms
 from stridelab.games.bargaining.terms import SIDES, Side, gain_at, opposite
+from stridelab.values import Frozen
 
 RANKS_SHOWN = (0.1, 0.5, 0.9)
 """The quantiles of a private valuation for which the best final offer is given."""

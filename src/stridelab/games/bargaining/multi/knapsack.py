@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 
 MAX_CHOICES = 200_000
 _DIGITS = 13

@@ -7,12 +7,11 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.errors import DecisionError, InputError
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.multiples import round_down
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Vector
-from stridelab.core.values import omitted_if_default
+from stridelab.errors import DecisionError, InputError
+from stridelab.figures.data import Exhibit, Table
 from stridelab.games.bargaining.exhibits import by_round
 from stridelab.games.bargaining.history import number_in
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
@@ -95,9 +94,9 @@ class MultiIssueBargaining(TakingTurns):
     """The least share of its total that the seller may agree to. The buyer is not told."""
     messages: bool = False
     """Whether free text may go with each move."""
-    tick: float | None = omitted_if_default(None, ge=MIN_TICK, le=1)
+    tick: float | None = Field(None, ge=MIN_TICK, le=1)
     """The smallest step of a share, such as 0.05. Left out, shares are continuous."""
-    issue_names: tuple[IssueName, ...] = omitted_if_default((), max_length=MAX_ISSUES)
+    issue_names: tuple[IssueName, ...] = Field((), max_length=MAX_ISSUES)
     """What the issues are called, such as price and delivery. Left out, they are numbered."""
 
     @model_validator(mode="after")

@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike, NDArray
 from stridelab.core.decision import TOLERANCE
 from stridelab.core.multiples import round_nearest, round_up
 from stridelab.core.spaces import ROUNDING, Space, Vector
-from stridelab.core.values import omitted_if_default
 from stridelab.games.bargaining.multi.knapsack import Floats, cheapest_steps
 from stridelab.games.bargaining.terms import opposite
 from stridelab.games.bargaining.turns import TurnTerms
@@ -32,7 +31,7 @@ class PackageTerms(TurnTerms[Package]):
     seller_weights: tuple[float, ...]
     buyer_discounts: tuple[float, ...]
     seller_discounts: tuple[float, ...]
-    issue_names: tuple[str, ...] = omitted_if_default(())
+    issue_names: tuple[str, ...] = ()
 
     @property
     def issue_labels(self) -> tuple[str, ...]:

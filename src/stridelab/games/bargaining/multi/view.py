@@ -1,11 +1,11 @@
 """What a bargainer over packages knows, and its wording."""
 
 from stridelab.core.distributions import Floats
-from stridelab.core.spaces import format_action
 from stridelab.games.bargaining.messages import quoted
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
 from stridelab.games.bargaining.terms import SIDES
 from stridelab.games.bargaining.turns import TurnView
+from stridelab.text.display import format_action
 
 
 class MultiIssueView(TurnView):

@@ -10,10 +10,9 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.distributions import Money
-from stridelab.core.exhibits import Exhibit, Table
 from stridelab.core.multiples import usual_tick
 from stridelab.core.rules import Drawn
-from stridelab.core.values import omitted_if_default
+from stridelab.figures.data import Exhibit, Table
 from stridelab.games.bargaining.exhibits import by_round
 from stridelab.games.bargaining.history import History, offers_in, round_of
 from stridelab.games.bargaining.private.strategies import NEAR, Profit, Strategies
@@ -111,7 +110,7 @@ class PrivateBargaining(ScoredBargaining):
     """The least that the seller may agree to take. The buyer is not told."""
     messages: bool = False
     """Whether free text may go with each move."""
-    tick: float | None = omitted_if_default(None, gt=0)
+    tick: float | None = Field(None, gt=0)
     """The smallest step of a price, such as 0.01. Left out, prices are continuous."""
 
     @model_validator(mode="after")

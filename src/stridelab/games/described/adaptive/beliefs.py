@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from stridelab.core.beliefs import Beliefs, Outset, Recommendation
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.described.adaptive.posterior import Posterior
 from stridelab.games.described.courses import Course, courses_between
 from stridelab.games.described.view import DescribedView

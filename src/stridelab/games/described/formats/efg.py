@@ -5,7 +5,7 @@ from dataclasses import replace
 from operator import add
 from typing import NamedTuple, TypeVar
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.described.formats.tokens import (
     MAX_DEPTH,
     MAX_NODES,

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from stridelab.core.exhibits import format_number
+from stridelab.figures.data import format_number
 from stridelab.games.described.formats.efg import read_efg
 from stridelab.games.described.formats.nfg import read_nfg
 from stridelab.games.described.formats.outline import mover, outline

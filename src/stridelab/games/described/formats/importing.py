@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePath
 
-from stridelab.core.errors import located
+from stridelab.errors import located
 from stridelab.files.documents import read_text
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path

@@ -15,8 +15,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.numerals import readings
+from stridelab.errors import InputError, shorten
 from stridelab.files.grids import (
     MAX_ROWS_ABOVE_HEADER,
     SEPARATORS,
@@ -30,6 +29,7 @@ from stridelab.files.grids import (
 from stridelab.files.tables import as_rows
 from stridelab.games.described.formats.nfg import write_nfg
 from stridelab.solvers.tree import Floats
+from stridelab.text.numerals import readings
 
 _OR_PARAMETERS = (
     "If this table holds a game's parameters, name the game and give it with --instance"

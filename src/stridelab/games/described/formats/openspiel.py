@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError, needs_extra, shorten, unknown_name
+from stridelab.errors import InputError, needs_extra, shorten, unknown_name
 from stridelab.games.described.formats.efg import write_efg
 from stridelab.games.described.formats.tokens import MAX_DEPTH, MAX_NODES, GambitGame, distinct
 from stridelab.solvers.tree import Tree, TreeBuilder

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
-from stridelab.core.errors import InputError, shorten
+from stridelab.errors import InputError, shorten
 from stridelab.solvers.tree import Tree
 
 MAX_NODES = 1_000_000

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from stridelab.core.errors import shorten, unknown_name
+from stridelab.errors import shorten, unknown_name
 from stridelab.games.described.rules_file.endings import EndingError, Endings
 from stridelab.games.described.rules_file.enumeration import Batch
 from stridelab.games.described.rules_file.session import RulesError, Session

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import shorten, unknown_name
+from stridelab.errors import shorten, unknown_name
 from stridelab.solvers.tree import NONE, Floats, Indices
 
 MAX_PLAYERS = 100

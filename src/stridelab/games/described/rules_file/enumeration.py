@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.games.described.rules_file.script import Script
 from stridelab.games.described.rules_file.session import RulesError, Session
 

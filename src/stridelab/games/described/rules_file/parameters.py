@@ -9,11 +9,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.numerals import readings
+from stridelab.errors import InputError, shorten
 from stridelab.games.described.references import TEXT
 from stridelab.games.described.rules_file.script import Parameter, Script
 from stridelab.games.described.rules_file.session import evaluated_defaults
+from stridelab.text.numerals import readings
 
 MAX_ITEMS_SHOWN = 10_000
 

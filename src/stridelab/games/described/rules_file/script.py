@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.reasoning.python.syntax import name_bound_by
 
 MAX_CHARACTERS = 200_000

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import from_json
 
-from stridelab.core.errors import InputError, shorten
+from stridelab.errors import InputError, shorten
 from stridelab.games.described.rules_file.rewriting import for_sandbox
 from stridelab.games.described.rules_file.script import Script
 from stridelab.games.described.steps import Step

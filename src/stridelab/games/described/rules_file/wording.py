@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from stridelab.core.errors import shorten
+from stridelab.errors import shorten
 
 MAX_VALUE_LENGTH = 2_000
 

@@ -5,9 +5,8 @@ from functools import cached_property
 
 from pydantic import PrivateAttr, computed_field
 
-from stridelab.core.exhibits import Exhibit
 from stridelab.core.rules import Solution
-from stridelab.core.values import Frozen, omitted_if_default
+from stridelab.figures.data import Exhibit
 from stridelab.games.described.solution import exhibits
 from stridelab.games.described.solution.information import InformationValue, information_values
 from stridelab.games.described.solution.option_values import OptionValues, option_values
@@ -16,6 +15,7 @@ from stridelab.games.described.solution.sensitivity import Range, ranges
 from stridelab.games.described.solution.strategy import Strategy, strategies
 from stridelab.solvers.equilibrium import Concept, Equilibrium
 from stridelab.solvers.tree import Floats
+from stridelab.values import Frozen
 
 
 class OtherEquilibrium(Frozen):
@@ -38,7 +38,7 @@ class DescribedSolution(Solution):
     """Further equilibria that were found, each with a different course of play."""
     all_equilibria_listed: bool
     """Whether every equilibrium's course of play is one of these, or a mixture of them."""
-    certainty_equivalent: float | None = omitted_if_default(None)
+    certainty_equivalent: float | None = None
     """With a risk tolerance: the sure payoff that is as good as playing."""
 
     _problem: Problem = PrivateAttr()

@@ -5,8 +5,8 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from stridelab.core.errors import shorten
-from stridelab.core.exhibits import AllRows, Entry, Table, format_number
+from stridelab.errors import shorten
+from stridelab.figures.data import AllRows, Entry, Table, format_number
 from stridelab.games.described.formats.outline import mover, outline
 from stridelab.games.described.solution.information import InformationValue
 from stridelab.games.described.solution.problem import Problem

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from stridelab.core.errors import shorten
-from stridelab.core.values import Frozen
+from stridelab.errors import shorten
 from stridelab.games.described.solution.problem import Problem
 from stridelab.solvers.equilibrium import Equilibrium
 from stridelab.solvers.evaluation import shortfall
 from stridelab.solvers.foresight import informed
 from stridelab.solvers.tree import Tree
+from stridelab.values import Frozen
 
 MAX_NODES = 100_000
 MAX_DRAWS = 20

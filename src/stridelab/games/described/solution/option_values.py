@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stridelab.core.values import Frozen
 from stridelab.games.described.solution.problem import Problem
 from stridelab.games.described.solution.strategy import START, situations
 from stridelab.solvers.equilibrium import Equilibrium
 from stridelab.solvers.evaluation import action_values, is_reached
 from stridelab.solvers.tree import Floats, Tree
+from stridelab.values import Frozen
 
 
 class OptionValues(Frozen):

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
-from stridelab.core.assumptions import Assumptions
-from stridelab.core.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, located, unknown_name
 from stridelab.games.described.solution.strategy import read_choice, with_strategy
 from stridelab.solvers.equilibrium import Equilibrium
 from stridelab.solvers.evaluation import expected_payoffs
@@ -14,11 +13,21 @@ from stridelab.solvers.risk import solve_with_risk
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric
 from stridelab.solvers.tree import Floats, Tree
+from stridelab.values import Frozen
 
 Model: TypeAlias = Tree | SymmetricGame
 
 OTHERS = "others"
 """Stands for all players but the first, where many like players move at once."""
+
+
+class Assumptions(Frozen):
+    """What a user may take as given when asking for a solution."""
+
+    against: Mapping[str, Any] = {}
+    """For some players, the strategy that they follow."""
+    risk_tolerance: float | None = None
+    """Of exponential utility, in units of payoff. None is neutral, and below 0 seeks risk."""
 
 
 @dataclass(frozen=True, eq=False)

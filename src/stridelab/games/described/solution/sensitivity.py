@@ -12,14 +12,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from stridelab.core.errors import InputError, shorten
-from stridelab.core.values import Frozen
+from stridelab.errors import InputError, shorten
 from stridelab.games.described.solution.problem import Model, Problem
 from stridelab.games.described.solution.strategy import START, mix, situations
 from stridelab.solvers.equilibrium import Equilibrium
 from stridelab.solvers.evaluation import is_reached, regrets
 from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Tree
+from stridelab.values import Frozen
 
 MAX_NODES = 1_000
 MAX_NASH_STAGES = 20

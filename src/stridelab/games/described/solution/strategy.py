@@ -5,11 +5,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from stridelab.core.errors import InputError, located, shorten, unknown_name
-from stridelab.core.numerals import readings
+from stridelab.errors import InputError, located, shorten, unknown_name
 from stridelab.solvers.off_path import avoided_sets
 from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Floats, Policy, Tree
+from stridelab.text.numerals import readings
 
 Strategy: TypeAlias = dict[str, dict[str, float]]
 

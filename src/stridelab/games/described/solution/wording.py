@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stridelab.core.errors import shorten
-from stridelab.core.exhibits import format_number
+from stridelab.errors import shorten
+from stridelab.figures.data import format_number
 from stridelab.games.described.solution.strategy import START, mix
 from stridelab.solvers.evaluation import is_reached
 from stridelab.solvers.tree import Floats, Policy, Tree

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError, located, warn
+from stridelab.errors import InputError, located, warn
 from stridelab.files.documents import read_bytes
 from stridelab.files.grids import check_unpacked_size, column_name, read_by_library
 from stridelab.games.mdp.arrays import MAX_CELLS, is_sparse, read_array

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, located, unknown_name
 from stridelab.files.grids import column_name
 from stridelab.games.mdp.arrays import (
     is_instance_from,

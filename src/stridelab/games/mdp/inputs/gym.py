@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError, needs_extra, shorten, unknown_name
+from stridelab.errors import InputError, needs_extra, shorten, unknown_name
 from stridelab.files.documents import parse_assignments
 
 GYM_PREFIX = "gym:"

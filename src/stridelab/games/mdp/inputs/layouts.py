@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError, unknown_name
+from stridelab.errors import InputError, unknown_name
 from stridelab.games.mdp.arrays import Floats, subscripts
 
 OURS, BY_ACTION, ACTIONS_LAST = (

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError, located
+from stridelab.errors import InputError, located
 from stridelab.games.mdp.arrays import MAX_MAGNITUDE, Floats, Indices, Numbers
 from stridelab.games.mdp.dynamics import OutcomeList, check_size
 from stridelab.games.mdp.names import MAX_SUGGESTED_FROM, Name, Names

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.errors import InputError, located
+from stridelab.errors import InputError, located
 from stridelab.games.mdp.arrays import (
     Flags,
     Floats,

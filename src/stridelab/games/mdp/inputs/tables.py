@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from stridelab.core.errors import InputError
+from stridelab.errors import InputError
 from stridelab.files.tables import Row, read_column, read_table, warn_of_ignored
 from stridelab.games.mdp.arrays import is_minus_infinity
 from stridelab.games.mdp.inputs.listing import COLUMNS, REWARD, Listing, reward_columns

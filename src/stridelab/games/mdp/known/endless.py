@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from stridelab.core.errors import InputError
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
+from stridelab.errors import InputError
 from stridelab.games.mdp.known.view import EndlessView
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.policy_iteration import MAX_IMPROVEMENTS, PolicyIteration

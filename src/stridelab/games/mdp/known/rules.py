@@ -10,11 +10,10 @@ from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidato
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError, located
 from stridelab.core.records import Result
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Nothing
-from stridelab.core.values import omitted_if_default, validated
+from stridelab.errors import InputError, located
 from stridelab.games.mdp.arrays import Numbers, describe_found
 from stridelab.games.mdp.known.endless import ENDLESS_TOOLKIT
 from stridelab.games.mdp.known.toolkit import TERMINAL_REWARD_TOOLKIT, TOOLKIT
@@ -25,6 +24,7 @@ from stridelab.games.mdp.process import MAX_HORIZON, Position
 from stridelab.games.mdp.recall import Whereabouts, recall_position
 from stridelab.games.mdp.solution import Plan, StationaryPlan
 from stridelab.games.mdp.solver import Optimum
+from stridelab.values import validated
 
 INFINITE = "infinite"
 NEGLIGIBLE_WEIGHT = 0.001
@@ -63,9 +63,9 @@ class Mdp(SoloRules[Progress]):
         Horizon, Drawn(str(DRAWN_HORIZON), hint=f"for no horizon, set horizon={INFINITE}")
     ]
     """The number of steps in an episode, or `infinite`."""
-    terminal_rewards: ByState | None = omitted_if_default(None)
+    terminal_rewards: ByState | None = None
     """What each state pays if the episode ends in it: a list, or `{state: reward}`."""
-    max_steps: Steps | None = omitted_if_default(None)
+    max_steps: Steps | None = None
     """With no horizon, how many steps are played. By default, until the discount is 0.001."""
 
     @model_validator(mode="after")

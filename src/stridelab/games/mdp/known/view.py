@@ -6,10 +6,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from stridelab.core.errors import InputError
 from stridelab.core.presentation import Features, NumericActions
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
+from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.names import CheckedName
 from stridelab.games.mdp.process import MAX_WORDED_NAMES, Process

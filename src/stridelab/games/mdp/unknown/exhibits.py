@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from stridelab import stats
-from stridelab.core.exhibits import Chart, Exhibit
 from stridelab.core.records import TrialRecord
-from stridelab.core.subjects import Subject, subject_series
+from stridelab.figures.data import Chart, Exhibit
+from stridelab.figures.subjects import Subject, subject_series
 
 MAX_POINTS = 100
 

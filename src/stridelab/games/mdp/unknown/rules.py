@@ -11,11 +11,10 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import InputError, located
-from stridelab.core.exhibits import Exhibit
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.spaces import Action, Nothing
-from stridelab.core.values import Frozen, validated
+from stridelab.errors import InputError, located
+from stridelab.figures.data import Exhibit
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.generator import draw_rewards, draw_twin
 from stridelab.games.mdp.names import CheckedName
@@ -25,6 +24,7 @@ from stridelab.games.mdp.recall import checked_action, only, read_step
 from stridelab.games.mdp.unknown.exhibits import regret_by_episode
 from stridelab.games.mdp.unknown.toolkit import TOOLKIT
 from stridelab.games.mdp.unknown.view import Experience, LearnerView, Observed, Setting
+from stridelab.values import Frozen, validated
 
 MAX_DECISIONS = 1_000_000
 

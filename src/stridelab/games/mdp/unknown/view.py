@@ -9,12 +9,12 @@ from pydantic import Field, model_validator
 
 from stridelab.core.presentation import Features, Index, NumericActions
 from stridelab.core.spaces import Action, OneOf
-from stridelab.core.values import Frozen
 from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Flags
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.process import Frame
 from stridelab.games.mdp.scene import MAX_ACTIONS, Option
+from stridelab.values import Frozen
 
 MAX_WORDED_LINES = 2000
 

@@ -8,10 +8,10 @@ from pydantic import PrivateAttr
 
 from stridelab import stats
 from stridelab.core.events import Decided
-from stridelab.core.exhibits import AllRows, Chart, Exhibit, Series, Table
 from stridelab.core.records import TrialRecord
 from stridelab.core.rules import Solution
-from stridelab.core.subjects import Subject, subject_labels, subject_table
+from stridelab.figures.data import AllRows, Chart, Exhibit, Series, Table
+from stridelab.figures.subjects import Subject, subject_labels, subject_table
 from stridelab.games.mdp.arrays import Floats
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.solution import spells, states_in_order, table_by_state

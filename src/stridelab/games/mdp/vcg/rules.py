@@ -11,12 +11,11 @@ from pydantic import model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
-from stridelab.core.errors import DecisionError, InputError, located, unknown_name
-from stridelab.core.exhibits import Exhibit
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Amount, Nothing, Space, Vector
-from stridelab.core.values import validated
+from stridelab.errors import DecisionError, InputError, located, unknown_name
+from stridelab.figures.data import Exhibit
 from stridelab.files.references import FromFile
 from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.dynamics import Dynamics
@@ -34,6 +33,7 @@ from stridelab.games.mdp.vcg.exhibits import Allocation, prices_against_vcg
 from stridelab.games.mdp.vcg.mechanism import Mechanism
 from stridelab.games.mdp.vcg.toolkits import DESIGNER_TOOLKIT, PARTICIPANT_TOOLKIT
 from stridelab.games.mdp.vcg.views import DesignerView, Market, ParticipantView
+from stridelab.values import validated
 
 DESIGNER = "designer"
 MAX_PARTICIPANTS = 1000

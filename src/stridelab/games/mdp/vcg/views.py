@@ -6,15 +6,16 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from stridelab.core.errors import InputError
 from stridelab.core.presentation import Features, NumericActions
-from stridelab.core.spaces import Action, format_action
-from stridelab.core.values import Frozen
+from stridelab.core.spaces import Action
 from stridelab.core.view import View
+from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.names import CheckedName
 from stridelab.games.mdp.process import Process
 from stridelab.games.mdp.scene import Option, known_options
+from stridelab.text.display import format_action
+from stridelab.values import Frozen
 
 _MECHANISM = (
     "Several participants share a Markov decision process, and each reports its reward for every "

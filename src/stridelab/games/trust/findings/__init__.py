@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from stridelab.core.exhibits import Chart, Exhibit, Table
 from stridelab.core.records import TrialRecord
+from stridelab.figures.data import Chart, Exhibit, Table
 from stridelab.games.trust.findings import amounts, effects, reasons, repeated, risk, validity
 from stridelab.games.trust.findings.conditions import gather
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from statistics import fmean, median, stdev
 
-from stridelab.core.exhibits import Chart, Entry, Exhibit, Series, Table
+from stridelab.figures.data import Chart, Entry, Exhibit, Series, Table
 from stridelab.games.trust.findings import humans
 from stridelab.games.trust.findings.conditions import Condition, finding, matches, of_games
 from stridelab.games.trust.findings.panels import Panel, contrast, less

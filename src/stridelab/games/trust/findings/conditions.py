@@ -7,22 +7,21 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-from stridelab.core.errors import shorten
 from stridelab.core.events import Decided, Note, SentBack
-from stridelab.core.exhibits import Estimate
 from stridelab.core.labels import distinct_labels, numbered, player_name
-from stridelab.core.recorded import SOURCE, TREATMENT
-from stridelab.core.records import Cell, Trial, TrialRecord
-from stridelab.core.seat import Seat
-from stridelab.core.sentences import span_in_words
-from stridelab.core.spaces import format_action
-from stridelab.core.values import digest
+from stridelab.core.records import Cell, Seat, Trial, TrialRecord
+from stridelab.errors import shorten
+from stridelab.figures.data import Estimate
+from stridelab.figures.sentences import span_in_words
+from stridelab.files.recorded import SOURCE, TREATMENT
 from stridelab.games.trust.findings.panels import Panel, Subject, mean, panel_of, rate
 from stridelab.games.trust.study import TREATMENTS, Study
 from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange
 from stridelab.games.trust.wordings import IDENTITIES, Wording, percent
 from stridelab.personas.persona import BDI_PARTS, BDI_TOPIC, Persona, recorded_persona
+from stridelab.text.display import format_action
+from stridelab.values import digest
 
 ANY_TREATMENT = (*TREATMENTS, TREATMENT)
 QUOTES_KEPT = 3

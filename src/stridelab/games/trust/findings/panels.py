@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from stridelab import stats
-from stridelab.core.exhibits import Entry, Estimate
+from stridelab.figures.data import Entry, Estimate
 
 Panel: TypeAlias = Mapping[Hashable, Sequence[float]]
 """Each person's valid answers. One who was asked and gave none has an empty entry."""

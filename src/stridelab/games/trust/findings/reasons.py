@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from stridelab.core.exhibits import Exhibit, Quote, Quotes
+from stridelab.figures.data import Exhibit, Quote, Quotes
 from stridelab.games.trust.findings.amounts import plainest
 from stridelab.games.trust.findings.conditions import Condition, of_games
 from stridelab.games.trust.wordings import dollars

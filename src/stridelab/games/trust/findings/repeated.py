@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
-from stridelab.core.exhibits import Chart, Entry, Exhibit, Series, Table
+from stridelab.figures.data import Chart, Entry, Exhibit, Series, Table
 from stridelab.games.trust.findings.conditions import Condition, finding, of_games
 from stridelab.games.trust.findings.panels import mean, panel_of, rate
 from stridelab.games.trust.transfers import Transfers

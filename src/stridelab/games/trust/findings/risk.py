@@ -15,7 +15,7 @@ from statistics import fmean
 
 import numpy as np
 
-from stridelab.core.exhibits import Chart, Entry, Estimate, Exhibit, Reference, Series, Table
+from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Reference, Series, Table
 from stridelab.games.trust.choices import Choice
 from stridelab.games.trust.findings import humans
 from stridelab.games.trust.findings.conditions import Condition, finding, groups, matches, of_games

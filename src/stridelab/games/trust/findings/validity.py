@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from stridelab.core.exhibits import Entry, Exhibit, Table
+from stridelab.figures.data import Entry, Exhibit, Table
 from stridelab.games.trust.findings.conditions import Condition, Response
 from stridelab.games.trust.findings.panels import panel_of, rate
 

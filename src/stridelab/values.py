@@ -3,16 +3,18 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from stridelab.core.errors import InputError, shorten, unknown_name
-from stridelab.core.numerals import in_unit_of, number_in_document
+from stridelab.errors import InputError, shorten, unknown_name
+from stridelab.text.numerals import in_unit_of, number_in_document
 
 FAULTS_SHOWN = 3
+FOR_A_DIGEST = "digest"
+"""In this context of serialisation, a large value writes its own digest in place of its JSON."""
 
 
 class Frozen(BaseModel):
@@ -28,15 +30,6 @@ class Frozen(BaseModel):
 
 
 ValueT = TypeVar("ValueT", bound=BaseModel)
-
-
-def omitted_if_default(default: Any, **constraints: Any) -> Any:
-    """A field that is left out of the JSON form while it has its default.
-
-    Cell ids, fingerprints and journal keys are digests of JSON forms. A field that joins a
-    released value must be declared this way, or stored runs would no longer match.
-    """
-    return Field(default, exclude_if=lambda value: value == default, **constraints)
 
 
 def validated(kind: type[ValueT], values: object, *, what: str = "key") -> ValueT:
@@ -150,15 +143,6 @@ def digest(value: Mapping[str, object] | Sequence[object]) -> str:
     """A stable 128-bit name for JSON data, whatever the order of its keys."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def digest_of_text(name: str, chunks: Iterable[str]) -> str:
-    """`digest([name, text])`, for a text that comes in chunks."""
-    hashed = hashlib.sha256(f'[{json.dumps(name)},"'.encode())
-    for chunk in chunks:
-        hashed.update(json.dumps(chunk)[1:-1].encode())
-    hashed.update(b'"]')
-    return hashed.hexdigest()[:32]
 
 
 def summary_of(kind: type) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from stridelab.core.exhibits import Estimate
+from stridelab.figures.data import Estimate
 
 MAX_LISTED = 4
 

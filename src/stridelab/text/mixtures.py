@@ -7,8 +7,8 @@ import json
 import re
 from collections.abc import Callable, Mapping
 
-from stridelab.core.errors import DecisionError, shorten
-from stridelab.core.numerals import readings
+from stridelab.errors import DecisionError, shorten
+from stridelab.text.numerals import readings
 
 TOLERANCE = 0.011
 """Probabilities may miss a total of 1 by this much, as three times 0.33 does."""

@@ -1,4 +1,4 @@
-"""Figures and tables as plain data, so that games describe them and fronts draw them."""
+"""The kinds of figure: charts, tables and quotations, and the estimates that they hold."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from stridelab.core.values import Frozen
+from stridelab.values import Frozen
 
 Mark: TypeAlias = Literal["line", "step", "points", "bars"]
 

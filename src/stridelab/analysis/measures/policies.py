@@ -1,13 +1,11 @@
 """Games in which a seat's whole policy can be listed, and so measured."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from stridelab.core.records import TrialRecord
+from stridelab.core.spaces import Mix
 from stridelab.core.view import View
-
-Mix: TypeAlias = Mapping[str, float]
-"""A weight for each option that is used. The weights need not add up to 1."""
 
 
 @runtime_checkable

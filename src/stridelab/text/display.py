@@ -1,6 +1,7 @@
-"""Keeps text from users and models as text."""
+"""Values as people read them. Text from users and models stays text."""
 
 import re
+from collections.abc import Sequence
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -17,3 +18,12 @@ def one_line(text: str) -> str:
 def encodable(text: str) -> str:
     """`text` with `?` for each lone surrogate, which JSON can bring in and UTF-8 cannot hold."""
     return text.encode(errors="replace").decode()
+
+
+def format_action(action: object) -> str:
+    """An action or result as people read it, rounded to ten significant digits."""
+    if isinstance(action, float):
+        return f"{action:.10g}"
+    if isinstance(action, Sequence) and not isinstance(action, str):
+        return f"[{', '.join(map(format_action, action))}]"
+    return str(action)

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from stridelab.core.exhibits import Entry, Estimate, Mark, Series, Table
-from stridelab.core.spaces import format_action
+from stridelab.figures.data import Entry, Estimate, Mark, Series, Table
+from stridelab.text.display import format_action
 
 Level: TypeAlias = str | int | float | None
 

@@ -1,6 +1,6 @@
 import pytest
 
-from stridelab.core.numerals import is_ratio, readings
+from stridelab.text.numerals import is_ratio, readings
 
 
 @pytest.mark.parametrize(

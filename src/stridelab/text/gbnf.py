@@ -1,7 +1,7 @@
 """Builds grammars in GBNF, the notation in which llama.cpp and vLLM constrain a reply.
 
 Each function gives an expression as text, and expressions with a space between them form a
-sequence. A grammar is part of a request, so any change to its text changes that request's key.
+sequence.
 """
 
 import json

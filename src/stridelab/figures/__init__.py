@@ -1,0 +1,1 @@
+"""Tables and charts as plain data, so that games describe them and fronts draw them."""

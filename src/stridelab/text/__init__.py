@@ -1,0 +1,1 @@
+"""Text as people and models write and read it: numerals, escapes and grammars."""
