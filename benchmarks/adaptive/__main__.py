@@ -16,7 +16,7 @@ import numpy as np
 
 import stridelab as sl
 from benchmarks.adaptive.counterparts import ASIDE, TUNING, draw_tactic, informed_payoff
-from stridelab.core.beliefs import Outset
+from stridelab.core.beliefs import Prior
 from stridelab.core.stepper import Stepper
 from stridelab.games.bargaining.history import agreed
 from stridelab.games.bargaining.terms import SIDES, opposite
@@ -61,7 +61,7 @@ def adaptive(times):
         nonlocal beliefs
         view, started = stepper.view(stepper.movers[0]), time.process_time()
         is_counter_offer = beliefs is not None and view.step == beliefs.view.step + 1
-        beliefs = beliefs or stepper.instance.beliefs(view, Outset(sl.Chance(0)))
+        beliefs = beliefs or stepper.instance.beliefs(view, Prior(sl.Chance(0)))
         beliefs.update(view)
         action = beliefs.best_response().action
         if not is_counter_offer:

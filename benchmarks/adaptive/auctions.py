@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 import stridelab as sl
-from stridelab.core.beliefs import Outset
+from stridelab.core.beliefs import Prior
 from stridelab.core.decision import Move
 from stridelab.core.stepper import Stepper
 
@@ -75,7 +75,7 @@ class Seat:
 
     def move(self, rules, view):
         started = time.process_time()
-        self.beliefs = self.beliefs or rules.beliefs(view, Outset(sl.Chance(0), self.learned))
+        self.beliefs = self.beliefs or rules.beliefs(view, Prior(sl.Chance(0), self.learned))
         self.beliefs.update(view)
         action = self.beliefs.best_response().action
         self.seconds.append(time.process_time() - started)

@@ -12,7 +12,7 @@ import json
 import numpy as np
 
 import stridelab as sl
-from stridelab.core.beliefs import Outset
+from stridelab.core.beliefs import Prior
 from stridelab.core.stepper import Stepper
 from stridelab.solvers.best_response import best_response
 from stridelab.solvers.evaluation import expected_payoffs
@@ -23,7 +23,7 @@ GAMES = (("rock-paper-scissors", None), ("kuhn-poker", None), ("kuhn-poker", 0.0
 def policy_of(instance, learned, bound, opponent):
     """`opponent`, with the first seat's part as `adaptive` would play it."""
     views, policy = instance.decision_views("first"), opponent.copy()
-    beliefs = instance.beliefs(views[0], Outset(sl.Chance(0), learned, bound))
+    beliefs = instance.beliefs(views[0], Prior(sl.Chance(0), learned, bound))
     for view in views:
         beliefs.update(view)
         action, options = beliefs.best_response().action, view.space.options
@@ -34,7 +34,7 @@ def policy_of(instance, learned, bound, opponent):
 
 def learned_in_trial(instance, learned, bound, opponent, chance):
     policy, stepper = policy_of(instance, learned, bound, opponent), Stepper(instance, chance)
-    beliefs = instance.beliefs(stepper.view("first"), Outset(chance, learned, bound))
+    beliefs = instance.beliefs(stepper.view("first"), Prior(chance, learned, bound))
     rng = chance.stream("moves")
     while stepper.movers:
         view = stepper.view(stepper.movers[0])

@@ -6,7 +6,7 @@ from support.stored import cell, stored_run
 
 import stridelab as sl
 from stridelab.analysis.measures.study import open_study
-from stridelab.analysis.reporting import figures, fonts
+from stridelab.analysis.reporting import drawing, fonts
 from stridelab.analysis.reporting.charts import cost_charts, trend_charts
 from stridelab.analysis.reporting.colours import COLOURS
 from stridelab.analysis.reporting.findings import Findings
@@ -133,7 +133,7 @@ def test_a_chinese_name_is_drawn_in_a_font_that_has_it():
     families, missing = fonts.families_for("王伟")
     if missing and "CI" not in os.environ:
         pytest.skip("needs a Chinese font")
-    pdf = figures.image(NAMED, "pdf")
+    pdf = drawing.image(NAMED, "pdf")
     assert families[0].replace(" ", "").encode() in pdf
     assert b"LastResort" not in pdf
 
@@ -141,5 +141,5 @@ def test_a_chinese_name_is_drawn_in_a_font_that_has_it():
 def test_without_a_font_a_name_is_spelled_out_and_the_user_is_told(monkeypatch):
     monkeypatch.setattr(fonts, "_installed", list)
     with pytest.warns(InputWarning, match="no installed font has 伟王"):
-        assert b"LastResort" not in figures.image(NAMED, "pdf")
-    assert "王伟" in figures.svg(NAMED)
+        assert b"LastResort" not in drawing.image(NAMED, "pdf")
+    assert "王伟" in drawing.svg(NAMED)

@@ -10,7 +10,7 @@ from support.stored import cell, stored_run
 import stridelab as sl
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting import latex, report, typesetting
-from stridelab.analysis.reporting.figures import svg
+from stridelab.analysis.reporting.drawing import svg
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
 from stridelab.figures.data import Chart, Estimate, Quote, Quotes, Reference, Series, Table

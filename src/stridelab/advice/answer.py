@@ -8,7 +8,7 @@ import yaml
 from pydantic import computed_field
 
 from stridelab.errors import InputError
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.values import Frozen
 
 RULES_SUFFIX = ".rules.py"
@@ -65,7 +65,7 @@ class Task(Frozen):
     adaptive: str | None = None
     """For a negotiation: what `adaptive` would do, which assumes no perfect counterpart."""
     sensitivity: Table | None = None
-    exhibits: tuple[Exhibit, ...] = ()
+    exhibits: tuple[Figure, ...] = ()
     instance: dict[str, Any] | None = None
     """The game and its parameters, as an instance file holds them."""
 

@@ -5,12 +5,12 @@ from typing import Any, Literal, Protocol, Self
 
 from pydantic import JsonValue, ValidationError
 
-from stridelab.core.beliefs import Outset, Recommendation
+from stridelab.core.beliefs import Prior, Recommendation
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Move
-from stridelab.core.distributions import Distribution, Money
 from stridelab.core.game import Game
 from stridelab.core.view import View
+from stridelab.distributions import Distribution, Money
 from stridelab.errors import InputError, located
 from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
 from stridelab.games.bargaining.general.rules import (
@@ -164,7 +164,7 @@ class Negotiation:
         state = self._at_own_turn()
         if self._game.movers(state) != (self._setting.side,):
             raise InputError("your offer is on the table; first tell what the other side did")
-        beliefs = BargainingBeliefs(self._game.view(state, self._setting.side), Outset(Chance(0)))
+        beliefs = BargainingBeliefs(self._game.view(state, self._setting.side), Prior(Chance(0)))
         response = _decision(beliefs, agent)
         after = (*state, Move(action="reject"))
         if response.action != "reject" or not self._game.movers(after):

@@ -9,7 +9,7 @@ from typing import Any
 from stridelab.advice.answer import Value, in_words
 from stridelab.advice.form import Form, Passage
 from stridelab.core.game import Game
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.games import make_game
 
 ROUNDS_TOLD = 6
@@ -35,8 +35,8 @@ class Advice:
     later: Sequence[str] = ()
     assumptions: Sequence[str] = ()
     game: Game | None = None
-    exhibits: Sequence[Exhibit] = ()
-    more_exhibits: Callable[[], Sequence[Exhibit]] = tuple
+    exhibits: Sequence[Figure] = ()
+    more_exhibits: Callable[[], Sequence[Figure]] = tuple
     second_opinion: Callable[[], str] | None = None
     """What `adaptive` would do. Both are slow, so they wait until this advice is the one given."""
 

@@ -31,8 +31,8 @@ class Recommendation(Frozen):
 
 
 @dataclass(frozen=True)
-class Outset:
-    """What a seat brings to a trial."""
+class Prior:
+    """What a seat knows, and is held to, before a trial begins."""
 
     chance: Chance
     learned: JsonValue = None
@@ -47,11 +47,11 @@ class Beliefs(ABC, Generic[ViewT]):
     learns: ClassVar[bool] = False
     """Whether `to_keep` carries something to the next trial."""
     bounds_exploitability: ClassVar[bool] = False
-    """Whether it keeps to `Outset.max_exploitability`."""
+    """Whether it keeps to `Prior.max_exploitability`."""
 
-    def __init__(self, view: ViewT, outset: Outset) -> None:
+    def __init__(self, view: ViewT, prior: Prior) -> None:
         self.view = view
-        self.outset = outset
+        self.prior = prior
 
     @classmethod
     def check(cls, view: ViewT) -> None:

@@ -13,7 +13,7 @@ from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import InputError
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.values import Frozen
 
 StateT = TypeVar("StateT")
@@ -37,7 +37,7 @@ class Drawn:
 class Solution(Frozen):
     """The exact answer to an instance. Each game subclasses it."""
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         """The answer as tables and charts, for the terminal and the web app."""
         return ()
 

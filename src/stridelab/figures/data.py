@@ -204,7 +204,7 @@ class Quotes(Frozen):
     quotes: tuple[Quote, ...]
 
 
-Exhibit: TypeAlias = Annotated[Chart | Table | Quotes, Field(discriminator="type")]
+Figure: TypeAlias = Annotated[Chart | Table | Quotes, Field(discriminator="type")]
 
 
 def format_number(number: float, digits: int = 3) -> str:

@@ -9,7 +9,7 @@ from stridelab.analysis.exporting.formats import write_csv
 from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.output_files import replacing
-from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Series, Table
+from stridelab.figures.data import Chart, Entry, Estimate, Figure, Series, Table
 from stridelab.figures.sentences import ranking_in_words
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.suite.definition import RUNGS
@@ -69,7 +69,7 @@ class Leaderboard:
             if table.rows
         ]
 
-    def exhibits(self) -> list[Exhibit]:
+    def exhibits(self) -> list[Figure]:
         """The figure and each ranking, and then the other tables."""
         return [exhibit for section in self._sections() for exhibit in section.exhibits]
 

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules, Solution
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.text.display import format_action
 
 
@@ -27,7 +27,7 @@ class Answer:
         return Game(self.game.rules, drawn | self.game.parameters)
 
     @cached_property
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         if exhibits := self.solution.exhibits():
             return exhibits
         rows = tuple((key, format_action(value)) for key, value in self.solution)

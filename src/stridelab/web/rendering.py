@@ -17,7 +17,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from stridelab.analysis.reporting import markup
 from stridelab.core.labels import player_name
 from stridelab.core.multiples import round_down, round_up
-from stridelab.figures.data import Exhibit, format_number
+from stridelab.figures.data import Figure, format_number
 from stridelab.text.display import printable
 from stridelab.web.catalogue import own_title
 
@@ -86,7 +86,7 @@ def refusal(request: Request, status: int, message: str) -> Response:
     return page(request, "refusal.html", status, title=title, message=message)
 
 
-def exhibit_html(exhibit: Exhibit) -> Markup:
+def exhibit_html(exhibit: Figure) -> Markup:
     """The report's own exhibit, with a chart's inline styles as attributes.
 
     The security policy forbids inline styles, and the dark theme can recolour attributes.

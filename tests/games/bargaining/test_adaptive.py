@@ -8,7 +8,7 @@ from support.gbnf import accepts
 from support.playing import play
 
 import stridelab as sl
-from stridelab.core.beliefs import Outset
+from stridelab.core.beliefs import Prior
 from stridelab.core.stepper import Stepper
 from stridelab.games.bargaining.adaptive.toolkit import adaptive_toolkit
 from stridelab.games.bargaining.history import offers_in
@@ -37,7 +37,7 @@ GAMES = [
 
 
 def advice(view):
-    return sl.game(view.game).rules.beliefs(view, Outset(sl.Chance(0))).best_response()
+    return sl.game(view.game).rules.beliefs(view, Prior(sl.Chance(0))).best_response()
 
 
 def against(game, counterpart, **options):

@@ -8,7 +8,7 @@ from scipy import stats
 from support.playing import play
 
 import stridelab as sl
-from stridelab.core.distributions import Distribution
+from stridelab.distributions import Distribution
 
 PRIVATE = {"value_belief": [60, 100], "cost_belief": {"mean": 50, "sd": 10}}
 

@@ -4,7 +4,7 @@ import pytest
 from support.playing import play
 
 import stridelab as sl
-from stridelab.core.beliefs import Outset
+from stridelab.core.beliefs import Prior
 from stridelab.games.described.courses import courses_between
 
 DILEMMA = "repeated-prisoners-dilemma"
@@ -35,7 +35,7 @@ def series(game, opponent, length, **options):
 def policy_after(game, learned, bound=None):
     """The advice at each of the first player's information sets."""
     views = game.sample.decision_views("first")
-    beliefs = game.rules.beliefs(views[0], Outset(sl.Chance(0), learned, bound))
+    beliefs = game.rules.beliefs(views[0], Prior(sl.Chance(0), learned, bound))
     return [(beliefs.update(view), beliefs.best_response())[1] for view in views]
 
 

@@ -6,7 +6,7 @@ from stridelab.advice.answer import Value, in_words
 from stridelab.advice.form import Passage
 from stridelab.advice.route import Advice, money, percent
 from stridelab.errors import InputError, unknown_name
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.games import make_game
 from stridelab.games.described.first_choice import PLAYER, FirstChoice, first_choice
 from stridelab.games.described.references import TEXT
@@ -85,7 +85,7 @@ def _named(of: object, first: FirstChoice, passage: Passage) -> Value:
     raise InputError(unknown_name("option of the first choice", of, first.values))
 
 
-def _options(first: FirstChoice) -> Exhibit:
+def _options(first: FirstChoice) -> Figure:
     ranked = sorted(first.values.items(), key=lambda item: -item[1])[:OPTIONS_SHOWN]
     return Table(
         title="Your options now",

@@ -25,7 +25,7 @@ from stridelab.advice.routes.haggling import (
     side_of,
 )
 from stridelab.advice.routes.parties import FIRST_PERSON
-from stridelab.core.beliefs import Outset
+from stridelab.core.beliefs import Prior
 from stridelab.core.chance import Chance
 from stridelab.core.game import Game
 from stridelab.core.spaces import Nothing
@@ -242,7 +242,7 @@ def adaptive_advice(game: Game, side: str, history: Sequence[object]) -> str:
     view = game.view(side, history)
     if isinstance(view.space, Nothing) or game.rules.beliefs is None:
         return ""
-    beliefs = game.rules.beliefs(view, Outset(Chance(0)))
+    beliefs = game.rules.beliefs(view, Prior(Chance(0)))
     beliefs.update(view)
     return " ".join(beliefs.best_response().reasons)
 

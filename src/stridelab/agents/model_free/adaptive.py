@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
-from stridelab.core.beliefs import Beliefs, Outset
+from stridelab.core.beliefs import Beliefs, Prior
 from stridelab.core.decision import Decision
 from stridelab.core.rules import Rules
 from stridelab.core.view import Ending, View
@@ -60,7 +60,7 @@ class Adaptive(Design):
     def _updated(self, view: View) -> Beliefs[Any]:
         if self._beliefs is None:
             context = self.context
-            outset = Outset(context.chance, context.learned, self.options.max_exploitability)
-            self._beliefs = beliefs_type(view, self.name)(view, outset)
+            prior = Prior(context.chance, context.learned, self.options.max_exploitability)
+            self._beliefs = beliefs_type(view, self.name)(view, prior)
         self._beliefs.update(view)
         return self._beliefs

@@ -22,7 +22,7 @@ from stridelab.analysis.reporting.studied import (
     studied_in,
 )
 from stridelab.core.records import TrialRecord
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 
 MAX_PAIRS = 100
 MEASURED_DIGITS = 4
@@ -30,7 +30,7 @@ MEASURED_DIGITS = 4
 
 @runtime_checkable
 class HasFigures(Protocol):
-    def exhibits(self, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(self, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         """A class method: the game's own figures, from one pass over a report's trials of it.
 
         Games that share this method, by inheriting it, get their trials together in one call.
@@ -58,7 +58,7 @@ class Findings:
         sections = [Section("summary", "Summary", [*lead.exhibits]), *folded]
         self.sections = coloured(sections, [seat.subject.entrant for seat in seats])
 
-    def exhibits(self) -> list[Exhibit]:
+    def exhibits(self) -> list[Figure]:
         return [exhibit for section in self.sections for exhibit in section.exhibits]
 
     def _trends(self) -> Section:
@@ -110,7 +110,7 @@ def _account(source: Source) -> RegretByCause:
 
 def _add_own_exhibits(
     section: Section,
-    exhibits: Callable[[Iterator[TrialRecord]], Sequence[Exhibit]],
+    exhibits: Callable[[Iterator[TrialRecord]], Sequence[Figure]],
     sources: Sequence[Source],
 ) -> None:
     try:
@@ -119,7 +119,7 @@ def _add_own_exhibits(
         section.notes.append(f"This game's figures failed: {type(error).__name__}: {error}")
 
 
-def _rounded(exhibit: Exhibit) -> Exhibit:
+def _rounded(exhibit: Figure) -> Figure:
     if isinstance(exhibit, Table):
         return exhibit.model_copy(update={"digits": min(exhibit.digits, MEASURED_DIGITS)})
     return exhibit

@@ -18,7 +18,7 @@ from stridelab.analysis.reporting.studied import (
     pooled,
     worth_showing_apart,
 )
-from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Table
+from stridelab.figures.data import Chart, Entry, Estimate, Figure, Table
 from stridelab.figures.sentences import listed, ranking_in_words, span_in_words
 from stridelab.figures.subjects import Subject, subject_labels, subject_table, varied
 from stridelab.stats.intervals import TAIL
@@ -33,10 +33,10 @@ Pools = Mapping[Subject, Pool]
 @dataclass(frozen=True)
 class Headline:
     finding: str
-    exhibits: Sequence[Exhibit]
+    exhibits: Sequence[Figure]
 
 
-def headline(seats: Pool, scores: Table, own: Sequence[Exhibit]) -> Headline:
+def headline(seats: Pool, scores: Table, own: Sequence[Figure]) -> Headline:
     """`scores` has a row for each of `seats`, and `own` holds the games' own exhibits."""
     name = main_measure(seats)
     told = next((each for each in own if isinstance(each, Table) and each.finding), None)

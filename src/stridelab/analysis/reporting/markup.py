@@ -15,7 +15,7 @@ from stridelab.analysis.measures.causes import CAUSES, Cause, causes_of
 from stridelab.analysis.reporting.colours import entrant_colour
 from stridelab.core.events import Decided, Event
 from stridelab.core.records import TrialRecord
-from stridelab.figures.data import Chart, Exhibit, format_number
+from stridelab.figures.data import Chart, Figure, format_number
 from stridelab.reasoning.workspace import describe_call
 from stridelab.text.display import format_action, printable
 
@@ -32,17 +32,17 @@ def render(template: str, **values: Any) -> Markup:
     return Markup(TEMPLATES.get_template(template).render(values))
 
 
-def exhibit_html(exhibit: Exhibit, number: str = "") -> Markup:
+def exhibit_html(exhibit: Figure, number: str = "") -> Markup:
     """`number`, such as `Table 2`, goes before the title."""
     drawing = None
     if isinstance(exhibit, Chart):
-        from stridelab.analysis.reporting.figures import svg
+        from stridelab.analysis.reporting.drawing import svg
 
         drawing = Markup(svg(exhibit))
     return render("exhibit.html", exhibit=exhibit, number=number, drawing=drawing)
 
 
-def notebook_html(exhibits: Iterable[Exhibit]) -> str:
+def notebook_html(exhibits: Iterable[Figure]) -> str:
     return "".join([f"<style>{STYLE}</style>", *map(exhibit_html, exhibits)])
 
 

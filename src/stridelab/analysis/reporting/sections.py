@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from stridelab.analysis.reporting.markup import exhibit_html
-from stridelab.figures.data import Chart, Exhibit, Quotes, Table
+from stridelab.figures.data import Chart, Figure, Quotes, Table
 
 MAX_FIGURES = 100
 
@@ -16,7 +16,7 @@ MAX_FIGURES = 100
 class Section:
     key: str
     title: str
-    exhibits: list[Exhibit]
+    exhibits: list[Figure]
     notes: list[str] = field(default_factory=list)
 
 

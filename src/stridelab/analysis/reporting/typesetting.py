@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stridelab.analysis.output_files import replacing
 from stridelab.analysis.reporting.latex import latex
-from stridelab.figures.data import Chart, Exhibit, Table
+from stridelab.figures.data import Chart, Figure, Table
 from stridelab.text.display import one_line
 
 _MARKDOWN = str.maketrans(
@@ -15,8 +15,8 @@ _MARKDOWN = str.maketrans(
 )
 
 
-def write_figures(exhibits: Iterable[Exhibit], folder: Path) -> None:
-    from stridelab.analysis.reporting.figures import image
+def write_figures(exhibits: Iterable[Figure], folder: Path) -> None:
+    from stridelab.analysis.reporting.drawing import image
 
     charts = (exhibit for exhibit in exhibits if isinstance(exhibit, Chart))
     for number, chart in enumerate(charts, start=1):
@@ -26,7 +26,7 @@ def write_figures(exhibits: Iterable[Exhibit], folder: Path) -> None:
                 file.write(image(chart, kind))
 
 
-def write_tables(exhibits: Iterable[Exhibit], folder: Path) -> None:
+def write_tables(exhibits: Iterable[Figure], folder: Path) -> None:
     tables = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
     for number, (table, tex) in enumerate(zip(tables, labelled_latex(tables), strict=True), 1):
         stem = _stem("table", number, table.title)

@@ -18,9 +18,9 @@ from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
-from stridelab.games.bargaining.exhibits import ROUNDS_CHARTED, offers_against_equilibrium
+from stridelab.games.bargaining.figures import ROUNDS_CHARTED, offers_against_equilibrium
 from stridelab.games.bargaining.history import (
     QUIT,
     Entry,
@@ -243,7 +243,7 @@ class BargainingRules(Rules[History]):
         )
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return offers_against_equilibrium(trials)
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import Field
 
 from stridelab.core.decision import TOLERANCE
-from stridelab.core.distributions import Floats
 from stridelab.core.spaces import Action
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.history import QUIT, offers_in
 from stridelab.games.bargaining.terms import opposite
 from stridelab.games.bargaining.view import NegotiationView

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.core.distributions import Floats
 from stridelab.core.presentation import NumericActions, numbers_in
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.history import BREAKDOWN, QUIT, History
 from stridelab.games.bargaining.messages import quoted
 from stridelab.games.bargaining.terms import PriceTerms, Terms

@@ -15,7 +15,7 @@ from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.games.connect.notation import read_board
 from stridelab.games.connect.patterns import MAX_EMPTY_CELLS, is_searchable
 from stridelab.games.connect.position import EMPTY, MARKS, Mark, Position
@@ -44,7 +44,7 @@ class Minimax(Solution):
     board: tuple[str, ...]
     """The rows, from the top."""
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         ending = ENDINGS[self.value]
         caption = f"The game is over, and {ending}."
         if self.to_move:

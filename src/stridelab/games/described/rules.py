@@ -16,16 +16,16 @@ from stridelab.core.spaces import Action, Mix, OneOf
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import InputError, located, warn
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.games.described.adaptive.beliefs import DescribedBeliefs
 from stridelab.games.described.benchmark import Benchmark, benchmark_for
 from stridelab.games.described.description import Description
-from stridelab.games.described.exhibits import play_exhibits
 from stridelab.games.described.exploitability import (
     SETS_MET,
     exploitability,
     exploitability_of_play,
 )
+from stridelab.games.described.figures import play_exhibits
 from stridelab.games.described.formats.efg import write_efg
 from stridelab.games.described.formats.tokens import GambitGame
 from stridelab.games.described.hidden_draws import hidden_draws, hints_at_hidden_draws
@@ -222,7 +222,7 @@ class Described(Rules[Position]):
         return exploitability_of_play(self.description, trials)
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return play_exhibits(trials)
 
     def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:

@@ -10,7 +10,7 @@ from stridelab.games.described.benchmark import benchmark_for
 from stridelab.games.described.description import Description
 from stridelab.games.described.formats.outline import branches, mover
 from stridelab.games.described.play import Position
-from stridelab.games.described.solution.exhibits import matrix
+from stridelab.games.described.solution.figures import matrix
 from stridelab.games.described.solution.problem import Problem
 from stridelab.games.described.solution.strategy import mix
 from stridelab.games.described.steps import as_action

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import PlainSerializer, PrivateAttr, computed_field
 
 from stridelab.core.rules import Solution
-from stridelab.figures.data import AllRows, Chart, Entry, Exhibit, Series, Table
+from stridelab.figures.data import AllRows, Chart, Entry, Figure, Series, Table
 from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.process import Process
@@ -85,7 +85,7 @@ class Plan(Solution):
         steps = range(self._optimum.process.horizon)
         return tuple(_all_best_actions(self._optimum, step) for step in steps)
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         optimum = self._optimum
         process, values = optimum.process, self.values
         states = states_in_order(self._start)
@@ -160,7 +160,7 @@ class StationaryPlan(Solution):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, StationaryPlan) and self.__dict__ == other.__dict__
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         optimum, process = self._optimum, self._optimum.process
 
         def best(state: int) -> str:

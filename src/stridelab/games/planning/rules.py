@@ -13,7 +13,7 @@ from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, Text
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.files.documents import read_text
 from stridelab.files.references import FromFile
 from stridelab.games.planning import blocks as blocks_world
@@ -42,7 +42,7 @@ class OptimalPlan(Solution):
     cost: int
     steps_in_words: tuple[str, ...]
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         steps = enumerate(zip(self.plan, self.steps_in_words, strict=True), start=1)
         return [
             Table(

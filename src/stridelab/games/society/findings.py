@@ -7,7 +7,7 @@ from typing import get_args
 
 from stridelab import stats
 from stridelab.core.records import TrialRecord
-from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Series, Table
+from stridelab.figures.data import Chart, Entry, Estimate, Figure, Series, Table
 from stridelab.figures.sentences import span_in_words
 from stridelab.figures.subjects import (
     Subject,
@@ -78,7 +78,7 @@ class _Societies:
         return None if found is None else found.estimate
 
 
-def exhibits(trials: Iterable[TrialRecord]) -> list[Exhibit]:
+def exhibits(trials: Iterable[TrialRecord]) -> list[Figure]:
     groups: dict[Subject, _Societies] = defaultdict(_Societies)
     for record in trials:
         groups[joined(record.subjects.values())].add(record)

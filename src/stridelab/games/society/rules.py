@@ -13,7 +13,7 @@ from stridelab.core.decision import Move
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.games.society import findings
 from stridelab.games.society.history import Dealing, Reach, Report, SocietyHistory, reputation_of
 from stridelab.games.society.view import (
@@ -168,7 +168,7 @@ class TrustSociety(Rules[Society]):
         )
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return findings.exhibits(trials)
 
     def _next_round(self, state: Society, chance: Chance) -> Society:

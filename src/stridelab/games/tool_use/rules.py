@@ -16,7 +16,7 @@ from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, Text
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, shorten
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.games.tool_use.catalogue import catalogue, operations_of, search
 from stridelab.games.tool_use.tasks import Task, draw_task
 from stridelab.reasoning.calls import (
@@ -75,7 +75,7 @@ class Calls(Solution):
     calls: tuple[str, ...]
     results: tuple[str, ...]
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         rows = tuple(zip(self.calls, self.results, strict=True))
         return [Table(title="Calls", caption=self.request, columns=("call", "result"), rows=rows)]
 

@@ -9,7 +9,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Score
 from stridelab.core.records import TrialRecord
 from stridelab.core.spaces import Action
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import findings, importing, wordings
 from stridelab.games.trust.choices import Choice, History, Money, Probability
@@ -21,7 +21,7 @@ class _Analysed:
     """Gives the games one `exhibits`, so that a report compares their trials with each other."""
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return findings.exhibits(trials)
 
 

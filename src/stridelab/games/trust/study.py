@@ -8,7 +8,7 @@ from pydantic import StringConstraints, ValidationInfo, field_validator, model_v
 
 from stridelab.core.rules import Rules, Solution, StateT
 from stridelab.errors import unknown_name
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.references import FromFile
 from stridelab.games.trust.wordings import (
@@ -30,7 +30,7 @@ Treatment = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2
 
 
 class SelfishPlay(Solution):
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         return [
             Table(
                 title="Selfish benchmark",

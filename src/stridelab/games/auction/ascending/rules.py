@@ -16,7 +16,7 @@ from stridelab.core.records import Bounds, Result, Seat, TrialRecord
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Amount, Nothing
 from stridelab.errors import DecisionError, InputError, located
-from stridelab.figures.data import Exhibit, Table
+from stridelab.figures.data import Figure, Table
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending import entries
 from stridelab.games.auction.ascending.adaptive.beliefs import AuctionBeliefs
@@ -25,7 +25,7 @@ from stridelab.games.auction.ascending.bidder_statistics import AuctionRecord
 from stridelab.games.auction.ascending.bidding import WITHDRAW, offered, openings, profit_of
 from stridelab.games.auction.ascending.catalogue import PRICES, VALUE_RATIOS, draw_items
 from stridelab.games.auction.ascending.entries import Bias, Bidder, Item, Money, Noise
-from stridelab.games.auction.ascending.exhibits import auction_exhibits
+from stridelab.games.auction.ascending.figures import auction_exhibits
 from stridelab.games.auction.ascending.induction import Market
 from stridelab.games.auction.ascending.measures import bidder_measures
 from stridelab.games.auction.ascending.scene import auction_scene
@@ -47,7 +47,7 @@ class BestResponses(Solution):
     best_response_profits: dict[str, float]
     """For each bidder who seeks profit against rule bidders alone."""
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         return [
             Table(
                 title="Best response to the rule bidders",
@@ -294,7 +294,7 @@ class Auction(Rules[AuctionState]):
         return BestResponses(best_response_profits={n: r.profit for n, r in responses.items()})
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return auction_exhibits(trials)
 
     def scene(self, states: Sequence[AuctionState], seat: str, audience: Audience) -> Scene:

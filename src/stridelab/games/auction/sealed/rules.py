@@ -17,7 +17,7 @@ from stridelab.core.spaces import Action, Nothing
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS, MAX_MONEY
@@ -30,7 +30,7 @@ from stridelab.games.auction.sealed.distribution import (
     cdf_of,
     read_past_bids,
 )
-from stridelab.games.auction.sealed.exhibits import bid_charts
+from stridelab.games.auction.sealed.figures import bid_charts
 from stridelab.games.auction.sealed.general_toolkit import GENERAL_TOOLKIT
 from stridelab.games.auction.sealed.solution import SealedSolution, solve
 from stridelab.games.auction.sealed.terms import Terms
@@ -269,7 +269,7 @@ class Sealed(Rules[SealedState]):
         return solve(self.terms, values, self.seller_value)
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return bid_charts(trials)
 
 

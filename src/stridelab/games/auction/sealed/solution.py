@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stridelab.core.rules import Solution
-from stridelab.figures.data import Entry, Exhibit, Table
+from stridelab.figures.data import Entry, Figure, Table
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.distribution import CELLS
@@ -33,7 +33,7 @@ class SealedSolution(Solution):
     benchmark: str
     """How the rivals are taken to bid: `equilibrium` or `rival_bids`."""
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         in_equilibrium, revenue = self.benchmark == "equilibrium", self.expected_revenue
         rows = zip(
             self.values, self.bids, self.chances_of_winning, self.expected_gains, strict=True

@@ -18,7 +18,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.core.distributions import Floats
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.terms import Terms, opposite
 
 KINDS = 8192

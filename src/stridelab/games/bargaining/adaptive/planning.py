@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from stridelab.core.distributions import Floats
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.adaptive.counterparts import Stance
 from stridelab.games.bargaining.adaptive.posterior import Posterior
 from stridelab.games.bargaining.history import offers_in

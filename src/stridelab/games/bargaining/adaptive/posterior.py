@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.core.distributions import Floats
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.adaptive.counterparts import Counterparts, Stance, prior
 from stridelab.games.bargaining.history import offers_in
 from stridelab.games.bargaining.view import NegotiationView

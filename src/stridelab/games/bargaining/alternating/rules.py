@@ -7,13 +7,13 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.distributions import Money
 from stridelab.core.records import Bounds
 from stridelab.core.rules import Drawn
-from stridelab.figures.data import Exhibit, Table
+from stridelab.distributions import Money
+from stridelab.figures.data import Figure, Table
 from stridelab.games.bargaining.alternating.toolkit import GRID_TOOLKIT, TOOLKIT
 from stridelab.games.bargaining.alternating.view import BargainingView, OpenPriceTerms
-from stridelab.games.bargaining.exhibits import by_round
+from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.rules import Agreement, Discount, draw_discounts
 from stridelab.games.bargaining.terms import SIDES, Side
 from stridelab.games.bargaining.turns import TakingTurns
@@ -28,7 +28,7 @@ class Equilibrium(Agreement):
     buyer_utility: float
     seller_utility: float
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         offers = enumerate(zip(self.proposers, self.prices, strict=True), start=1)
         return [
             Table(

@@ -9,12 +9,12 @@ from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import TOLERANCE, Move, Score
-from stridelab.core.distributions import Distribution, Money
 from stridelab.core.records import Result
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
+from stridelab.distributions import Distribution, Money
 from stridelab.games.bargaining.adaptive.toolkit import adaptive_toolkit
 from stridelab.games.bargaining.general.solution import (
     KnownEquilibrium,

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stridelab.core.distributions import Distribution
 from stridelab.core.multiples import round_down, round_up
 from stridelab.core.rules import Solution
 from stridelab.core.spaces import ROUNDING
-from stridelab.figures.data import Exhibit, Table
-from stridelab.games.bargaining.exhibits import by_round
+from stridelab.distributions import Distribution
+from stridelab.figures.data import Figure, Table
+from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.general.terms import GeneralTerms
 from stridelab.games.bargaining.terms import SIDES, Side, gain_at, opposite
 from stridelab.values import Frozen
@@ -27,7 +27,7 @@ class KnownEquilibrium(Solution):
     buyer_utility: float
     seller_utility: float
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         course = "The first offer is accepted."
         if not self.prices:
             course = "No price is as good for both as their outside options, so the opener quits."
@@ -64,7 +64,7 @@ class PrivateBenchmarks(Solution):
     """What both would gain over their outside options if every such deal were made at once."""
     final_offers: tuple[FinalOffer, ...]
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         return [
             Table(
                 title="The best final offer of each side",

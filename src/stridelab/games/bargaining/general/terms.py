@@ -19,9 +19,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stridelab.core.decision import TOLERANCE
-from stridelab.core.distributions import Distribution
 from stridelab.core.multiples import round_nearest
 from stridelab.core.spaces import Amount, Space
+from stridelab.distributions import Distribution
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.terms import SIDES, opposite
 from stridelab.games.bargaining.turns import PriceTurnTerms

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from stridelab.core.distributions import Distribution
 from stridelab.core.presentation import NumericActions
 from stridelab.core.spaces import Action
+from stridelab.distributions import Distribution
 from stridelab.games.bargaining.general.terms import GeneralTerms
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.terms import SIDES, VALUATION, gain_at

@@ -11,8 +11,8 @@ from stridelab.core.multiples import round_down
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Vector
 from stridelab.errors import DecisionError, InputError
-from stridelab.figures.data import Exhibit, Table
-from stridelab.games.bargaining.exhibits import by_round
+from stridelab.figures.data import Figure, Table
+from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.history import number_in
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
 from stridelab.games.bargaining.multi.toolkit import GRID_TOOLKIT, TOOLKIT
@@ -49,7 +49,7 @@ class PackageEquilibrium(Agreement):
     seller_utility: float
     issue_labels: tuple[str, ...] = Field(exclude=True, repr=False)
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         offers = enumerate(zip(self.proposers, self.offers, strict=True), start=1)
         shares = dict(zip(self.issue_labels, zip(*self.offers, strict=True), strict=True))
         return [

@@ -1,6 +1,6 @@
 """What a bargainer over packages knows, and its wording."""
 
-from stridelab.core.distributions import Floats
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.messages import quoted
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
 from stridelab.games.bargaining.terms import SIDES

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.distributions import Money
 from stridelab.core.multiples import usual_tick
 from stridelab.core.rules import Drawn
-from stridelab.figures.data import Exhibit, Table
-from stridelab.games.bargaining.exhibits import by_round
+from stridelab.distributions import Money
+from stridelab.figures.data import Figure, Table
+from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.history import History, offers_in, round_of
 from stridelab.games.bargaining.private.strategies import NEAR, Profit, Strategies
 from stridelab.games.bargaining.private.toolkit import GRID_TOOLKIT, TOOLKIT
@@ -50,7 +50,7 @@ class SequentialEquilibrium(Agreement):
     buyer_utility: float
     """Both are expected over the hidden valuation, and discounted to the first round."""
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         rounds = enumerate(zip(self.prices, self.cutoffs, self.deal_chances, strict=True), start=1)
         last = max((t for t, chance in enumerate(self.deal_chances, start=1) if chance), default=1)
         settled = f" Every deal is made by round {last}." * (last < len(self.prices))

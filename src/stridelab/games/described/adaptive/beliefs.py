@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import JsonValue
 
-from stridelab.core.beliefs import Beliefs, Outset, Recommendation
+from stridelab.core.beliefs import Beliefs, Prior, Recommendation
 from stridelab.errors import InputError
 from stridelab.games.described.adaptive.posterior import Posterior
 from stridelab.games.described.courses import Course, courses_between
@@ -39,12 +39,12 @@ class DescribedBeliefs(Beliefs[DescribedView]):
     learns = True
     bounds_exploitability = True
 
-    def __init__(self, view: DescribedView, outset: Outset) -> None:
-        super().__init__(view, outset)
+    def __init__(self, view: DescribedView, prior: Prior) -> None:
+        super().__init__(view, prior)
         self._description = view.source.description()
         self._tree = _tree_of(view)
         self._player = self._tree.players.index(view.seat)
-        kept: Any = outset.learned or {"trials": 0, "counts": {}}
+        kept: Any = prior.learned or {"trials": 0, "counts": {}}
         self._trials: int = kept["trials"]
         self._posterior = Posterior(self._description, kept["counts"])
         self._last_decision: DescribedView | None = None
@@ -58,7 +58,7 @@ class DescribedBeliefs(Beliefs[DescribedView]):
         super().update(view)
         if view.information_set is None or not len(self._tree.links):
             return
-        is_bounded = self.outset.max_exploitability is not None
+        is_bounded = self.prior.max_exploitability is not None
         if is_bounded:  # The policy must not depend on the course of this trial.
             self._plan = self._plan or self._planned()
         courses = courses_between(self._last_decision, view)
@@ -99,7 +99,7 @@ class DescribedBeliefs(Beliefs[DescribedView]):
             believed = self._posterior.with_guesses(np.random.default_rng(trials))
         policy = best_response(tree, believed, player)
         figures, reasons = {}, []
-        if (bound := self.outset.max_exploitability) is not None:
+        if (bound := self.prior.max_exploitability) is not None:
             policy, share, loss = _held_to(
                 bound, tree, policy, player, self._description.equilibrium
             )

@@ -6,8 +6,8 @@ from functools import cached_property
 from pydantic import PrivateAttr, computed_field
 
 from stridelab.core.rules import Solution
-from stridelab.figures.data import Exhibit
-from stridelab.games.described.solution import exhibits
+from stridelab.figures.data import Figure
+from stridelab.games.described.solution import figures
 from stridelab.games.described.solution.information import InformationValue, information_values
 from stridelab.games.described.solution.option_values import OptionValues, option_values
 from stridelab.games.described.solution.problem import Problem
@@ -60,15 +60,15 @@ class DescribedSolution(Solution):
         """The range of each parameter over which the advice holds. It takes many more solutions."""
         return tuple(ranges(self._problem, self._solved))
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         problem, solved = self._problem, self._solved
         tables = (
-            exhibits.payoffs(problem, solved),
-            exhibits.strategy(problem, solved),
-            exhibits.other_equilibria(problem, solved),
-            exhibits.matrix(problem) or exhibits.drawn_tree(problem, solved),
-            exhibits.information(self.information),
-            exhibits.ranges(self.ranges),
+            figures.payoffs(problem, solved),
+            figures.strategy(problem, solved),
+            figures.other_equilibria(problem, solved),
+            figures.matrix(problem) or figures.drawn_tree(problem, solved),
+            figures.information(self.information),
+            figures.ranges(self.ranges),
         )
         return [table for table in tables if table and table.rows]
 

@@ -14,14 +14,14 @@ from stridelab.core.decision import Move, Score
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.spaces import Action, Nothing
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.generator import draw_rewards, draw_twin
 from stridelab.games.mdp.names import CheckedName
 from stridelab.games.mdp.parameters import SoloRules
 from stridelab.games.mdp.process import Position
 from stridelab.games.mdp.recall import checked_action, only, read_step
-from stridelab.games.mdp.unknown.exhibits import regret_by_episode
+from stridelab.games.mdp.unknown.figures import regret_by_episode
 from stridelab.games.mdp.unknown.toolkit import TOOLKIT
 from stridelab.games.mdp.unknown.view import Experience, LearnerView, Observed, Setting
 from stridelab.values import Frozen, validated
@@ -216,7 +216,7 @@ class UnknownMdp(SoloRules[Learning]):
         )
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return regret_by_episode(trials)
 
 

@@ -15,7 +15,7 @@ from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Amount, Nothing, Space, Vector
 from stridelab.errors import DecisionError, InputError, located, unknown_name
-from stridelab.figures.data import Exhibit
+from stridelab.figures.data import Figure
 from stridelab.files.references import FromFile
 from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.dynamics import Dynamics
@@ -29,7 +29,7 @@ from stridelab.games.mdp.parameters import (
 )
 from stridelab.games.mdp.process import Position
 from stridelab.games.mdp.recall import Whereabouts, recall_position
-from stridelab.games.mdp.vcg.exhibits import Allocation, prices_against_vcg
+from stridelab.games.mdp.vcg.figures import Allocation, prices_against_vcg
 from stridelab.games.mdp.vcg.mechanism import Mechanism
 from stridelab.games.mdp.vcg.toolkits import DESIGNER_TOOLKIT, PARTICIPANT_TOOLKIT
 from stridelab.games.mdp.vcg.views import DesignerView, Market, ParticipantView
@@ -339,5 +339,5 @@ class Vcg(ProcessRules[Proceedings]):
         return Allocation.of(self.market, self.truth.mechanism, self.mean_rewards)
 
     @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return prices_against_vcg(trials)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from statistics import fmean, median, stdev
 
-from stridelab.figures.data import Chart, Entry, Exhibit, Series, Table
+from stridelab.figures.data import Chart, Entry, Figure, Series, Table
 from stridelab.games.trust.findings import humans
 from stridelab.games.trust.findings.conditions import Condition, finding, matches, of_games
 from stridelab.games.trust.findings.panels import Panel, contrast, less
@@ -15,7 +15,7 @@ MOST_DRAWN = 6
 MOST_ATTRIBUTE_VALUES = 10
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
+def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
     one_shot = of_games(conditions, "trust", "dictator")
     yield Table.of(
         "Amount sent",

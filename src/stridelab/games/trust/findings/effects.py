@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from stridelab import stats
-from stridelab.figures.data import Chart, Entry, Exhibit, Reference, Series, Table
+from stridelab.figures.data import Chart, Entry, Figure, Reference, Series, Table
 from stridelab.games.trust.choices import Choice
 from stridelab.games.trust.findings.conditions import ANY_TREATMENT, Condition, groups
 from stridelab.games.trust.findings.panels import Contrast, contrast
@@ -23,7 +23,7 @@ class Effect:
     found: Contrast
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
+def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
     treated = list(_effects(conditions, ANY_TREATMENT))
     rows = (
         {

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from stridelab.figures.data import Exhibit, Quote, Quotes
+from stridelab.figures.data import Figure, Quote, Quotes
 from stridelab.games.trust.findings.amounts import plainest
 from stridelab.games.trust.findings.conditions import Condition, of_games
 from stridelab.games.trust.wordings import dollars
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
+def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
     plain = plainest(of_games(conditions, "trust", "dictator"))
     for condition in plain:
         yield Quotes(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
-from stridelab.figures.data import Chart, Entry, Exhibit, Series, Table
+from stridelab.figures.data import Chart, Entry, Figure, Series, Table
 from stridelab.games.trust.findings.conditions import Condition, finding, of_games
 from stridelab.games.trust.findings.panels import mean, panel_of, rate
 from stridelab.games.trust.transfers import Transfers
@@ -39,7 +39,7 @@ def rarely_fluctuates(sent: Amounts, returned: Amounts) -> bool:
     return max(_turns(sent), _turns(returned)) <= 1
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
+def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
     repeated = of_games(conditions, "repeated-trust")
     yield Chart(
         title="The repeated game, round by round",

@@ -15,7 +15,7 @@ from statistics import fmean
 
 import numpy as np
 
-from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Reference, Series, Table
+from stridelab.figures.data import Chart, Entry, Estimate, Figure, Reference, Series, Table
 from stridelab.games.trust.choices import Choice
 from stridelab.games.trust.findings import humans
 from stridelab.games.trust.findings.conditions import Condition, finding, groups, matches, of_games
@@ -64,7 +64,7 @@ class Sweep:
         }
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
+def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
     choices = of_games(conditions, *GAMES)
     sweeps = [
         Sweep({_rules(c).probability: c for c in sorted(group, key=_probability)})

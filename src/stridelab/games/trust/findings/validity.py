@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from stridelab.figures.data import Entry, Exhibit, Table
+from stridelab.figures.data import Entry, Figure, Table
 from stridelab.games.trust.findings.conditions import Condition, Response
 from stridelab.games.trust.findings.panels import panel_of, rate
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Exhibit]:
+def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
     by_seat: dict[tuple[str, str, str], list[Response]] = defaultdict(list)
     for condition in conditions:
         facts = condition.facts

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import JsonValue
 
-from stridelab.core.beliefs import Beliefs, Outset, Recommendation
+from stridelab.core.beliefs import Beliefs, Prior, Recommendation
 from stridelab.core.toolkit import Toolkit
 from stridelab.games.auction.ascending.adaptive.forecast import Forecast
 from stridelab.games.auction.ascending.adaptive.posterior import describe_tactic
@@ -17,9 +17,9 @@ RIVALS_DESCRIBED = 5
 class AuctionBeliefs(Beliefs[AuctionView]):
     learns = True
 
-    def __init__(self, view: AuctionView, outset: Outset) -> None:
-        super().__init__(view, outset)
-        self._forecast = Forecast(view, outset.learned)
+    def __init__(self, view: AuctionView, prior: Prior) -> None:
+        super().__init__(view, prior)
+        self._forecast = Forecast(view, prior.learned)
 
     @classmethod
     def toolkit(cls, view: AuctionView) -> Toolkit:

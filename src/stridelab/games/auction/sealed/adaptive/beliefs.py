@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from stridelab.core.beliefs import Beliefs, Outset, Recommendation
+from stridelab.core.beliefs import Beliefs, Prior, Recommendation
 from stridelab.core.toolkit import Toolkit
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.sealed.adaptive.posterior import Posterior
@@ -17,10 +17,10 @@ class SealedBeliefs(Beliefs[SealedView]):
 
     learns = True
 
-    def __init__(self, view: SealedView, outset: Outset) -> None:
-        super().__init__(view, outset)
+    def __init__(self, view: SealedView, prior: Prior) -> None:
+        super().__init__(view, prior)
         self._posterior = Posterior(view.terms)
-        kept: Any = outset.learned or []
+        kept: Any = prior.learned or []
         self._posterior.facts.update({(fact, edge): count for fact, edge, count in kept})
         self._bid: float | None = None
 

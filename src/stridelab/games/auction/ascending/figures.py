@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from stridelab import stats
 from stridelab.core.records import TrialRecord
-from stridelab.figures.data import Chart, Entry, Estimate, Exhibit, Quote, Quotes
+from stridelab.figures.data import Chart, Entry, Estimate, Figure, Quote, Quotes
 from stridelab.figures.subjects import (
     Subject,
     shared_levels,
@@ -22,7 +22,7 @@ MAX_CHARTED_SEATS = 8
 Bidders: TypeAlias = Mapping[Subject, BidderStatistics]
 
 
-def auction_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+def auction_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
     bidders: dict[Subject, BidderStatistics] = {}
     for record in trials:
         auction_record = AuctionRecord.of(record.trial)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from stridelab import stats
 from stridelab.core.records import Trial, TrialRecord
-from stridelab.figures.data import Chart, Exhibit, Series
+from stridelab.figures.data import Chart, Figure, Series
 from stridelab.figures.subjects import Subject, shared_levels, subject_series, subject_table
 from stridelab.games.bargaining.history import QUIT
 from stridelab.values import digest
@@ -54,7 +54,7 @@ def by_round(title: str, y_label: str, paths: Mapping[str, Sequence[float]]) -> 
     return Chart(title=title, x_label="Round", y_label=y_label, series=tuple(series))
 
 
-def offers_against_equilibrium(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+def offers_against_equilibrium(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
     settings: dict[tuple[str, str], dict[Subject, _Offers]] = defaultdict(
         lambda: defaultdict(_Offers)
     )

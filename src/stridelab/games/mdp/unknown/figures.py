@@ -7,13 +7,13 @@ import numpy as np
 
 from stridelab import stats
 from stridelab.core.records import TrialRecord
-from stridelab.figures.data import Chart, Exhibit
+from stridelab.figures.data import Chart, Figure
 from stridelab.figures.subjects import Subject, subject_series
 
 MAX_POINTS = 100
 
 
-def regret_by_episode(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+def regret_by_episode(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
     totals: dict[Subject, dict[int, stats.Tally]] = defaultdict(lambda: defaultdict(stats.Tally))
     rates: dict[Subject, dict[int, stats.Tally]] = defaultdict(lambda: defaultdict(stats.Tally))
     for record in trials:

@@ -8,7 +8,7 @@ from typing import Any
 from stridelab.core.events import Decided
 from stridelab.core.records import TrialRecord
 from stridelab.errors import InputError, shorten
-from stridelab.figures.data import Chart, Entry, Exhibit, Series
+from stridelab.figures.data import Chart, Entry, Figure, Series
 from stridelab.figures.subjects import Subject, shared_levels, subject_labels, subject_table
 from stridelab.games.described.benchmark import Benchmark
 from stridelab.games.described.exploitability import (
@@ -89,7 +89,7 @@ class _Play(ObservedPolicy):
         }
 
 
-def play_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+def play_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
     """Where all players are alike, an entrant's seats count as one."""
     settings: dict[tuple[str, str, str], dict[Subject, _Play]] = defaultdict(dict)
     # The instances of a data set need not share their information sets.

@@ -16,7 +16,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from rich.cells import cell_len
@@ -172,7 +172,7 @@ class _Drawing:
             if (series.mark == "bars" and not chart.stacked) or (series.mark == "points" and named)
         ]
         self.stack: dict[float, float] = {}
-        self.figure = Figure(figsize=(WIDTH, self._height()), layout="constrained")
+        self.figure = Canvas(figsize=(WIDTH, self._height()), layout="constrained")
         self.axes: Axes = self.figure.add_subplot()
         entries = [*self._draw_series(), *self._draw_references()]
         self._label_axes()

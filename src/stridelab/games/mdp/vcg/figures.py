@@ -10,7 +10,7 @@ from stridelab import stats
 from stridelab.core.events import Decided
 from stridelab.core.records import TrialRecord
 from stridelab.core.rules import Solution
-from stridelab.figures.data import AllRows, Chart, Exhibit, Series, Table
+from stridelab.figures.data import AllRows, Chart, Figure, Series, Table
 from stridelab.figures.subjects import Subject, subject_labels, subject_table
 from stridelab.games.mdp.arrays import Floats
 from stridelab.games.mdp.names import Name
@@ -49,7 +49,7 @@ class Allocation(Solution):
         allocation._market = market
         return allocation
 
-    def exhibits(self) -> Sequence[Exhibit]:
+    def exhibits(self) -> Sequence[Figure]:
         process = self._market.process
         accounts = zip(self.participants, self.prices, self.utilities, strict=True)
 
@@ -98,7 +98,7 @@ class _Prices:
             self.points.append((right, charged))
 
 
-def prices_against_vcg(trials: Iterable[TrialRecord]) -> Sequence[Exhibit]:
+def prices_against_vcg(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
     charged: dict[Subject, _Prices] = defaultdict(_Prices)
     for record in trials:
         for decided in record.trial.decisions:
