@@ -18,7 +18,7 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-LEDUC = (files("stridelab") / "games/described/library/leduc-poker.rules.py").read_text()
+LEDUC = (files("stridelab") / "games/library/leduc-poker.rules.py").read_text()
 # The library's rules merge the two cards of each rank. These keep them apart, as OpenSpiel does.
 LEDUC_WITH_SUITS = LEDUC.replace("[1, 1, 2, 2, 3, 3]", "[2, 3, 4, 5, 6, 7]").replace(
     "card + 3 * (card == board)", "card // 2 + 3 * (card // 2 == board // 2)"

@@ -1,7 +1,7 @@
 """The built-in games, with parameters that keep the long ones short."""
 
 from stridelab.games import GAMES
-from stridelab.games.described.references import game_names
+from stridelab.games.extensive.references import game_names
 
 # The library's games share all their code, so one of each kind stands for the rest.
 _ALIKE = set(game_names()) - {"kuhn-poker", "nim", "public-goods", "rules-file"}

@@ -3,8 +3,8 @@
 import io
 from dataclasses import replace
 
-from stridelab.games.described.formats.efg import write_efg
-from stridelab.games.described.formats.tokens import GambitGame
+from stridelab.formats.efg import write_efg
+from stridelab.formats.tokens import GambitGame
 
 
 def in_gambit(tree):

@@ -13,25 +13,25 @@ from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.instances import Listing, as_keys, lists_parameters, numbered, read_instances
 from stridelab.files.paths import typed_path
 from stridelab.files.references import with_files_read
-from stridelab.games.described.references import (
+from stridelab.games.extensive.references import (
     OWN_RULES,
     SUFFIX,
     TEXT,
     game_names,
-    is_described,
+    is_game_source,
     name_of,
     read_source,
     starter_text,
 )
-from stridelab.games.described.rules_format import RULES_FORMAT
 from stridelab.plugins import Registry
+from stridelab.rules_files import RULES_FORMAT
 
 __all__ = [
     "GAMES",
     "OWN_RULES",
     "RULES_FORMAT",
     "game_from_text",
-    "is_described",
+    "is_game_source",
     "make_game",
     "own_source",
     "rules_of",
@@ -43,8 +43,8 @@ class _Games(Registry[Rules[Any]]):
     """Also finds described games. They are imported on demand, as they bring in the solvers."""
 
     def find(self, reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
-        if is_described(reference):
-            from stridelab.games.described.rules import awaiting_text
+        if is_game_source(reference):
+            from stridelab.games.extensive.rules import awaiting_text
 
             return awaiting_text(name_of(reference))
         self._add_described({reference.strip().casefold()})
@@ -56,12 +56,12 @@ class _Games(Registry[Rules[Any]]):
 
     def add(self, plugin: type[Rules[Any]]) -> None:
         # A class that was made from a text is made again from the game's parameters.
-        if not plugin.__module__.startswith(f"{__name__}.described."):
+        if not plugin.__module__.startswith(f"{__name__}.extensive."):
             super().add(plugin)
 
     def _add_described(self, names: Collection[str]) -> None:
         for name in (name for name in game_names() if name in names):
-            from stridelab.games.described.catalogue import named_game
+            from stridelab.games.extensive.catalogue import named_game
 
             super().add(named_game(name))
 
@@ -82,7 +82,7 @@ def make_game(
     Paths start at `folder`; None refuses them all, for input that comes from a web page.
     """
     rules = GAMES.find(reference, folder)
-    if is_described(reference) and TEXT not in parameters:
+    if is_game_source(reference) and TEXT not in parameters:
         if folder is None:
             raise InputError(f"give the text itself here, as the parameter {TEXT!r}, not a path")
         parameters = {TEXT: read_source(reference, folder), **parameters}
@@ -98,7 +98,7 @@ def make_game(
 
 def game_from_text(text: str, name: str, parameters: Mapping[str, Any]) -> Game:
     """The game that a rules file, or a Gambit file, with this `text` describes."""
-    reference = name if is_described(name) else f"{name}{SUFFIX}"
+    reference = name if is_game_source(name) else f"{name}{SUFFIX}"
     return make_game(reference, {**parameters, TEXT: text}, folder=None)
 
 
@@ -110,7 +110,7 @@ def starter_file(name: str) -> tuple[Path, str]:
 def rules_of(reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
     """The rules with their parameters, for which a described game's file has to be read."""
     rules = GAMES.find(reference, folder)
-    if not is_described(reference) or folder is None:
+    if not is_game_source(reference) or folder is None:
         return rules
     with located(rules.name):
         return variant_of(rules, {TEXT: read_source(reference, folder)})

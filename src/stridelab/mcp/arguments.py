@@ -17,7 +17,7 @@ from stridelab.errors import InputError, located, shorten, unknown_name
 from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.references import with_files_read
-from stridelab.games import GAMES, is_described, make_game, rules_of
+from stridelab.games import GAMES, is_game_source, make_game, rules_of
 
 MAX_ARGUMENT_LENGTH = 5_000_000
 
@@ -86,7 +86,7 @@ class GameLoader:
             return []
         readable = (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES)
         listed = self._folder.iterdir()
-        paths = (p for p in listed if p.suffix.lower() in readable or is_described(p.name))
+        paths = (p for p in listed if p.suffix.lower() in readable or is_game_source(p.name))
         return sorted(p.name for p in paths if p.is_file() and not p.name.startswith("."))
 
     def rules(self, name: str) -> type[Rules[Any]]:
@@ -94,7 +94,7 @@ class GameLoader:
 
     def _folder_with(self, name: str) -> Path | None:
         """The folder, if `name` is a listed file that describes a game."""
-        return self._folder if is_described(name) and name in self.files() else None
+        return self._folder if is_game_source(name) and name in self.files() else None
 
     def game(self, name: str, parameters: str, instance: str) -> Game:
         rules = GAMES.find(name, None)
@@ -106,7 +106,7 @@ class GameLoader:
                 "instance: this server reads no files. Give the parameters themselves, or have "
                 "the user start it with --folder DIR"
             )
-        if is_described(name) and "rules" not in given and not self._folder_with(name):
+        if is_game_source(name) and "rules" not in given and not self._folder_with(name):
             raise InputError(unknown_name("game", name, self.files()))
         if instance not in self.files():
             raise InputError(unknown_name("instance", instance, self.files()))

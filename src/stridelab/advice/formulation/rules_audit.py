@@ -8,7 +8,7 @@ from stridelab.advice.answer import Parameter, Value
 from stridelab.advice.form import Passage
 from stridelab.advice.quantities import Quantity
 from stridelab.errors import InputError
-from stridelab.games.described.rules_file.script import Script, read_script
+from stridelab.rules_files.script import Script, read_script
 
 STRUCTURAL = (0, 1, 2, 3, 10, 100, 1000)
 """What code needs for indices, halves, grids and percentages."""

@@ -8,9 +8,9 @@ from stridelab.advice.route import Advice, money, percent
 from stridelab.errors import InputError, unknown_name
 from stridelab.figures.data import Figure, Table
 from stridelab.games import make_game
-from stridelab.games.described.first_choice import PLAYER, FirstChoice, first_choice
-from stridelab.games.described.references import TEXT
-from stridelab.games.described.rules import Described
+from stridelab.games.extensive.first_choice import PLAYER, FirstChoice, first_choice
+from stridelab.games.extensive.references import TEXT
+from stridelab.games.extensive.rules import ExtensiveGame
 from stridelab.values import Frozen
 
 GAME_NAME = "rules-file"
@@ -28,7 +28,7 @@ class Wanted(Frozen):
 def advise_from_rules(rules: str, wanted: Wanted, passage: Passage) -> Advice:
     game = make_game(GAME_NAME, {TEXT: rules}, folder=None)
     instance = game.sample
-    assert isinstance(instance, Described)
+    assert isinstance(instance, ExtensiveGame)
     solved = instance.description.equilibrium
     payoffs = dict(zip(instance.seats, solved.values.tolist(), strict=True))
     if wanted.figure in ("payoff", "cost"):

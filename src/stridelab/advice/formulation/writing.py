@@ -24,9 +24,9 @@ from stridelab.agents.base.context import Asking, Context, Conversation
 from stridelab.agents.base.replies import last_json_object, usable_text
 from stridelab.errors import DecisionError, InputError
 from stridelab.files.documents import parse_json
-from stridelab.games.described.rules_format import RULES_FORMAT
 from stridelab.models.protocol import Reply, system, user
 from stridelab.reasoning.thoughts import code_blocks
+from stridelab.rules_files import RULES_FORMAT
 from stridelab.values import Frozen, validated
 
 REPLY_TOKENS = 3000

@@ -11,8 +11,8 @@ from stridelab.core.game import Game
 from stridelab.core.view import View
 from stridelab.errors import InputError, needs_extra, unknown_name
 from stridelab.games import GAMES
-from stridelab.games.described.courses import courses_between
-from stridelab.games.described.view import DescribedView
+from stridelab.games.extensive.courses import courses_between
+from stridelab.games.extensive.view import ExtensiveView
 from stridelab.solvers.tree import Tree
 
 GAME = "repeated-prisoners-dilemma"
@@ -43,7 +43,7 @@ class AxelrodStrategy(Design):
             raise InputError(unknown_name("strategy", options.strategy, _strategies()))
 
     async def decide(self, view: View) -> Decision:
-        assert isinstance(view, DescribedView)
+        assert isinstance(view, ExtensiveView)
         if self._match is None:
             seed = int(self.context.chance.stream("axelrod", view.seat).integers(2**32))
             self._match = _Match(self.options.strategy, view, seed)
@@ -53,7 +53,7 @@ class AxelrodStrategy(Design):
 class _Match:
     """A strategy, and a stand-in that holds the other seat's history for it to read."""
 
-    def __init__(self, strategy: str, view: DescribedView, seed: int) -> None:
+    def __init__(self, strategy: str, view: ExtensiveView, seed: int) -> None:
         import axelrod
 
         rules = Game(GAMES.find(GAME), view.source.parameters).sample.model_dump(by_alias=True)
@@ -65,7 +65,7 @@ class _Match:
         self._own.set_seed(seed)
         self._is_new = True
 
-    def choice(self, view: DescribedView) -> str:
+    def choice(self, view: ExtensiveView) -> str:
         *missed, present = _states_so_far(view) if self._is_new else [view.state]
         self._is_new = False
         # Many strategies keep a state of their own, so they are also asked in the rounds missed.
@@ -81,7 +81,7 @@ class _Match:
         return _CHOICES[self._own.strategy(self._other).name]
 
 
-def _states_so_far(view: DescribedView) -> list[Any]:
+def _states_so_far(view: ExtensiveView) -> list[Any]:
     """The state of each round up to that of `view`."""
     description = view.source.description()
     assert isinstance(description.model, Tree)

@@ -11,11 +11,11 @@ from stridelab.core.decision import Decision
 from stridelab.core.events import Note
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError
-from stridelab.games.described.first_choice import first_choice
-from stridelab.games.described.rules_format import RULES_FORMAT
-from stridelab.games.described.sources import describe
+from stridelab.games.extensive.first_choice import first_choice
+from stridelab.games.extensive.sources import describe
 from stridelab.models.protocol import Reply, system, user
 from stridelab.reasoning.thoughts import program_in
+from stridelab.rules_files import RULES_FORMAT
 
 RULES_TOKENS = 700
 

@@ -1,0 +1,95 @@
+"""A game of OpenSpiel, walked once and written out as a Gambit file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from stridelab.errors import InputError, needs_extra, shorten, unknown_name
+from stridelab.formats.efg import write_efg
+from stridelab.formats.tokens import MAX_DEPTH, MAX_NODES, GambitGame, distinct
+from stridelab.solvers.tree import Tree, TreeBuilder
+
+SAMPLE_PLAYS = 20
+
+
+def as_efg(name: str) -> str:
+    """`name` is as `pyspiel.load_game` takes it, such as `liars_dice(dice_sides=4)`."""
+    with needs_extra("openspiel"):
+        import pyspiel
+
+    if (short_name := name.partition("(")[0]) not in pyspiel.registered_names():
+        raise InputError(unknown_name("OpenSpiel game", short_name, pyspiel.registered_names()))
+    try:
+        game = pyspiel.load_game(name)
+        kind = game.get_type()
+        if kind.dynamics == kind.Dynamics.MEAN_FIELD:
+            raise InputError("a mean-field game has no game tree")
+        if kind.chance_mode == kind.ChanceMode.SAMPLED_STOCHASTIC:
+            raise InputError("this game samples its chance moves, and does not list them")
+        is_open = kind.information == kind.Information.PERFECT_INFORMATION
+        if kind.dynamics == kind.Dynamics.SIMULTANEOUS:
+            game, is_open = pyspiel.convert_to_turn_based(game), False
+        if _estimated_nodes(game) > 10 * MAX_NODES:
+            raise _too_large()
+        if not (is_open or kind.provides_information_state_string):
+            raise InputError("this game does not say what each player knows")
+        tree = _walk(game, is_open)
+    except (pyspiel.SpielError, IndexError) as error:
+        raise InputError(f"OpenSpiel says: {shorten(' '.join(str(error).split()), 300)}") from None
+    return write_efg(GambitGame(kind.long_name, f"OpenSpiel's {game}.", tree))
+
+
+def _estimated_nodes(game: Any) -> float:
+    """Knuth's estimate from random plays, so that a huge game is refused before it is walked."""
+    random = np.random.default_rng(0)
+    estimates = []
+    for _ in range(SAMPLE_PLAYS):
+        state, width = game.new_initial_state(), 1.0
+        while (
+            not state.is_terminal() and width < 1e3 * MAX_NODES and state.move_number() < MAX_DEPTH
+        ):
+            actions = state.legal_actions()
+            width *= len(actions)
+            state.apply_action(actions[random.integers(len(actions))])
+        estimates.append(width)
+    return float(np.mean(estimates))
+
+
+def _walk(game: Any, is_open: bool) -> Tree:
+    players = [f"player{number}" for number in range(game.num_players())]
+    builder = TreeBuilder(players)
+    labels: dict[tuple[int, str], tuple[str, ...]] = {}
+    pending = [game.new_initial_state()]
+    while pending:
+        state = pending.pop()
+        if len(builder) + len(pending) >= MAX_NODES or state.move_number() > MAX_DEPTH:
+            raise _too_large()
+        if state.is_terminal():
+            builder.ending(dict(zip(players, state.returns(), strict=True)))
+            continue
+        if state.is_chance_node():
+            actions, probabilities = zip(*state.chance_outcomes(), strict=True)
+            builder.chance(_labels(state, actions), probabilities)
+        else:
+            player, actions = state.current_player(), state.legal_actions()
+            known = state.history_str() if is_open else state.information_state_string()
+            if (player, known) not in labels:
+                labels[player, known] = _labels(state, actions)
+            if len(labels[player, known]) != len(actions):
+                raise InputError("a player has different options in places that look alike to them")
+            seen = () if is_open else (known,)
+            builder.decision(players[player], labels[player, known], known, seen=seen)
+        pending += [state.child(action) for action in reversed(actions)]
+    return builder.build()
+
+
+def _labels(state: Any, actions: Sequence[int]) -> tuple[str, ...]:
+    return distinct([state.action_to_string(action) for action in actions])
+
+
+def _too_large() -> InputError:
+    return InputError(
+        f"the game passes the limit of {MAX_NODES:,} nodes or {MAX_DEPTH:,} moves in a row. Make "
+        "it smaller by its parameters, as in openspiel:liars_dice(dice_sides=4)"
+    )

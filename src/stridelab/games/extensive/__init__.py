@@ -1,0 +1,17 @@
+"""Games that are described, by a rules file or an imported tree, and need no code of their own."""
+
+from stridelab.core.presentation import Family
+
+FAMILY = Family(
+    "extensive",
+    "Standard games, and your own rules",
+    rank=70,
+    game_titles={
+        "rules-file": "Your own rules",
+        "prisoners-dilemma": "Prisoner's dilemma",
+        "repeated-prisoners-dilemma": "Repeated prisoner's dilemma",
+        "all-pay-auction": "All-pay auction",
+        "colonel-blotto": "Colonel Blotto",
+        "rock-paper-scissors": "Rock-paper-scissors",
+    },
+)

@@ -1,0 +1,149 @@
+"""The best response to what a series of a described game has shown, with its reasons.
+
+Under a bound on exploitability the seat plays that response with some chance and the equilibrium
+otherwise. The policy is then fixed for the whole trial, since the bound is checked on all of it.
+"""
+
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import JsonValue
+
+from stridelab.core.beliefs import Beliefs, Prior, Recommendation
+from stridelab.errors import InputError
+from stridelab.games.extensive.adaptive.posterior import Posterior
+from stridelab.games.extensive.courses import Course, courses_between
+from stridelab.games.extensive.view import ExtensiveView
+from stridelab.solvers.best_response import best_response
+from stridelab.solvers.equilibrium import Equilibrium
+from stridelab.solvers.evaluation import action_values, expected_payoffs, reach
+from stridelab.solvers.solve import policy_exploitability
+from stridelab.solvers.tree import Floats, Policy, Tree
+
+MAX_NODES_TO_REPLAN = 20_000
+"""A larger game is planned once a trial, and a smaller one after every stage."""
+_HALVINGS = 8
+_OPTIONS_TOLD = 4
+
+
+class _Plan(NamedTuple):
+    policy: Policy
+    values: Floats
+    """[move]: what it can be expected to bring."""
+    reasons: tuple[str, ...]
+    figures: dict[str, float]
+
+
+class ExtensiveBeliefs(Beliefs[ExtensiveView]):
+    learns = True
+    bounds_exploitability = True
+
+    def __init__(self, view: ExtensiveView, prior: Prior) -> None:
+        super().__init__(view, prior)
+        self._description = view.source.description()
+        self._tree = _tree_of(view)
+        self._player = self._tree.players.index(view.seat)
+        kept: Any = prior.learned or {"trials": 0, "counts": {}}
+        self._trials: int = kept["trials"]
+        self._posterior = Posterior(self._description, kept["counts"])
+        self._last_decision: ExtensiveView | None = None
+        self._plan: _Plan | None = None
+
+    @classmethod
+    def check(cls, view: ExtensiveView) -> None:
+        _tree_of(view)
+
+    def update(self, view: ExtensiveView) -> None:
+        super().update(view)
+        if view.information_set is None or not len(self._tree.links):
+            return
+        is_bounded = self.prior.max_exploitability is not None
+        if is_bounded:  # The policy must not depend on the course of this trial.
+            self._plan = self._plan or self._planned()
+        courses = courses_between(self._last_decision, view)
+        self._posterior.observe(courses)
+        if any(courses) and not is_bounded and len(self._tree) <= MAX_NODES_TO_REPLAN:
+            self._plan = None
+
+    def best_response(self) -> Recommendation:
+        number, self._last_decision = self.view.information_set, self.view
+        assert number is not None
+        plan = self._plan = self._plan or self._planned()
+        options, moves = self._tree.sets[number].actions, self._tree.moves(number)
+        shares, values = plan.policy[moves], plan.values[moves]
+        mix = {option: share for option, share in zip(options, shares, strict=True) if share}
+        worths = (f"{options[i]} {values[i]:z.4g}" for i in np.argsort(-values)[:_OPTIONS_TOLD])
+        return Recommendation(
+            action=self.view.space.check(json.dumps(mix) if len(mix) > 1 else next(iter(mix))),
+            reasons=(*plan.reasons, f"The options can be expected to bring: {', '.join(worths)}."),
+            figures=plan.figures,
+        )
+
+    def to_keep(self, payoff: float | None) -> JsonValue:
+        courses = courses_between(self._last_decision, self.view)
+        self._posterior.observe([course for course in courses if self._pays(course, payoff)])
+        return {"trials": self._trials + 1, "counts": self._posterior.to_keep()}
+
+    def _pays(self, course: Course, payoff: float | None) -> bool:
+        """In a game of one stage the payoff tells of hidden moves, such as the other's hand."""
+        if payoff is None or len(self._tree.links):
+            return True
+        return bool(np.isclose(self._tree.payoffs[course[-1], self._player], payoff, atol=0))
+
+    def _planned(self) -> _Plan:
+        tree, player, trials = self._tree, self._player, self._trials
+        believed = expected = self._posterior.mean()
+        if trials:
+            # Seeded by the trial alone, so that the policy is a function of what was learned.
+            believed = self._posterior.with_guesses(np.random.default_rng(trials))
+        policy = best_response(tree, believed, player)
+        figures, reasons = {}, []
+        if (bound := self.prior.max_exploitability) is not None:
+            policy, share, loss = _held_to(
+                bound, tree, policy, player, self._description.equilibrium
+            )
+            figures = {"best_response_share": share, "exploitability": loss}
+            reasons.append(
+                f"I play the best response with chance {share:.0%} and otherwise the equilibrium, "
+                f"so rivals who knew my policy could cost me {loss:.4g}."
+            )
+        policy = np.where(tree.player_of_move == player, policy, expected)
+        payoff = figures["expected_payoff"] = float(expected_payoffs(tree, policy)[player])
+        reasons.insert(
+            0,
+            f"Against the others as I know them after {trials} earlier trial{'s' * (trials != 1)}, "
+            f"I expect {payoff:z.4g} from the whole game.",
+        )
+        return _Plan(policy, action_values(tree, policy), tuple(reasons), figures)
+
+
+def _tree_of(view: ExtensiveView) -> Tree:
+    model = view.source.description().model
+    if not isinstance(model, Tree):
+        raise InputError(
+            f"adaptive learns over a game's tree, and that of {view.game} would pass the limit; "
+            "use fewer players or options"
+        )
+    return model
+
+
+def _held_to(
+    bound: float, tree: Tree, response: Policy, player: int, equilibrium: Equilibrium
+) -> tuple[Policy, float, float]:
+    """A blend of `response` and the equilibrium within the bound, its share of it, and its loss."""
+    pair = (response, equilibrium.policy)
+    is_own = tree.player_of_move == player
+    nodes = tree.node_of_set[tree.set_of_move]
+    # Each policy counts at a set by the chance that its own earlier moves lead there.
+    reached = [reach(tree, np.where(is_own, policy, 1))[nodes] + 1e-300 for policy in pair]
+    share = 1.0
+    for attempt in range(_HALVINGS):
+        weights = share * reached[0], (1 - share) * reached[1]
+        blend = (weights[0] * pair[0] + weights[1] * pair[1]) / (weights[0] + weights[1])
+        loss = policy_exploitability(tree, blend, player, equilibrium)
+        if loss <= bound:
+            return blend, share, loss
+        # With opposed payoffs the loss is convex in the share, so the first cut is enough.
+        share *= min(bound / loss * (1 - 1e-9), 0.5 if attempt else 1)
+    return pair[1], 0.0, policy_exploitability(tree, pair[1], player, equilibrium)

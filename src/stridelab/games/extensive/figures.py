@@ -1,0 +1,163 @@
+"""A described game's part of a report: what was chosen where, and what that cost."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from stridelab.core.events import Decided
+from stridelab.core.records import TrialRecord
+from stridelab.errors import InputError, shorten
+from stridelab.figures.data import Chart, Entry, Figure, Series
+from stridelab.figures.subjects import Subject, shared_levels, subject_labels, subject_table
+from stridelab.games.extensive.benchmark import Benchmark
+from stridelab.games.extensive.exploitability import (
+    ObservedPolicy,
+    decisions_with_sets,
+    exploitability,
+)
+from stridelab.solvers.extensive_form import as_action
+from stridelab.solvers.symmetric import SymmetricGame
+from stridelab.values import digest
+
+COSTLIEST_SHOWN = 3
+MAX_CHARTS = 12
+MAX_BARS = 12
+
+_EXPLOITABILITY = (
+    "The payoff that the seat loses, against the reported equilibrium, if the others know its "
+    "policy. The policy is the mean of the probabilities that it gave, or of the moves that it "
+    "made, at each information set. A set that it never met is filled in two ways. Few trials make "
+    "a mixed policy look predictable; `stridelab exploitability` asks at every set."
+)
+
+
+@dataclass(kw_only=True)
+class _Play(ObservedPolicy):
+    """One subject's decisions, by information set."""
+
+    seat: str
+    benchmark: Benchmark
+    regret: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+
+    def add(self, decided: Decided, number: int) -> None:
+        super().add(decided, number)
+        self.regret[number] += decided.score.regret or 0.0
+
+    def shares(self, number: int) -> dict[str, float]:
+        options = self.benchmark.tree.sets[number].actions
+        return {o: self.mixes[number].get(o, 0.0) / self.met[number] for o in options}
+
+    def best_shares(self, number: int) -> dict[str, float]:
+        tree = self.benchmark.tree
+        mix = self.benchmark.solution.policy[tree.moves(number)].tolist()
+        return dict(zip(tree.sets[number].actions, mix, strict=True))
+
+    def situation(self, number: int) -> str:
+        tree = self.benchmark.tree
+        state = tree.stages[tree.stage_of[tree.node_of_set[number]]]
+        return shorten("; ".join(filter(None, [state, *tree.sets[number].seen])), 120) or "start"
+
+    def costliest(self) -> Iterator[dict[str, Entry]]:
+        losses = Counter({number: loss for number, loss in self.regret.items() if loss})
+        for number, loss in losses.most_common(COSTLIEST_SHOWN):
+            yield {
+                "situation": self.situation(number),
+                "times met": self.met[number],
+                "chose": _mix_in_words(self.shares(number)),
+                "best": _mix_in_words(self.best_shares(number)),
+                "share of regret": loss / sum(losses.values()),
+            }
+
+    def exploitability(self) -> dict[str, Entry]:
+        description, seat = self.benchmark.description, self.seat
+        if not description.mixes:
+            return {}
+        try:
+            losses: list[float | None] = [
+                exploitability(description, seat, self.mixes, elsewhere)
+                for elsewhere in (None, description.equilibrium.policy)
+            ]
+        except InputError:
+            losses = [None, None]
+        return {
+            "exploitability, unmet sets at random": losses[0],
+            "unmet sets as in equilibrium": losses[1],
+            "sets met": f"{len(self.mixes):,} of {len(description.sets_of(seat)):,}",
+            "decisions": self.met.total(),
+            "given as probabilities": self.given_as_probabilities,
+        }
+
+
+def play_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
+    """Where all players are alike, an entrant's seats count as one."""
+    settings: dict[tuple[str, str, str], dict[Subject, _Play]] = defaultdict(dict)
+    # The instances of a data set need not share their information sets.
+    for record in (each for each in trials if not each.cell.instances):
+        instance: Any = record.instance
+        pooled_over = ["seat"] if isinstance(instance.model, SymmetricGame) else []
+        parameters = digest(record.cell.parameters)
+        for decided, number in decisions_with_sets(record.trial):
+            if (seat := decided.seat) in record.subjects:
+                subject = record.subjects[seat].without(*pooled_over)
+                peers = settings[record.cell.game, parameters, subject.seat]
+                if subject not in peers:
+                    peers[subject] = _Play(seat=seat, benchmark=instance.benchmark(seat))
+                peers[subject].add(decided, number)
+    plays = [each for peers in settings.values() for each in peers.items()]
+    tables = [
+        subject_table(
+            "The situations that cost most",
+            ((subject, row) for subject, play in plays for row in play.costliest()),
+            f"Up to {COSTLIEST_SHOWN} information sets a seat. Best is the benchmark's play there: "
+            "the best response to opponents whose policy is known, or else the equilibrium.",
+        ),
+        subject_table(
+            "Exploitability", ((s, play.exploitability()) for s, play in plays), _EXPLOITABILITY
+        ),
+    ]
+    charts = [_chart(game, peers) for (game, *_), peers in list(settings.items())[:MAX_CHARTS]]
+    return [*charts, *(table for table in tables if table.rows)]
+
+
+def _chart(game: str, peers: Mapping[Subject, _Play]) -> Chart:
+    """The choices at the information set where most was lost, or else at the commonest."""
+    plays, labels = list(peers.values()), subject_labels(peers)
+    number = max(
+        (number for play in plays for number in play.met),
+        key=lambda n: (sum(p.regret.get(n, 0) for p in plays), sum(p.met[n] for p in plays)),
+    )
+    there = {subject: play for subject, play in peers.items() if play.met[number]}
+    best = {
+        p.benchmark.name: p.best_shares(number) for p in there.values() if not p.benchmark.fault
+    }
+    seat = next(iter(peers)).seat
+    return Chart(
+        title=f"Choices{f' of {seat}' if seat else ''} in {game}{shared_levels(peers)}",
+        caption=f"In the situation that cost most in all: {plays[0].situation(number)}.",
+        x_label=plays[0].benchmark.tree.sets[number].name or "choice",
+        y_label="share of choices",
+        series=(
+            *(_series(labels[s], p.shares(number), entrant=s.entrant) for s, p in there.items()),
+            *(_series(name, shares, benchmark=True) for name, shares in best.items()),
+        ),
+        y_range=(0, 1),
+    )
+
+
+def _series(label: str, shares: Mapping[str, float], **look: Any) -> Series:
+    """Bars, or a line over many options that are all numbers."""
+    numbers = [n for n in map(as_action, shares) if isinstance(n, int | float)]
+    if len(numbers) == len(shares) > MAX_BARS:
+        x, y = zip(*sorted(zip(numbers, shares.values(), strict=True)), strict=True)
+        return Series(label=label, x=x, y=y, **look)
+    shown = {o: share for o, share in shares.items() if share or len(shares) <= MAX_BARS}
+    return Series(label=label, x=tuple(shown), y=tuple(shown.values()), mark="bars", **look)
+
+
+def _mix_in_words(shares: Mapping[str, float]) -> str:
+    used = Counter({option: share for option, share in shares.items() if share > 1e-9})
+    if len(used) == 1:
+        return next(iter(used))
+    words = [f"{option} ({share:.0%})" for option, share in used.most_common(2)]
+    return ", ".join(words) + ", ..." * (len(used) > 2)

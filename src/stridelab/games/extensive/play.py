@@ -1,0 +1,179 @@
+"""Play through a described game, one position after another."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from stridelab.core.chance import Chance
+from stridelab.games.extensive.view import MAX_EARLIER_SHOWN
+from stridelab.solvers.extensive_form import ExtensiveForm
+from stridelab.solvers.symmetric import SymmetricGame
+from stridelab.solvers.tree import NONE, InformationSet, Tree
+
+STAGES_BEFORE_THINNING = 1_000
+THINNED_SURVIVAL = 0.99
+
+Observations = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Position:
+    """The tuples have one entry for each player."""
+
+    earned: tuple[float, ...]
+    sets_met: tuple[tuple[int, ...], ...]
+    """The information set of each decision so far."""
+    seen: tuple[Observations, ...]
+    earlier: tuple[Observations, ...]
+    node: int = 0
+    stage: int = 0
+    stages_played: int = 0
+    weight: float = 1.0
+    """What a payoff now adds to the total."""
+    draws: tuple[str, ...] = ()
+    """The names of this stage's draws so far."""
+    is_over: bool = False
+    alternatives: tuple[Any, ...] = ()
+    """Other positions that a caller's record fits equally well."""
+
+    @classmethod
+    def first(cls, players: int) -> "Position":
+        return cls((0.0,) * players, ((),) * players, ((),) * players, ((),) * players)
+
+
+class TreePlay:
+    """Where states recur, a discount is played as the chance that the game goes on.
+
+    So every trial ends, and its undiscounted total has the discounted payoff as its mean. Play
+    that outlasts `STAGES_BEFORE_THINNING` is stopped more often, and later payoffs are weighted up
+    to keep that mean.
+    """
+
+    def __init__(self, description: ExtensiveForm, tree: Tree) -> None:
+        self._description = description
+        self.tree = tree
+
+    def due(self, position: Position) -> Mapping[int, tuple[int, InformationSet]]:
+        """For each player who is to move, their information set and its number."""
+        number = int(self.tree.set_at[position.node])
+        if number == NONE:
+            return {}
+        return {self.tree.sets[number].player: (number, self.tree.sets[number])}
+
+    def at(self, information_set: int) -> Position:
+        """A position in that set, as if the game had started in its stage."""
+        tree, route = self.tree, [int(self.tree.node_of_set[information_set])]
+        while tree.parent[route[0]] != NONE:
+            route.insert(0, int(tree.parent[route[0]]))
+        position = Position.first(len(tree.players))
+        position = replace(position, node=route[0], stage=int(tree.stage_of[route[0]]))
+        for branch in tree.branch[route[1:]].tolist():
+            due = dict.fromkeys(self.due(position), branch)
+            position = self.moved(position, due) if due else self.down(position, branch)
+        return position
+
+    def moved(self, position: Position, branches: Mapping[int, int]) -> Position:
+        ((player, branch),) = branches.items()
+        sets_met = list(position.sets_met)
+        sets_met[player] += (int(self.tree.set_at[position.node]),)
+        return self.down(replace(position, sets_met=tuple(sets_met)), branch)
+
+    def settled(self, position: Position, chance: Chance) -> Position:
+        """The next position at which a player moves, or the end."""
+        while not position.is_over and not self.due(position):
+            if (draw := self.tree.draw_at[position.node]) == NONE:
+                luck = _uniform(chance, "going on", position) if self._description.recurs else 0
+                position = self.onward(position, luck)
+                continue
+            _, probabilities, name = self.tree.draws[draw]
+            number = _uniform(chance, name or "chance", position) if probabilities[1:] else 0
+            branch = sum(number >= total for total in accumulate(probabilities[:-1]))
+            position = self.down(position, branch)
+        return position
+
+    def down(self, position: Position, branch: int) -> Position:
+        node, draws = position.node, position.draws
+        if (draw := self.tree.draw_at[node]) != NONE:
+            draws += (self.tree.draws[draw].name or "chance",)
+        seen = tuple(self._seen_after(position, branch))
+        return replace(position, node=int(self.tree.children(node)[branch]), seen=seen, draws=draws)
+
+    def onward(self, position: Position, luck: float = 0.0) -> Position:
+        """Pay an ending, and enter the next stage if there is one and `luck` is low enough."""
+        tree, node = self.tree, position.node
+        earned = tuple((position.earned + position.weight * tree.payoffs[node]).tolist())
+        stage, discount = int(tree.next_stage[node]), float(tree.discount[node])
+        survival = discount if self._description.recurs else 1.0
+        if self._description.recurs and position.stages_played >= STAGES_BEFORE_THINNING:
+            survival = min(survival, THINNED_SURVIVAL)
+        if stage == NONE or discount == 0 or luck >= survival:
+            return replace(position, earned=earned, is_over=True)
+        pairs = zip(position.earlier, position.seen, strict=True)
+        return replace(
+            Position.first(len(earned)),
+            earned=earned,
+            sets_met=position.sets_met,
+            earlier=tuple((earlier + seen)[-MAX_EARLIER_SHOWN:] for earlier, seen in pairs),
+            node=int(tree.roots[stage]),
+            stage=stage,
+            stages_played=position.stages_played + 1,
+            weight=position.weight * discount / survival,
+        )
+
+    def _seen_after(self, position: Position, branch: int) -> Iterator[Observations]:
+        step_at, due = self._description.step_at, self.due(position)
+        for player, (name, seen) in enumerate(zip(self.tree.players, position.seen, strict=True)):
+            if step_at is not None:
+                step = self._description.steps[step_at[position.node]]
+                yield (*seen, step.observation(branch)) if step.is_seen_by(name) else seen
+            elif player in due:
+                _, found = due[player]
+                yield (*found.seen, f"{name} chose {found.actions[branch]}")
+            else:
+                yield seen
+
+
+class SymmetricPlay:
+    """All players choose at once, and the game ends."""
+
+    def __init__(self, description: ExtensiveForm, game: SymmetricGame) -> None:
+        self._game = game
+        (self._step,) = description.steps
+
+    def due(self, position: Position) -> Mapping[int, tuple[int, InformationSet]]:
+        players = range(0 if position.is_over else len(self._game.players))
+        return {p: (0, InformationSet(p, self._game.actions, self._step.name)) for p in players}
+
+    def at(self, information_set: int) -> Position:
+        return Position.first(len(self._game.players))
+
+    def moved(self, position: Position, branches: Mapping[int, int]) -> Position:
+        profile = [branches[player] for player in range(len(self._game.players))]
+        chosen = zip(self._game.players, profile, strict=True)
+        return replace(
+            position,
+            earned=tuple(self._game.payoffs(np.array([profile]))[0].tolist()),
+            sets_met=((0,),) * len(profile),
+            seen=tuple((self._step._replace(player=name).observation(b),) for name, b in chosen),
+            is_over=True,
+        )
+
+    def settled(self, position: Position, chance: Chance) -> Position:
+        return position
+
+
+def play_of(description: ExtensiveForm) -> TreePlay | SymmetricPlay:
+    model = description.model
+    return (
+        TreePlay(description, model)
+        if isinstance(model, Tree)
+        else SymmetricPlay(description, model)
+    )
+
+
+def _uniform(chance: Chance, purpose: str, position: Position) -> float:
+    """Keyed by the draw's name, so that agents who take other routes to it meet the same luck."""
+    return chance.stream(purpose, position.stages_played, position.draws.count(purpose)).random()

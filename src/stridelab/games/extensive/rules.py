@@ -1,0 +1,297 @@
+"""A described game as `Rules`, so that every agent and front can play it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, JsonValue, PrivateAttr, create_model
+
+from stridelab.core.chance import Chance
+from stridelab.core.decision import Move, Score
+from stridelab.core.presentation import Audience, Scene, Situation
+from stridelab.core.records import Bounds, Result, Seat, TrialRecord
+from stridelab.core.rules import Rules
+from stridelab.core.spaces import Action, Mix, OneOf
+from stridelab.core.toolkit import Toolkit
+from stridelab.core.view import View
+from stridelab.errors import InputError, located, warn
+from stridelab.figures.data import Figure
+from stridelab.formats.efg import write_efg
+from stridelab.formats.tokens import GambitGame
+from stridelab.games.extensive.adaptive.beliefs import ExtensiveBeliefs
+from stridelab.games.extensive.benchmark import Benchmark, benchmark_for
+from stridelab.games.extensive.exploitability import (
+    SETS_MET,
+    exploitability,
+    exploitability_of_play,
+)
+from stridelab.games.extensive.figures import play_exhibits
+from stridelab.games.extensive.hidden_draws import hidden_draws, hints_at_hidden_draws
+from stridelab.games.extensive.opponents import KNOWN, RECIPROCATORS
+from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay, play_of
+from stridelab.games.extensive.recall import recall
+from stridelab.games.extensive.references import TEXT
+from stridelab.games.extensive.scene import described_scene, situation_of
+from stridelab.games.extensive.solution.answer import ExtensiveSolution, solution_of
+from stridelab.games.extensive.solution.problem import Assumptions, Problem
+from stridelab.games.extensive.solution.strategy import strategies
+from stridelab.games.extensive.sources import Source, describe, outline
+from stridelab.games.extensive.toolkits import TOOLKITS, toolkit_of
+from stridelab.games.extensive.view import ExtensiveView
+from stridelab.solvers.extensive_form import ExtensiveForm, as_action
+from stridelab.solvers.symmetric import SymmetricGame
+from stridelab.solvers.tree import Tree
+from stridelab.values import validated
+
+
+class ExtensiveGame(Rules[Position]):
+    """A game from a rules file, or from another description of its tree."""
+
+    view_types = (ExtensiveView,)
+    toolkits = TOOLKITS
+    beliefs = ExtensiveBeliefs
+    text: ClassVar[str | None] = None
+    """None in a class that has only a game's name, and waits for the parameter `rules`."""
+
+    _known_seats: Mapping[str, str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def variant(cls, given: Mapping[str, Any]) -> type[Rules[Any]]:
+        text = given.get(TEXT, cls.text)
+        if not isinstance(text, str):
+            raise InputError(f"{TEXT} is missing: give the text of the rules")
+        return described_class(cls.name, text) if TEXT in given else cls
+
+    @classmethod
+    def toolkit_for(cls, view: View) -> Toolkit | None:
+        return toolkit_of(view) if isinstance(view, ExtensiveView) else None
+
+    @cached_property
+    def source(self) -> Source:
+        assert self.text is not None
+        given = self.model_dump(mode="json", by_alias=True, exclude={TEXT}, exclude_unset=True)
+        return Source(text=self.text, parameters=given)
+
+    @cached_property
+    def description(self) -> ExtensiveForm:
+        with located(self.name):
+            return self.source.description()
+
+    @property
+    def model(self) -> Tree | SymmetricGame:
+        return self.description.model
+
+    @cached_property
+    def _play(self) -> TreePlay | SymmetricPlay:
+        return play_of(self.description)
+
+    @property
+    def seats(self) -> tuple[str, ...]:
+        return self.model.players
+
+    def seating(self) -> Mapping[str, Mapping[str, JsonValue]]:
+        # Seats are filled once, before play, and only play makes this matter.
+        for name in self.description.untold:
+            warn(f"{self.name}: players are not told {name}. Write {{{name}}} in the docstring")
+        return {}
+
+    def among(self, seats: Mapping[str, Seat]) -> Self:
+        _ = self._play  # Before the copy, so that all copies share one tree.
+        seated = self.model_copy()
+        seated._known_seats = {role: s.agent for role, s in seats.items() if s.agent in KNOWN}
+        return seated
+
+    def benchmark(self, seat: str) -> Benchmark:
+        return benchmark_for(self.description, self._opponents(seat))
+
+    def start(self, chance: Chance) -> Position:
+        return self._play.settled(Position.first(len(self.seats)), chance)
+
+    def movers(self, state: Position) -> tuple[str, ...]:
+        return tuple(self.seats[player] for player in self._play.due(state))
+
+    def view(self, state: Position, seat: str) -> ExtensiveView:
+        view = self._view(state, seat)
+        if any(self._view(other, seat) != view for other in state.alternatives):
+            raise InputError(
+                f"the record leaves out something that {seat} saw. Give every choice that it saw "
+                "in history, and every draw in chance={NAME: [OUTCOME, ...]}. "
+                f"The draws so far are {list(dict.fromkeys(state.draws))}"
+            )
+        return view
+
+    def _view(self, state: Position, seat: str) -> ExtensiveView:
+        player, model = self.seats.index(seat), self.model
+        facts: dict[str, Any] = {"kind": "wait", "seen": state.seen[player]}
+        if isinstance(model, Tree) and model.stages[state.stage]:
+            states = self.description.states
+            facts["state_name"] = model.stages[state.stage]
+            facts["state"] = states[state.stage] if states else None
+        if due := self._play.due(state).get(player):
+            number, found = due
+            space = OneOf(
+                options=tuple(map(as_action, found.actions)), mixable=self.description.mixes
+            )
+            facts |= {"kind": "choice", "space": space, "information_set": number}
+            facts |= {"choice": found.name, "seen": found.seen}
+        return ExtensiveView(
+            game=self.name,
+            seat=seat,
+            # A count of everyone's moves would give away the hidden ones.
+            step=len(state.sets_met[player]),
+            rules=self.description.words,
+            earlier=state.earlier[player],
+            source=self.source,
+            opponents=self._opponents(seat),
+            **facts,
+        )
+
+    def advance(self, state: Position, moves: Mapping[str, Move], chance: Chance) -> Position:
+        branches = {
+            player: found.actions.index(str(moves[self.seats[player]].action))
+            for player, (_, found) in self._play.due(state).items()
+        }
+        return self._play.settled(self._play.moved(state, branches), chance)
+
+    def default_action(self, state: Position, seat: str) -> Action:
+        """The option that is listed first."""
+        return as_action(self._play.due(state)[self.seats.index(seat)][1].actions[0])
+
+    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Position:
+        return recall(self.source.description(), history, facts)
+
+    def score(self, state: Position, seat: str, action: Action | None) -> Score:
+        benchmark = self.benchmark(seat)
+        if benchmark.fault or action is None:
+            return Score()
+        number, found = self._play.due(state)[self.seats.index(seat)]
+        moves = benchmark.tree.moves(number)
+        loss = benchmark.solution.regrets[moves][found.actions.index(str(action))]
+        best = as_action(found.actions[benchmark.solution.policy[moves].argmax()])
+        return Score.from_loss(loss, stake=0, best=best, discount=state.weight)
+
+    def regret_allows_for(self, seat: str, rival: str) -> bool:
+        return self.benchmark(seat).allows_for(rival)
+
+    def random_regret(self, seat: str) -> float | None:
+        benchmark = self.benchmark(seat)
+        if benchmark.fault:
+            return None
+        return benchmark.random_regrets[self.seats.index(seat) if benchmark.is_whole else 0]
+
+    @property
+    def has_mixed_strategies(self) -> bool:
+        return self.description.mixes
+
+    def payoffs_so_far(self, state: Position) -> Mapping[str, float]:
+        return dict(zip(self.seats, state.earned, strict=True))
+
+    def measure_bounds(self) -> Mapping[str, Bounds]:
+        model = self.model
+        if not isinstance(model, Tree) or len(model.links):
+            return {}
+        return {"payoff": (float(model.payoffs.min()), float(model.payoffs.max()))}
+
+    def result(self, state: Position) -> Result:
+        benchmarks = {seat: self.benchmark(seat) for seat in self.seats}
+        names = {seat: None if b.fault else b.name for seat, b in benchmarks.items()}
+        met = zip(self.seats, state.sets_met, strict=True)
+        details: dict[str, Any] = {
+            "benchmarks": names,
+            SETS_MET: {seat: list(sets) for seat, sets in met if sets},
+        }
+        return Result(payoffs=dict(self.payoffs_so_far(state)), details=details)
+
+    def hidden_from(self, seat: str) -> frozenset[str]:
+        return hidden_draws(self.description, seat)
+
+    def has_revealed(self, state: Position, seat: str) -> bool:
+        return hints_at_hidden_draws(self.description, state, seat)
+
+    def decision_views(self, seat: str) -> Sequence[View]:
+        return [self.view(self._play.at(n), seat) for n in self.description.sets_of(seat)]
+
+    def exploitability(self, seat: str, mixes: Sequence[Mix]) -> float:
+        by_set = dict(zip(self.description.sets_of(seat), mixes, strict=True))
+        with self._named_in_errors():
+            return exploitability(self.description, seat, by_set)
+
+    def exploitability_of_play(self, trials: Iterable[TrialRecord]) -> Mapping[str, float]:
+        return exploitability_of_play(self.description, trials)
+
+    @classmethod
+    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
+        return play_exhibits(trials)
+
+    def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:
+        return described_scene(self.description, states[-1], audience)
+
+    def situation(self, state: Position, seat: str) -> Situation | None:
+        return situation_of(self.description, self._view(state, seat))
+
+    def solve(self) -> ExtensiveSolution:
+        with self._named_in_errors():
+            return solution_of(self._problem(Assumptions()), self.description.equilibrium)
+
+    def solve_assuming(
+        self, against: Mapping[str, Any], risk_tolerance: float | None
+    ) -> ExtensiveSolution:
+        assumptions = validated(Assumptions, {"against": against, "risk_tolerance": risk_tolerance})
+        with self._named_in_errors():
+            against = {seat: self._strategy(seat, s) for seat, s in assumptions.against.items()}
+            problem = self._problem(assumptions.model_copy(update={"against": against})).reduced()
+            return solution_of(problem, problem.solve())
+
+    def to_efg(self) -> str:
+        with self._named_in_errors():
+            if not isinstance(self.model, Tree):
+                raise InputError("a tree of every profile would pass the limit; use fewer players")
+            return write_efg(GambitGame(self.name, self.description.words, self.model))
+
+    def _problem(self, assumptions: Assumptions) -> Problem:
+        def rebuild(changes: Mapping[str, Any]) -> Tree | SymmetricGame:
+            given = self.model_dump(by_alias=True, exclude_unset=True)
+            source = validated(type(self), {**given, **changes}).source
+            return describe(source.text, source.parameters).model
+
+        parameters = self.model_dump(mode="json", by_alias=True, exclude={TEXT, "state"})
+        return Problem(self.model, assumptions, parameters, rebuild)
+
+    def _strategy(self, seat: str, given: Any) -> Any:
+        """`given`, spelled out if it names an agent such as tit-for-tat."""
+        if seat not in self.seats or given not in tuple(RECIPROCATORS):
+            return given
+        known = Benchmark(self.description, {seat: given})
+        return strategies(known.tree, known.known_policy).get(seat, given)
+
+    def _named_in_errors(self) -> AbstractContextManager[None]:
+        _ = self.description  # Its own errors have the name already.
+        return located(self.name)
+
+    def _opponents(self, seat: str) -> dict[str, str]:
+        return {role: agent for role, agent in self._known_seats.items() if role != seat}
+
+
+def named_class(name: str, summary: str = "", **fields: Any) -> type[ExtensiveGame]:
+    made: type[ExtensiveGame] = create_model(
+        "ExtensiveGame", __base__=ExtensiveGame, __module__=__name__, __doc__=summary, **fields
+    )
+    made.name = name
+    return made
+
+
+@lru_cache(maxsize=256)
+def awaiting_text(name: str) -> type[ExtensiveGame]:
+    return named_class(name, ExtensiveGame.__doc__ or "")
+
+
+@lru_cache(maxsize=256)
+def described_class(name: str, text: str, *, built_in: bool = False) -> type[ExtensiveGame]:
+    """The rules for `text`. Unless it is `built_in`, the text is one of their parameters."""
+    summary, fields = outline(text)
+    if not built_in:
+        fields[TEXT] = (str, Field(repr=False, description="The text of the rules."))
+    made = named_class(name, summary, **fields)
+    made.text = text
+    return made

@@ -1,0 +1,62 @@
+"""What the web app draws of a described game."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from stridelab.core.presentation import Audience, Scene, Situation
+from stridelab.figures.data import Table
+from stridelab.formats.outline import branches, mover
+from stridelab.games.extensive.benchmark import benchmark_for
+from stridelab.games.extensive.play import Position
+from stridelab.games.extensive.solution.figures import matrix
+from stridelab.games.extensive.solution.problem import Problem
+from stridelab.games.extensive.solution.strategy import mix
+from stridelab.games.extensive.view import ExtensiveView
+from stridelab.solvers.extensive_form import ExtensiveForm, as_action
+from stridelab.solvers.tree import NONE, Tree
+
+
+def described_scene(description: ExtensiveForm, position: Position, audience: Audience) -> Scene:
+    """What the seat has seen. The host, and a player once it is over, get all that happened."""
+    is_open = audience in ("reviewing", "everything")
+    values = {
+        "matrix": _matrix(description, marks_best=is_open),
+        "course": list(_course(description, position)) if is_open else None,
+    }
+    return Scene(Path(__file__).with_name("scene.html"), values)
+
+
+def situation_of(description: ExtensiveForm, view: ExtensiveView) -> Situation | None:
+    """The view's information set, with the reported equilibrium's mix there."""
+    benchmark = benchmark_for(description, {})
+    if benchmark.fault or view.information_set is None:
+        return None
+    tree, number = benchmark.tree, view.information_set
+    used = mix(tree.sets[number].actions, benchmark.solution.policy[tree.moves(number)])
+    known = "; ".join(filter(None, (view.state_name and f"state: {view.state_name}", *view.seen)))
+    name = ", ".join(filter(None, (view.choice, known and f"knowing: {known}")))
+    return Situation(name, {as_action(label): chance for label, chance in used.items()})
+
+
+@lru_cache(maxsize=16)
+def _matrix(description: ExtensiveForm, *, marks_best: bool) -> Table | None:
+    return matrix(Problem(description.model), marks_best=marks_best)
+
+
+def _course(description: ExtensiveForm, position: Position) -> Iterator[str]:
+    """Every choice and draw of the present stage, in order."""
+    tree = description.model
+    if not isinstance(tree, Tree):
+        yield from (observation for seen in position.seen for observation in seen)
+        return
+    route = [position.node]
+    while tree.parent[route[-1]] != NONE:
+        route.append(int(tree.parent[route[-1]]))
+    for child in reversed(route[:-1]):
+        node, branch = int(tree.parent[child]), int(tree.branch[child])
+        if description.step_at is not None:
+            yield description.steps[description.step_at[node]].observation(branch)
+        else:
+            verb = ":" if tree.set_at[node] == NONE else " chose"
+            yield f"{mover(tree, node)}{verb} {branches(tree, node)[branch]}"

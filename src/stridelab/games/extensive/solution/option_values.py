@@ -1,0 +1,56 @@
+"""What every option is worth, wherever a player has a choice."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stridelab.games.extensive.solution.problem import Problem
+from stridelab.games.extensive.solution.strategy import START, situations
+from stridelab.solvers.equilibrium import Equilibrium
+from stridelab.solvers.evaluation import action_values, is_reached
+from stridelab.solvers.tree import Floats, Tree
+from stridelab.values import Frozen
+
+
+class OptionValues(Frozen):
+    player: str
+    situation: str
+    values: dict[str, float]
+    """By option: the player's expected payoff, if the solution is followed afterwards.
+
+    It counts from the start of the state. With a risk tolerance, it is a certainty equivalent.
+    """
+
+
+def option_values(problem: Problem, solved: Equilibrium) -> Iterator[OptionValues]:
+    """The situations that play reaches come first, and the earliest of them first."""
+    tree = problem.model
+    if not isinstance(tree, Tree):
+        values = _by_option(tree.actions, tree.action_values(solved.policy))
+        yield OptionValues(player=tree.players[0], situation=START, values=values)
+        return
+    worth = solved.certainty_equivalents
+    if worth is None:
+        worth = action_values(tree, solved.policy)
+    names = situations(tree)
+    for index in _in_order_of_play(tree, solved):
+        found = tree.sets[index]
+        if len(found.actions) > 1 and found.player not in problem.fixed_players:
+            yield OptionValues(
+                player=tree.players[found.player],
+                situation=names[index],
+                values=_by_option(found.actions, worth[tree.moves(index)]),
+            )
+
+
+def _in_order_of_play(tree: Tree, solved: Equilibrium) -> list[int]:
+    by_depth = np.concatenate(list(tree.levels))
+    nodes = by_depth[tree.set_at[by_depth] >= 0]
+    order = np.lexsort((tree.stage_of[nodes], ~is_reached(tree, solved.policy)[nodes]))
+    return list(dict.fromkeys(tree.set_at[nodes[order]].tolist()))
+
+
+def _by_option(options: tuple[str, ...], values: Floats) -> dict[str, float]:
+    """Without the floating-point noise in their last digits."""
+    tidy = (float(f"{value:.12g}") + 0.0 for value in values.tolist())
+    return dict(zip(options, tidy, strict=True))

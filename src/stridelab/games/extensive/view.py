@@ -1,0 +1,74 @@
+"""What a player of a described game knows: the rules in words, and what they have seen."""
+
+from bisect import bisect_left
+from collections.abc import Collection
+from typing import ClassVar
+
+from pydantic import Field, JsonValue
+
+from stridelab.core.presentation import Features, Index, NumericActions
+from stridelab.core.spaces import Action, OneOf
+from stridelab.core.view import View
+from stridelab.games.extensive.sources import Source
+from stridelab.solvers.extensive_form import as_action
+
+MAX_EARLIER_SHOWN = 60
+
+
+class ExtensiveView(View):
+    general_rules: ClassVar[str] = (
+        "You are one player in a game whose rules are given below. Your aim is the highest "
+        "expected payoff for yourself. You know the rules and what you have seen, and no more."
+    )
+
+    rules: str
+    earlier: tuple[str, ...] = ()
+    """The last of what the seat saw before the present state."""
+    state_name: str = ""
+    """The public state in words, in a game that goes on with `again`."""
+    state: JsonValue = None
+    seen: tuple[str, ...] = ()
+    """What the seat has seen since then, in order."""
+    choice: str = ""
+    """The name of what is being chosen, if it has one."""
+
+    source: Source = Field(repr=False)
+    information_set: int | None = None
+    """The number of this decision among all those that the rules allow."""
+    opponents: dict[str, str] = Field(repr=False)
+    """The other seats that follow a fixed policy, with its name. Operations use it."""
+
+    def describe_instance(self) -> str:
+        return f"{self.rules}\n\nYou are the player {self.seat!r}.".lstrip()
+
+    def describe_situation(self) -> str:
+        lines = [f"Earlier you saw:{_listed(self.earlier)}"] if self.earlier else []
+        if self.state_name:
+            lines.append(f"The state is now {self.state_name}.")
+        if self.seen:
+            lines.append(f"{'Since then you' if lines else 'You'} have seen:{_listed(self.seen)}")
+        return "\n".join(lines) or "You have seen nothing yet."
+
+    def question(self) -> str:
+        return f"What do you choose{f' for {self.choice!r}' if self.choice else ''}?"
+
+    def greedy_action(self) -> Action | None:
+        """The option that pays most before the next state, if all later choices are random."""
+        if self.information_set is None or not isinstance(self.space, OneOf):
+            return None
+        branch = self.source.description().greedy_branch(self.information_set)
+        return None if branch is None else self.space.options[branch]
+
+    def features(self, drawn: Collection[str]) -> Features:
+        """The seat's information sets are numbered from 1. While it waits, the number is 0."""
+        sets = self.source.description().sets_of(self.seat)
+        number = 0 if self.information_set is None else 1 + bisect_left(sets, self.information_set)
+        return {"information_set": Index(number, len(sets) + 1)}
+
+    def numeric_actions(self) -> NumericActions | None:
+        labels = self.source.description().options_of(self.seat)
+        return NumericActions(options=[as_action(label) for label in labels]) if labels else None
+
+
+def _listed(observations: tuple[str, ...]) -> str:
+    return "".join(f"\n- {observation}" for observation in observations)

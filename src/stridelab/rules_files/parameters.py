@@ -1,0 +1,104 @@
+"""The keyword defaults of `play` as a game's parameters, and users' values in their shape."""
+
+import ast
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, JsonValue
+
+from stridelab.errors import InputError, shorten
+from stridelab.rules_files.script import Parameter, Script
+from stridelab.rules_files.session import evaluated_defaults
+from stridelab.text.numerals import readings
+
+MAX_ITEMS_SHOWN = 10_000
+
+
+@lru_cache(maxsize=64)
+def defaults_of(script: Script) -> Mapping[str, Any]:
+    """The sandbox is started only if some default is more than a literal."""
+    written = {p.name: p.default for p in script.parameters if p.default is not None}
+    try:
+        return {name: ast.literal_eval(f"({default})") for name, default in written.items()}
+    except (ValueError, TypeError):
+        return evaluated_defaults(script)
+
+
+def fields_of(script: Script, reserved: str) -> dict[str, Any]:
+    """Pydantic fields for the parameters. They go by alias, as any name may be a method's too."""
+    defaults = defaults_of(script)
+    fields = {}
+    for parameter in script.parameters:
+        if parameter.name == reserved:
+            raise InputError(f"line {script.play.lineno}: no parameter may be called {reserved!r}")
+        default = _as_json(defaults[parameter.name]) if parameter.name in defaults else ...
+        described = Field(default, alias=parameter.name, description=parameter.description)
+        fields[f"given_{parameter.name}"] = (_annotation(parameter, default), described)
+    return fields
+
+
+def shaped_like(default: Any, value: Any) -> Any:
+    """JSON data with the tuples, sets and keys that the rules expect from their `default`."""
+    if isinstance(value, dict):
+        example = default if isinstance(default, dict) else {}
+        key, item = next(iter(example.items()), ("", None))
+        keys = (name if isinstance(key, str) else _literal(name) for name in value)
+        pairs = zip(keys, value.values(), strict=True)
+        return {name: shaped_like(example.get(name, item), given) for name, given in pairs}
+    if not isinstance(value, list):
+        return value
+    examples = list(default[:100] if isinstance(default, range | list | tuple) else ()) or [None]
+    items = [shaped_like(examples[min(i, len(examples) - 1)], v) for i, v in enumerate(value)]
+    if isinstance(default, set | frozenset):
+        with suppress(TypeError):
+            return set(items)
+    return items if isinstance(default, list) else tuple(items)
+
+
+def _annotation(parameter: Parameter, default: Any) -> Any:
+    if parameter.name == "state" and not isinstance(default, list | dict):
+        return JsonValue
+    if isinstance(default, bool):
+        return bool
+    if isinstance(default, int | float):
+        check = BeforeValidator(partial(_number, whole=parameter.annotation == "int"))
+        return Annotated[int if parameter.annotation == "int" else int | float, check]
+    if isinstance(default, list | dict):
+        return list[JsonValue] if isinstance(default, list) else dict[str, JsonValue]
+    return Annotated[str, BeforeValidator(str)] if isinstance(default, str) else JsonValue
+
+
+def _number(value: object, *, whole: bool) -> float:
+    if isinstance(value, str) and len(found := set(readings(value).values())) == 1:
+        value = found.pop()
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
+        raise ValueError(f"should be a number, but is {shorten(repr(value))}")
+    if value == int(value) and abs(value) < 2**53:
+        return int(value)
+    if whole:
+        raise ValueError(f"should be a whole number, but is {value!r}")
+    return value
+
+
+def _literal(text: str) -> Any:
+    try:
+        value = ast.literal_eval(shorten(text, 200))
+        hash(value)
+    except (ValueError, SyntaxError, TypeError):
+        return text
+    return value
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_as_json(item) for item in value[:MAX_ITEMS_SHOWN]]
+    if isinstance(value, set | frozenset):
+        return sorted(map(_as_json, value), key=str)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, str | int) else None

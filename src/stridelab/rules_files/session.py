@@ -1,0 +1,195 @@
+"""A rules file at work in the sandbox, and its faults in words for its author."""
+
+import ast
+import builtins
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import from_json
+
+from stridelab.errors import InputError, shorten
+from stridelab.reasoning.python.translation import original_line, translate
+from stridelab.reasoning.sandbox import open_session
+from stridelab.rules_files.rewriting import for_sandbox
+from stridelab.rules_files.script import Script
+from stridelab.solvers.extensive_form import Step
+
+if TYPE_CHECKING:
+    from pydantic_monty import MontyError, MontySession
+
+MAX_SECONDS = 2.0
+"""Of CPU time, for one call. A long job is cut into many calls."""
+MAX_MEMORY_BYTES = 512 * 2**20
+
+_WALKER_FEED, _RULES_FEED = "<python-input-0>", "<python-input-2>"
+_ADVICE: Mapping[type[BaseException], str] = {
+    ImportError: (
+        "The sandbox has math, itertools, functools, collections, statistics, dataclasses, "
+        "fractions and heapq, though not all of each. choose, chance, reveal and again need no "
+        "import"
+    ),
+    OSError: "Rules cannot use files: write the data into them, or make it a parameter",
+}
+_SIGNATURES = {
+    "choose": "choose(player, options, name=None, seen_by=None)",
+    "chance": "chance([outcome, ...] or {outcome: probability}, name=None, seen_by=None)",
+    "reveal": "reveal(value, name=None, seen_by=None)",
+    "again": "again(state, payoffs=None, discount=1), with several things in a tuple as the state",
+}
+
+
+class RulesError(InputError):
+    """The rules failed in the sandbox."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__(f"line {line}: {problem}" if line else problem)
+        self.line = line
+
+
+class Session:
+    """The walker and one rules file in one interpreter."""
+
+    def __init__(self, interpreter: "MontySession", script: Script) -> None:
+        self._script = script
+        self._interpreter = interpreter
+        self.steps: list[Step] = []
+        """The distinct steps that have been met, by number."""
+        self.state_names: list[str] = []
+        self.states: list[Any] = []
+
+    def evaluate(self, code: str, **inputs: object) -> Any:
+        import pydantic_monty as monty
+
+        try:
+            return self._interpreter.feed_run(code, inputs=inputs, print_callback=lambda *_: None)
+        except monty.MontyCrashedError:
+            raise RulesError("the rules passed the sandbox's limit of time or memory") from None
+        except monty.MontyError as error:
+            raise _explained(error, self._script) from None
+
+    def ask(self, method: str, *arguments: object) -> Any:
+        """The result of one of the walker's methods that report."""
+        report = self.evaluate(f"_walker_.{method}(*_inputs_)", _inputs_=list(arguments))
+        try:
+            result, steps, states = from_json(report)
+        except ValueError:
+            raise RulesError("a name is not valid text, or a value is nested too deep") from None
+        for player, labels, probabilities, name, seen_by in steps:
+            audience = None if seen_by is None else frozenset(seen_by)
+            self.steps.append(Step(player, tuple(labels), tuple(probabilities), name, audience))
+        self.state_names += [name for name, _ in states]
+        self.states += [state for _, state in states]
+        return result
+
+    def keep_states(self, count: int) -> None:
+        """Forget the states that were met after the first `count`."""
+        self.evaluate(f"_walker_.keep_states({count})")
+        del self.states[count:], self.state_names[count:]
+
+
+@contextmanager
+def loaded(script: Script, *, marking_returns: bool = False) -> Iterator[Session]:
+    """A session in which the top of the file has run."""
+    with open_session(max_seconds=MAX_SECONDS, max_memory=MAX_MEMORY_BYTES) as interpreter:
+        session = Session(interpreter, script)
+        session.evaluate(_walker(script.names_bound()))
+        code = translate(for_sandbox(script, marking_returns=marking_returns))
+        session.evaluate(code.library or "pass")  # Always fed, so that the feeds keep their names.
+        session.evaluate(code.program)
+        yield session
+
+
+@contextmanager
+def started(
+    script: Script, given: Mapping[str, Any], *, marking_returns: bool = False
+) -> Iterator[Session]:
+    """A session that is ready to call `play` with the `given` parameters."""
+    with loaded(script, marking_returns=marking_returns) as session:
+        session.evaluate(
+            f"_walker_.begin(play, {_defaults(script)} | _given_)", _given_=dict(given)
+        )
+        yield session
+
+
+def evaluated_defaults(script: Script) -> dict[str, Any]:
+    with loaded(script) as session:
+        defaults: dict[str, Any] = session.evaluate(f"_walker_.with_floats({_defaults(script)})")
+    return defaults
+
+
+def line_at(
+    script: Script, given: Mapping[str, Any], stages: Sequence[Sequence[int]]
+) -> int | None:
+    """The line of the step or `return` that follows these branches, given stage by stage."""
+    with started(script, given, marking_returns=True) as session:
+        try:
+            line: int = session.evaluate("_walker_.trace(_stages_)", _stages_=list(stages))
+        except RulesError as error:
+            return error.line
+    return line or script.play.lineno
+
+
+def _defaults(script: Script) -> str:
+    pairs = (f"{p.name!r}: ({p.default})" for p in script.parameters if p.default is not None)
+    return f"{{{', '.join(pairs)}}}"
+
+
+def _walker(rebound: Set[str]) -> str:
+    """The walker inside a function, so that its names and those of the rules never meet.
+
+    It keeps its own copy of any built-in function whose name the rules give another meaning.
+    """
+    body, built_ins = _walker_source()
+    kept = ", ".join(f"{name}={name}" for name in sorted(built_ins & rebound))
+    return (
+        f"def _make_({kept}):\n{body}\n    return Walker()\n"
+        "_walker_ = _make_()\n"
+        "_replay_ = _walker_.replay\n"
+        "choose, chance = _walker_.choose, _walker_.chance\n"
+        "reveal, again = _walker_.reveal, _walker_.again\n"
+    )
+
+
+@cache
+def _walker_source() -> tuple[str, frozenset[str]]:
+    """Its indented text, and the built-in names that it uses."""
+    text = Path(__file__).with_name("walker.py").read_text("utf-8")
+    names = {node.id for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
+    return textwrap.indent(text, "    "), frozenset(names & vars(builtins).keys())
+
+
+def _explained(error: "MontyError", script: Script) -> RulesError:
+    cause = error.exception()
+    frames = error.traceback() if hasattr(error, "traceback") else []
+    lines = (original_line(f.source_line, f.line) for f in frames if f.filename == _RULES_FEED)
+    line = [None, *lines][-1]
+    if isinstance(cause, TimeoutError):
+        # The sandbox does not say where it was stopped, so the loops that may not end are named.
+        line, *others = script.while_lines() or [script.play.lineno]
+        problem = (
+            f"the rules ran past the limit of {MAX_SECONDS:g} seconds without ending. Make sure "
+            "that every loop ends, and compute less in each play"
+        ) + (f". More loops start at line {', '.join(map(str, others[:10]))}" if others else "")
+    elif isinstance(cause, MemoryError):
+        problem = (
+            f"the rules passed the limit of {MAX_MEMORY_BYTES // 2**20} MB of memory. Build "
+            "smaller lists and states"
+        )
+    elif isinstance(cause, RecursionError):
+        problem = (
+            "the calls are nested past the depth limit. Make the recursion end, or end each "
+            "round with `return again(state)`"
+        )
+    elif isinstance(cause, ValueError) and frames and frames[-1].filename == _WALKER_FEED:
+        problem = shorten(str(cause), 500)
+    elif isinstance(cause, TypeError) and (name := str(cause).partition("(")[0]) in _SIGNATURES:
+        problem = f"{shorten(str(cause), 500)}. Write {_SIGNATURES[name]}"
+    else:
+        problem = shorten(f"{type(cause).__name__}: {cause}".removesuffix(": "), 500)
+        advice = (words for kind, words in _ADVICE.items() if isinstance(cause, kind))
+        problem = ". ".join([problem, *advice])
+    return RulesError(problem, line or script.play.lineno)

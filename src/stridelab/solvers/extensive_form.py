@@ -1,0 +1,116 @@
+"""A game as its source describes it: rules in words, and a model that the solvers can work on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stridelab.errors import InputError
+from stridelab.solvers.equilibrium import Equilibrium
+from stridelab.solvers.evaluation import action_values
+from stridelab.solvers.solve import solve
+from stridelab.solvers.stage_graph import recurs
+from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric
+from stridelab.solvers.tree import NONE, Floats, Indices, Tree
+
+
+class Step(NamedTuple):
+    player: str | None
+    """None for a draw. `reveal` is a draw with one outcome."""
+    labels: tuple[str, ...]
+    probabilities: tuple[float, ...]
+    name: str
+    seen_by: frozenset[str] | None
+    """None means everyone."""
+
+    def is_seen_by(self, player: str) -> bool:
+        return self.seen_by is None or player == self.player or player in self.seen_by
+
+    def observation(self, branch: int) -> str:
+        """What those who see this step are told."""
+        if self.player is None:
+            return f"{self.name or 'chance'}: {self.labels[branch]}"
+        return f"{self.player} chose {f'{self.name}: ' if self.name else ''}{self.labels[branch]}"
+
+
+def as_action(label: str) -> str | int:
+    return int(label) if re.fullmatch("0|-?[1-9][0-9]{0,14}", label) else label
+
+
+@dataclass(frozen=True, eq=False)
+class ExtensiveForm:
+    """What play needs to know of a game. Any source of a tree can make one.
+
+    Without `steps`, players are told what they have seen only when they are to move.
+    """
+
+    words: str
+    """The rules, as players are told them."""
+    model: Tree | SymmetricGame
+    steps: Sequence[Step] = ()
+    step_at: Indices | None = None
+    """[node]: which of `steps` is taken there."""
+    states: Sequence[Any] = ()
+    """[stage]: its state as JSON data."""
+    untold: Sequence[str] = ()
+    """The parameters that were changed, although the rules do not tell players their values."""
+    benchmarks: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    """Those that have been worked out, by the opponents whose policy is known."""
+
+    @cached_property
+    def equilibrium(self) -> Equilibrium:
+        model = self.model
+        return solve(model) if isinstance(model, Tree) else solve_symmetric(model)
+
+    @cached_property
+    def mixes(self) -> bool:
+        """Whether being unpredictable can pay, which takes rivals and something hidden."""
+        model = self.model
+        if not isinstance(model, Tree):
+            return True
+        return len(model.choosers) > 1 and not model.has_perfect_information
+
+    @cached_property
+    def recurs(self) -> bool:
+        return isinstance(self.model, Tree) and recurs(self.model)
+
+    def sets_of(self, player: str) -> Sequence[int]:
+        """The numbers of a player's information sets. Like players all have the one set 0."""
+        return self._sets_by_player[player]
+
+    def options_of(self, player: str) -> list[str]:
+        """All that a player is ever offered."""
+        model = self.model
+        if not isinstance(model, Tree):
+            return list(model.actions)
+        offers = dict.fromkeys(model.sets[number].actions for number in self.sets_of(player))
+        return list(dict.fromkeys(option for offer in offers for option in offer))
+
+    def greedy_branch(self, information_set: int) -> int | None:
+        """None where many like players have too many profiles to average over."""
+        model = self.model
+        try:
+            values = self._immediate_values
+        except InputError:
+            return None
+        own = values[model.moves(information_set)] if isinstance(model, Tree) else values
+        return int(own.argmax())
+
+    @cached_property
+    def _immediate_values(self) -> Floats:
+        model = self.model
+        if not isinstance(model, Tree):
+            return model.action_values(np.full(len(model.actions), 1 / len(model.actions)))
+        unlinked = replace(model, next_stage=np.full(len(model), NONE), discount=0 * model.discount)
+        return action_values(unlinked, model.uniform_policy())
+
+    @cached_property
+    def _sets_by_player(self) -> dict[str, list[int]]:
+        model = self.model
+        if not isinstance(model, Tree):
+            return {player: [0] for player in model.players}
+        owners = enumerate(model.players)
+        return {name: np.flatnonzero(model.player_of_set == i).tolist() for i, name in owners}
