@@ -4,7 +4,6 @@ from .adapters.training import regret_reward as regret_reward
 from .adapters.training import training_prompts as training_prompts
 from .advice.answer import Answer as Answer
 from .advice.attachments import Upload as Upload
-from .advice.live_negotiation import Negotiation as Negotiation
 from .agents.base.context import Asking as Asking
 from .agents.base.design import Design as Design
 from .agents.base.design import Options as Options
@@ -59,6 +58,7 @@ from .errors import ProviderError as ProviderError
 from .errors import StridelabError as StridelabError
 from .models.protocol import Message as Message
 from .models.protocol import Reply as Reply
+from .negotiator.negotiation import Negotiation as Negotiation
 from .personas.generator import generate_personas as generate_personas
 from .suite.leaderboard import Leaderboard as Leaderboard
 

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from stridelab.advice.live_negotiation import Negotiation
 from stridelab.api.deciding import agent
 from stridelab.core.beliefs import Recommendation
 from stridelab.errors import located
 from stridelab.files.documents import parse_json
 from stridelab.mcp.arguments import Number, WholeNumber, Written, read_json
+from stridelab.negotiator.negotiation import Negotiation
 from stridelab.values import Frozen, validated
 
 _IF_LEFT_OUT: dict[str, Any] = {
