@@ -1,7 +1,7 @@
 """What a run records: who filled each seat, in which cell, and how each trial went."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias
@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 from pydantic import Field, JsonValue, field_validator
 
 from stridelab.core.events import Decided, Event
-from stridelab.figures.subjects import Subject
+from stridelab.figures.subjects import Level, Subject, numbered, short_levels, told_apart
 from stridelab.values import Frozen
 
 Bounds: TypeAlias = tuple[float, float]
@@ -65,9 +65,20 @@ class Seat(Frozen):
     def label(self) -> str:
         return f"{self.agent}@{self.model}" if self.model else self.agent
 
+    @property
+    def settings(self) -> dict[str, Level]:
+        """The options, and the other settings that are not at their defaults, if they are short."""
+        named = {"agent", "model", "options", "base_url"}
+        return short_levels(self.options | self.model_dump(exclude=named, exclude_defaults=True))
+
     def base_url_of(self, model: str) -> str | None:
         """A further model shares the seat's address only if it has none of its own."""
         return self.base_url if model == self.model or model.startswith("compatible:") else None
+
+
+def distinct_names(entrants: Sequence[tuple[str, Seat]]) -> list[str]:
+    """The names of different entrants, for a table that has no factors to tell namesakes apart."""
+    return numbered(told_apart([name for name, _ in entrants], [s.settings for _, s in entrants]))
 
 
 class Result(Frozen):
@@ -144,6 +155,20 @@ class Cell(Frozen):
     instances: tuple[dict[str, Any], ...] = ()
     """A data set: what each of its instances adds to `parameters`."""
 
+    label: str = ""
+    """Who plays, and whatever else sets the cell apart from the others of its experiment."""
+    entrants: dict[str, str] = Field(default_factory=dict)
+    """By role, the name that results give to whoever fills the seat."""
+    named_by: dict[str, str] = Field(default_factory=dict)
+    """By role, the factor whose level is the entrant's name, where there is one."""
+    studied: tuple[str, ...] = ()
+    """The roles that the experiment is about. The other seats are opponents."""
+
+    @property
+    def is_of_a_suite(self) -> bool:
+        """Whether `stridelab bench` planned it."""
+        return self.factors.get("suite") in (self.game, f"{self.game}-quick")
+
 
 class InstanceSource(Protocol):
     def instance_of(self, trial: Trial, seed: int) -> Any: ...
@@ -158,14 +183,14 @@ class TrialRecord:
     seed: int
     games: Mapping[str, InstanceSource]
     """The run's games by cell id, built on demand."""
-    studied: Mapping[str, Subject] | None = None
-    """A report's choice of `subjects`."""
+    in_report: Mapping[str, Subject] | None = None
+    """The `subjects`, with what sets them apart from the others of a report."""
 
     @property
     def subjects(self) -> Mapping[str, Subject]:
         """The seats under study, by role. The rest are opponents. Outside a report, all seats."""
-        seats = self.cell.seats.items()
-        return self.studied or {r: Subject(f"{s.label} in {self.cell.id}", r) for r, s in seats}
+        names = self.cell.entrants.items()
+        return self.in_report or {r: Subject(f"{name} in {self.cell.id}", r) for r, name in names}
 
     @cached_property
     def instance(self) -> Any:

@@ -1,13 +1,18 @@
 """A seat under study, and the tables, series and sentences that name such seats."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from stridelab.errors import shorten
 from stridelab.figures.data import Entry, Estimate, Mark, Series, Table
 from stridelab.text.display import format_action
 
 Level: TypeAlias = str | int | float | None
+"""The value of a factor or a setting, as a table shows it."""
+
+MAX_LEVEL_LENGTH = 32
 
 
 @dataclass(frozen=True)
@@ -82,8 +87,7 @@ def joined(subjects: Collection[Subject]) -> Subject:
 
 def varied(subjects: Iterable[Subject]) -> set[str]:
     """The traits in which `subjects` differ."""
-    traits = [subject.traits for subject in subjects]
-    return {name for own in traits for name in own if own[name] != traits[0].get(name)}
+    return varying(subject.traits for subject in subjects)
 
 
 def subject_labels(subjects: Collection[Subject]) -> dict[Subject, str]:
@@ -97,3 +101,56 @@ def shared_levels(subjects: Collection[Subject]) -> str:
     first = next(iter(subjects))
     words = first.words(first.levels.keys() - varied(subjects) - {"game"})
     return f" ({words})" if words else ""
+
+
+def as_level(value: object) -> Level:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    return shorten(format_action(value), MAX_LEVEL_LENGTH)
+
+
+def short_levels(settings: Mapping[str, Any]) -> dict[str, Level]:
+    """The settings that fit in a name. A nested agent goes by its own name."""
+    named = {k: v.get("agent") if isinstance(v, dict) else v for k, v in settings.items()}
+    return {
+        name: as_level(value)
+        for name, value in named.items()
+        if isinstance(value, str | int | float) and len(format_action(value)) <= MAX_LEVEL_LENGTH
+    }
+
+
+def varying(traits: Iterable[Mapping[str, object]], groups: Sequence[Hashable] = ()) -> set[str]:
+    """The names of the traits that differ: within some group, if each has one in `groups`."""
+    first: dict[Hashable, Mapping[str, object]] = {}
+    names: set[str] = set()
+    for index, own in enumerate(traits):
+        peer = first.setdefault(groups[index] if groups else None, own)
+        names.update(name for name in {*own, *peer} if own.get(name) != peer.get(name))
+    return names
+
+
+def told_apart(
+    names: Sequence[str], traits: Sequence[Mapping[str, Level]], groups: Sequence[Hashable] = ()
+) -> list[str]:
+    """Each name with the traits that are `varying` among its namesakes, as `noisy, error=0.1`."""
+    namesakes = defaultdict(list)
+    for index, name in enumerate(names):
+        namesakes[name].append(index)
+    longer = list(names)
+    for peers in namesakes.values():
+        shown = varying([traits[i] for i in peers], groups and [groups[i] for i in peers])
+        for index in peers:
+            for name, level in traits[index].items():
+                if name in shown and level is not None:
+                    longer[index] += f", {name}={format_action(level)}"
+    return longer
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """`names`, with a number after each that occurs more than once."""
+    totals, seen = Counter(names), Counter[str]()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(f"{name} #{seen[name]}" if totals[name] > 1 else name)
+    return distinct

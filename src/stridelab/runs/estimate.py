@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
 from stridelab.core.game import Game
-from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell
 from stridelab.figures.data import Table
 from stridelab.models.pool import split_name
 from stridelab.models.prices import BATCH_PRICE_SHARE, cost_of
 from stridelab.models.providers import listed_reasoning
+from stridelab.runs.entrants import RECORDED
 from stridelab.runs.experiment import Experiment, models_in
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.rehearsal import Exchange, Manner, rehearse
@@ -94,7 +94,7 @@ async def estimate(experiment: Experiment, settings: Settings) -> Forecast:
     for name, _ in experiment.models():
         if not name.startswith("own:"):
             split_name(name)
-    games, labels = experiment.games(), cell_labels(experiment.cells)
+    games = experiment.games()
     rehearsed: dict[str, list[tuple[Manner, list[Exchange]]]] = {}
     cells, lows, highs = [], [], []
     for cell in experiment.cells:
@@ -108,7 +108,7 @@ async def estimate(experiment: Experiment, settings: Settings) -> Forecast:
         cells.append(
             CellNeeds(
                 id=cell.id,
-                label=labels[cell.id],
+                label=cell.label,
                 game=cell.game,
                 seats={role: seat.label for role, seat in cell.seats.items()},
                 factors=cell.factors,
@@ -127,7 +127,7 @@ async def estimate(experiment: Experiment, settings: Settings) -> Forecast:
 def _without_models(cell: Cell) -> str:
     """A digest that is equal for cells which differ only in their models."""
     seats = [seat.model_dump(exclude={"model", "base_url"}) for seat in cell.seats.values()]
-    return digest([cell.model_dump(exclude={"id", "seats", "factors"}), seats])
+    return digest([cell.model_dump(exclude={"id", "seats", "factors", *RECORDED}), seats])
 
 
 async def _rehearsals(cell: Cell, game: Game, seed: int) -> list[tuple[Manner, list[Exchange]]]:

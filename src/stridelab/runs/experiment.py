@@ -14,6 +14,7 @@ from stridelab.core.game import Game
 from stridelab.core.records import Cell, Seat
 from stridelab.errors import InputError
 from stridelab.games import GAMES
+from stridelab.runs.entrants import RECORDED, with_entrants
 from stridelab.runs.seating import choice_of
 from stridelab.values import Frozen, digest, validated
 
@@ -48,10 +49,7 @@ class Experiment(Frozen):
 
     def is_suite(self) -> bool:
         """Whether `stridelab bench` planned it."""
-        return all(
-            cell.factors.get("suite", "") in (cell.game, f"{cell.game}-quick")
-            for cell in self.cells
-        )
+        return all(cell.is_of_a_suite for cell in self.cells)
 
     def load_plugins(self) -> None:
         for path in self.plugins:
@@ -75,7 +73,7 @@ class Experiment(Frozen):
                 )
             # A series that spans the whole cell may grow with it.
             before, after = (
-                cell.model_dump(mode="json", exclude={"id", "trials"})
+                cell.model_dump(mode="json", exclude={"id", "trials", *RECORDED})
                 | {"series_length": min(cell.series_length, old.trials)}
                 for cell in (old, new)
             )
@@ -88,7 +86,8 @@ class Experiment(Frozen):
 def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -> Cell:
     """A cell, whose id is made of its game, its agents and a digest of its fields.
 
-    Agents that learn, or an instance that repeats, make it one series unless `more` says.
+    Agents that learn, or an instance that repeats, make it one series unless `more` says. Its
+    entrants are named as if it stood alone, and `make_experiment` names them beside the others.
     """
     fields = {
         "game": game.name,
@@ -107,7 +106,8 @@ def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -
     learners = (choice_of(seat).learns_in(game.rules) for seat in seats.values())
     if more.get("repeat_instance") or any(learners):
         fields.setdefault("series_length", trials)
-    return validated(Cell, {"id": cell_id, "trials": trials, **fields})
+    cell = validated(Cell, {"id": cell_id, "trials": trials, **fields})
+    return with_entrants([cell], seed=0)[0]
 
 
 def make_experiment(cells: Sequence[Cell], seed: int) -> Experiment:
@@ -118,6 +118,7 @@ def make_experiment(cells: Sequence[Cell], seed: int) -> Experiment:
         for name in designs_in(dict(seat))
     ]
     plugins = sorted({str(path) for path in files if path is not None})
+    cells = with_entrants(cells, seed)
     experiment = validated(Experiment, {"seed": seed, "cells": cells, "plugins": plugins})
     if experiment.trials > MAX_TRIALS:
         raise InputError(f"{experiment.trials:,} trials are more than the limit of {MAX_TRIALS:,}")

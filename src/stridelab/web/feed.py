@@ -41,4 +41,6 @@ class Feed:
         self.entries = [entries[key] for key in sorted(entries, reverse=True)[:MAX_ENTRIES]]
         """The newest first."""
         self.left_out = len(entries) - len(self.entries)
-        self.cast = {role: seat for role, seat in match.cell.seats.items() if role in seats}
+        cell = match.cell
+        self.cast = [(r, cell.entrants[r], s.model) for r, s in cell.seats.items() if r in seats]
+        """Each seat's role, entrant and model."""

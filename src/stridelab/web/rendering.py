@@ -15,7 +15,6 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 
 from stridelab.analysis.reporting import markup
-from stridelab.core.labels import player_name
 from stridelab.core.multiples import round_down, round_up
 from stridelab.figures.data import Figure, format_number
 from stridelab.text.display import printable
@@ -163,7 +162,6 @@ _TEMPLATES.filters = dict(
     label=label,
     money=money,
     percent=percent,
-    player=player_name,
     reflowed=reflowed,
     round_down=round_down,
     round_up=round_up,

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from stridelab.core.labels import player_name
 from stridelab.core.records import Cell, Seat
 from stridelab.errors import shorten
 from stridelab.runs.experiment import Experiment
@@ -46,7 +45,7 @@ def _settings(cell: Cell, *, is_suite: bool) -> Iterator[tuple[str, str]]:
 def _player(seat: Seat) -> str:
     named = {"agent", "model", "options", "base_url"}
     more = {**seat.options, **seat.model_dump(exclude=named, exclude_defaults=True)}
-    return player_name(seat) + (f" ({_brief(more)})" if more else "")
+    return seat.label + (f" ({_brief(more)})" if more else "")
 
 
 def _brief(value: object) -> str:

@@ -47,7 +47,7 @@ class Source:
             trial = record.trial
             if trial.series in self._repeated:
                 trial = trial.model_copy(update={"series": self._repeated[trial.series]})
-            yield replace(record, trial=trial, studied=self.subjects)
+            yield replace(record, trial=trial, in_report=self.subjects)
 
     @cached_property
     def _repeated(self) -> dict[int, int]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from stridelab.core.labels import player_name
 from stridelab.errors import InputError
 from stridelab.games import OWN_RULES
 from stridelab.runs.store import Store
@@ -80,7 +79,7 @@ def start(site: TheSite, name: str, form: Submitted) -> Response:
         }
     )
     (cell,) = plan.experiment.cells
-    players = dict.fromkeys(player_name(seat, with_model=False) for seat in cell.seats.values())
+    players = dict.fromkeys(cell.entrants.values())
     plan = replace(plan, name=form.run_name(f"{game_title(game.name)}: {' vs '.join(players)}"))
     if not plan.experiment.seats_a_person():
         run = site.start(plan)

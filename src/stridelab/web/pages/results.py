@@ -15,7 +15,6 @@ from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
 from stridelab.analysis.reporting.report import report_html
 from stridelab.analysis.reporting.sections import MAX_FIGURES
-from stridelab.core.labels import cell_labels
 from stridelab.errors import InputError, located, unknown_name
 from stridelab.figures.data import Chart
 from stridelab.runs.store import Store
@@ -79,7 +78,7 @@ def decisions(
         number=number,
         more=total > number * PAGE_SIZE,
         query=request.url.remove_query_params("page").query,
-        labels=cell_labels(cells),
+        labels={cell.id: cell.label for cell in cells},
         places={cell.id: place for place, cell in enumerate(cells)},
         seats={role: role for cell in cells for role in cell.seats}.items(),
         causes=[(ANY_LOSS, "any loss"), *((name, c.title) for name, c in CAUSES.items())],

@@ -11,7 +11,6 @@ from starlette.responses import RedirectResponse, Response
 
 from stridelab.analysis.measures.causes import CAUSES, causes_of
 from stridelab.analysis.reporting.markup import transcript_html
-from stridelab.core.labels import cell_labels
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.errors import InputError
 from stridelab.runs.store import Store
@@ -101,7 +100,7 @@ def _part(site: Site, run: ServedRun, wanted: _Wanted) -> Part:
         "cell": cell,
         "place": place,
         "number": number,
-        "labels": list(cell_labels(cells).values()),
+        "labels": [each.label for each in cells],
         "is_running": job is not None,
         "wait": job and job.live_trials.wait,
         **(_stored(record, wanted.at) if record else _shown(match, cell)),
