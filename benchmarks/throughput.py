@@ -76,7 +76,7 @@ def measure(tool, url):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--inspect", metavar="PYTHON")
-    parser.add_argument("--model", default="compatible:test", help="or openai:gpt-4o, for its SDK")
+    parser.add_argument("--model", default="compatible:test", help="such as openai:gpt-4o")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:

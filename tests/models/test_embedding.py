@@ -8,7 +8,7 @@ from support.provider_replies import COMPATIBLE, OPENAI
 from support.servers import ChatServer, Response, completion
 
 import stridelab as sl
-from stridelab.models.remote import hosted
+from stridelab.models.remote import api
 
 
 def test_a_decision_carries_its_usage_and_is_logged(keys, caplog):
@@ -27,13 +27,13 @@ def test_a_decision_carries_its_usage_and_is_logged(keys, caplog):
 
 
 def test_a_providers_client_is_built_outside_the_event_loop(keys, monkeypatch):
-    threads, build = [], hosted.build
+    threads, build = [], api.build
 
     def watched_build(setup):
         threads.append(threading.current_thread())
         return build(setup)
 
-    monkeypatch.setattr(hosted, "build", watched_build)
+    monkeypatch.setattr(api, "build", watched_build)
     with ChatServer("Answer: 3") as server:
         agent = sl.agent("direct", model=OPENAI, base_url=server.url)
         asyncio.run(agent.adecide(sl.game("dictator").view()))

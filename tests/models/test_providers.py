@@ -318,13 +318,14 @@ def test_a_prompt_cut_in_silence_stops_the_run(name, counted):
     assert exchange(name, completion("A", usage=(7800, 1)), long)[0].text == "A"
 
 
+@pytest.mark.parametrize("name", [COMPATIBLE, OLLAMA])
 @pytest.mark.parametrize("own_key", [None, "own-key"])
-def test_nothing_meant_for_openai_reaches_another_server(monkeypatch, own_key):
+def test_nothing_meant_for_openai_reaches_another_server(monkeypatch, name, own_key):
     for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
         monkeypatch.setenv(variable, KEY)
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Key: {KEY}")
-    monkeypatch.setenv("COMPATIBLE_API_KEY", own_key or "")
-    _, sent = exchange(COMPATIBLE, "A")
+    monkeypatch.setenv(f"{name.partition(':')[0].upper()}_API_KEY", own_key or "")
+    _, sent = exchange(name, "A")
     assert KEY not in repr(sent)
     assert sent.headers.get("authorization") == (own_key and f"Bearer {own_key}")
 

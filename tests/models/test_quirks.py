@@ -24,7 +24,7 @@ import stridelab as sl
 from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.limits import Caps
 from stridelab.models.pool import ModelPool
-from stridelab.models.protocol import assistant, system, user
+from stridelab.models.protocol import Message, Reply, ToolCall, assistant, system, user
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:Model .* is deprecated"),
@@ -74,6 +74,67 @@ def test_a_reply_needs_only_its_message(name):
     }
     reply, _ = exchange(name, body)
     assert (reply.text, reply.prompt_tokens, reply.completion_tokens) == ("Answer: 7", 10, 5)
+
+
+LOOSE_CALL = {"function": {"name": "bid", "arguments": {"price": 3}}}
+
+
+@pytest.mark.parametrize("name", [COMPATIBLE, OPENAI])
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (completion("A", finish=""), {"text": "A", "finish": "stop"}),
+        (completion([{"type": "text", "text": "A"}, {"type": "thinking"}]), {"text": "A"}),
+        (completion(7, annotations=""), {"text": "7"}),
+        (completion("A", reasoning=[{"text": "Hmm."}]), {"reasoning": "Hmm."}),
+        (completion("A") | {"created": 1.7e15, "id": 4, "model": None}, {"served_model": None}),
+        (completion("A") | {"usage": {}}, {"prompt_tokens": None, "completion_tokens": None}),
+        (
+            completion("A") | {"usage": {"prompt_tokens": 10.0, "total_tokens": 40}},
+            {"prompt_tokens": 10, "completion_tokens": 30},
+        ),
+        (
+            completion(None, tool_calls=[LOOSE_CALL]),
+            {"tool_calls": ({"id": "call00000", "name": "bid", "arguments": '{"price": 3}'},)},
+        ),
+    ],
+)
+def test_a_field_in_a_loose_form_is_read(name, body, expected):
+    assert exchange(name, body)[0].model_dump(include=set(expected)) == expected
+
+
+def test_a_quoted_control_token_stays_text_on_an_own_server():
+    _, sent = exchange(COMPATIBLE, "A", request("Say <|im_end|>"))
+    assert sent.body["messages"][-1]["content"] == "Say <\u200b|im_end|>"
+
+
+def test_an_own_server_is_sent_the_same_whatever_it_calls_its_model():
+    asked = request(temperature=0.5, reasoning_effort="low", max_tokens=9)
+    plain, other = (exchange(f"compatible:{m}", "A", asked)[1].body for m in ("m", "gpt-5"))
+    assert plain | {"model": "gpt-5"} == other
+
+
+def test_a_tool_call_stored_by_the_first_release_goes_back_with_its_reasoning():
+    parts = [
+        ["thinking", {"id": "reasoning_content", "content": "Hmm."}],
+        ["tool-call", {"tool_call_id": "c", "provider_details": {"extra_content": {"sig": "s"}}}],
+    ]
+    call = ToolCall(id="c", name="bid", arguments="{}")
+    stored = Reply(text="", tool_calls=(call,), opaque={"model": COMPATIBLE, "parts": parts})
+    result = Message(role="tool", text="You lead.", tool_call_id="c")
+    asked = request(messages=(user("Move?"), stored.as_message(), result))
+    turn = exchange(COMPATIBLE, "A", asked)[1].body["messages"][1]
+    assert turn["reasoning_content"] == "Hmm."
+    assert turn["tool_calls"][0]["extra_content"] == {"sig": "s"}
+
+
+@pytest.mark.parametrize("name", [COMPATIBLE, OPENAI, CLAUDE])
+def test_a_redirect_is_not_followed_with_the_key(name):
+    with ChatServer() as elsewhere:
+        moved = Response(307, b"", {"location": f"{elsewhere.url}/chat/completions"})
+        with ChatServer(moved) as server, pytest.raises(RunStoppedError, match="redirects"):
+            ask(name, server.url)
+    assert (server.count, elsewhere.count) == (1, 0)
 
 
 WINDOW, PROMPT = 2048, 1500

@@ -43,9 +43,10 @@ def test_a_thousand_requests_finish_when_three_in_ten_meet_a_fault():
     assert {sent.fault for sent in server.requests} == {None, *FAULTS}
 
 
-def test_retry_after_is_kept_and_reported():
+@pytest.mark.parametrize("header", [{"retry-after-ms": "200"}, {"retry-after": "0.2"}])
+def test_retry_after_is_kept_and_reported(header):
     waits = []
-    with ChatServer(faults=[error(429, "Slow down", {"retry-after-ms": "200"})]) as server:
+    with ChatServer(faults=[error(429, "Slow down", header)]) as server:
         ask(NAME, server.url, on_wait=waits.append)
     first, second = server.requests
     assert second.time - first.time >= 0.2

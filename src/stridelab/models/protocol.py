@@ -1,6 +1,6 @@
 """Requests, replies and the `Model` protocol. They are stored, so they hold no provider's types."""
 
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from pydantic import Field, JsonValue
 
@@ -10,6 +10,9 @@ DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 
 REASONING_TOKENS = {"none": 0, "minimal": 2048, "low": 4096, "medium": 12_288, "high": 24_576}
 """Room for hidden reasoning at each effort, added to the answer's when the user sets no limit."""
+
+NO_TEXT = "(no reply)"
+"""Stands for an empty turn in a conversation, which several servers reject."""
 
 Finish: TypeAlias = Literal["stop", "truncated", "refused", "overflow"]
 
@@ -81,10 +84,27 @@ class Request(Frozen):
     def asks_for_reasoning(self) -> bool:
         return self.reasoning_effort not in (None, "none")
 
+    @property
+    def usable_grammar(self) -> str | None:
+        """A grammar holds from the first token, so it leaves no place to think or call a tool."""
+        return None if self.tools or self.asks_for_reasoning else self.grammar
+
+    def with_extra_body(self, body: dict[str, Any]) -> dict[str, Any]:
+        """`body` with the user's own fields, which win. Nested objects are merged key by key."""
+        return _merged(body, self.extra_body)
+
     def token_limit(self, *, reasons_by_default: bool) -> int:
         """The most tokens that the reply may take, reasoning included."""
         effort = self.reasoning_effort or ("medium" if reasons_by_default else "none")
         return self.max_tokens or self.answer_tokens + REASONING_TOKENS[effort]
+
+
+def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in change.items():
+        both_nest = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both_nest else value
+    return merged
 
 
 class Token(Frozen):

@@ -16,7 +16,6 @@ Reasoning: TypeAlias = Literal["never", "optional", "always"]
 
 SHORTEST_SECRET = 8
 """Shorter words of an extra header are left in messages, as they may be common words."""
-_SAMPLING_FIELDS = ("seed", "logprobs", "top_logprobs")
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ PROVIDERS = {
         path="/v1",
         hosted=False,
         imitates_openai=True,
-        optional_fields=_SAMPLING_FIELDS,
+        optional_fields=("seed",),
         cuts_prompts="silently",
         reasoning="optional",
     ),
@@ -122,12 +121,7 @@ PROVIDERS = {
         ("COMPATIBLE_API_KEY",),
         hosted=False,
         imitates_openai=True,
-        optional_fields=(
-            *_SAMPLING_FIELDS,
-            "grammar",
-            "structured_outputs",
-            "chat_template_kwargs",
-        ),
+        optional_fields=("seed", "grammar", "structured_outputs", "chat_template_kwargs"),
         cuts_prompts="perhaps",
         reasoning="never",
     ),
@@ -174,6 +168,10 @@ class Endpoint:
     @property
     def name(self) -> str:
         return f"{self.prefix}:{self.model}"
+
+    @property
+    def uses_google_sdk(self) -> bool:
+        return self.prefix in ("google", "vertex") and not is_claude_on_vertex(self.name)
 
     def redact(self, text: str) -> str:
         """Remove the key from a server's words, with the half-masked forms that some send back."""

@@ -1,15 +1,18 @@
 """Retries a request after a provider's temporary faults, which never count against the model."""
 
-import asyncio
 import logging
 import random
 from collections.abc import Callable
+from typing import TYPE_CHECKING, NoReturn, cast
 
 from pydantic import Field
 
 from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.protocol import Model, Reply, Request, Wait
 from stridelab.values import Frozen
+
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
 
 ATTEMPTS_AT_A_DEAD_ADDRESS = 4
 
@@ -23,7 +26,7 @@ class TransientError(ProviderError):
         self,
         cause: str,
         *,
-        retry_after: float | None = None,
+        retry_after: float = 0,
         maybe_billed: bool = False,
         unreachable: bool = False,
     ) -> None:
@@ -59,6 +62,8 @@ class Patience(Frozen):
 
 
 class Retrying:
+    """A model that is asked again after a `TransientError`, for as long as `patience` allows."""
+
     def __init__(
         self, model: Model, name: str, patience: Patience, on_wait: Callable[[Wait], None]
     ) -> None:
@@ -70,43 +75,57 @@ class Retrying:
         self._jitter = random.Random()
 
     async def complete(self, request: Request) -> Reply:
-        attempt = 0
+        from tenacity import AsyncRetrying, retry_if_exception_type
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(TransientError),
+            wait=self._pause,
+            stop=self._is_hopeless,
+            before_sleep=self._report,
+            retry_error_callback=self._give_up,
+        )
+        reply: Reply = await retrying(self._attempt, request)
+        self._ever_reached = True
+        return reply
+
+    async def _attempt(self, request: Request) -> Reply:
+        # This ends, since a model has few quirks and each is adjusted for once.
         while True:
-            attempt += 1
             try:
-                reply = await self._model.complete(request)
+                return await self._model.complete(request)
             except AdjustedError:
-                # This ends, since a model has few quirks and each is adjusted for once.
-                attempt -= 1
                 continue
             except TransientError as error:
                 self._ever_reached |= not error.unreachable
-                wait = Wait(
-                    model=self._name,
-                    seconds=self._pause(error, attempt),
-                    cause=str(error),
-                    retries_left=self._attempts_allowed() - attempt,
-                )
-            else:
-                self._ever_reached = True
-                return reply
-            logger.info("attempt %d failed, waiting %.3g s: %s", attempt, wait.seconds, wait.cause)
-            self._on_wait(wait)
-            await asyncio.sleep(wait.seconds)
+                raise
 
-    def _attempts_allowed(self) -> int:
-        attempts = self._patience.attempts
-        return attempts if self._ever_reached else min(ATTEMPTS_AT_A_DEAD_ADDRESS, attempts)
+    def _attempts_left(self, state: "RetryCallState") -> int:
+        allowed = self._patience.attempts
+        if not self._ever_reached:
+            allowed = min(ATTEMPTS_AT_A_DEAD_ADDRESS, allowed)
+        return allowed - state.attempt_number
 
-    def _pause(self, error: TransientError, attempt: int) -> float:
-        """The seconds until the next attempt. Raises if there is to be none."""
-        patience, asked = self._patience, error.retry_after or 0
-        if not self._ever_reached and attempt >= self._attempts_allowed():
-            raise RunStoppedError(
-                f"{error}. Check the address, and that the server is up"
-            ) from None
-        if asked > patience.longest_retry_after:
-            raise RunStoppedError(f"{error}. It asks for a wait of {asked:,.0f} s") from None
-        if attempt >= patience.attempts:
-            raise ProviderError(f"{error} (the last of {attempt} attempts)") from None
-        return max(asked, patience.backoff(attempt) * self._jitter.uniform(0.5, 1))
+    def _pause(self, state: "RetryCallState") -> float:
+        backoff = self._patience.backoff(state.attempt_number) * self._jitter.uniform(0.5, 1)
+        return max(_fault(state).retry_after, backoff)
+
+    def _is_hopeless(self, state: "RetryCallState") -> bool:
+        waits_too_long = _fault(state).retry_after > self._patience.longest_retry_after
+        return waits_too_long or self._attempts_left(state) <= 0
+
+    def _report(self, state: "RetryCallState") -> None:
+        seconds, cause, left = state.upcoming_sleep, str(_fault(state)), self._attempts_left(state)
+        logger.info("attempt %d failed, waiting %.3g s: %s", state.attempt_number, seconds, cause)
+        self._on_wait(Wait(model=self._name, seconds=seconds, cause=cause, retries_left=left))
+
+    def _give_up(self, state: "RetryCallState") -> NoReturn:
+        error = _fault(state)
+        if not self._ever_reached:
+            raise RunStoppedError(f"{error}. Check the address, and that the server is up")
+        if error.retry_after > self._patience.longest_retry_after:
+            raise RunStoppedError(f"{error}. It asks for a wait of {error.retry_after:,.0f} s")
+        raise ProviderError(f"{error} (the last of {state.attempt_number} attempts)")
+
+
+def _fault(state: "RetryCallState") -> TransientError:
+    return cast(TransientError, state.outcome and state.outcome.exception())

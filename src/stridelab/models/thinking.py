@@ -118,6 +118,11 @@ def control_token_in(visible: str) -> str | None:
     return found[0] if found else None
 
 
+def without_control_tokens(text: str) -> str:
+    """`text` with a zero-width space in each `<|im_end|>` and the like, so that it stays text."""
+    return re.sub(r"<(?=\|\w{1,40}\|>)", "<\u200b", text)
+
+
 def _without_framing(text: str) -> str:
     text = _AROUND_THE_REPLY.sub("", text)
     end = len(text.rstrip())

@@ -18,7 +18,16 @@ from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError, shorten
 from stridelab.memory.short_term import ShortTermMemory
 from stridelab.models.pool import ModelPool
-from stridelab.models.protocol import Message, Reply, Request, Tool, assistant, system, user
+from stridelab.models.protocol import (
+    NO_TEXT,
+    Message,
+    Reply,
+    Request,
+    Tool,
+    assistant,
+    system,
+    user,
+)
 from stridelab.models.thinking import split_reasoning
 from stridelab.values import digest
 
@@ -274,7 +283,7 @@ class Conversation:
         self.last_reply = reply.text
         # Several providers refuse a history that holds an empty turn.
         said_something = reply.text.strip() or reply.tool_calls
-        self.messages.append(reply.as_message() if said_something else assistant("(no reply)"))
+        self.messages.append(reply.as_message() if said_something else assistant(NO_TEXT))
         return reply
 
     def _send_back(self, error: DecisionError, reminder: str) -> None:

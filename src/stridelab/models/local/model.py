@@ -4,11 +4,12 @@ import asyncio
 from pathlib import Path
 
 from stridelab.errors import ProviderError
-from stridelab.models.chat_completions import Json, message_json, tokens_of, with_extra_body
-from stridelab.models.local.engine import Job, Setup, engine
+from stridelab.models.chat_completions import tokens_of
+from stridelab.models.local.engine import Job, Json, Setup, engine
 from stridelab.models.local.weights import Weights
-from stridelab.models.protocol import Reply, Request, ToolCall
-from stridelab.models.thinking import split_reasoning
+from stridelab.models.protocol import Message, Reply, Request, ToolCall
+from stridelab.models.thinking import split_reasoning, without_control_tokens
+from stridelab.text.display import encodable
 
 
 class LocalModel:
@@ -35,7 +36,7 @@ class LocalModel:
 
 def _body(request: Request, token_limit: int) -> Json:
     body: Json = {
-        "messages": [message_json(message) for message in request.messages],
+        "messages": [_message(message) for message in request.messages],
         "max_tokens": token_limit,
         "temperature": request.temperature or 0.0,
         "seed": request.seed % 2**31,
@@ -50,13 +51,29 @@ def _body(request: Request, token_limit: int) -> Json:
         body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
     if request.tools:
         body["tools"] = [{"type": "function", "function": t.model_dump()} for t in request.tools]
-    elif request.grammar and not request.asks_for_reasoning:
-        # A grammar holds from the first token, so it would leave the model no place to think.
-        body["grammar"] = request.grammar
+    if request.usable_grammar:
+        body["grammar"] = request.usable_grammar
     body["chat_template_kwargs"] = {"enable_thinking": request.asks_for_reasoning}
     if request.reasoning_effort:
         body["chat_template_kwargs"]["reasoning_effort"] = request.reasoning_effort
-    return with_extra_body(body, request)
+    return request.with_extra_body(body)
+
+
+def _message(message: Message) -> Json:
+    text = without_control_tokens(message.text)
+    fields: Json = {"role": message.role, "content": encodable(text)}
+    if message.tool_calls:
+        fields["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": call.arguments},
+            }
+            for call in message.tool_calls
+        ]
+    if message.tool_call_id:
+        fields["tool_call_id"] = message.tool_call_id
+    return fields
 
 
 def _reply(chunks: list[Json]) -> Reply:

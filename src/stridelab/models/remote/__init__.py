@@ -1,1 +1,1 @@
-"""Models behind an HTTP API. Only `client` and `wire` import a provider's library, on first use."""
+"""Models behind an HTTP API. Pydantic AI and the SDKs are imported at the first request."""

@@ -19,8 +19,10 @@ from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.prices import BATCH_PRICE_SHARE
 from stridelab.models.protocol import Reply, Wait
 from stridelab.models.providers import Endpoint
+from stridelab.models.remote.api import Api
 from stridelab.models.remote.batch_log import Batching, SubmittedBatch
-from stridelab.models.remote.hosted import HostedApi, library_request, outcome_of, reply_of
+from stridelab.models.remote.errors import outcome_of, reply_despite
+from stridelab.models.remote.messages import library_request, reply_of
 from stridelab.models.remote.quirks import Attempt
 from stridelab.models.retry import TransientError
 from stridelab.values import digest
@@ -33,7 +35,7 @@ logger = logging.getLogger(__name__)
 _HANDLE = TypeAdapter(Batch)
 
 
-class BatchApi(HostedApi):
+class BatchApi(Api):
     """Requests that arrive together form a batch. It serves one run, and so one event loop."""
 
     def __init__(self, endpoint: Endpoint, batching: Batching) -> None:
@@ -47,7 +49,8 @@ class BatchApi(HostedApi):
         self._tasks: set[asyncio.Task[None]] = set()
         self._submitting = asyncio.Lock()
 
-    async def send(self, attempt: Attempt) -> Reply:
+    async def send(self, attempt: Attempt, seconds: float) -> Reply:
+        """Wait for the batch that holds this request, however many `seconds` it takes."""
         endpoint = self._endpoint
         if attempt.request.extra_body and endpoint.prefix == "google":
             raise RunStoppedError(f"{endpoint.name} takes no extra_body in a batch")
@@ -62,10 +65,9 @@ class BatchApi(HostedApi):
             model_settings=settings,
             model_request_parameters=parameters,
         )
-        async with self._connections.client() as client:
-            model = await self._model(client, attempt)
-        with self._explained():
-            encoded = await model.batch_encode(request)
+        async with self._model(attempt) as model:
+            with self._explained():
+                encoded = await model.batch_encode(request)
         result = await asyncio.shield(self._result_of(model, encoded))
         self._results.pop(key, None)
         if isinstance(result, ProviderError):
@@ -177,12 +179,8 @@ class BatchApi(HostedApi):
         try:
             response = model.batch_decode(result, request)
         except Exception as error:  # noqa: BLE001 - the SDKs meet a malformed body with any error
-            outcome = outcome_of(error, self._endpoint)
-        else:
-            return reply_of(response, self._endpoint)
-        if isinstance(outcome, ProviderError):
-            raise outcome
-        return outcome
+            return reply_despite(error, self._endpoint)
+        return reply_of(response, self._endpoint)
 
     def _save(self, batch: SubmittedBatch) -> None:
         self._batching.log.save_batch(batch)

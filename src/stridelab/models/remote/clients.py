@@ -1,4 +1,4 @@
-"""Builds Pydantic AI's model for a hosted provider, with the SDK's own retries turned off."""
+"""Builds Pydantic AI's model for a provider, with the SDK's own retries turned off."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,11 +10,14 @@ from pydantic_ai.profiles import ModelProfile
 
 from stridelab.models.environment import setting
 from stridelab.models.providers import Endpoint, is_claude_on_vertex, region_of
-from stridelab.models.remote.connections import CONNECT_SECONDS, LONGEST_SECONDS
+from stridelab.models.remote.quirks import Quirk
 
 if TYPE_CHECKING:
     from pydantic_ai.providers import Provider
 
+CONNECT_SECONDS = 15
+LONGEST_SECONDS = 24 * 3600
+"""In effect no limit, as the deadline is kept outside. Some SDKs put their own in place of None."""
 BEDROCK_READ_SECONDS = 3600
 """Its client runs in a thread, which a deadline abandons but cannot end."""
 
@@ -26,7 +29,7 @@ _LEAVE_TAGS = ModelProfile(thinking_tags=("<stridelab-thinking>", "</stridelab-t
 class ClientSetup:
     endpoint: Endpoint
     http: httpx2.AsyncClient
-    responses_api: bool
+    quirks: frozenset[Quirk]
     tools: bool
     extra_body: Mapping[str, Any]
     """Google's SDK takes these fields with the client, and the others with each request."""
@@ -43,11 +46,9 @@ def build(setup: ClientSetup) -> Model:
 def _openai_sdk(setup: ClientSetup) -> Any:
     from openai import AsyncOpenAI
 
-    url, key = setup.endpoint.url, setup.endpoint.key
-    sdk = AsyncOpenAI(base_url=url, api_key=key, http_client=setup.http, max_retries=0)
-    # The SDK imports these on first use, which would block the event loop.
-    _ = sdk.chat.completions, sdk.responses
-    return sdk
+    # Without a key the SDK would take OpenAI's. The stand-in is removed before it is sent.
+    url, key = setup.endpoint.url, setup.endpoint.key or "none"
+    return AsyncOpenAI(base_url=url, api_key=key, http_client=setup.http, max_retries=0)
 
 
 def _openai(setup: ClientSetup) -> Model:
@@ -70,7 +71,7 @@ def _chat_or_responses(setup: ClientSetup, provider: "Provider[Any]") -> Model:
 
     chat = LenientOpenAIModel(setup.endpoint.model, provider=provider, profile=_LEAVE_TAGS)
     chat_lacks_tools = chat.profile.get("openai_chat_function_tools_require_reasoning_off")
-    if not (setup.responses_api or (setup.tools and chat_lacks_tools)):
+    if not ("responses_api" in setup.quirks or (setup.tools and chat_lacks_tools)):
         return chat
     settings = OpenAIResponsesModelSettings(openai_store=False)
     return OpenAIResponsesModel(setup.endpoint.model, provider=provider, settings=settings)
@@ -83,6 +84,23 @@ def _openrouter(setup: ClientSetup) -> Model:
 
     provider = OpenRouterProvider(openai_client=_openai_sdk(setup))
     return LenientOpenRouterModel(setup.endpoint.model, provider=provider, profile=_LEAVE_TAGS)
+
+
+def _own_server(setup: ClientSetup) -> Model:
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    from stridelab.models.remote.lenient_chat import LenientOpenAIModel
+
+    profile = OpenAIModelProfile(
+        thinking_tags=_LEAVE_TAGS["thinking_tags"],
+        openai_chat_supports_max_completion_tokens="max_completion_tokens" in setup.quirks,
+    )
+    # A server may call its model anything, so no profile is chosen by the name.
+    provider = OpenAICompatibleProvider(
+        setup.endpoint.prefix, openai_client=_openai_sdk(setup), profile=lambda name: profile
+    )
+    return LenientOpenAIModel(setup.endpoint.model, provider=provider)
 
 
 def _anthropic(setup: ClientSetup) -> Model:
@@ -203,4 +221,6 @@ _BUILDERS: dict[str, Callable[[ClientSetup], Model]] = {
     "azure": _azure,
     "bedrock": _bedrock,
     "vertex": _vertex,
+    "ollama": _own_server,
+    "compatible": _own_server,
 }

@@ -1,41 +1,84 @@
-"""Chat Completions models that accept a reply which lacks fields of no use to us."""
+"""Chat Completions models that accept the loose replies of gateways and self-hosted servers."""
 
+import json
 from typing import Any
 
 from openai.types.chat import ChatCompletion
+from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.models.openrouter import OpenRouterModel
 
 
 class LenientOpenAIModel(OpenAIChatModel):
     def validate_completion(self, response: ChatCompletion) -> Any:
-        return super().validate_completion(_filled_in(response, self.model_name))
+        # Gateways and LM Studio may send an error with HTTP 200.
+        error = getattr(response, "error", None)
+        if error and not response.choices:
+            code = error.get("code") if isinstance(error, dict) else None
+            status = code if isinstance(code, int) and code >= 400 else 500
+            raise ModelHTTPError(status, self.model_name, error)
+        for choice in response.choices or ():
+            if error or getattr(choice, "error", None):
+                _set(choice, finish_reason="error")
+        return super().validate_completion(_mended(response))
 
 
 class LenientOpenRouterModel(OpenRouterModel):
     def validate_completion(self, response: ChatCompletion) -> Any:
-        if response.choices:
-            _set_missing(response, provider="")
-        return super().validate_completion(_filled_in(response, self.model_name))
+        if response.choices and getattr(response, "provider", None) is None:
+            _set(response, provider="")
+        return super().validate_completion(_mended(response))
 
 
-def _filled_in(response: ChatCompletion, model: str) -> ChatCompletion:
-    """Gateways leave these fields out. The SDK has not checked the response, so any may be None."""
+def _mended(response: Any) -> Any:
+    """Put the fields that we read into their proper form, and overwrite those that we do not.
+
+    The SDK has not checked the response, so any field may be None or of another type.
+    """
     if not response.choices:
         return response
-    _set_missing(response, id="", model=model)
-    response.object = "chat.completion"
+    _set(response, id="", object="chat.completion", created=0, model=str(response.model or ""))
+    _set(response, system_fingerprint=None, service_tier=None, metadata=None, moderation=None)
     for index, choice in enumerate(response.choices):
-        _set_missing(choice, index=index)
+        _set(choice, index=index, logprobs=None, finish_reason=str(choice.finish_reason or "stop"))
         if choice.message:
-            choice.message.role = "assistant"
+            _mend_message(choice.message)
+    response.usage = response.usage or None
     if usage := response.usage:
-        _set_missing(usage, prompt_tokens=0, completion_tokens=0)
-        _set_missing(usage, total_tokens=usage.prompt_tokens + usage.completion_tokens)
+        counts = (usage.prompt_tokens, usage.completion_tokens, usage.total_tokens)
+        prompt, completion, total = (int(count) if _is_count(count) else 0 for count in counts)
+        # Gemini's endpoint counts reasoning in the total alone.
+        completion = max(completion, total - prompt) if prompt else completion
+        _set(usage, prompt_tokens=prompt, completion_tokens=completion, total_tokens=total)
     return response
 
 
-def _set_missing(value: object, **defaults: object) -> None:
-    for name, default in defaults.items():
-        if getattr(value, name, None) is None:
-            setattr(value, name, default)
+def _is_count(tokens: object) -> bool:
+    return isinstance(tokens, int | float) and 0 < tokens < 2**53
+
+
+def _mend_message(message: Any) -> None:
+    _set(message, role="assistant", annotations=None, function_call=None, audio=None)
+    message.tool_calls = message.tool_calls or None
+    for name in ("content", "refusal", "reasoning", "reasoning_content"):
+        if (content := getattr(message, name, None)) is not None:
+            setattr(message, name, _text(content))
+    for index, call in enumerate(message.tool_calls or ()):
+        # Pydantic AI would make up a random identifier, and the next prompt would never repeat.
+        _set(call, id=call.id or f"call{index:05}", type="function")
+        arguments = call.function.arguments or {}
+        call.function.arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _text(content: object) -> str:
+    """Content is a text, a typed part, or a list of either."""
+    if isinstance(content, list):
+        return "".join(map(_text, content))
+    if isinstance(content, dict):
+        return _text(content.get("text") or "") if content.get("type", "text") == "text" else ""
+    return str(content)
+
+
+def _set(value: object, **fields: object) -> None:
+    for name, field in fields.items():
+        setattr(value, name, field)

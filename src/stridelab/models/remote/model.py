@@ -5,7 +5,7 @@ import logging
 import re
 import threading
 from dataclasses import replace
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from stridelab.errors import ProviderError
 from stridelab.models.protocol import Reply, Request
@@ -15,28 +15,22 @@ from stridelab.models.remote.quirks import (
     ADJUSTMENTS,
     Attempt,
     Quirk,
-    QuirkFoundError,
     adjusted,
     quirks_in,
     room_for_reply,
     serves_only_responses,
 )
-from stridelab.models.remote.truncation import check_whole_prompt_read
 from stridelab.models.retry import AdjustedError, RejectedError, TransientError
 
+if TYPE_CHECKING:
+    from stridelab.models.remote.api import Api
+
+PROBE_TOKENS = 16
 BASE_DEADLINE_SECONDS = 120
 SLOWEST_TOKENS_PER_SECOND = 25
 
 logger = logging.getLogger(__name__)
 _importing = threading.Lock()
-
-
-class Api(Protocol):
-    async def send(self, attempt: Attempt) -> Reply:
-        """Whatever goes wrong is raised as a `ProviderError` that holds no key."""
-        ...
-
-    async def aclose(self) -> None: ...
 
 
 class RemoteModel:
@@ -46,11 +40,12 @@ class RemoteModel:
         self.address = endpoint.url
         self._endpoint = endpoint
         self._timeout = timeout
-        self._batching = batching
+        self._batching = batching if endpoint.provider.hosted else None
         self._quirks: frozenset[Quirk] = frozenset()
         if endpoint.provider.has_responses_api and serves_only_responses(endpoint.model):
             self._quirks = frozenset(["responses_api"])
         self._takes_optional_fields = bool(endpoint.provider.optional_fields)
+        self._answers_directly = False
         self._loaded: tuple[Api, Reasoning] | None = None
 
     async def token_limit(self, request: Request) -> int:
@@ -69,11 +64,9 @@ class RemoteModel:
         attempt = Attempt(
             adjusted(request, quirks), token_limit, quirks, self._takes_optional_fields
         )
-        try:
-            reply = await self._send_within_context(attempt)
-        except QuirkFoundError as error:
-            raise self._adjust({error.quirk}) from None
-        check_whole_prompt_read(self._endpoint, request, reply)
+        reply = await self._send_within_context(attempt)
+        if reply.finish != "overflow" and await self._grammar_hid_thinking(attempt):
+            raise self._adjust({"thinks_first"})
         return reply
 
     async def aclose(self) -> None:
@@ -85,6 +78,17 @@ class RemoteModel:
             logger.warning("%s %s", self._endpoint.name, ADJUSTMENTS[quirk])
         self._quirks |= quirks
         return AdjustedError(f"the request to {self._endpoint.name} needs adjusting")
+
+    async def _grammar_hid_thinking(self, attempt: Attempt) -> bool:
+        """llama.cpp applies a grammar from the first token. A few free tokens show what it hid."""
+        api, _ = await self._load()
+        may_think = attempt.request.reasoning_effort is None and not self._answers_directly
+        if not (api.is_llama_cpp and attempt.grammar and may_think):
+            return False
+        probe = replace(attempt, token_limit=PROBE_TOKENS, optional_fields=False)
+        thinks = bool((await self._send(probe)).reasoning.strip())
+        self._answers_directly = not thinks
+        return thinks
 
     async def _send_within_context(self, attempt: Attempt) -> Reply:
         """Some servers count the token limit into the context, and so refuse a prompt that fits."""
@@ -118,11 +122,7 @@ class RemoteModel:
         tokens = attempt.token_limit or await self.token_limit(attempt.request)
         seconds = self._timeout or BASE_DEADLINE_SECONDS + tokens / SLOWEST_TOKENS_PER_SECOND
         try:
-            async with asyncio.timeout(None if self._batching else seconds):
-                return await api.send(attempt)
-        except TimeoutError:
-            cause = f"{self._endpoint.name} gave no reply within the timeout of {seconds:g} s"
-            raise TransientError(cause, maybe_billed=True) from None
+            return await api.send(attempt, seconds)
         except TransientError:
             raise
         except ProviderError as error:
@@ -133,24 +133,17 @@ class RemoteModel:
                 raise self._adjust(set(found)) from None
             raise
 
-    async def _load(self) -> tuple[Api, Reasoning]:
+    async def _load(self) -> "tuple[Api, Reasoning]":
         """Importing a provider's SDK takes seconds, which must not block the event loop."""
         return self._loaded or await asyncio.to_thread(self._load_in_thread)
 
-    def _load_in_thread(self) -> tuple[Api, Reasoning]:
+    def _load_in_thread(self) -> "tuple[Api, Reasoning]":
         with _importing:
-            self._loaded = self._loaded or (self._new_api(), listed_reasoning(self._endpoint.name))
-            return self._loaded
-
-    def _new_api(self) -> Api:
-        if not self._endpoint.provider.hosted:
-            from stridelab.models.remote.self_hosted import SelfHostedApi
-
-            return SelfHostedApi(self._endpoint)
-        if self._batching:
+            from stridelab.models.remote.api import Api
             from stridelab.models.remote.batch import BatchApi
 
-            return BatchApi(self._endpoint, self._batching)
-        from stridelab.models.remote.hosted import HostedApi
-
-        return HostedApi(self._endpoint)
+            if self._loaded is None:
+                endpoint, batching = self._endpoint, self._batching
+                api = BatchApi(endpoint, batching) if batching else Api(endpoint)
+                self._loaded = (api, listed_reasoning(endpoint.name))
+            return self._loaded

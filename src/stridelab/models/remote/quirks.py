@@ -38,14 +38,6 @@ _WINDOW_AND_TOTAL = (
 _WINDOW_AND_PROMPT = r"context limit: (?P<prompt>\d+) \+ \d+ > (?P<window>\d+)"
 
 
-class QuirkFoundError(Exception):
-    """A reply showed a quirk, and is of no use because of it."""
-
-    def __init__(self, quirk: Quirk) -> None:
-        super().__init__(quirk)
-        self.quirk = quirk
-
-
 @dataclass(frozen=True)
 class Attempt:
     """A request as it is sent this time."""
@@ -56,6 +48,11 @@ class Attempt:
     quirks: frozenset[Quirk]
     optional_fields: bool = True
     """Whether to send a seed, a grammar and the like, which a strict server rejects."""
+
+    @property
+    def grammar(self) -> str | None:
+        thinks_unasked = "thinks_first" in self.quirks and self.request.reasoning_effort is None
+        return self.request.usable_grammar if self.optional_fields and not thinks_unasked else None
 
 
 def serves_only_responses(model: str) -> bool:

@@ -1,38 +1,26 @@
-"""Asks a hosted provider through Pydantic AI, and translates requests, replies and errors."""
+"""Translates requests into Pydantic AI's terms, and its responses into replies."""
 
 import json
+import re
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from pydantic import JsonValue
-from pydantic_ai import exceptions as faults
 from pydantic_ai import messages as ai
-from pydantic_ai.direct import model_request
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 from pydantic_core import to_jsonable_python
 
-from stridelab.errors import ProviderError, RunStoppedError
-from stridelab.models.chat_completions import NO_TEXT
-from stridelab.models.finish_reasons import finish_of, is_server_fault
 from stridelab.models.prices import listed_cost
-from stridelab.models.protocol import Message, Reply, ToolCall
-from stridelab.models.providers import Endpoint, is_claude_on_vertex
-from stridelab.models.remote.clients import ClientSetup, build
-from stridelab.models.remote.connections import Client, Connections
-from stridelab.models.remote.http_errors import (
-    HttpError,
-    broken_off,
-    connection_fault,
-    malformed_reply,
-    server_message,
-    unanswered,
-)
+from stridelab.models.protocol import NO_TEXT, Finish, Message, Reply, ToolCall
+from stridelab.models.providers import Endpoint
+from stridelab.models.remote.errors import malformed_reply, server_message
 from stridelab.models.remote.quirks import Attempt
 from stridelab.models.remote.schemas import portable
-from stridelab.models.thinking import split_reasoning
+from stridelab.models.retry import TransientError
+from stridelab.models.thinking import split_reasoning, without_control_tokens
 from stridelab.text.display import encodable
 
 _PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
@@ -41,57 +29,17 @@ _PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "tool-call": (ai.ToolCallPart, ("tool_name", "args", "tool_call_id")),
 }
 _PROVIDER_FIELDS = ("id", "provider_name", "provider_details")
-_CATEGORIES: dict[type[Exception], Literal["overflow", "access", "quota"]] = {
-    faults.ModelContextWindowExceededError: "overflow",
-    faults.ModelAuthenticationError: "access",
-    faults.ModelQuotaExceededError: "quota",
+_SERVER_FAULT = re.compile(
+    r"abort|cancel|error|fail|interrupt|overload|time.?out|insufficient_system_resource"
+    r"|malformed_(response|model_output)|missing_thought_signature|^other$",
+    re.IGNORECASE,
+)
+"""Finish reasons with which the text of a reply says nothing about the model."""
+_FINISHES: dict[Finish, re.Pattern[str]] = {
+    "truncated": re.compile(r"length|max_(output_)?tokens", re.IGNORECASE),
+    "refused": re.compile(r"content_filter|refusal|safety|sensitive|prohibited", re.IGNORECASE),
 }
-
-
-class HostedApi:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._connections = Connections(endpoint)
-        self._version_headers: dict[str, str] = {}
-        listed_cost(endpoint.name)  # Loads the price list now, outside the event loop.
-
-    async def send(self, attempt: Attempt) -> Reply:
-        messages, settings, parameters = library_request(attempt, self._endpoint)
-        async with self._connections.client() as client:
-            model = await self._model(client, attempt)
-            try:
-                response = await model_request(
-                    model,
-                    messages,
-                    model_settings=settings,
-                    model_request_parameters=parameters,
-                    instrument=False,
-                )
-            except Exception as error:  # noqa: BLE001 - SDKs meet a malformed body with any error
-                outcome = outcome_of(error, self._endpoint)
-            else:
-                return reply_of(response, self._endpoint)
-        # Raised out here so that the SDK's error, which holds the headers, is not chained.
-        if isinstance(outcome, ProviderError):
-            raise outcome
-        return outcome
-
-    async def aclose(self) -> None:
-        await self._connections.aclose()
-
-    async def _model(self, client: Client, attempt: Attempt) -> Model:
-        endpoint, request = self._endpoint, attempt.request
-        responses_api, tools = "responses_api" in attempt.quirks, bool(request.tools)
-        extra_body = request.extra_body if _uses_google_sdk(endpoint) else {}
-        setup = ClientSetup(
-            endpoint, client.http, responses_api, tools, extra_body, self._version_headers
-        )
-        try:
-            key = (responses_api, tools, json.dumps(extra_body))
-            return await client.built_once(key, lambda: build(setup))
-        except Exception as error:  # noqa: BLE001 - each cloud's sign-in has errors of its own
-            cause = server_message(error, endpoint)
-            raise RunStoppedError(f"{endpoint.name} cannot be set up: {cause}") from None
+"""Any other finish reason is a normal stop."""
 
 
 def library_request(
@@ -105,12 +53,14 @@ def library_request(
     }
     if request.temperature is not None or request.top_p is not None:
         settings["extra_headers"] = dict(endpoint.provider.temperature_headers)
-    if effort := request.reasoning_effort:
+    if not endpoint.provider.hosted:
+        settings |= _for_own_server(attempt, endpoint)
+    elif effort := request.reasoning_effort:
         settings["thinking"] = effort != "none" and effort
-    if request.extra_body and not _uses_google_sdk(endpoint):
+    if request.extra_body and not endpoint.uses_google_sdk:
         on_bedrock = endpoint.prefix == "bedrock"
         name = "bedrock_additional_model_requests_fields" if on_bedrock else "extra_body"
-        settings[name] = dict(request.extra_body)
+        settings.setdefault(name, dict(request.extra_body))
     messages = _history(request.messages, endpoint)
     if "claude" in endpoint.model:
         settings |= _cache_prompt(messages, endpoint)
@@ -129,8 +79,24 @@ def library_request(
     return messages, cast(ModelSettings, given), ModelRequestParameters(function_tools=tools)
 
 
-def _uses_google_sdk(endpoint: Endpoint) -> bool:
-    return endpoint.prefix in ("google", "vertex") and not is_claude_on_vertex(endpoint.name)
+def _for_own_server(attempt: Attempt, endpoint: Endpoint) -> dict[str, Any]:
+    """The settings of a request to llama.cpp, vLLM, Ollama or the like."""
+    request, grammar = attempt.request, attempt.grammar
+    switch = {"enable_thinking": request.asks_for_reasoning}
+    offered = {
+        "seed": request.seed % 2**31,
+        "grammar": grammar,  # llama.cpp
+        "structured_outputs": grammar and {"grammar": grammar},  # vLLM
+        "chat_template_kwargs": switch if request.reasoning_effort else None,
+    }
+    wanted = endpoint.provider.optional_fields if attempt.optional_fields else ()
+    fields = {name: offered[name] for name in wanted if offered[name] is not None}
+    return {
+        "openai_reasoning_effort": request.reasoning_effort,
+        "extra_body": request.with_extra_body(fields),
+        # The fields that Pydantic AI has no use for tell whether the server is llama.cpp.
+        "openai_include_unmapped_response_data": True,
+    }
 
 
 def _cache_prompt(messages: list[ai.ModelMessage], endpoint: Endpoint) -> dict[str, bool]:
@@ -158,28 +124,46 @@ def _history(messages: tuple[Message, ...], endpoint: Endpoint) -> list[ai.Model
         if from_model:
             history += (_response(message, endpoint) for message in run)
         else:
-            history.append(ai.ModelRequest([_prompt(message, tool_names) for message in run]))
+            history.append(ai.ModelRequest([_prompt(each, tool_names, endpoint) for each in run]))
     return history
 
 
-def _prompt(message: Message, tool_names: dict[str, str]) -> ai.ModelRequestPart:
+def _text(message: Message, endpoint: Endpoint) -> str:
+    text = encodable(message.text)
+    return text if endpoint.provider.hosted else without_control_tokens(text)
+
+
+def _prompt(
+    message: Message, tool_names: dict[str, str], endpoint: Endpoint
+) -> ai.ModelRequestPart:
+    text = _text(message, endpoint)
     if message.role == "tool":
         call = message.tool_call_id or ""
-        return ai.ToolReturnPart(tool_names.get(call, ""), message.text, tool_call_id=call)
-    if message.role == "system":
-        return ai.SystemPromptPart(message.text)
-    return ai.UserPromptPart(message.text)
+        return ai.ToolReturnPart(tool_names.get(call, ""), text, tool_call_id=call)
+    return ai.SystemPromptPart(text) if message.role == "system" else ai.UserPromptPart(text)
 
 
 def _response(message: Message, endpoint: Endpoint) -> ai.ModelResponse:
+    """The model's earlier turn, with the reasoning and signatures that `_opaque` kept of it."""
+    text = _text(message, endpoint)
+    calls = [ai.ToolCallPart(call.name, call.arguments, call.id) for call in message.tool_calls]
+    said = [ai.TextPart(text)] if text.strip() else []
     kept: Any = message.opaque
-    if isinstance(kept, dict) and kept.get("model") == endpoint.name:
+    if not isinstance(kept, dict) or kept.get("model") != endpoint.name:
+        return ai.ModelResponse([*said, *calls] or [ai.TextPart(NO_TEXT)])
+    if "provider" in kept:
         parts = [_PARTS[kind][0](**fields) for kind, fields in kept["parts"]]
         return ai.ModelResponse(parts, provider_name=kept["provider"], model_name=endpoint.model)
-    calls = [ai.ToolCallPart(call.name, call.arguments, call.id) for call in message.tool_calls]
-    if not message.text.strip():
-        return ai.ModelResponse(calls) if calls else ai.ModelResponse([ai.TextPart(NO_TEXT)])
-    return ai.ModelResponse([ai.TextPart(message.text), *calls])
+    # Runs and caches of release 0.1 hold only the reasoning and signatures of an own server.
+    thoughts = []
+    for kind, fields in kept["parts"]:
+        if kind == "thinking":
+            thoughts.append(ai.ThinkingPart(**fields, provider_name=endpoint.prefix))
+        for call in calls:
+            if call.tool_call_id == fields.get("tool_call_id"):
+                call.provider_name = endpoint.prefix
+                call.provider_details = fields["provider_details"]
+    return ai.ModelResponse([*thoughts, *said, *calls], provider_name=endpoint.prefix)
 
 
 def reply_of(response: ai.ModelResponse, endpoint: Endpoint) -> Reply:
@@ -187,16 +171,13 @@ def reply_of(response: ai.ModelResponse, endpoint: Endpoint) -> Reply:
     reason = str(details.get("finish_reason") or details.get("block_reason") or "")
     # Pydantic AI also calls it an error when the model writes a bad tool call.
     blames_model = any(word in reason.lower() for word in ("function", "tool", "language"))
-    if is_server_fault(reason) or (response.finish_reason == "error" and not blames_model):
-        raise broken_off(endpoint, reason or "error")
+    if _SERVER_FAULT.search(reason) or (response.finish_reason == "error" and not blames_model):
+        cause = server_message(reason or "error", endpoint)
+        raise TransientError(f"{endpoint.name} broke off its reply ({cause})", maybe_billed=True)
     if not (response.parts or response.finish_reason or reason or response.usage.input_tokens):
         raise malformed_reply(endpoint)
-    said, thought = [], []
-    for part in response.parts:
-        if isinstance(part, ai.TextPart):
-            said.append(part.content)
-        elif isinstance(part, ai.ThinkingPart):
-            thought.append(part.content)
+    said = [part.content for part in response.parts if isinstance(part, ai.TextPart)]
+    thought = [part.content for part in response.parts if isinstance(part, ai.ThinkingPart)]
     text, tagged = split_reasoning("".join(said))
     usage = response.usage
     # Pydantic AI reports a missing count as 0, which no real prompt or text has.
@@ -211,16 +192,17 @@ def reply_of(response: ai.ModelResponse, endpoint: Endpoint) -> Reply:
             cache_read_tokens=usage.cache_read_tokens,
             cache_write_tokens=usage.cache_write_tokens,
         )
+    finish = response.finish_reason or reason
     return Reply(
         text=encodable(text or str(details.get("refusal") or "")),
         reasoning=encodable("\n".join(filter(None, (*thought, tagged)))),
         tool_calls=tuple(map(_tool_call, response.tool_calls)),
-        finish=finish_of(response.finish_reason or reason),
-        detail=reason,
+        finish=next((name for name, form in _FINISHES.items() if form.search(finish)), "stop"),
+        detail=encodable(reason),
         prompt_tokens=prompt_tokens,
         completion_tokens=completion_tokens,
         cost=cost,
-        served_model=response.model_name,
+        served_model=encodable(response.model_name or "") or None,
         opaque=_opaque(response, endpoint),
     )
 
@@ -257,28 +239,3 @@ def _opaque(response: ai.ModelResponse, endpoint: Endpoint) -> JsonValue:
     whole = {"model": endpoint.name, "provider": response.provider_name, "parts": kept}
     opaque: JsonValue = to_jsonable_python(whole)
     return opaque
-
-
-def outcome_of(error: Exception, endpoint: Endpoint) -> Reply | ProviderError:
-    """What an error of Pydantic AI means: an outcome of the prompt, or a fault."""
-    body = getattr(error, "body", None) or getattr(error, "message", error)
-    said = server_message(body, endpoint)
-    if isinstance(error, faults.UserError):
-        return RunStoppedError(f"{endpoint.name} cannot take this request: {said}")
-    if isinstance(error, faults.ContentFilterError):
-        return unanswered("refused", said)
-    if isinstance(error, faults.ModelHTTPError):
-        category = next(
-            (name for kind, name in _CATEGORIES.items() if isinstance(error, kind)), None
-        )
-        return HttpError(error.status_code, body, error.retry_after, category).outcome(endpoint)
-    if isinstance(error, faults.ModelAuthenticationError) or _is_sign_in_fault(error):
-        return RunStoppedError(f"{endpoint.name} cannot sign in: {said}")
-    if isinstance(error, faults.ModelConnectionError):
-        return connection_fault(endpoint, connected=error.phase != "connect")
-    return malformed_reply(endpoint)
-
-
-def _is_sign_in_fault(error: Exception) -> bool:
-    """By name, so that no cloud's package need be imported."""
-    return type(error).__name__ in ("NoCredentialsError", "RefreshError")
