@@ -1,38 +1,34 @@
-"""Tables in the terminal."""
+"""Tables in the terminal.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+Rich sizes the columns and wraps their words. Short of room it would break a number too, so it
+gets a wide table a few columns at a time.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from rich import box
-from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
+from rich.measure import Measurement
+from rich.table import Table as Grid
 from rich.text import Text
 
-from stridelab.figures.data import Entry, Table
+from stridelab.figures.data import Table
 from stridelab.text.display import printable
 
 GAP = 2
-WRAPPED_TEXT_WIDTH = 16
-"""Words are given this much room before a table is cut into parts."""
+LEAST_WRAPPED_WIDTH = 16
+MAX_LABELS = 3
+"""The most leading columns of words that each part of a table repeats, to name its rows."""
 
 
-@dataclass(frozen=True)
-class _Column:
-    heading: str
+class _Column(NamedTuple):
+    heading: Text
+    cells: list[Text]
     is_text: bool
-    entries: list[tuple[str, str]]
-    """Each a value and its interval."""
-
-    def width(self, *, stacked: bool) -> int:
-        """The least room that it needs: on one line, or wrapped with intervals under values."""
-        if not stacked:
-            lines = [self.heading, *(" ".join(filter(None, entry)) for entry in self.entries)]
-            return max(map(cell_len, lines))
-        widest = max((cell_len(part) for entry in self.entries for part in entry), default=0)
-        words = max(map(cell_len, self.heading.split()), default=0)
-        return max(words, min(widest, WRAPPED_TEXT_WIDTH) if self.is_text else widest)
+    size: Measurement
+    """From its longest word or figure to its longest line."""
 
 
 def print_tables(console: Console, tables: Iterable[Table]) -> None:
@@ -43,73 +39,60 @@ def print_tables(console: Console, tables: Iterable[Table]) -> None:
 
 
 def print_table(console: Console, table: Table) -> None:
-    """Print `table`. Where it is too wide, intervals go under values, then columns move down."""
-    columns = [
-        _Column(printable(heading), is_text, [_words(table, row, index) for row in table.rows])
-        for index, (heading, is_text) in enumerate(
-            zip(table.columns, table.text_columns(), strict=True)
-        )
-    ]
-    stacked = _width(columns, stacked=False) > console.width
-    if stacked and any(interval for column in columns for _, interval in column.entries):
-        columns = _with_names_stacked(columns)
     console.print(Text(printable(table.title), style="bold"))
-    for index, part in enumerate(_parts(columns, console.width)):
+    for index, part in enumerate(_parts(console, table)):
         if index:
             console.print()
-        console.print(_drawn(part, stacked=stacked))
+        console.print(part)
     if table.caption:
         console.print(Text(printable(table.caption), style="dim"))
 
 
-def _words(table: Table, row: tuple[Entry, ...], index: int) -> tuple[str, str]:
-    value, interval = table.words(row[index])
-    return printable(value), interval
+def _parts(console: Console, table: Table) -> Iterable[Grid | Text]:
+    """The table whole; or else in parts, with intervals under values; or else row by row."""
+    flat = list(_columns(console, table, " "))
+    if _fit(flat, console.width):
+        return [_grid(flat)]
+    columns = list(_columns(console, table, "\n"))
+    labels = list(takewhile(lambda column: column.is_text, columns[:MAX_LABELS])) or columns[:1]
+    parts = [labels.copy()]
+    for column in columns[len(labels) :]:
+        if not _fit([*parts[-1], column], console.width):
+            parts.append(labels.copy())
+        parts[-1].append(column)
+    if all(_fit(part, console.width) for part in parts):
+        return map(_grid, parts)
+    lines = ([Text.assemble(c.heading, ": ", cell) for cell in c.cells] for c in flat)
+    return map(Text("\n").join, zip(*lines, strict=True))
 
 
-def _width(columns: list[_Column], *, stacked: bool) -> int:
-    return sum(column.width(stacked=stacked) + GAP for column in columns) - GAP
+def _columns(console: Console, table: Table, before_interval: str) -> Iterator[_Column]:
+    for at, is_text in enumerate(table.text_columns()):
+        heading, entries = printable(table.columns[at]), (table.words(r[at]) for r in table.rows)
+        cells = [
+            Text.assemble(printable(value), (interval and before_interval + interval, "dim"))
+            for value, interval in entries
+        ]
+        # An interval has spaces in it, and is not to be wrapped at them.
+        lines = (cell.plain if is_text else cell.plain.replace(" ", "_") for cell in cells)
+        size = Text("\n".join([heading, *lines])).__rich_measure__(console, console.options)
+        yield _Column(Text(heading), cells, is_text, size)
 
 
-def _with_names_stacked(columns: list[_Column]) -> list[_Column]:
-    """Merge the columns that name the rows into one, for rows that take two lines anyway."""
-    names = list(takewhile(lambda column: column.is_text, columns[:3]))
-    if len(names) < 2:
-        return columns
-    rows = zip(*(column.entries for column in names), strict=True)
-    entries = [
-        (first, ", ".join(value for value, _ in rest if value)) for (first, _), *rest in rows
-    ]
-    heading = ", ".join(column.heading for column in names)
-    return [_Column(heading, True, entries), *columns[len(names) :]]
+def _fit(columns: Sequence[_Column], room: int) -> bool:
+    """Rich narrows the widest columns alike, so each needs room for the longest word of any."""
+    wrapped = max(LEAST_WRAPPED_WIDTH, *(column.size.minimum for column in columns))
+    return sum(min(column.size.maximum, wrapped) + GAP for column in columns) - GAP < room
 
 
-def _parts(columns: list[_Column], room: int) -> Iterator[list[_Column]]:
-    """Groups of columns that fit, each led by the columns that name the rows."""
-    leading = list(takewhile(lambda column: column.is_text, columns[:3])) or columns[:1]
-    part = list(leading)
-    for column in columns[len(leading) :]:
-        if len(part) > len(leading) and _width([*part, column], stacked=True) > room:
-            yield part
-            part = list(leading)
-        part.append(column)
-    yield part
-
-
-def _drawn(columns: list[_Column], *, stacked: bool) -> RichTable:
-    drawn = RichTable(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0)
-    )
-    for column in columns:
-        drawn.add_column(
-            Text(column.heading),
-            justify="left" if column.is_text else "right",
-            overflow="fold",
-            width=column.width(stacked=True) if stacked and not column.is_text else None,
+def _grid(columns: Sequence[_Column]) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
+    for heading, _, is_text, (least, most) in columns:
+        # A column that will not be wrapped gets its width, which spares measuring it again.
+        width = most if most <= max(least, LEAST_WRAPPED_WIDTH) else None
+        grid.add_column(
+            heading, justify="left" if is_text else "right", overflow="fold", width=width
         )
-    joint = "\n" if stacked else " "
-    for row in zip(*(column.entries for column in columns), strict=True):
-        drawn.add_row(
-            *(Text.assemble(value, (span and joint + span, "dim")) for value, span in row)
-        )
-    return drawn
+    for row in zip(*(column.cells for column in columns), strict=True):
+        grid.add_row(*row)
+    return grid
