@@ -20,7 +20,7 @@ from stridelab.text.display import printable
 # Panel -> module of this package -> its commands, each a function of the same name.
 _COMMANDS = {
     "Solve": {"catalog": ["games", "agents"], "solve": ["solve"], "ask": ["ask"]},
-    "Play": {"run": ["run", "resume"], "bench": ["bench"], "serve": ["serve"], "mcp": ["mcp"]},
+    "Play": {"run": ["run", "resume", "bench"], "serve": ["serve"], "mcp": ["mcp"]},
     "Analyse": {
         "report": ["report", "compare", "rescore"],
         "exploitability": ["exploitability"],

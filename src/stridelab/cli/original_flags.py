@@ -1,27 +1,16 @@
 """The flags of the STRIDE authors' own `run.py`, for people who are moving over."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypedDict, TypeVar
+
+import typer
 
 from stridelab.errors import InputError, unknown_name
-from stridelab.models.pool import PREFIXES
-from stridelab.runs.opening import RUNS_FOLDER
 
 ValueT = TypeVar("ValueT")
 
-_FLAGS = (
-    "env",
-    "mdp_known",
-    "agent_type",
-    "agent_engine",
-    "random_param",
-    "n_exps",
-    "n_episodes",
-    "output_path",
-    "verbose",
-)
 _GAMES = {
     "tabular_mdp": "mdp",
     "dynamic_mechanism_design": "vcg",
@@ -33,12 +22,24 @@ _AGENTS = {"stride": "stride", "strideflow": "stride"}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 
+class OriginalFlags(TypedDict):
+    env: Annotated[str | None, typer.Option("--env", hidden=True)]
+    mdp_known: Annotated[str | None, typer.Option("--mdp_known", hidden=True)]
+    agent_type: Annotated[str | None, typer.Option("--agent_type", hidden=True)]
+    agent_engine: Annotated[str | None, typer.Option("--agent_engine", hidden=True)]
+    random_param: Annotated[str | None, typer.Option("--random_param", hidden=True)]
+    n_exps: Annotated[int | None, typer.Option("--n_exps", min=1, hidden=True)]
+    n_episodes: Annotated[int | None, typer.Option("--n_episodes", min=1, hidden=True)]
+    output_path: Annotated[str | None, typer.Option("--output_path", hidden=True)]
+    verbose: Annotated[str | None, typer.Option("--verbose", hidden=True)]
+
+
 @dataclass(frozen=True)
 class Translation:
     game: str
-    keys: dict[str, Any] = field(default_factory=dict)
-    parent: Path = RUNS_FOLDER
-    verbose: bool | None = None
+    keys: dict[str, Any]
+    parent: Path
+    verbose: bool | None
 
     def under(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         """The translated flags merged with `keys`, from stridelab's own flags, which win."""
@@ -49,7 +50,10 @@ class Translation:
 
 
 def translate(source: str | None, flags: Mapping[str, Any]) -> Translation:
-    given = {name: flags[name] for name in _FLAGS if flags[name] is not None}
+    from stridelab.models.pool import PREFIXES
+    from stridelab.runs.opening import RUNS_FOLDER
+
+    given = {name: flags[name] for name in OriginalFlags.__annotations__ if flags[name] is not None}
     if source is None and not given:
         raise InputError("name a game or an experiment file; `stridelab games` lists the games")
     game = _game(source, given)

@@ -1,104 +1,108 @@
 """The flags that `run`, `resume` and `bench` share, and how they become an experiment's keys."""
 
 import shlex
-from typing import Annotated, Any, TypeAlias
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, TypeAlias, TypedDict, TypeVar, get_args, get_type_hints
 
 import typer
 
+from stridelab.cli.original_flags import OriginalFlags
 from stridelab.text.display import printable
 
-
-def option(name: str, metavar: str, panel: str, text: str, **more: Any) -> Any:
-    return typer.Option(*name.split(), metavar=metavar, help=text, rich_help_panel=panel, **more)
+CommandT = TypeVar("CommandT", bound=Callable[..., None])
 
 
-WHO, PACE = "Who plays", "Speed and spending"
+def with_flags(command: CommandT) -> CommandT:
+    """Show Typer each key of the command's `**flags: Unpack[...]` as a parameter of its own."""
+    *own, flags = signature(command).parameters.values()
+    hints = get_type_hints(*get_args(flags.annotation), include_extras=True)
+    unpacked = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint)
+        for name, hint in hints.items()
+    ]
+    vars(command)["__signature__"] = Signature([*own, *unpacked])
+    return command
 
-Concurrency: TypeAlias = Annotated[
-    int | None, option("--concurrency", "C", PACE, "Trials in play at once; 8 by default.")
-]
-NoCache: TypeAlias = Annotated[
-    bool,
-    typer.Option(
-        "--no-cache",
-        help="Do not reuse other runs' replies, or keep any for them.",
-        rich_help_panel=PACE,
-    ),
-]
-Batch: TypeAlias = Annotated[
-    bool | None,
-    typer.Option(
-        "--batch/--no-batch",
-        help="Use the provider's batch API: half the price, and up to a day's wait.",
-        rich_help_panel=PACE,
-    ),
-]
+
+def _who(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Who plays")
+
+
+def _pace(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Speed and spending")
+
+
 MaxCost: TypeAlias = Annotated[
-    float | None, option("--max-cost", "USD", PACE, "Stop before the run costs more.")
+    float | None, _pace("USD", "Stop before the run costs more.", "--max-cost")
 ]
-MaxRequests: TypeAlias = Annotated[
-    int | None, option("--max-requests", "N", PACE, "Stop before the run makes more requests.")
-]
-MaxTotalTokens: TypeAlias = Annotated[
-    int | None, option("--max-total-tokens", "N", PACE, "Stop before the run uses more tokens.")
-]
-RequestRate: TypeAlias = Annotated[
-    int | None, option("--requests-per-minute", "N", PACE, "A limit for each model.")
-]
-TokenRate: TypeAlias = Annotated[
-    int | None, option("--tokens-per-minute", "N", PACE, "A limit for each model.")
-]
-Timeout: TypeAlias = Annotated[
-    float | None, option("--timeout", "SECONDS", PACE, "The deadline of one attempt at a request.")
-]
-Scheduler: TypeAlias = Annotated[
-    str | None, option("--scheduler", "ADDRESS", PACE, "Play the trials on this Dask cluster.")
-]
-Seed: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="S", help="Fixes the instances and all chance.")
-]
-Out: TypeAlias = Annotated[
-    str | None,
-    typer.Option(metavar="DIR", help="The run's folder; by default a new one in runs/."),
-]
-DryRun: TypeAlias = Annotated[
-    bool, typer.Option("--dry-run", help="Show what would be played and its cost, and stop.")
-]
-Agents: TypeAlias = Annotated[
-    list[str] | None,
-    option("--agent", "A", WHO, "From `stridelab agents`, or a .py file. Repeat to compare."),
-]
-Models: TypeAlias = Annotated[
-    list[str] | None,
-    option(
-        "--model",
-        "M",
-        WHO,
-        "PROVIDER:NAME, such as openai:gpt-4o; by default a small local one. Repeat to compare.",
-    ),
-]
-BaseUrl: TypeAlias = Annotated[
-    str | None, option("--base-url", "URL", WHO, "The server of a compatible:NAME model.")
-]
-Options: TypeAlias = Annotated[
-    list[str] | None, option("--option", "KEY=VALUE", WHO, "An agent's option. Repeatable.")
-]
-Temperature: TypeAlias = Annotated[
-    float | None, option("--temperature", "T", WHO, "Of sampling: from 0 to 2.")
-]
-TopP: TypeAlias = Annotated[
-    float | None, option("--top-p", "P", WHO, "Of sampling: above 0, up to 1.")
-]
-ExtraBody: TypeAlias = Annotated[
-    list[str] | None,
-    option("--extra-body", "KEY=VALUE", WHO, "A further field of each request. Repeatable."),
-]
-MaxTokens: TypeAlias = Annotated[
-    int | None, option("--max-tokens", "N", WHO, "The longest reply, reasoning included.")
-]
-ReasoningEffort: TypeAlias = Annotated[
-    str | None, option("--reasoning-effort", "E", WHO, "none, minimal, low, medium or high.")
-]
+
+
+class Entrants(TypedDict):
+    agent: Annotated[
+        list[str] | None, _who("A", "From `stridelab agents`, or a .py file. Repeat to compare.")
+    ]
+    model: Annotated[
+        list[str] | None,
+        _who(
+            "M",
+            "PROVIDER:NAME, such as openai:gpt-4o; by default a small local one. Repeatable.",
+        ),
+    ]
+    base_url: Annotated[str | None, _who("URL", "The server of a compatible:NAME model.")]
+    options: Annotated[
+        list[str] | None, _who("KEY=VALUE", "An agent's option. Repeatable.", "--option")
+    ]
+    temperature: Annotated[float | None, _who("T", "Of sampling: from 0 to 2.")]
+    top_p: Annotated[float | None, _who("P", "Of sampling: above 0, up to 1.")]
+    extra_body: Annotated[
+        list[str] | None, _who("KEY=VALUE", "A further field of each request. Repeatable.")
+    ]
+    max_tokens: Annotated[int | None, _who("N", "The longest reply, reasoning included.")]
+    reasoning_effort: Annotated[str | None, _who("E", "none, minimal, low, medium or high.")]
+
+
+class Pace(TypedDict):
+    concurrency: Annotated[int | None, _pace("C", "Trials in play at once; 8 by default.")]
+    no_cache: Annotated[
+        bool | None,
+        _pace("", "Do not reuse other runs' replies, or keep any for them.", "--no-cache"),
+    ]
+    max_cost: MaxCost
+    max_requests: Annotated[int | None, _pace("N", "Stop before the run makes more requests.")]
+    max_total_tokens: Annotated[int | None, _pace("N", "Stop before the run uses more tokens.")]
+    requests_per_minute: Annotated[int | None, _pace("N", "A limit for each model.")]
+    tokens_per_minute: Annotated[int | None, _pace("N", "A limit for each model.")]
+    timeout: Annotated[float | None, _pace("SECONDS", "The deadline of one attempt at a request.")]
+    scheduler: Annotated[str | None, _pace("ADDRESS", "Play the trials on this Dask cluster.")]
+
+
+class BenchFlags(Entrants, Pace):
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="The run's folder; by default a new one in runs/."),
+    ]
+    dry_run: Annotated[
+        bool | None,
+        typer.Option("--dry-run", help="Show what would be played and its cost, and stop."),
+    ]
+
+
+class ResumeFlags(Pace):
+    batch: Annotated[
+        bool | None,
+        _pace("", "Use the provider's batch API: half the price, and up to a day's wait."),
+    ]
+
+
+class RunFlags(BenchFlags, ResumeFlags, OriginalFlags):
+    seats: Annotated[
+        list[str] | None,
+        _who("ROLE=AGENT[@MODEL]", "Fill one seat; `human` is you. Repeatable.", "--seat"),
+    ]
+    demonstration: Annotated[str | None, _who("FILE", "From `stridelab demonstrate`, edited.")]
+    prompts: Annotated[str | None, _who("DIR", "From `stridelab prompts`, edited.")]
+    retries: Annotated[int | None, _who("R", "Times a bad reply is sent back; 2 by default.")]
 
 
 def keys_given(context: typer.Context) -> dict[str, Any]:
@@ -127,7 +131,7 @@ def keys_given(context: typer.Context) -> dict[str, Any]:
             keys[name] = values[0]
     if "seats" in keys:
         keys["seats"] = parse_assignments(keys["seats"])
-    if given["no_cache"]:
+    if given.get("no_cache"):
         keys["cache"] = False
     if "timeout" in given:
         keys["patience"] = {"timeout": given["timeout"]}
