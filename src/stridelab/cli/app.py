@@ -4,30 +4,29 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
 import stridelab
+from stridelab.cli.analysing import compare, exploitability, export, import_, report, rescore
+from stridelab.cli.ask import ask
+from stridelab.cli.authoring import check, demonstrate, new, prompts
 from stridelab.cli.common import BAD_INPUT, INTERRUPTED, UNFINISHED
 from stridelab.cli.help import FIRST_STEPS, Command, Group, epilog_of
+from stridelab.cli.run import bench, resume, run
+from stridelab.cli.serving import mcp, serve
+from stridelab.cli.solving import agents, games, solve
 from stridelab.errors import InputError, InputWarning, StridelabError
 from stridelab.text.display import printable
 
-# Panel -> module of this package -> its commands, each a function of the same name.
-_COMMANDS = {
-    "Solve": {"catalog": ["games", "agents"], "solve": ["solve"], "ask": ["ask"]},
-    "Play": {"run": ["run", "resume", "bench"], "serve": ["serve"], "mcp": ["mcp"]},
-    "Analyse": {
-        "report": ["report", "compare", "rescore"],
-        "exploitability": ["exploitability"],
-        "export": ["export"],
-        "importing": ["import_"],
-    },
-    "Extend": {"demonstrate": ["demonstrate", "prompts"], "authoring": ["new", "check"]},
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Solve": [games, agents, solve, ask],
+    "Play": [run, resume, bench, serve, mcp],
+    "Analyse": [report, compare, rescore, exploitability, export, import_],
+    "Extend": [demonstrate, prompts, new, check],
 }
 
 app = typer.Typer(
@@ -39,13 +38,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for _panel, _modules in _COMMANDS.items():
-    for _module, _names in _modules.items():
-        for _name in _names:
-            _command = getattr(import_module(f"stridelab.cli.{_module}"), _name)
-            app.command(
-                _name.rstrip("_"), cls=Command, epilog=epilog_of(_name), rich_help_panel=_panel
-            )(_command)
+for _panel, _commands in _COMMANDS.items():
+    for _command in _commands:
+        _name = _command.__name__.rstrip("_")
+        app.command(_name, cls=Command, epilog=epilog_of(_name), rich_help_panel=_panel)(_command)
 
 
 def _show_version(wanted: bool) -> None:

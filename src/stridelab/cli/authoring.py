@@ -1,6 +1,9 @@
-"""`stridelab new` and `stridelab check`: start a game of your own, and test it."""
+"""The commands for authors: `demonstrate` and `prompts` for agents, `new` and `check` for games."""
 
+import keyword
 import re
+import sys
+from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -17,10 +20,56 @@ from stridelab.cli.common import (
     print_json,
     write_new,
 )
-from stridelab.errors import InputError
+from stridelab.errors import InputError, unknown_name
 from stridelab.text.display import printable
 
 _MARKS = {"kept": ("pass", "green"), "broken": ("FAIL", "red"), "not applicable": ("n/a ", "dim")}
+
+
+def demonstrate(
+    game: GameArgument,
+    instance: InstanceFlag = None,
+    assignments: SetFlag = None,
+    seat: Annotated[
+        str | None,
+        typer.Option(metavar="ROLE", help="Whose, if the seats have different operations."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write it to this file, and do not print it."),
+    ] = None,
+) -> None:
+    """Print a game's demonstration, to read, or to edit and pass to --demonstration."""
+    from stridelab.agents.base.toolkits import find_toolkit
+    from stridelab.core.stepper import first_view
+    from stridelab.reasoning import demonstration
+
+    sample = game_from_flags(game, instance, assignments).sample
+    if seat is not None and seat not in sample.seats:
+        raise InputError(unknown_name("seat", seat, sample.seats))
+    view = first_view(sample, seat or sample.seats[0])
+    toolkit = find_toolkit(view, "a demonstration")
+    text = demonstration.demonstrate(toolkit, type(sample), None).to_yaml()
+    if out is None:
+        print(text, end="")
+    else:
+        write_new({out: text})
+        print(f"Wrote {out}. Edit it, then run with --demonstration {out}", file=sys.stderr)
+
+
+def prompts(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+) -> None:
+    """Write the agents' prompts into a folder, to edit and pass to --prompts."""
+    from stridelab.agents.base.design import DESIGNS
+    from stridelab.agents.base.prompts import PROMPTS
+
+    DESIGNS.all()
+    write_new({folder / f"{name}.txt": f"{p.text.strip()}\n" for name, p in PROMPTS.items()})
+    print(
+        f"Wrote {len(PROMPTS)} prompts. Edit some, delete any, then run with --prompts {folder}",
+        file=sys.stderr,
+    )
 
 
 def new(
@@ -30,9 +79,6 @@ def new(
     ] = False,
 ) -> None:
     """Start a game of your own: a folder with operations and a test, or a short rules file."""
-    import keyword
-    import sys
-
     from stridelab.games import GAMES, starter_file
 
     name = name.removesuffix(".rules.py") if rules else name
@@ -66,8 +112,6 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Test a game for legal moves, repeatable play, leaks and right scores. Exits 1 if it fails."""
-    from dataclasses import asdict
-
     from rich.text import Text
 
     from stridelab.contract import check_game

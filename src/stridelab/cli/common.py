@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from stridelab.errors import InputError
-from stridelab.files.paths import typed_path
 from stridelab.files.writing import naming_failed_write
 
 if TYPE_CHECKING:
@@ -38,10 +37,6 @@ SetFlag: TypeAlias = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter of the game. Repeatable."),
 ]
-PluginFlag: TypeAlias = Annotated[
-    list[Path] | None,
-    typer.Option("--plugin", metavar="FILE.py", help="Add the games and agents in it. Repeatable."),
-]
 JsonFlag: TypeAlias = Annotated[
     bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")
 ]
@@ -52,19 +47,6 @@ def game_from_flags(name: str, instance: str | None, assignments: list[str] | No
     from stridelab.games import make_game
 
     return make_game(name, parse_assignments(assignments or []), source=instance)
-
-
-def add_plugins(paths: list[Path] | None) -> None:
-    from stridelab.agents.base.design import DESIGNS
-    from stridelab.games import GAMES
-
-    # Found before there are threads, which would race to import them.
-    for registry in (GAMES, DESIGNS):
-        registry.all()
-    for path in paths or []:
-        file = typed_path(path).resolve()
-        if not any([GAMES.add_file(file), DESIGNS.add_file(file)]):
-            raise InputError(f"{path}: defines no game and no agent")
 
 
 def console(*, stderr: bool = False) -> "Console":

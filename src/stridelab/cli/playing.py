@@ -13,14 +13,13 @@ from stridelab.cli.common import INTERRUPTED, UNFINISHED, console, print_json
 from stridelab.cli.interrupts import exiting_on_interrupt
 from stridelab.cli.narration import LivePrinter, TrialPrinter
 from stridelab.cli.person import TerminalSeat
-from stridelab.cli.tables import print_table
+from stridelab.cli.tables import print_table, print_tables
 from stridelab.errors import InputError
 from stridelab.figures.data import Estimate, Table
 from stridelab.models.local.engine import prepared
 from stridelab.models.local.weights import Weights
 from stridelab.runs.blocking import wait_for
 from stridelab.runs.executor import execute
-from stridelab.runs.planning import RunPlan
 from stridelab.runs.store import Store
 from stridelab.text.display import printable
 
@@ -58,9 +57,7 @@ def play(
         raise InputError(f"{error}\nThe run so far is stored.\n{go_on}") from None
     try:
         if store.experiment.is_suite():
-            from stridelab.cli import ranking
-
-            ranking.show([store.folder, *ranked_with], as_json=as_json)
+            show_ranking([store.folder, *ranked_with], as_json=as_json)
         elif as_json:
             print_json(Run(store.folder).to_json())
         elif outcome.finished:
@@ -72,14 +69,28 @@ def play(
         raise typer.Exit(UNFINISHED)
 
 
-def show_estimate(plan: RunPlan, *, as_json: bool) -> None:
-    from stridelab.runs.estimate import estimate
+def show_ranking(folders: Sequence[Path], *, as_json: bool, out: str | None = None) -> None:
+    from stridelab.suite.leaderboard import Leaderboard
 
-    forecast = wait_for(estimate(plan.experiment, plan.settings))
+    leaderboard = Leaderboard(folders)
+    page = leaderboard.write(out)
     if as_json:
-        print_json(forecast.model_dump(mode="json"))
+        print_json(leaderboard.to_json())
     else:
-        print_table(console(), forecast.table())
+        print_tables(console(), map(_brief, leaderboard.tables()))
+    _say(f"The results are in {page}, and beside it as .md, .csv and .tex.")
+
+
+def _brief(table: Table) -> Table:
+    """`table` with an interval for the overall score alone, so that it fits a terminal."""
+    rows = [
+        tuple(
+            round(entry.value, 2) if isinstance(entry, Estimate) and name != "score" else entry
+            for name, entry in zip(table.columns, row, strict=True)
+        )
+        for row in table.rows
+    ]
+    return table.model_copy(update={"rows": tuple(rows)})
 
 
 def _host(store: Store, as_json: bool, story: bool | None) -> Progress:

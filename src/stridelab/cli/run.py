@@ -1,11 +1,11 @@
 """`stridelab run`, `resume` and `bench`."""
 
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
-from stridelab.cli.common import InstanceFlag, JsonFlag, SetFlag
+from stridelab.cli.common import InstanceFlag, JsonFlag, SetFlag, console, print_json
 from stridelab.cli.run_flags import (
     BenchFlags,
     ResumeFlags,
@@ -14,6 +14,10 @@ from stridelab.cli.run_flags import (
     keys_given,
     with_flags,
 )
+from stridelab.errors import InputError
+
+if TYPE_CHECKING:
+    from stridelab.runs.estimate import Forecast
 
 
 @with_flags
@@ -41,13 +45,16 @@ def run(
 ) -> None:
     """Play a game or a whole experiment, and score every decision."""
     from stridelab.cli import original_flags, playing
+    from stridelab.runs.blocking import wait_for
     from stridelab.runs.opening import open_new
     from stridelab.runs.planning import plan_source
 
     original = original_flags.translate(source, flags)
     plan = plan_source(original.game, original.under(keys_given(context)))
     if flags["dry_run"]:
-        playing.show_estimate(plan, as_json=as_json)
+        from stridelab.runs.estimate import estimate
+
+        _show_estimate(wait_for(estimate(plan.experiment, plan.settings)), as_json=as_json)
         return
     with open_new(plan, command=command_line(context), parent=original.parent) as store:
         playing.play(store, plan.scheduler, as_json=as_json, story=original.verbose)
@@ -90,19 +97,32 @@ def bench(
     **flags: Unpack[BenchFlags],
 ) -> None:
     """Rank agents and models on the versioned benchmark suite."""
-    from stridelab.cli import playing, ranking
+    from stridelab.cli import playing
     from stridelab.runs.opening import open_new
     from stridelab.suite.definition import FULL, QUICK
-    from stridelab.suite.planning import plan_suite
+    from stridelab.suite.leaderboard import Leaderboard
+    from stridelab.suite.planning import estimate_suite, plan_suite
 
     if merge and not (flags["agent"] or flags["model"]):
-        ranking.show(merge, as_json=as_json, out=flags["out"])
+        playing.show_ranking(merge, as_json=as_json, out=flags["out"])
         return
-    suite, dry_run = QUICK if quick else FULL, bool(flags["dry_run"])
+    suite = QUICK if quick else FULL
     plan = plan_suite(suite, keys_given(context))
-    ranking.check_mergeable(suite, merge or [])
-    if dry_run or plan.experiment.models():
-        ranking.show_estimate(plan, only=dry_run, as_json=as_json)
-    if not dry_run:
-        with open_new(plan, command=command_line(context)) as store:
-            playing.play(store, plan.scheduler, as_json=as_json, ranked_with=merge or ())
+    if merge and (earlier := Leaderboard(merge).suite) != suite.name:
+        raise InputError(f"{merge[0]} is a run of {earlier}, so it cannot join {suite.name}")
+    if flags["dry_run"]:
+        _show_estimate(estimate_suite(plan), as_json=as_json)
+        return
+    if plan.experiment.models():
+        _show_estimate(estimate_suite(plan), stderr=True)
+    with open_new(plan, command=command_line(context)) as store:
+        playing.play(store, plan.scheduler, as_json=as_json, ranked_with=merge or ())
+
+
+def _show_estimate(forecast: "Forecast", *, as_json: bool = False, stderr: bool = False) -> None:
+    from stridelab.cli.tables import print_table
+
+    if as_json:
+        print_json(forecast.model_dump(mode="json"))
+    else:
+        print_table(console(stderr=stderr), forecast.table())

@@ -16,7 +16,7 @@ CommandT = TypeVar("CommandT", bound=Callable[..., None])
 def with_flags(command: CommandT) -> CommandT:
     """Show Typer each key of the command's `**flags: Unpack[...]` as a parameter of its own."""
     *own, flags = signature(command).parameters.values()
-    hints = get_type_hints(*get_args(flags.annotation), include_extras=True)
+    hints = get_type_hints(get_args(flags.annotation)[0], include_extras=True)
     unpacked = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint)
         for name, hint in hints.items()
@@ -46,7 +46,8 @@ class Entrants(TypedDict):
         list[str] | None,
         _who(
             "M",
-            "PROVIDER:NAME, such as openai:gpt-4o; by default a small local one. Repeatable.",
+            "PROVIDER:NAME, such as openai:gpt-4o; by default a small local one. "
+            "Repeat to compare.",
         ),
     ]
     base_url: Annotated[str | None, _who("URL", "The server of a compatible:NAME model.")]

@@ -1,0 +1,161 @@
+"""`stridelab serve` and `stridelab mcp`."""
+
+import re
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+from stridelab.errors import InputError, needs_extra
+from stridelab.files.paths import typed_path
+from stridelab.text.display import printable
+
+_EVERY_ADDRESS = ("0.0.0.0", "::", "")
+if TYPE_CHECKING:
+    from stridelab.mcp.server import Server
+
+USUAL_HOST, MCP_PORT = "127.0.0.1", 8766
+
+PluginFlag: TypeAlias = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Add the games and agents in it. Repeatable."),
+]
+
+
+def serve(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Where runs are found, and new ones are kept.")
+    ] = Path("runs"),
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="By default 8765, or any that is free.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines take seats.")
+    ] = USUAL_HOST,
+    public_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The address in seat links, such as that of a proxy."),
+    ] = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="Offer only these. By default: the built-in one, and what your keys allow.",
+        ),
+    ] = None,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The server of the compatible: models.")
+    ] = None,
+    plugins: PluginFlag = None,
+) -> None:
+    """Open the web app: play against agents, watch them think, explore runs."""
+    import secrets
+    import socket
+
+    from stridelab.web.allowed_models import AllowedModels
+    from stridelab.web.guard import Access, is_loopback
+    from stridelab.web.server import Server, listen
+    from stridelab.web.site import Site
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    _add_plugins(plugins)
+    allowed = AllowedModels.of(models or [], base_url)
+    access = Access(secrets.token_urlsafe(24), is_loopback(host), _origin(public_url))
+    site = Site(folder, access, allowed)
+    with listen(host, port) as listener:
+        name = _in_url(socket.gethostname() if host in _EVERY_ADDRESS else host)
+        print(f"Serving the runs in {printable(str(folder))}. Ctrl-C stops. Your private link:\n")
+        print(f"  http://{name}:{listener.getsockname()[1]}/?token={access.token}\n", flush=True)
+        if not access.loopback:
+            print("Other machines can connect, and the traffic is not encrypted.", flush=True)
+        Server(site).run([listener])
+
+
+def _origin(url: str | None) -> str | None:
+    if url is not None and not re.fullmatch(r"https?://[\w.:\[\]-]+/?", url):
+        raise InputError("--public-url should have the form https://lab.example.org, with no path")
+    return url and url.rstrip("/").lower()
+
+
+def mcp(
+    plugins: PluginFlag = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Let the assistant use the games and instances in DIR."),
+    ] = None,
+    http: Annotated[
+        bool,
+        typer.Option("--http", help="Serve Streamable HTTP, not standard input and output."),
+    ] = False,
+    host: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help=f"With --http: where to listen ({USUAL_HOST})."),
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"With --http: {MCP_PORT}, or 0 for any free one."),
+    ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--allow-host",
+            metavar="NAME",
+            help="With --http: another name by which clients reach it, such as a proxy's.",
+        ),
+    ] = None,
+) -> None:
+    """Offer the solvers and games to an AI assistant, as a Model Context Protocol server."""
+    with needs_extra("mcp"):
+        from stridelab.mcp.server import Server
+
+    if not http and (host, port, names) != (None, None, None):
+        raise InputError("--host, --port and --allow-host need --http")
+    if folder is not None and not typed_path(folder).is_dir():
+        raise InputError(f"{folder}: no such folder")
+    # Standard output is the protocol's. Once it is serving, the SDK diverts stray prints itself.
+    with redirect_stdout(sys.stderr):
+        _add_plugins(plugins)
+        server = Server(folder and typed_path(folder).resolve())
+    if http:
+        _serve_http(server, host or USUAL_HOST, MCP_PORT if port is None else port, names or [])
+    else:
+        server.run("stdio")
+
+
+def _serve_http(server: "Server", host: str, port: int, names: list[str]) -> None:
+    import uvicorn
+
+    from stridelab.mcp.http import PATH, http_app
+    from stridelab.web.guard import is_loopback
+    from stridelab.web.server import CLOSING_SECONDS, listen
+
+    name = _in_url(host)
+    app = http_app(server, [name, *names])
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=CLOSING_SECONDS)
+    with listen(host, port) as listener:
+        address = f"http://{name}:{listener.getsockname()[1]}{PATH}"
+        print(f"Serving MCP at {address}. Ctrl-C stops.", flush=True)
+        if not is_loopback(host):
+            print("Other machines can connect, with no password and no encryption.", flush=True)
+        uvicorn.Server(config).run([listener])
+
+
+def _add_plugins(paths: list[Path] | None) -> None:
+    from stridelab.agents.base.design import DESIGNS
+    from stridelab.games import GAMES
+
+    # Found before there are threads, which would race to import them.
+    for registry in (GAMES, DESIGNS):
+        registry.all()
+    for path in paths or []:
+        file = typed_path(path).resolve()
+        if not any([GAMES.add_file(file), DESIGNS.add_file(file)]):
+            raise InputError(f"{path}: defines no game and no agent")
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
