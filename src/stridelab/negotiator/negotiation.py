@@ -13,14 +13,9 @@ from stridelab.core.view import View
 from stridelab.distributions import Distribution, Money
 from stridelab.errors import InputError, located
 from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
-from stridelab.games.bargaining.general.rules import (
-    MAX_ROUNDS,
-    Fraction,
-    Gain,
-    GeneralBargaining,
-    Rounds,
-)
 from stridelab.games.bargaining.history import QUIT, Entry, History, agreed, offers_in, response_in
+from stridelab.games.bargaining.negotiation.rules import Gain, PriceNegotiation
+from stridelab.games.bargaining.rules import MAX_ROUNDS, Fraction, Rounds
 from stridelab.games.bargaining.terms import VALUATION, Side, opposite
 from stridelab.values import Frozen, explain, validated
 
@@ -48,7 +43,7 @@ class _Setting(Frozen):
     breakdown: Fraction
     tick: Gain | None
 
-    def game(self, opener: Side) -> GeneralBargaining:
+    def game(self, opener: Side) -> PriceNegotiation:
         own, other = self.side, opposite(self.side)
         theirs = f"{other}_{VALUATION[other]}"
         if isinstance(self.their_limit, Distribution):
@@ -63,8 +58,8 @@ class _Setting(Frozen):
             **self.model_dump(include={"rounds", "breakdown", "tick"}),
         }
         fixed = {"first_proposer": opener, "messages": True, "stop_after": MAX_ROUNDS}
-        instance = Game(GeneralBargaining, parameters | fixed).sample
-        assert isinstance(instance, GeneralBargaining)
+        instance = Game(PriceNegotiation, parameters | fixed).sample
+        assert isinstance(instance, PriceNegotiation)
         return instance
 
 

@@ -51,6 +51,8 @@ def test_repeating_every_step_changes_nothing(name, history, parameters):
     [
         ("bargaining", [0.1, 0.9], {"rounds": 5}),
         ("bargaining", [0.1, "reject"], {"rounds": 5, "first_proposer": "seller"}),
+        ("bargaining", [0.1, 0.9], {"rounds": 5, "tick": 0.05}),
+        ("bargaining", [0.1, "reject"], {"rounds": 5, "tick": 0.05}),
         ("bargaining-multi", [[0, 0, 0], "reject"], {"rounds": 5}),
         ("bargaining-multi", [[1, 1, 0.9]], {}),
         ("bargaining-private", [0.3, "reject"], {}),

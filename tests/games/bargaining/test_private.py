@@ -133,7 +133,7 @@ def test_only_the_informed_side_needs_its_valuation(known, offerer, hidden):
     [
         ({"value_low": 6000}, r"value_high \(1\) must exceed value_low \(6000\)"),
         ({"cost_low": 5, "cost_high": 5}, "cost_high"),
-        ({"seller_cost": 2}, r"seller_cost \(2\) must be below value_high \(1\)"),
+        ({"seller_cost": 2}, r"value_high \(1\) must exceed seller_cost \(2\)"),
         ({"cost_low": 5, "cost_high": 9, "buyer_value": 4}, r"\(4\) must exceed cost_low"),
         ({"buyer_value": 8000}, r"buyer_value \(8000\) must lie between"),
         ({"cost_high": 9, "value_high": 9}, "only one side"),

@@ -150,7 +150,7 @@ def test_a_fine_tick_comes_close_to_the_closed_form(low):
         ("bargaining-private", {"seller_cost": -1e50}, r": seller_cost \(-1e\+50\) is too far"),
         ("bargaining-private", {"value_low": -1e308}, ": value_low: .* is too large"),
         ("bargaining-private", {"value_high": 1e-320}, "value_high give prices"),
-        ("bargaining-private", {"cost_high": 1, "buyer_value": 1e-320}, "buyer_value and cost_low"),
+        ("bargaining-private", {"cost_high": 1, "buyer_value": 1e-320}, "cost_low and buyer_value"),
         ("negotiation", {"buyer_value": 1e-320}, "buyer_value give prices"),
         ("negotiation", {"seller_round_cost": 1e308}, ": seller_round_cost: .* is too large"),
     ],

@@ -15,14 +15,15 @@ import numpy as np
 
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
-from stridelab.core.decision import TOLERANCE, Decision
+from stridelab.core.decision import Decision
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError, needs_extra, unknown_name
+from stridelab.games.bargaining.alternating.solver import TurnTerms
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.outcome_grid import OutcomeGrid
 from stridelab.games.bargaining.tactics import PATIENCE
-from stridelab.games.bargaining.turns import TurnView
+from stridelab.games.bargaining.view import BargainerView
 
 
 class NegmasOptions(Options):
@@ -43,14 +44,14 @@ class NegmasNegotiator(Design):
 
     @classmethod
     def check(cls, options: NegmasOptions, view: View) -> None:
-        if not isinstance(view, TurnView):
+        if not (isinstance(view, BargainerView) and isinstance(view.terms, TurnTerms)):
             raise InputError(f"negmas bargains by alternating offers, and cannot play {view.game}")
         OutcomeGrid(view)
         if options.negotiator not in _negotiators():
             raise InputError(unknown_name("negotiator", options.negotiator, _negotiators()))
 
     async def decide(self, view: View) -> Decision:
-        assert isinstance(view, TurnView)
+        assert isinstance(view, BargainerView)
         name, rng = self.options.negotiator, self.context.chance.stream(self.name, view.step)
         try:
             with _global_generators_seeded(int(rng.integers(2**32))):
@@ -61,7 +62,7 @@ class NegmasNegotiator(Design):
 
 
 class _Session:
-    def __init__(self, name: str, view: TurnView) -> None:
+    def __init__(self, name: str, view: BargainerView) -> None:
         import negmas
 
         self._grid = grid = OutcomeGrid(view)
@@ -85,7 +86,7 @@ class _Session:
             self._step(self._stand_in, negmas.ResponseType.NO_RESPONSE, None)
         self._moves_fed, self._last_asked = 0, -1
 
-    def move(self, view: TurnView) -> Action:
+    def move(self, view: BargainerView) -> Action:
         self._catch_up(view)
         self._last_asked = view.step
         terms, number, state = view.terms, view.round, self._mechanism.state
@@ -94,7 +95,7 @@ class _Session:
             if response == "END_NEGOTIATION" and terms.may_quit:
                 return QUIT
             # The grid ends at the seat's limit, so an offer beyond it looks better than it is.
-            least = view.least_gain(number) - TOLERANCE * terms.stake(view.seat, number)
+            least = view.least_gain(number) - terms.slack(view.seat, number)
             is_gainful = view.may_accept(view.offer) and view.gain(view.offer) >= least
             return "accept" if response == "ACCEPT_OFFER" and is_gainful else "reject"
         outcome = self._negotiator.propose(state)
@@ -102,7 +103,7 @@ class _Session:
             return QUIT if terms.may_quit else self._grid.offer(view, None)
         return self._grid.offer(view, getattr(outcome, "outcome", outcome))
 
-    def _catch_up(self, view: TurnView) -> None:
+    def _catch_up(self, view: BargainerView) -> None:
         """Feed in the new offers. A negotiator seated mid-game is also asked at its past turns."""
         from negmas import ResponseType
 

@@ -12,7 +12,7 @@ from stridelab.games.bargaining.tactics import (
     Tactic,
     TimeDependentTactic,
 )
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.view import BargainerView
 
 
 class ScriptedBargainer(Design):
@@ -23,11 +23,11 @@ class ScriptedBargainer(Design):
 
     @classmethod
     def check(cls, options: Options, view: View) -> None:
-        if not isinstance(view, NegotiationView):
+        if not isinstance(view, BargainerView):
             raise InputError(f"{cls.name} bargains, and cannot play {view.game}")
 
     async def decide(self, view: View) -> Decision:
-        assert isinstance(view, NegotiationView) and isinstance(self.options, Tactic)
+        assert isinstance(view, BargainerView) and isinstance(self.options, Tactic)
         shock = self.context.chance.stream("tactic", view.seat, view.step).standard_normal()
         return Decision(action=self.options.move(view, shock), source="program")
 

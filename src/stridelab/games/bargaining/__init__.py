@@ -1,12 +1,12 @@
 """Two parties agree on terms while delay costs them both."""
 
 from stridelab.core.presentation import Family
-from stridelab.games.bargaining.alternating.rules import Bargaining
-from stridelab.games.bargaining.general.rules import GeneralBargaining
 from stridelab.games.bargaining.multi.rules import MultiIssueBargaining
+from stridelab.games.bargaining.negotiation.preset import Bargaining
+from stridelab.games.bargaining.negotiation.rules import PriceNegotiation
 from stridelab.games.bargaining.private.rules import PrivateBargaining
 
-__all__ = ["Bargaining", "GeneralBargaining", "MultiIssueBargaining", "PrivateBargaining"]
+__all__ = ["Bargaining", "MultiIssueBargaining", "PriceNegotiation", "PrivateBargaining"]
 
 FAMILY = Family(
     "bargaining",

@@ -1,5 +1,8 @@
-"""The moves of a negotiation, and how a caller's own record of one is read."""
+"""The moves of a negotiation, the words that go with them, and a caller's own record of both."""
 
+import json
+import math
+import re
 from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
@@ -8,6 +11,7 @@ from pydantic import AliasChoices, Field
 
 from stridelab.core.decision import Move
 from stridelab.errors import InputError, shorten
+from stridelab.text.display import printable
 from stridelab.text.numerals import readings
 from stridelab.values import Frozen, validated
 
@@ -16,7 +20,9 @@ History: TypeAlias = tuple[Move, ...]
 
 QUIT = "quit"
 BREAKDOWN = "breakdown"
+MAX_MESSAGE_LENGTH = 500
 
+_FIGURE = re.compile(r"[0-9]+(?:[.,'][0-9]+)*%?")
 _RESPONSES = {
     **dict.fromkeys(("accept", "accepts", "accepted", "yes"), "accept"),
     **dict.fromkeys(("reject", "rejects", "rejected", "decline", "declined", "no"), "reject"),
@@ -49,6 +55,23 @@ def abandoned(history: History) -> bool:
 def last_round(history: History) -> int:
     """The round in which a finished negotiation ended."""
     return (len(history) + (history[-1].action == QUIT)) // 2
+
+
+def deliverable(message: str | None, secret: float | None) -> str | None:
+    """`message` on one line of bounded length, without any figure that states `secret`."""
+
+    def censored(figure: re.Match[str]) -> str:
+        stated = readings(figure[0]).values()
+        told = secret is not None and any(math.isclose(abs(secret), number) for number in stated)
+        return "[withheld]" if told else figure[0]
+
+    line = " ".join((message or "")[: 10 * MAX_MESSAGE_LENGTH].split())
+    return shorten(printable(_FIGURE.sub(censored, line)), MAX_MESSAGE_LENGTH) or None
+
+
+def quoted(message: str) -> str:
+    """`message` in quotes that it cannot close, so that it never passes for the rules."""
+    return json.dumps(deliverable(message, None) or "", ensure_ascii=False)
 
 
 class Entry(Frozen):

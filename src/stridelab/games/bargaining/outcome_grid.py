@@ -10,7 +10,7 @@ from stridelab.errors import InputError
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.multi.terms import PackageTerms
 from stridelab.games.bargaining.terms import opposite
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.view import BargainerView
 
 MAX_OUTCOMES = 5000
 MAX_STEPS = 200
@@ -22,7 +22,7 @@ class OutcomeGrid:
     A price is one issue, whose worst level is the seat's limit.
     """
 
-    def __init__(self, view: NegotiationView) -> None:
+    def __init__(self, view: BargainerView) -> None:
         terms, seat = view.terms, view.seat
         self._best, self._worst = (np.ravel(terms.ideal(s)) for s in (seat, opposite(seat)))
         weights, self.least_utility = np.ones(1), 0.0
@@ -48,7 +48,7 @@ class OutcomeGrid:
         shares = (np.ravel(offer) - self._worst) / np.where(ranges, ranges, np.inf)
         return tuple((shares.clip(0, 1) * self.steps).round().astype(int).tolist())
 
-    def offer(self, view: NegotiationView, outcome: tuple[int, ...] | None) -> Action:
+    def offer(self, view: BargainerView, outcome: tuple[int, ...] | None) -> Action:
         """The legal offer for an outcome, rounded in the seat's favour. None is the best one."""
         terms, seat = view.terms, view.seat
         shares = np.ones(len(self.weights)) if outcome is None else np.divide(outcome, self.steps)

@@ -1,7 +1,16 @@
-"""The protocol that all the bargaining games share: an offer, a response, and so on."""
+"""What all the bargaining games share: rounds of an offer and a response, and their scoring.
 
+Each decision is scored against an equilibrium. A walk-away limit is its owner's secret, so the
+other side is taken to play the equilibrium of the game without it. The owner is scored on the best
+that its limit allows against that.
+"""
+
+import math
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias
 
@@ -27,6 +36,7 @@ from stridelab.games.bargaining.history import (
     History,
     abandoned,
     agreed,
+    deliverable,
     last_round,
     moves_in,
     number_in,
@@ -35,19 +45,35 @@ from stridelab.games.bargaining.history import (
     response_in,
     round_of,
 )
-from stridelab.games.bargaining.messages import deliverable
-from stridelab.games.bargaining.terms import SIDES, Terms, opposite
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.terms import SIDES, VALUATION, Terms, gain_at, opposite
+from stridelab.games.bargaining.view import BargainerView, ValuationView
 
 PAPER_SLACK = 0.01
 """The STRIDE paper's tolerance, as a share of the range."""
+MAX_ROUNDS = 1000
 
-Discount: TypeAlias = Annotated[float, Field(ge=0, le=1), Drawn("0.5 to 0.99")]
+Rounds: TypeAlias = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
+Fraction: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Discount: TypeAlias = Annotated[Fraction, Drawn("0.5 to 0.99")]
 
 
 def draw_discounts(chance: Chance, size: int) -> list[float]:
     discounts: list[float] = chance.stream("discounts").uniform(0.5, 0.99, size).round(2).tolist()
     return discounts
+
+
+def round_drawn(amount: float, low: float, high: float) -> float:
+    """A valuation drawn between `low` and `high`, as a figure short enough for a prompt."""
+    return min(max(round(amount, 4 - math.floor(math.log10(high - low))), low), high)
+
+
+@cache
+def _with_ticks(toolkit: Toolkit, ticks: tuple[float, ...]) -> Toolkit:
+    examples = tuple(
+        replace(example, parameters={**example.parameters, "tick": tick})
+        for example, tick in zip(toolkit.examples, ticks, strict=True)
+    )
+    return replace(toolkit, examples=examples)
 
 
 class Agreement(Solution):
@@ -61,10 +87,15 @@ class Agreement(Solution):
 
 
 class BargainingRules(Rules[History]):
-    """Rounds of one offer and one response, until a deal or the deadline."""
+    """Rounds of one offer and one response, until a deal or the deadline.
 
-    view_types: ClassVar[tuple[type[NegotiationView]]]
+    An offer is a price, unless a game overrides `gain`, `greatest_surplus` and `read_offer`.
+    """
+
+    view_types: ClassVar[tuple[type[BargainerView]]]
     beliefs = BargainingBeliefs
+    example_ticks: ClassVar[tuple[float, ...]] = (0.25, 5)
+    """An instance with a tick is taught by the toolkit's examples with these ticks."""
 
     if TYPE_CHECKING:
         # Each game declares these itself, so that they follow its main parameters in listings.
@@ -79,20 +110,48 @@ class BargainingRules(Rules[History]):
     @property
     @abstractmethod
     def path(self) -> Sequence[Any]:
-        """The equilibrium offer of each round, if those before it were rejected."""
-
-    @property
-    @abstractmethod
-    def greatest_surplus(self) -> float:
-        """The most that the two sides can gain together."""
+        """Each round's equilibrium offer. With no deadline, these offers repeat for ever."""
 
     @abstractmethod
+    def best_offer(self, state: History) -> Action:
+        """The proposer's best offer, or `QUIT` if no deal can pay both sides."""
+
+    @abstractmethod
+    def offer_value(self, state: History, offer: Any) -> float:
+        """What the proposer can expect from `offer`, in the money of this round."""
+
+    @abstractmethod
+    def waiting_value(self, state: History) -> float:
+        """What the responder can expect from rejecting, in the money of this round."""
+
+    @classmethod
+    def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
+        buyer, seller = draw_discounts(chance, 2)
+        return {"rounds": 3, "buyer_discount": buyer, "seller_discount": seller}
+
+    @classmethod
+    def toolkit_for(cls, view: View) -> Toolkit | None:
+        toolkit = super().toolkit_for(view)
+        if toolkit and isinstance(view, BargainerView) and view.terms.tick is not None:
+            return _with_ticks(toolkit, cls.example_ticks)
+        return toolkit
+
+    def valuation(self, side: str) -> float:
+        """The buyer's value or the seller's cost."""
+        return float(getattr(self, f"{side}_{VALUATION[side]}"))
+
+    def valuation_is_private(self, side: str) -> bool:
+        return False
+
     def gain(self, side: str, offer: Any, round_number: int) -> float:
         """What a deal gives `side`, in the money of its round."""
+        return gain_at(side, float(offer), self.valuation(side))
 
-    def private_facts(self, seat: str) -> dict[str, Any]:
-        """The fields of the view that only `seat` gets."""
-        return {"walk_away": self.walk_away(seat)}
+    @property
+    def greatest_surplus(self) -> float:
+        """The most that the two sides can gain together."""
+        from_a_deal = self.valuation("buyer") - self.valuation("seller")
+        return max(from_a_deal, sum(map(self.terms.outside_option, SIDES)))
 
     def read_offer(self, value: object) -> Action:
         """An offer from a caller's record. People make offers outside the range, so it may be."""
@@ -126,7 +185,11 @@ class BargainingRules(Rules[History]):
 
     def hidden_from(self, seat: str) -> frozenset[str]:
         other = opposite(seat)
-        return frozenset(() if self.walk_away(other) is None else (f"{other}_walk_away",))
+        is_secret = {
+            f"{other}_walk_away": self.walk_away(other) is not None,
+            f"{other}_{VALUATION[other]}": self.valuation_is_private(other),
+        }
+        return frozenset(name for name, secret in is_secret.items() if secret)
 
     def start(self, chance: Chance) -> History:
         return ()
@@ -137,7 +200,7 @@ class BargainingRules(Rules[History]):
         proposer = self.terms.proposer(round_of(state))
         return (opposite(proposer) if len(state) % 2 else proposer,)
 
-    def view(self, state: History, seat: str) -> NegotiationView:
+    def view(self, state: History, seat: str) -> BargainerView:
         terms, offer, movers = self.terms, offer_on_table(state), self.movers(state)
         number = round_of(state) if movers else last_round(state)
         space: Space
@@ -147,7 +210,9 @@ class BargainingRules(Rules[History]):
             kind, space = "offer", terms.offer_space(seat, number, self.walk_away(seat))
         else:
             kind, space = "response", OneOf(options=self._responses(state, seat))
-        return self.view_types[0](
+        (view_type,) = self.view_types
+        own = {"valuation": self.valuation(seat)} if issubclass(view_type, ValuationView) else {}
+        return view_type(
             game=self.name,
             seat=seat,
             kind=kind,
@@ -158,7 +223,8 @@ class BargainingRules(Rules[History]):
             round=number,
             offer=offer,
             history=state,
-            **self.private_facts(seat),
+            walk_away=self.walk_away(seat),
+            **own,
         )
 
     def scene(self, states: Sequence[History], seat: str, audience: Audience) -> Scene:
@@ -214,22 +280,56 @@ class BargainingRules(Rules[History]):
         move = Move(action=action, message=entry.message)
         return self._after(state, movers[0], move)
 
+    def score(self, state: History, seat: str, action: Action | None) -> Score:
+        terms, number, offer = self.terms, round_of(state), offer_on_table(state)
+        stake, span = terms.stake(seat, number), terms.span(seat, number)
+        slack, discount = TOLERANCE * stake, terms.discount(seat) ** (number - 1)
+        moves: Sequence[Action]
+        if offer is None:
+            moves = (self.best_offer(state), QUIT) if terms.may_quit else (self.best_offer(state),)
+        else:
+            moves = self._responses(state, seat)
+        values: dict[object, float] = {move: self._value(state, seat, move) for move in moves}
+        most = max(values.values())
+        # Of equally good moves the first is taken, so a side that is indifferent agrees.
+        best = next(move for move in moves if values[move] >= most - slack)
+        both_offers = offer is None and QUIT not in (action, best)
+        distance = terms.distance(action, best) if both_offers else math.inf
+        if distance * span <= slack:
+            action = best
+        loss = most - (values[action] if action in values else self._value(state, seat, action))
+        close = loss <= slack or distance <= PAPER_SLACK + TOLERANCE
+        if action == "accept" and not terms.may_quit:
+            # The paper has this rule for its own games, in which no side can quit.
+            close = close or loss * discount <= PAPER_SLACK * span
+        return Score.from_loss(loss, stake=stake, best=best, discount=discount, paper_optimal=close)
+
+    def _value(self, state: History, seat: str, move: Action | None) -> float:
+        """What `seat` can expect from `move`, in the money of this round."""
+        if move == QUIT:
+            return self.terms.outside_option(seat)
+        if move == "accept":
+            return self.gain(seat, offer_on_table(state), round_of(state))
+        return self.waiting_value(state) if move == "reject" else self.offer_value(state, move)
+
     def measure_bounds(self) -> Mapping[str, Bounds]:
         return {"delay": (0, self.terms.rounds - 1), "efficiency": (0, 1), "surplus_share": (0, 1)}
 
     def result(self, state: History) -> Result:
         terms, number, offers = self.terms, last_round(state), offers_in(state)
-        payoffs = {side: terms.payoff(side, terms.outside_option(side), number) for side in SIDES}
+        gains: dict[str, float] = {side: terms.outside_option(side) for side in SIDES}
         shares: dict[str, float | None] = dict.fromkeys(SIDES)
         if agreed(state):
             joint_gain = sum(self.gain(side, offers[-1], 1) for side in SIDES)
             for side in SIDES:
-                payoffs[side] = terms.payoff(side, self.gain(side, offers[-1], number), number)
+                gains[side] = self.gain(side, offers[-1], number)
                 if joint_gain > 0:
                     shares[side] = self.gain(side, offers[-1], 1) / joint_gain
+        payoffs = {side: terms.payoff(side, gain, number) for side, gain in gains.items()}
         possible = self.greatest_surplus
+        path = islice(cycle(self.path), min(terms.rounds, ROUNDS_CHARTED))
         return Result(
-            payoffs={side: payoffs[side] for side in SIDES},
+            payoffs=payoffs,
             measures={
                 "agreement": agreed(state),
                 "delay": number - 1 if agreed(state) else None,
@@ -238,56 +338,10 @@ class BargainingRules(Rules[History]):
             seat_measures={side: {"surplus_share": share} for side, share in shares.items()},
             details={
                 "offers": [terms.position(offer) for offer in offers[:ROUNDS_CHARTED]],
-                "equilibrium": [terms.position(offer) for offer in self.path[:ROUNDS_CHARTED]],
+                "equilibrium": [terms.position(offer) for offer in path],
             },
         )
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         return offers_against_equilibrium(trials)
-
-
-class ScoredBargaining(BargainingRules):
-    """A game in which every decision is scored against an equilibrium.
-
-    A walk-away limit is its owner's secret, so the other side is taken to play the equilibrium
-    of the game without it. The owner is scored on the best that its limit allows against that.
-    """
-
-    grid_toolkit: ClassVar[Toolkit]
-    """The toolkit for instances with a tick."""
-
-    @classmethod
-    def toolkit_for(cls, view: View) -> Toolkit | None:
-        on_grid = isinstance(view, NegotiationView) and view.terms.tick is not None
-        return cls.grid_toolkit if on_grid else super().toolkit_for(view)
-
-    @abstractmethod
-    def best_offer(self, state: History) -> Action: ...
-
-    @abstractmethod
-    def offer_value(self, state: History, offer: Any) -> float:
-        """What the proposer can expect from `offer`, in the money of this round."""
-
-    @abstractmethod
-    def waiting_value(self, state: History) -> float:
-        """What the responder can expect from rejecting, in the money of this round."""
-
-    def score(self, state: History, seat: str, action: Action | None) -> Score:
-        terms, number, offer = self.terms, round_of(state), offer_on_table(state)
-        discount = terms.discount(seat) ** (number - 1)
-        stake, span = terms.stake(seat, number), terms.span(seat, number)
-        if offer is None:
-            best = self.best_offer(state)
-            distance = terms.distance(action, best)
-            same = distance * span <= TOLERANCE * stake
-            loss = 0.0 if same else self.offer_value(state, best) - self.offer_value(state, action)
-            close = distance <= PAPER_SLACK + TOLERANCE
-        else:
-            edge = self.gain(seat, offer, number) - self.waiting_value(state)
-            worth_it = edge >= -TOLERANCE * stake and "accept" in self._responses(state, seat)
-            best = "accept" if worth_it else "reject"
-            loss = 0.0 if action == best else (-edge if action == "accept" else edge)
-            close = action == "accept" and loss * discount <= PAPER_SLACK * span
-        close = close or loss <= TOLERANCE * stake
-        return Score.from_loss(loss, stake=stake, best=best, discount=discount, paper_optimal=close)

@@ -16,7 +16,7 @@ from stridelab.core.spaces import Action
 from stridelab.distributions import Floats
 from stridelab.games.bargaining.history import QUIT, offers_in
 from stridelab.games.bargaining.terms import opposite
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.view import BargainerView
 from stridelab.values import Frozen
 
 Claims: TypeAlias = float | Floats
@@ -64,7 +64,7 @@ class Tactic(Frozen):
         noise = shock * self.noise * (position.limit - position.opening)
         return np.asarray(np.minimum(self.level(position) + noise, position.limit))
 
-    def first_position(self, view: NegotiationView) -> Position:
+    def first_position(self, view: BargainerView) -> Position:
         terms, number, ideal = view.terms, view.round, view.terms.ideal(view.seat)
         start = terms.claim(opposite(view.seat), ideal, number)
         room = (view.gain(ideal) - view.least_gain(number)) / terms.span(view.seat, number)
@@ -72,11 +72,11 @@ class Tactic(Frozen):
         opening = limit - self.opening * max(limit - start, 0)
         return Position(opening, limit, time=0.0, own_last=opening)
 
-    def time_in(self, view: NegotiationView, round_number: int) -> float:
+    def time_in(self, view: BargainerView, round_number: int) -> float:
         deadline = self.patience or (view.terms.rounds if view.terms.has_deadline else PATIENCE)
         return min((round_number - 1) / (deadline - 1), 1.0) if deadline > 1 else 1.0
 
-    def move(self, view: NegotiationView, shock: float) -> Action:
+    def move(self, view: BargainerView, shock: float) -> Action:
         """Its move, where `shock` is a draw from the standard normal distribution."""
         terms, other, number = view.terms, opposite(view.seat), view.round
         position = self._position_at(view)
@@ -95,7 +95,7 @@ class Tactic(Frozen):
         good = terms.claim(other, view.offer, number) <= threshold + TOLERANCE
         return "accept" if good and view.may_accept(view.offer) else "reject"
 
-    def _position_at(self, view: NegotiationView) -> Position:
+    def _position_at(self, view: BargainerView) -> Position:
         position, other = self.first_position(view), opposite(view.seat)
         lowest: float | None = None
         for number, offer in enumerate(offers_in(view.history), start=1):

@@ -1,13 +1,15 @@
 """What both sides of a negotiation know, and what follows from that alone."""
 
 from abc import abstractmethod
-from typing import Generic, Literal, TypeAlias, TypeVar
+from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from stridelab.core.decision import TOLERANCE
 from stridelab.core.multiples import check_step, round_down, round_up
 from stridelab.core.spaces import ROUNDING, Amount, Space
+from stridelab.distributions import Floats
+from stridelab.games.bargaining.history import QUIT
 from stridelab.values import Frozen
 
 Side: TypeAlias = Literal["buyer", "seller"]
@@ -15,7 +17,7 @@ SIDES: tuple[Side, Side] = ("buyer", "seller")
 VALUATION = {"buyer": "value", "seller": "cost"}
 """What each side's valuation is called."""
 OfferT = TypeVar("OfferT", float, tuple[float, ...])
-AmountT = TypeVar("AmountT", float, NDArray[np.float64])
+AmountT = TypeVar("AmountT", float, Floats)
 
 MAX_STAKE_RATIO = 1e5
 """Keeps the tolerance a small part of a tick, or of a range that is narrow beside its prices."""
@@ -39,6 +41,10 @@ class Terms(Frozen, Generic[OfferT]):
     the worst for it, and the other side's gain falls evenly in between.
     """
 
+    offer_noun: ClassVar[str]
+    """What prompts and operations call an offer."""
+    may_quit: ClassVar[bool] = False
+
     rounds: int
     tick: float | None = None
     """The smallest step of a price or share; None if they are continuous."""
@@ -57,9 +63,8 @@ class Terms(Frozen, Generic[OfferT]):
     def has_deadline(self) -> bool:
         return True
 
-    @property
-    def may_quit(self) -> bool:
-        return False
+    def is_last(self, round_number: int) -> bool:
+        return self.has_deadline and round_number >= self.rounds
 
     @property
     def breakdown_risk(self) -> float:
@@ -74,6 +79,16 @@ class Terms(Frozen, Generic[OfferT]):
         """What `side` pays for going on to another round."""
         return 0.0
 
+    def value_of_waiting(self, side: str, next_gain: float) -> float:
+        """What a rejection is worth to `side`, if the next round would bring it `next_gain`."""
+        risk = self.breakdown_risk
+        carrying_on = self.discount(side) * next_gain - self.round_cost(side)
+        return risk * self.outside_option(side) + (1 - risk) * carrying_on
+
+    @abstractmethod
+    def utility(self, side: str, offer: OfferT, round_number: int) -> float:
+        """What a deal gives `side` in that round's money; with a private valuation, the most."""
+
     def payoff(self, side: str, gain: float, round_number: int) -> float:
         """`gain` in that round as a payoff: discounted, less the costs of the rounds before."""
         factor = self.discount(side)
@@ -83,6 +98,10 @@ class Terms(Frozen, Generic[OfferT]):
     @abstractmethod
     def stake(self, side: str, round_number: int) -> float:
         """The size against which a loss is judged to be rounding error."""
+
+    def slack(self, side: str, round_number: int) -> float:
+        """How far an offer may fall short of what `side` is owed, and still be accepted."""
+        return TOLERANCE * self.stake(side, round_number)
 
     @abstractmethod
     def span(self, side: str, round_number: int) -> float:
@@ -124,19 +143,19 @@ class Terms(Frozen, Generic[OfferT]):
         """About how much one tick changes a claim."""
         return self.tick or 0.0
 
-    def limit_claims(self, side: str, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+    def limit_claims(self, side: str, ranks: Floats) -> Floats:
         """The most that `side` can claim from a counterpart with these quantiles of valuation."""
         return np.ones_like(ranks)
 
     @abstractmethod
-    def equilibrium_claims(
-        self, side: str, round_number: int, ranks: NDArray[np.float64]
-    ) -> NDArray[np.float64] | None:
+    def equilibrium_claims(self, side: str, round_number: int, ranks: Floats) -> Floats | None:
         """What such counterparts offer or accept in equilibrium, as claims of `side`, if known."""
 
 
 class PriceTerms(Terms[float]):
     """Terms whose offers are prices."""
+
+    offer_noun = "price"
 
     buyer_discount: float
     seller_discount: float
@@ -155,15 +174,20 @@ class PriceTerms(Terms[float]):
 
     @property
     def magnitude(self) -> float:
-        return max(abs(self.extreme(side)) for side in SIDES)
+        return max(abs(self.extreme("buyer")), abs(self.extreme("seller")))
 
-    def check_range(self, *sources: str) -> None:
-        """Raise a `ValueError` unless the prices, which `sources` set, can be told apart."""
+    def check_range(self, lowest: str, highest: str) -> None:
+        """Raise a `ValueError` if the prices between these two parameters are no usable range."""
         low, high = map(self.extreme, SIDES)
+        if high <= low:
+            raise ValueError(
+                f"{highest} ({high:.10g}) must exceed {lowest} ({low:.10g}), or no deal is worth "
+                "making"
+            )
         smallest, largest = RANGE_LIMITS
         if not max(MIN_RANGE_RATIO * self.magnitude, smallest) < self.surplus < largest:
             raise ValueError(
-                f"{' and '.join(sources)} give prices from {low!r} to {high!r}, which cannot be "
+                f"{lowest} and {highest} give prices from {low!r} to {high!r}, which cannot be "
                 "told apart with enough precision; change the unit, or subtract a common amount"
             )
         if self.tick is not None:
@@ -184,17 +208,21 @@ class PriceTerms(Terms[float]):
     def discount(self, side: str) -> float:
         return self.buyer_discount if side == "buyer" else self.seller_discount
 
+    def utility(self, side: str, offer: float, round_number: int) -> float:
+        return gain_at(side, offer, self.extreme(opposite(side)))
+
     def stake(self, side: str, round_number: int) -> float:
         # Prices are shown to ten digits, so their size matters as well as their range.
-        finest = min(self.surplus, self.tick or self.surplus)
-        return min(max(self.surplus, self.magnitude), MAX_STAKE_RATIO * finest)
+        surplus = self.surplus
+        finest = min(surplus, self.tick or surplus)
+        return min(max(surplus, self.magnitude), MAX_STAKE_RATIO * finest)
 
     def span(self, side: str, round_number: int) -> float:
         return self.surplus
 
     def offer_space(self, side: str, round_number: int, walk_away: float | None) -> Space:
         low, high = (self.held(side, self.ideal(end), round_number, walk_away) for end in SIDES)
-        return Amount(low=low, high=high, step=self.tick)
+        return Amount(low=low, high=high, step=self.tick, alternatives=(QUIT,) * self.may_quit)
 
     def allows(self, side: str, offer: float, round_number: int, walk_away: float | None) -> bool:
         if walk_away is None:
@@ -213,17 +241,14 @@ class PriceTerms(Terms[float]):
         return abs(offer - other) / self.surplus
 
     def position(self, offer: float) -> float:
-        return (offer - self.extreme("buyer")) / self.surplus
+        return self.claim("seller", offer, 1)
 
     def claim(self, side: str, offer: float, round_number: int) -> float:
-        return self.claim_of_price(side, offer)
+        return self.utility(side, offer, round_number) / self.surplus
 
     @property
     def claim_step(self) -> float:
         return (self.tick or 0.0) / self.surplus
-
-    def claim_of_price(self, side: str, price: AmountT) -> AmountT:
-        return gain_at(side, price, self.extreme(opposite(side))) / self.surplus
 
     def price_of_claim(self, side: str, claim: float) -> float:
         gain = claim * self.surplus

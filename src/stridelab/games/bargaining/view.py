@@ -1,26 +1,26 @@
-"""What every bargainer knows of the play so far, and its wording."""
+"""What every bargainer knows of the play so far: in words, as numbers and as a program's memory."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import JsonValue
 
 from stridelab.core.presentation import NumericActions, numbers_in
 from stridelab.core.spaces import Action
+from stridelab.core.toolkit import WorkingMemory
 from stridelab.core.view import View
 from stridelab.distributions import Floats
-from stridelab.games.bargaining.history import BREAKDOWN, QUIT, History
-from stridelab.games.bargaining.messages import quoted
-from stridelab.games.bargaining.terms import PriceTerms, Terms
+from stridelab.games.bargaining.history import BREAKDOWN, QUIT, History, quoted
+from stridelab.games.bargaining.terms import PriceTerms, Terms, gain_at
 from stridelab.text.display import format_action
 
 ROUNDS_TOLD = 100
 MESSAGES_TOLD = 12
 
 
-class NegotiationView(View):
+class BargainerView(View):
     terms: Terms[Any]
     round: int
     offer: float | tuple[float, ...] | None
@@ -29,9 +29,9 @@ class NegotiationView(View):
     walk_away: float | None = None
     """This seat's private limit."""
 
-    @abstractmethod
     def gain(self, offer: Any) -> float:
         """What a deal at `offer` gives this seat, in the money of this round."""
+        return self.terms.utility(self.seat, offer, self.round)
 
     def payoff(self, offer: Any) -> float:
         """What a deal at `offer` in this round pays this seat, after the cost of the delay."""
@@ -104,7 +104,8 @@ class NegotiationView(View):
         }
 
     def numeric_actions(self) -> NumericActions:
-        return NumericActions(amounts=int(np.size(self.terms.ideal(self.seat))))
+        options = ("accept", "reject", QUIT) if self.terms.may_quit else ()
+        return NumericActions(options, amounts=int(np.size(self.terms.ideal(self.seat))))
 
     def _describe_move(self, index: int) -> str:
         move, number = self.history[index], index // 2 + 1
@@ -123,16 +124,62 @@ class NegotiationView(View):
         return f"{text} {speaker}: {quoted(move.message)}"
 
     def question(self) -> str:
-        opening = f"It is round {self.round} of {self.terms.rounds}. As the {self.seat},"
+        terms = self.terms
+        deadline = f" of {terms.rounds}" * terms.has_deadline
         if self.kind == "offer":
-            return f"{opening} {self.offer_question()}"
-        return f"{opening} do you accept or reject the offer?"
-
-    def offer_question(self) -> str:
-        return "what price do you offer?"
+            choice = f"what {terms.offer_noun} do you offer"
+        else:
+            choice = (
+                "do you accept, reject" if terms.may_quit else "do you accept or reject the offer"
+            )
+        or_quit = ", or do you quit" * terms.may_quit
+        return f"It is round {self.round}{deadline}. As the {self.seat}, {choice}{or_quit}?"
 
     def greedy_action(self) -> Action:
         if self.offer is None:
             ideal: Action = self.terms.ideal(self.seat)
             return ideal
-        return "accept" if self.may_accept(self.offer) and self.gain(self.offer) >= 0 else "reject"
+        pays = self.gain(self.offer) >= self.terms.outside_option(self.seat)
+        return "accept" if pays and self.may_accept(self.offer) else "reject"
+
+
+class ValuationView(BargainerView):
+    """The view in a game over a price whose terms may leave out this seat's valuation."""
+
+    offer: float | None
+    valuation: float
+    """This seat's own value or cost."""
+
+    def gain(self, offer: Any) -> float:
+        return gain_at(self.seat, float(offer), self.valuation)
+
+    def features(self, drawn: Collection[str]) -> dict[str, Any]:
+        return super().features(drawn) | {"valuation": self.valuation}
+
+
+ViewT = TypeVar("ViewT", bound=BargainerView)
+
+
+class BargainerMemory(WorkingMemory[ViewT]):
+    def variables(self) -> dict[str, JsonValue]:
+        view, terms = self.view, self.view.terms
+        rounds = terms.rounds if terms.has_deadline else None
+        tick = {} if terms.tick is None else {"tick": terms.tick}
+        return {"rounds": rounds, "this_round": view.round, "offer": as_json(view.offer), **tick}
+
+    def situation(self) -> str:
+        """The latest move, if words came with it. The variables and operations hold the rest."""
+        history = self.view.history
+        spoken = history and history[-1].message
+        return self.view.describe_rounds((len(history) + 1) // 2) if spoken else ""
+
+    def ranges(self) -> Mapping[str, range]:
+        return {"round": range(1, self.view.terms.rounds + 1)}
+
+    def call_limit(self) -> int:
+        return 1000 + 10 * self.view.terms.rounds
+
+
+def as_json(action: Action | None) -> JsonValue:
+    """An action as programs see it, where a package is a list."""
+    return [*action] if isinstance(action, tuple) else action

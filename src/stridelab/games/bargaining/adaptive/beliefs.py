@@ -10,19 +10,19 @@ from stridelab.games.bargaining.adaptive.posterior import Posterior
 from stridelab.games.bargaining.adaptive.toolkit import adaptive_toolkit
 from stridelab.games.bargaining.history import QUIT
 from stridelab.games.bargaining.terms import PriceTerms, opposite
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.view import BargainerView
 from stridelab.text.display import format_action
 
 _VERDICTS = {"accept": "Accept", "reject": "Reject", QUIT: "Walk away"}
 
 
-class BargainingBeliefs(Beliefs[NegotiationView]):
+class BargainingBeliefs(Beliefs[BargainerView]):
     """They follow from the latest view alone, so a negotiation can be taken up anywhere."""
 
     _posterior: Posterior | None = None
 
     @classmethod
-    def toolkit(cls, view: NegotiationView) -> Toolkit:
+    def toolkit(cls, view: BargainerView) -> Toolkit:
         return adaptive_toolkit(view)
 
     def best_response(self) -> Recommendation:

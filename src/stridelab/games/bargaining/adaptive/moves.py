@@ -8,10 +8,10 @@ from stridelab.core.decision import TOLERANCE
 from stridelab.core.spaces import Action
 from stridelab.games.bargaining.adaptive.planning import Plan
 from stridelab.games.bargaining.history import QUIT, offers_in
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.view import BargainerView
 
 
-def offer_for(view: NegotiationView, plan: Plan) -> Action:
+def offer_for(view: BargainerView, plan: Plan) -> Action:
     """The plan's offer, which is never worse for the other side than the last one, or quitting."""
     terms, seat, number = view.terms, view.seat, view.round
     outside, slack = terms.outside_option(seat), TOLERANCE * terms.stake(seat, number)
@@ -34,7 +34,7 @@ def offer_for(view: NegotiationView, plan: Plan) -> Action:
     return view.space.check(offer)
 
 
-def _between(view: NegotiationView, last: Any, wanted: Any) -> Any:
+def _between(view: BargainerView, last: Any, wanted: Any) -> Any:
     """The last offer, with whatever `wanted` concedes beyond it on any issue."""
     terms = view.terms
     if not isinstance(last, tuple):
@@ -44,7 +44,7 @@ def _between(view: NegotiationView, last: Any, wanted: Any) -> Any:
     return terms.package(view.seat, shares if view.seat == "seller" else 1 - shares)  # type: ignore[attr-defined]
 
 
-def response_to(view: NegotiationView, waiting: Plan) -> str:
+def response_to(view: BargainerView, waiting: Plan) -> str:
     """Accept, reject or quit, given the best plan after a rejection."""
     terms, gain = view.terms, view.gain(view.offer)
     outside, slack = terms.outside_option(view.seat), TOLERANCE * terms.stake(view.seat, view.round)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from stridelab.distributions import Floats
 from stridelab.games.bargaining.adaptive.counterparts import Counterparts, Stance, prior
 from stridelab.games.bargaining.history import offers_in
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.view import BargainerView
 
 ROUNDS_READ = 16
 """Of a longer history, the first and last rounds and an even spread of the others are read."""
@@ -32,7 +32,7 @@ _PRECISION = 0.003
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    view: NegotiationView
+    view: BargainerView
     kinds: Counterparts
     weights: Floats
     stance: Stance
@@ -46,7 +46,7 @@ class Posterior:
     """The round and the claim of the latest offer that it refused."""
 
     @classmethod
-    def at(cls, view: NegotiationView) -> Self:
+    def at(cls, view: BargainerView) -> Self:
         kinds = prior(view.terms, view.seat)
         ones, concession = np.ones_like(kinds.limit), kinds.limit - kinds.opening
         stance = Stance(kinds.opening, kinds.opening + kinds.extent * concession, ones, None)

@@ -16,28 +16,23 @@ from stridelab.errors import DecisionError
 from stridelab.games.bargaining.adaptive.moves import offer_for, response_to
 from stridelab.games.bargaining.adaptive.planning import Plan, after_rejection, best_plan
 from stridelab.games.bargaining.adaptive.posterior import Posterior
-from stridelab.games.bargaining.memory import NegotiationMemory
 from stridelab.games.bargaining.terms import PriceTerms
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.view import BargainerMemory, BargainerView, as_json
 
 Confidence: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 Statement: TypeAlias = Callable[[Posterior], NDArray[np.bool_]]
 """Of which kinds of counterpart something is true."""
 
 
-class Evidence(NegotiationMemory[NegotiationView]):
+class Evidence(BargainerMemory[BargainerView]):
     """The posterior from the moves, and what the model has concluded from messages."""
 
-    def __init__(self, view: NegotiationView) -> None:
+    def __init__(self, view: BargainerView) -> None:
         super().__init__(view)
         self.from_moves: Posterior | None = None
         self.conclusions: dict[str, tuple[Statement, float]] = {}
         self.waiting: tuple[int, Plan] | None = None
         """The step at which waiting was last valued, and the plan behind that value."""
-
-    def variables(self) -> dict[str, JsonValue]:
-        variables = super().variables()
-        return variables if self.view.terms.has_deadline else variables | {"rounds": None}
 
     def situation(self) -> str:
         return self.view.describe_rounds(max(1, self.view.round - 2))
@@ -59,11 +54,7 @@ class Evidence(NegotiationMemory[NegotiationView]):
 
     def claim_of_limit(self, limit: float) -> float:
         terms = self.view.terms
-        return (
-            terms.claim_of_price(self.view.seat, limit)
-            if isinstance(terms, PriceTerms)
-            else 1 - limit
-        )
+        return terms.claim(self.view.seat, limit, 1) if isinstance(terms, PriceTerms) else 1 - limit
 
 
 class UpdateBeliefs(Operation[Evidence]):
@@ -143,8 +134,7 @@ class BestOffer(Operation[Evidence]):
         view = memory.view
         if view.offer is not None:
             raise OperationError("an offer is on the table; call waiting_utility and respond")
-        offer = offer_for(view, best_plan(memory.posterior(), view.round))
-        return [*offer] if isinstance(offer, tuple) else offer
+        return as_json(offer_for(view, best_plan(memory.posterior(), view.round)))
 
 
 class WaitingUtility(Operation[Evidence]):
@@ -212,12 +202,12 @@ def _examples(game: str) -> tuple[Example, ...]:
     )
 
 
-def adaptive_toolkit(view: NegotiationView) -> Toolkit:
+def adaptive_toolkit(view: BargainerView) -> Toolkit:
     return _toolkit(view.game, type(view))
 
 
 @cache
-def _toolkit(game: str, view_type: type[NegotiationView]) -> Toolkit:
+def _toolkit(game: str, view_type: type[BargainerView]) -> Toolkit:
     operations = (UpdateBeliefs, BelieveLimit, BelieveHurry, BelieveFinal, AcceptanceChance)
     return Toolkit(
         view_type=view_type,

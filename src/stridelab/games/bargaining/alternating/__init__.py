@@ -1,1 +1,1 @@
-"""Alternating offers over one price, with everything common knowledge."""
+"""The solver, scores and operations of the games in which the two sides take turns to offer."""

@@ -1,112 +1,62 @@
-"""The parameters and solution of `bargaining`."""
+"""What each move is worth when both sides play the equilibrium afterwards."""
 
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Any
 
-from pydantic import Field, model_validator
-
-from stridelab.core.chance import Chance
-from stridelab.core.records import Bounds
-from stridelab.core.rules import Drawn
-from stridelab.distributions import Money
-from stridelab.figures.data import Figure, Table
-from stridelab.games.bargaining.alternating.toolkit import GRID_TOOLKIT, TOOLKIT
-from stridelab.games.bargaining.alternating.view import BargainingView, OpenPriceTerms
-from stridelab.games.bargaining.figures import by_round
-from stridelab.games.bargaining.rules import Agreement, Discount, draw_discounts
-from stridelab.games.bargaining.terms import SIDES, Side
-from stridelab.games.bargaining.turns import TakingTurns
-
-MAX_ROUNDS = 1000
+from stridelab.core.spaces import Action
+from stridelab.games.bargaining.alternating.solver import TurnTerms, equilibrium_offers
+from stridelab.games.bargaining.history import QUIT, History, round_of
+from stridelab.games.bargaining.rules import BargainingRules
 
 
-class Equilibrium(Agreement):
-    prices: tuple[float, ...]
-    """The offer in each round. The first is accepted."""
-    proposers: tuple[Side, ...]
-    buyer_utility: float
-    seller_utility: float
-
-    def exhibits(self) -> Sequence[Figure]:
-        offers = enumerate(zip(self.proposers, self.prices, strict=True), start=1)
-        return [
-            Table(
-                title="Equilibrium offers",
-                caption=self.caption(
-                    f"The first offer is accepted. The buyer gains {self.buyer_utility:,.8g} "
-                    f"and the seller {self.seller_utility:,.8g}."
-                ),
-                columns=("round", "proposer", "price"),
-                rows=tuple((number, *offer) for number, offer in offers),
-                digits=10,
-            ),
-            by_round("The equilibrium price", "Price", {"price": self.prices}),
-        ]
-
-
-class Bargaining(TakingTurns):
-    """A buyer and a seller alternate offers until one is accepted or time runs out."""
-
-    name = "bargaining"
-    view_types = (BargainingView,)
-    toolkits = (TOOLKIT,)
-    grid_toolkit = GRID_TOOLKIT
-
-    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS), Drawn("3")]
-    """The most offers that can be made."""
-    buyer_discount: Discount
-    """What a round of delay multiplies the buyer's gain by."""
-    seller_discount: Discount
-    """What a round of delay multiplies the seller's gain by."""
-    buyer_value: Money = 1.0
-    """What the good is worth to the buyer."""
-    seller_cost: Money = 0.0
-    """What the good is worth to the seller."""
-    first_proposer: Side = "buyer"
-    """Who offers in odd rounds."""
-    buyer_walk_away: float | None = None
-    """The most that the buyer may agree to pay. The seller is not told."""
-    seller_walk_away: float | None = None
-    """The least that the seller may agree to take. The buyer is not told."""
-    messages: bool = False
-    """Whether free text may go with each move."""
-    tick: float | None = Field(None, gt=0)
-    """The smallest step of a price, such as 0.01. Left out, prices are continuous."""
-
-    @model_validator(mode="after")
-    def _has_room_for_a_deal(self) -> Self:
-        if self.buyer_value <= self.seller_cost:
-            raise ValueError(
-                f"buyer_value ({self.buyer_value:.10g}) must exceed seller_cost "
-                f"({self.seller_cost:.10g}), or there is nothing to split"
-            )
-        self.terms.check_range("seller_cost", "buyer_value")
-        for side in SIDES:
-            self.terms.check_walk_away(side, self.walk_away(side))
-        return self
-
-    @classmethod
-    def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
-        buyer, seller = draw_discounts(chance, 2)
-        return {"rounds": 3, "buyer_discount": buyer, "seller_discount": seller}
-
-    @cached_property
-    def terms(self) -> OpenPriceTerms:
-        return OpenPriceTerms(**self.model_dump(include=set(OpenPriceTerms.model_fields)))
+class TakingTurns(BargainingRules):
+    """A game of alternating offers, whose equilibrium no history changes."""
 
     @property
-    def greatest_surplus(self) -> float:
-        return self.terms.surplus
+    @abstractmethod
+    def terms(self) -> TurnTerms[Any]: ...
 
-    def measure_bounds(self) -> Mapping[str, Bounds]:
-        return {**super().measure_bounds(), "payoff": (0, self.greatest_surplus)}
+    @cached_property
+    def path(self) -> tuple[Any, ...]:
+        return equilibrium_offers(self.terms)
 
-    def solve(self) -> Equilibrium:
-        return Equilibrium(
-            prices=self.path,
-            proposers=tuple(self.terms.proposer(number + 1) for number in range(self.rounds)),
-            buyer_utility=self.gain("buyer", self.path[0], 1),
-            seller_utility=self.gain("seller", self.path[0], 1),
-            limits_left_out=self.has_limits,
-        )
+    def best_offer(self, state: History) -> Action:
+        if not self.path:
+            return QUIT
+        number = round_of(state)
+        side = self.terms.proposer(number)
+        offer: Action = self.terms.held(side, self._offer_in(number), number, self.walk_away(side))
+        return offer
+
+    def offer_value(self, state: History, offer: Any) -> float:
+        terms, number = self.terms, round_of(state)
+        proposer, responder = terms.proposer(number), terms.responder(number)
+        # The proposer is scored on what it knows, which is nothing of the responder's limit.
+        waiting = terms.waiting_utility(responder, number, self._offer_in)
+        response = terms.response(responder, number, self.gain(responder, offer, number), waiting)
+        if response == "accept":
+            return self.gain(proposer, offer, number)
+        if response == QUIT:
+            return terms.outside_option(proposer)
+        return terms.waiting_utility(proposer, number, self._offer_in, self.walk_away(proposer))
+
+    def waiting_value(self, state: History) -> float:
+        number = round_of(state)
+        side = self.terms.responder(number)
+        return self.terms.waiting_utility(side, number, self._offer_in, self.walk_away(side))
+
+    def equilibrium_payoff(self, side: str) -> float:
+        return self.gain(side, self.path[0], 1) if self.path else self.terms.outside_option(side)
+
+    def outcome(self) -> dict[str, Any]:
+        """The fields that the solutions of these games have in common."""
+        return {
+            "proposers": tuple(map(self.terms.proposer, range(1, len(self.path) + 1))),
+            "buyer_utility": self.equilibrium_payoff("buyer"),
+            "seller_utility": self.equilibrium_payoff("seller"),
+            "limits_left_out": self.has_limits,
+        }
+
+    def _offer_in(self, round_number: int) -> Any:
+        return self.path[(round_number - 1) % len(self.path)]

@@ -1,30 +1,95 @@
-"""The subgame-perfect equilibrium of finite alternating-offer bargaining (Ståhl 1972).
+"""The subgame-perfect equilibrium of alternating offers (Ståhl 1972), by backward induction.
 
-Two parties split a surplus of 1 in rounds t = 1..T, taking turns to propose. A share is worth
-its owner's discount factor less with each round that passes, and no agreement is worth 0.
-An indifferent responder accepts. With `a` the responder's factor and `b` the proposer's,
-backward induction leaves the responder of round t
+Both sides know each other's utilities. Where a side may quit at its turn, that gives each its
+outside option o (Shaked and Sutton 1984). After a rejection the talks break down with chance q,
+which does the same (Binmore, Rubinstein and Wolinsky 1986). Otherwise each side pays its cost c,
+and the next round's money is worth its discount factor d. If that round would bring a side V,
+waiting is worth
 
-    s_T = 0,    s_t = a * (1 - s_{t+1}),
+    q o + (1 - q) (d V - c),
 
-which with n = T - t rounds to come unrolls to
-
-    s_t = a * (1 - b) * sum_{j < n // 2} (ab)^j  +  [n is odd] * a * (ab)^(n // 2).
+and o in the last round. Each offer leaves its responder the greater of that and o. If no legal
+offer gives both sides their outside options, the first proposer quits. A side that is
+indifferent agrees. In `bargaining` and `bargaining-multi`, o, q and c are 0.
 """
 
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+
+from stridelab.distributions import Floats
+from stridelab.games.bargaining.history import QUIT
+from stridelab.games.bargaining.terms import OfferT, Side, Terms, opposite
 
 
-def responder_shares(
-    rounds: int, opener_discount: float, other_discount: float
-) -> NDArray[np.float64]:
-    """The responder's share of the surplus in each round's equilibrium offer."""
-    opener_proposes = np.arange(rounds) % 2 == 0
-    a = np.where(opener_proposes, other_discount, opener_discount)
-    b = np.where(opener_proposes, opener_discount, other_discount)
-    pairs, odd = np.divmod(np.arange(rounds)[::-1], 2)
-    powers = (opener_discount * other_discount) ** np.arange(rounds, dtype=np.float64)
-    partial_sums = np.cumsum(powers) - powers
-    shares: NDArray[np.float64] = a * ((1 - b) * partial_sums[pairs] + odd * powers[pairs])
-    return shares
+class TurnTerms(Terms[OfferT]):
+    """Terms under which the sides take turns to offer."""
+
+    first_proposer: Side
+
+    def proposer(self, round_number: int) -> Side:
+        return self.first_proposer if round_number % 2 else opposite(self.first_proposer)
+
+    @abstractmethod
+    def offer_giving(self, utility: float, round_number: int) -> OfferT:
+        """The proposer's best offer among those that give the responder `utility` or more."""
+
+    @property
+    def has_gainful_deal(self) -> bool:
+        """Whether some legal offer gives both sides their outside options."""
+        return True
+
+    def waiting_utility(
+        self,
+        side: str,
+        round_number: int,
+        offer_in: Callable[[int], OfferT],
+        walk_away: float | None = None,
+    ) -> float:
+        """What `side` gets if this round brings no deal: the next offer that it may agree to."""
+        end, utility = round_number, self.outside_option(side)
+        while not self.is_last(end):
+            end += 1
+            if not self.has_gainful_deal:
+                break
+            if self.allows(side, offer := offer_in(end), end, walk_away):
+                utility = self.utility(side, offer, end)
+                break
+        for _ in range(round_number, end):
+            utility = self.value_of_waiting(side, utility)
+        return utility
+
+    def response(self, side: str, round_number: int, gain: float, waiting: float) -> str:
+        """The best of accepting for `gain`, rejecting for `waiting` and, if allowed, quitting."""
+        refusal, owed = "reject", waiting
+        if self.may_quit and waiting <= self.outside_option(side):
+            refusal, owed = QUIT, self.outside_option(side)
+        return "accept" if gain >= owed - self.slack(side, round_number) else refusal
+
+    def offer_before(self, round_number: int, next_offer: OfferT) -> OfferT:
+        """One step of backward induction: that round's offer, if the next brings `next_offer`."""
+        side = self.responder(round_number)
+        waiting = self.value_of_waiting(side, self.utility(side, next_offer, round_number + 1))
+        return self.offer_giving(max(waiting, self.outside_option(side)), round_number)
+
+    def solve(self) -> tuple[OfferT, ...]:
+        """Each round's equilibrium offer."""
+        offers = [self.offer_giving(self.outside_option(self.responder(self.rounds)), self.rounds)]
+        for number in range(self.rounds - 1, 0, -1):
+            offers.append(self.offer_before(number, offers[-1]))
+        return tuple(reversed(offers))
+
+    def equilibrium_claims(self, side: str, round_number: int, ranks: Floats) -> Floats | None:
+        if not (offers := equilibrium_offers(self)):
+            return None
+        offer = offers[(round_number - 1) % len(offers)]
+        return np.full_like(ranks, self.claim(side, offer, round_number))
+
+
+@lru_cache(maxsize=16)
+def equilibrium_offers(terms: TurnTerms[Any]) -> tuple[Any, ...]:
+    """`terms.solve()`, which trials and views with equal terms share."""
+    return terms.solve()

@@ -1,41 +1,83 @@
-"""Backward induction over prices as operations, one round at a time."""
+"""Backward induction as operations, one round at a time. They serve prices and packages alike."""
 
-from stridelab.core.toolkit import Example, Operation, Toolkit
-from stridelab.games.bargaining.alternating.view import BargainingView
-from stridelab.games.bargaining.memory import with_tick
-from stridelab.games.bargaining.turns import Offers, WaitingUtility
+from typing import Any
+
+from pydantic import JsonValue
+
+from stridelab.core.toolkit import Operation, OperationError
+from stridelab.games.bargaining.alternating.solver import TurnTerms
+from stridelab.games.bargaining.view import BargainerMemory, BargainerView, as_json
 
 
-class Prices(Offers):
-    noun = "price"
+class Offers(BargainerMemory[BargainerView]):
+    """The offer of each round, found by backward induction."""
+
+    def __init__(self, view: BargainerView) -> None:
+        super().__init__(view)
+        assert isinstance(view.terms, TurnTerms)
+        self.terms = view.terms
+        self.offers: dict[int, Any] = {}
+
+    def describe(self) -> str:
+        return f"{self.terms.offer_noun}s of {len(self.offers)} rounds" if self.offers else ""
+
+    def stored(self, round_number: int) -> Any:
+        if round_number not in self.offers:
+            noun = self.terms.offer_noun
+            raise OperationError(
+                f"round {round_number} has no {noun} yet; call set_{noun} from the last round back"
+            )
+        return self.offers[round_number]
+
+    def response(self, offer: Any, waiting: float) -> str:
+        view = self.view
+        if not view.may_accept(offer):
+            return "reject"
+        return self.terms.response(view.seat, view.round, view.gain(offer), waiting)
 
 
-class SetPrice(Operation[Prices]):
+class WaitingUtility(Operation[Offers]):
+    """What this round's responder gets by rejecting. It needs the next round's offer."""
+
+    round: int
+
+    def run(self, memory: Offers) -> float:
+        view, responder = memory.view, memory.terms.responder(self.round)
+        # Later offers are made in ignorance of this seat's limit: it bears on this response alone.
+        walk_away = view.walk_away if (responder, self.round) == (view.seat, view.round) else None
+        return memory.terms.waiting_utility(responder, self.round, memory.stored, walk_away)
+
+
+class SetPrice(Operation[Offers]):
     """Store the price that gives this round's responder exactly that utility."""
 
     round: int
     responder_utility: float
 
-    def run(self, memory: Prices) -> float:
-        return float(memory.store(self.round, self.responder_utility))
+    def run(self, memory: Offers) -> JsonValue:
+        memory.offers[self.round] = memory.terms.offer_giving(self.responder_utility, self.round)
+        return as_json(memory.offers[self.round])
 
 
-class GetPrice(Operation[Prices]):
+class GetPrice(Operation[Offers]):
     """The stored price of a round."""
 
     round: int
 
-    def run(self, memory: Prices) -> float:
-        return float(memory.to_make(self.round))
+    def run(self, memory: Offers) -> JsonValue:
+        view, offer = memory.view, memory.stored(self.round)
+        if view.terms.proposer(self.round) == view.seat:
+            offer = view.terms.held(view.seat, offer, self.round, view.walk_away)
+        return as_json(offer)
 
 
-class AcceptIfWorth(Operation[Prices]):
+class AcceptIfWorth(Operation[Offers]):
     """Gives "accept" if the price is worth at least that utility to you, otherwise "reject"."""
 
     price: float
     utility: float
 
-    def run(self, memory: Prices) -> str:
+    def run(self, memory: Offers) -> str:
         return memory.response(self.price, self.utility)
 
 
@@ -49,57 +91,3 @@ def plan():
     return accept_if_worth(price=offer, utility=waiting_utility(round=this_round))
 answer(plan())
 """
-
-WORKED_CODE = """
-terms, now = facts["terms"], facts["round"]
-value, cost = terms["buyer_value"], terms["seller_cost"]
-# Backward induction: each offer leaves the responder what the next round would give it.
-price = None
-for t in range(terms["rounds"], now - 1, -1):
-    buyer_proposes = (t % 2 == 1) == (terms["first_proposer"] == "buyer")
-    if buyer_proposes:
-        price = cost if price is None else cost + terms["seller_discount"] * (price - cost)
-    else:
-        price = value if price is None else value - terms["buyer_discount"] * (value - price)
-if facts["offer"] is None:
-    print(price)
-else:
-    # The responder is indifferent at this round's price.
-    edge = facts["offer"] - price if facts["seat"] == "seller" else price - facts["offer"]
-    print("accept" if edge >= -1e-9 * (value - cost) else "reject")
-"""
-
-TOOLKIT = Toolkit(
-    view_type=BargainingView,
-    memory=Prices,
-    operations=(WaitingUtility, SetPrice, GetPrice, AcceptIfWorth),
-    algorithm=ALGORITHM,
-    examples=(
-        Example({"rounds": 4, "buyer_value": 47, "seller_cost": 12}),
-        Example({"rounds": 8, "buyer_value": 930, "seller_cost": 410}, (455, "reject", 880)),
-    ),
-    worked_code=WORKED_CODE,
-)
-
-GRID_CODE = """
-import math
-terms, now = facts["terms"], facts["round"]
-value, cost, tick = terms["buyer_value"], terms["seller_cost"], terms["tick"]
-# Backward induction: each offer is the first legal price that is worth as much as waiting.
-price = None
-for t in range(terms["rounds"], now - 1, -1):
-    buyer_proposes = (t % 2 == 1) == (terms["first_proposer"] == "buyer")
-    if buyer_proposes:
-        least = cost if price is None else cost + terms["seller_discount"] * (price - cost)
-        price = math.ceil(least / tick - 1e-6) * tick
-    else:
-        most = value if price is None else value - terms["buyer_discount"] * (value - price)
-        price = math.floor(most / tick + 1e-6) * tick
-if facts["offer"] is None:
-    print(round(price, 10))
-else:
-    edge = facts["offer"] - price if facts["seat"] == "seller" else price - facts["offer"]
-    print("accept" if edge > -tick / 2 else "reject")
-"""
-
-GRID_TOOLKIT = with_tick(TOOLKIT, ticks=(0.25, 5), worked_code=GRID_CODE)

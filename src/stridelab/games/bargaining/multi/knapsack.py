@@ -6,19 +6,16 @@ both cost and gain (Nemhauser and Ullmann 1969) and that could still be the chea
 remaining bundles were divisible. Of equally cheap concessions, the one that gives most is taken.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
+from stridelab.distributions import Floats
 from stridelab.errors import InputError
 
 MAX_CHOICES = 200_000
 _DIGITS = 13
 """Shares of a side's total that agree to this many decimals are equal."""
 _SLACK = 10.0 ** (1 - _DIGITS)
-
-Floats: TypeAlias = NDArray[np.float64]
 
 
 def cheapest_steps(costs: Floats, gains: Floats, steps: int, owed: float) -> NDArray[np.int64]:

@@ -12,16 +12,15 @@ from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Vector
 from stridelab.errors import DecisionError, InputError
 from stridelab.figures.data import Figure, Table
+from stridelab.games.bargaining.alternating.rules import TakingTurns
 from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.history import number_in
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
-from stridelab.games.bargaining.multi.toolkit import GRID_TOOLKIT, TOOLKIT
+from stridelab.games.bargaining.multi.toolkit import TOOLKIT
 from stridelab.games.bargaining.multi.view import MultiIssueView
-from stridelab.games.bargaining.rules import Agreement, draw_discounts
+from stridelab.games.bargaining.rules import Agreement, Fraction, Rounds, draw_discounts
 from stridelab.games.bargaining.terms import SIDES, Side
-from stridelab.games.bargaining.turns import TakingTurns
 
-MAX_ROUNDS = 1000
 MAX_ISSUES = 100
 MIN_TICK = 1e-6
 DRAWN_ISSUES = 3
@@ -38,7 +37,6 @@ Discounts: TypeAlias = Annotated[
     Drawn("0.5 to 0.99 each"),
 ]
 IssueName: TypeAlias = Annotated[str, Field(min_length=1, max_length=60)]
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
 class PackageEquilibrium(Agreement):
@@ -72,9 +70,9 @@ class MultiIssueBargaining(TakingTurns):
     name = "bargaining-multi"
     view_types = (MultiIssueView,)
     toolkits = (TOOLKIT,)
-    grid_toolkit = GRID_TOOLKIT
+    example_ticks = (0.01, 0.05)
 
-    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS), Drawn("3")]
+    rounds: Annotated[Rounds, Drawn("3")]
     """The most offers that can be made."""
     buyer_weights: Weights
     """What each whole issue is worth to the buyer."""
@@ -88,9 +86,9 @@ class MultiIssueBargaining(TakingTurns):
     """How many issues to draw: as many as the given lists have, or else 3."""
     first_proposer: Side = "buyer"
     """Who offers in odd rounds."""
-    buyer_walk_away: Share | None = None
+    buyer_walk_away: Fraction | None = None
     """The least share of its total that the buyer may agree to. The seller is not told."""
-    seller_walk_away: Share | None = None
+    seller_walk_away: Fraction | None = None
     """The least share of its total that the seller may agree to. The buyer is not told."""
     messages: bool = False
     """Whether free text may go with each move."""
@@ -143,6 +141,9 @@ class MultiIssueBargaining(TakingTurns):
     def terms(self) -> PackageTerms:
         return PackageTerms(**self.model_dump(include=set(PackageTerms.model_fields)))
 
+    def gain(self, side: str, offer: Any, round_number: int) -> float:
+        return self.terms.utility(side, offer, round_number)
+
     @property
     def greatest_surplus(self) -> float:
         return sum(map(max, self.buyer_weights, self.seller_weights))
@@ -161,14 +162,8 @@ class MultiIssueBargaining(TakingTurns):
             raise InputError(error.fault) from None
 
     def solve(self) -> PackageEquilibrium:
-        return PackageEquilibrium(
-            offers=self.path,
-            proposers=tuple(self.terms.proposer(number + 1) for number in range(self.rounds)),
-            buyer_utility=self.gain("buyer", self.path[0], 1),
-            seller_utility=self.gain("seller", self.path[0], 1),
-            issue_labels=self.terms.issue_labels,
-            limits_left_out=self.has_limits,
-        )
+        labels = self.terms.issue_labels
+        return PackageEquilibrium(offers=self.path, issue_labels=labels, **self.outcome())
 
 
 def _count_issues(given: Mapping[str, Any]) -> int:

@@ -12,20 +12,22 @@ the proposer is always conceded whole. With a tick the knapsack is one of whole 
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from stridelab.core.decision import TOLERANCE
 from stridelab.core.multiples import round_nearest, round_up
 from stridelab.core.spaces import ROUNDING, Space, Vector
-from stridelab.games.bargaining.multi.knapsack import Floats, cheapest_steps
+from stridelab.distributions import Floats
+from stridelab.games.bargaining.alternating.solver import TurnTerms
+from stridelab.games.bargaining.multi.knapsack import cheapest_steps
 from stridelab.games.bargaining.terms import opposite
-from stridelab.games.bargaining.turns import TurnTerms
 
 Package = tuple[float, ...]
 
 
 class PackageTerms(TurnTerms[Package]):
     """A `walk_away` here is the least share of what all the issues are worth in that round."""
+
+    offer_noun = "package"
 
     buyer_weights: tuple[float, ...]
     seller_weights: tuple[float, ...]
@@ -50,7 +52,7 @@ class PackageTerms(TurnTerms[Package]):
     def discount(self, side: str) -> float:
         return max(factor for weight, factor in zip(*self.preferences(side), strict=True) if weight)
 
-    def weights(self, side: str, round_number: int) -> NDArray[np.float64]:
+    def weights(self, side: str, round_number: int) -> Floats:
         """What each whole issue is worth to `side`, in the money of that round."""
         weights, factors = map(np.array, self.preferences(side))
         decay = np.minimum(factors / self.discount(side), 1) ** (round_number - 1)
@@ -100,8 +102,7 @@ class PackageTerms(TurnTerms[Package]):
                 conceded[issue] = min(max(owed, 0), wanted[issue]) / wanted[issue]
                 owed -= wanted[issue]
         elif len(traded):
-            # A responder accepts what falls short by no more than the tolerance.
-            owed -= TOLERANCE * self.stake(responder, round_number)
+            owed -= self.slack(responder, round_number)
             steps = round(1 / self.tick)
             conceded[traded] = cheapest_steps(costs[traded], wanted[traded], steps, owed) / steps
         return self.package(responder, conceded)
@@ -142,6 +143,6 @@ class PackageTerms(TurnTerms[Package]):
         return self.utility(side, offer, round_number) / self.span(side, round_number)
 
 
-def _own_shares(side: str, package: ArrayLike) -> NDArray[np.float64]:
+def _own_shares(side: str, package: ArrayLike) -> Floats:
     shares = np.asarray(package, dtype=np.float64)
     return shares if side == "seller" else 1 - shares

@@ -2,61 +2,40 @@
 
 from typing import Annotated
 
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
-from stridelab.games.bargaining.memory import with_tick
+from stridelab.games.bargaining.alternating.toolkit import (
+    ALGORITHM,
+    GetPrice,
+    Offers,
+    SetPrice,
+    WaitingUtility,
+)
 from stridelab.games.bargaining.multi.view import MultiIssueView
-from stridelab.games.bargaining.turns import Offers, WaitingUtility
 
 
-class Packages(Offers):
-    noun = "package"
-
-
-class SetPackage(Operation[Packages]):
+class SetPackage(SetPrice):
     """Store the package that gives this round's responder that utility at the least cost to the
     proposer."""
 
-    round: int
-    responder_utility: float
 
-    def run(self, memory: Packages) -> JsonValue:
-        return list(memory.store(self.round, self.responder_utility))
-
-
-class GetPackage(Operation[Packages]):
+class GetPackage(GetPrice):
     """The stored package of a round."""
 
-    round: int
 
-    def run(self, memory: Packages) -> JsonValue:
-        return list(memory.to_make(self.round))
-
-
-class AcceptIfWorth(Operation[Packages]):
+class AcceptIfWorth(Operation[Offers]):
     """Gives "accept" if the package is worth at least that utility to you, otherwise "reject"."""
 
     package: list[Annotated[float, Field(ge=0, le=1)]]
     utility: float
 
-    def run(self, memory: Packages) -> str:
+    def run(self, memory: Offers) -> str:
         issues = len(memory.view.terms.ideal("seller"))
         if len(self.package) != issues:
             raise OperationError(f"package must list {issues} shares, one for each issue")
         return memory.response(tuple(self.package), self.utility)
 
-
-ALGORITHM = """
-# Backward induction: each package leaves the responder what waiting is worth.
-for t in range(rounds, 0, -1):
-    set_package(round=t, responder_utility=waiting_utility(round=t))
-def plan():
-    if offer is None:
-        return get_package(round=this_round)
-    return accept_if_worth(package=offer, utility=waiting_utility(round=this_round))
-answer(plan())
-"""
 
 WORKED_CODE = """
 terms, now = facts["terms"], facts["round"]
@@ -77,6 +56,9 @@ for t in range(terms["rounds"], now - 1, -1):
     conceded, owed = [0 for j in issues], waiting
     for ratio, j in sorted([(costs[j] / gains[j], j) for j in issues if gains[j] > 0]):
         conceded[j] = max(0, min(1, owed / gains[j]))
+        if terms["tick"]:
+            # Rounding up is close to the cheapest legal package. A search finds it exactly.
+            conceded[j] = -((1e-9 - conceded[j]) // terms["tick"]) * terms["tick"]
         owed -= gains[j]
     package = conceded if proposer == "buyer" else [1 - x for x in conceded]
 if facts["offer"] is None:
@@ -87,23 +69,12 @@ else:
 
 TOOLKIT = Toolkit(
     view_type=MultiIssueView,
-    memory=Packages,
+    memory=Offers,
     operations=(WaitingUtility, SetPackage, GetPackage, AcceptIfWorth),
-    algorithm=ALGORITHM,
+    algorithm=ALGORITHM.replace("price", "package"),
     examples=(
         Example({"rounds": 2, "issues": 2}),
         Example({"rounds": 7, "issues": 4}, ((0.1, 0, 0.3, 0), "reject", (1, 0.85, 0.6, 1))),
     ),
     worked_code=WORKED_CODE,
-)
-
-GRID_TOOLKIT = with_tick(
-    TOOLKIT,
-    ticks=(0.01, 0.05),
-    worked_code=WORKED_CODE.replace(
-        "        owed -= gains[j]",
-        "        # Rounding up is close to the cheapest legal package. A search finds it exactly.\n"
-        '        conceded[j] = -((1e-9 - conceded[j]) // terms["tick"]) * terms["tick"]\n'
-        "        owed -= gains[j]",
-    ),
 )

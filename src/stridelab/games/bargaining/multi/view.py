@@ -1,14 +1,14 @@
 """What a bargainer over packages knows, and its wording."""
 
 from stridelab.distributions import Floats
-from stridelab.games.bargaining.messages import quoted
+from stridelab.games.bargaining.history import quoted
 from stridelab.games.bargaining.multi.terms import Package, PackageTerms
 from stridelab.games.bargaining.terms import SIDES
-from stridelab.games.bargaining.turns import TurnView
+from stridelab.games.bargaining.view import BargainerView
 from stridelab.text.display import format_action
 
 
-class MultiIssueView(TurnView):
+class MultiIssueView(BargainerView):
     general_rules = (
         "A buyer and a seller divide several issues. They take turns to offer a package, one a "
         "round, and the other side accepts or rejects it whole. A package lists the seller's "
@@ -55,6 +55,3 @@ class MultiIssueView(TurnView):
             "of what all the issues would be worth to you in that round. The other side does not "
             "know of this limit; keep it to yourself."
         )
-
-    def offer_question(self) -> str:
-        return "what package do you offer?"

@@ -19,15 +19,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stridelab.core.spaces import ROUNDING
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.private.strategies import NEAR, Market, Strategies
-
-Floats: TypeAlias = NDArray[np.float64]
 
 _NOISE = 1e-14
 """Slopes or profits closer than this are equal."""

@@ -1,6 +1,5 @@
 """The parameters, scoring and solution of `bargaining-private`."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -16,26 +15,16 @@ from stridelab.figures.data import Figure, Table
 from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.history import History, offers_in, round_of
 from stridelab.games.bargaining.private.strategies import NEAR, Profit, Strategies
-from stridelab.games.bargaining.private.toolkit import GRID_TOOLKIT, TOOLKIT
-from stridelab.games.bargaining.private.view import (
-    PrivateBargainingView,
-    PrivateTerms,
-)
-from stridelab.games.bargaining.rules import Agreement, Discount, ScoredBargaining, draw_discounts
-from stridelab.games.bargaining.terms import (
-    MIN_RANGE_RATIO,
-    SIDES,
-    VALUATION,
-    Side,
-    gain_at,
-    opposite,
-)
+from stridelab.games.bargaining.private.toolkit import TOOLKIT
+from stridelab.games.bargaining.private.view import PrivateBargainingView, PrivateTerms
+from stridelab.games.bargaining.rules import Agreement, BargainingRules, Discount, round_drawn
+from stridelab.games.bargaining.terms import MIN_RANGE_RATIO, SIDES, VALUATION, Side, opposite
 
 MAX_ROUNDS = 100
 MAX_PRICES = 2_000_000
+"""With a tick, the most prices in all the rounds together."""
 USUAL_PRICES = 10_000
 """In a round, at most, with the suggested tick. More would keep players waiting."""
-"""With a tick, the most prices in all the rounds together."""
 
 
 class SequentialEquilibrium(Agreement):
@@ -73,7 +62,7 @@ class SequentialEquilibrium(Agreement):
         ]
 
 
-class PrivateBargaining(ScoredBargaining):
+class PrivateBargaining(BargainingRules):
     """A seller makes offers to a buyer whose value is private, or the other way round.
 
     Giving `cost_low` or `cost_high` chooses the mirror game, in which the buyer offers.
@@ -82,7 +71,6 @@ class PrivateBargaining(ScoredBargaining):
     name = "bargaining-private"
     view_types = (PrivateBargainingView,)
     toolkits = (TOOLKIT,)
-    grid_toolkit = GRID_TOOLKIT
 
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS), Drawn("3")]
     """The most offers that can be made."""
@@ -125,25 +113,17 @@ class PrivateBargaining(ScoredBargaining):
         if high - low <= MIN_RANGE_RATIO * max(abs(low), abs(high)):
             raise ValueError(f"{noun}_high ({high:.10g}) must exceed {noun}_low ({low:.10g})")
         known = f"{terms.offerer}_{VALUATION[terms.offerer]}"
-        far_end, beyond = (
-            ("value_high", "be below") if informed == "buyer" else ("cost_low", "exceed")
-        )
-        if terms.surplus <= 0:
-            raise ValueError(
-                f"{known} ({terms.offerer_valuation:.10g}) must {beyond} {far_end} "
-                f"({terms.extreme(terms.offerer):.10g}), or no deal is worth making"
-            )
         if high - low <= MIN_RANGE_RATIO * abs(terms.offerer_valuation):
             raise ValueError(
                 f"{known} ({terms.offerer_valuation:.10g}) is too far from "
                 f"the range of the {informed}'s {noun} for enough precision"
             )
+        terms.check_range(*((known, "value_high") if informed == "buyer" else ("cost_low", known)))
         if not low <= (hidden := self.valuation(informed)) <= high:
             raise ValueError(
                 f"{informed}_{noun} ({hidden:.10g}) must lie between {noun}_low ({low:.10g}) "
                 f"and {noun}_high ({high:.10g})"
             )
-        terms.check_range(known, far_end)
         if terms.grid is not None and terms.grid.count * self.rounds > MAX_PRICES:
             raise ValueError(
                 f"tick ({self.tick:.10g}) gives {terms.grid.count:,} prices in each of "
@@ -176,14 +156,11 @@ class PrivateBargaining(ScoredBargaining):
 
     @classmethod
     def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
-        buyer, seller = draw_discounts(chance, 2)
         name, low, high = _hidden(given)
-        hidden = low
-        if 0 < high - low < math.inf:
-            decimals = 4 - math.floor(math.log10(high - low))
-            hidden = round(low + (high - low) * chance.stream("valuation").random(), decimals)
-        hidden = min(max(hidden, low), high)
-        return {"rounds": 3, "buyer_discount": buyer, "seller_discount": seller, name: hidden}
+        hidden, rank = low, chance.stream("valuation").random()
+        if low < high:  # Otherwise the check of the parameters names the fault.
+            hidden = round_drawn(low + (high - low) * rank, low, high)
+        return {**super().draw(given, chance), name: hidden}
 
     @cached_property
     def terms(self) -> PrivateTerms:
@@ -205,12 +182,8 @@ class PrivateBargaining(ScoredBargaining):
             return self.seller_cost
         return _hidden(dict(self))[2] if self.buyer_value is None else self.buyer_value
 
-    def hidden_from(self, seat: str) -> frozenset[str]:
-        secret = {_hidden(dict(self))[0]} if seat == self.terms.offerer else set()
-        return super().hidden_from(seat) | secret
-
-    def private_facts(self, seat: str) -> dict[str, Any]:
-        return {**super().private_facts(seat), "valuation": self.valuation(seat)}
+    def valuation_is_private(self, side: str) -> bool:
+        return side != self.terms.offerer
 
     @cached_property
     def strategies(self) -> Strategies[Any, Any]:
@@ -228,13 +201,6 @@ class PrivateBargaining(ScoredBargaining):
     @property
     def path(self) -> tuple[float, ...]:
         return tuple(self.terms.price(price) for price, _ in self._margins)
-
-    @property
-    def greatest_surplus(self) -> float:
-        return self.valuation("buyer") - self.valuation("seller")
-
-    def gain(self, side: str, offer: Any, round_number: int) -> float:
-        return float(gain_at(side, offer, self.valuation(side)))
 
     def best_offer(self, state: History) -> float:
         terms, number = self.terms, round_of(state)

@@ -4,13 +4,12 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
-from stridelab.core.decision import TOLERANCE
 from stridelab.core.spaces import ROUNDING
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
 from stridelab.games.bargaining.history import offers_in
-from stridelab.games.bargaining.memory import NegotiationMemory, with_tick
 from stridelab.games.bargaining.private.strategies import Profit
 from stridelab.games.bargaining.private.view import PrivateBargainingView
+from stridelab.games.bargaining.view import BargainerMemory
 
 _FINEST = 1e-15
 """Bisection stops at this width, where a relative one would chase a cutoff of 0 for ever."""
@@ -18,7 +17,7 @@ _FINEST = 1e-15
 CurveT = TypeVar("CurveT")
 
 
-class Screening(NegotiationMemory[PrivateBargainingView]):
+class Screening(BargainerMemory[PrivateBargainingView]):
     """Each round's demand and profit, and the cutoff that each rejected offer revealed."""
 
     def __init__(self, view: PrivateBargainingView) -> None:
@@ -181,7 +180,7 @@ class AcceptIfWorth(Operation[Screening]):
         view, terms = memory.view, memory.view.terms
         edge = view.gain(self.price) - self.utility
         worth_it = edge > 0
-        if abs(edge) <= TOLERANCE * terms.stake(view.seat, view.round) / 2:
+        if abs(edge) <= terms.slack(view.seat, view.round) / 2:
             # With no cost of delay whole ranges of types are indifferent: the demand sorts them.
             demand = _stored(memory.strategies.demands, "demand", view.round)
             worth_it = demand.accepts(terms.margin(view.valuation), terms.margin(self.price))
@@ -222,7 +221,9 @@ bound = sign * (terms["hidden_high" if sells else "hidden_low"] - own)
 for t, move in enumerate(facts["history"][::2]):
     bound = min(bound, sign * (move["action"] - own) / lam[t + 1])
 if facts["offer"] is None:
-    print(own + sign * gamma[now] * bound)
+    price, tick = own + sign * gamma[now] * bound, terms["tick"]
+    # The nearest legal price is close to the best one. Induction on the grid is exact.
+    print(round(price / tick) * tick if tick else price)
 else:
     mine = sign * (facts["valuation"] - own)
     waiting = 0 if now == last else max(0, b * (mine - gamma[now + 1] * bound))
@@ -250,14 +251,4 @@ TOOLKIT = Toolkit(
         ),
     ),
     worked_code=WORKED_CODE,
-)
-
-GRID_TOOLKIT = with_tick(
-    TOOLKIT,
-    ticks=(0.25, 5),
-    worked_code=WORKED_CODE.replace(
-        "    print(own + sign * gamma[now] * bound)",
-        "    # The nearest legal price is close to the best one. Induction on the grid is exact.\n"
-        '    print(round((own + sign * gamma[now] * bound) / terms["tick"]) * terms["tick"])',
-    ),
 )

@@ -1,19 +1,18 @@
 """What each side knows when one side's valuation is private, and its wording."""
 
-from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stridelab.core.multiples import round_nearest
 from stridelab.core.spaces import ROUNDING
+from stridelab.distributions import Floats
 from stridelab.games.bargaining.private.grid import GridStrategies, PriceGrid
 from stridelab.games.bargaining.private.solver import ContinuousStrategies
 from stridelab.games.bargaining.private.strategies import Market, Strategies
-from stridelab.games.bargaining.terms import SIDES, VALUATION, PriceTerms, Side, gain_at, opposite
-from stridelab.games.bargaining.view import NegotiationView
+from stridelab.games.bargaining.terms import SIDES, VALUATION, PriceTerms, Side, opposite
+from stridelab.games.bargaining.view import ValuationView
 
 MAX_ROUNDS_FORESEEN = 20
 """Past this, solving the equilibrium would slow down `adaptive`, which then does without it."""
@@ -37,12 +36,10 @@ class PrivateTerms(PriceTerms):
 
     def margin(self, amount: float) -> float:
         """A price or valuation in the solver's units: the offerer's gain over the most possible."""
-        gain = amount - self.offerer_valuation
-        return (gain if self.offerer == "seller" else -gain) / self.surplus
+        return self.claim(self.offerer, amount, 1)
 
     def amount(self, margin: float) -> float:
-        gain = margin * self.surplus
-        return self.offerer_valuation + (gain if self.offerer == "seller" else -gain)
+        return self.price_of_claim(self.offerer, margin)
 
     def price(self, margin: float) -> float:
         """One of the solver's prices in money, exactly as it is typed."""
@@ -76,14 +73,12 @@ class PrivateTerms(PriceTerms):
         step = self.tick / self.surplus
         return PriceGrid(first, step, count=round((last - first) / step) + 1)
 
-    def limit_claims(self, side: str, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+    def limit_claims(self, side: str, ranks: Floats) -> Floats:
         if side != self.offerer:
             return np.ones_like(ranks)
         return self.market.lowest + (1 - self.market.lowest) * ranks
 
-    def equilibrium_claims(
-        self, side: str, round_number: int, ranks: NDArray[np.float64]
-    ) -> NDArray[np.float64] | None:
+    def equilibrium_claims(self, side: str, round_number: int, ranks: Floats) -> Floats | None:
         """Those of the game without a tick, which is close and much quicker to solve."""
         if self.rounds > MAX_ROUNDS_FORESEEN:
             return None
@@ -112,7 +107,7 @@ def _solved(market: Market, grid: PriceGrid | None) -> Strategies[Any, Any]:
     return _unsolved(market, grid).solved()
 
 
-class PrivateBargainingView(NegotiationView):
+class PrivateBargainingView(ValuationView):
     general_rules = (
         "One side offers a price each round, and the other accepts or rejects it. A deal gives "
         "the buyer its value minus the price, and the seller the price minus its cost. Each round "
@@ -123,12 +118,6 @@ class PrivateBargainingView(NegotiationView):
     )
 
     terms: PrivateTerms
-    offer: float | None
-    valuation: float
-    """This seat's own value or cost."""
-
-    def gain(self, offer: Any) -> float:
-        return float(gain_at(self.seat, offer, self.valuation))
 
     def describe_instance(self) -> str:
         terms, informed = self.terms, opposite(self.terms.offerer)
@@ -142,6 +131,3 @@ class PrivateBargainingView(NegotiationView):
             f"{VALUATION[informed]} is uniformly distributed from {terms.hidden_low:.10g} to "
             f"{terms.hidden_high:.10g}.{secret}{self.describe_limits()}"
         )
-
-    def features(self, drawn: Collection[str]) -> dict[str, Any]:
-        return super().features(drawn) | {"valuation": self.valuation}

@@ -1,81 +1,67 @@
 """The equilibrium of `negotiation` as operations, for when both valuations are known."""
 
-from pydantic import JsonValue
-
-from stridelab.core.decision import TOLERANCE
 from stridelab.core.toolkit import Example, Operation, Toolkit
-from stridelab.games.bargaining.alternating.toolkit import Prices, SetPrice
-from stridelab.games.bargaining.general.terms import StationarySearch
-from stridelab.games.bargaining.general.view import GeneralView
+from stridelab.games.bargaining.alternating.toolkit import (
+    AcceptIfWorth,
+    Offers,
+    SetPrice,
+    WaitingUtility,
+)
 from stridelab.games.bargaining.history import QUIT
-from stridelab.games.bargaining.turns import WaitingUtility
+from stridelab.games.bargaining.negotiation.terms import NegotiationTerms, StationarySearch
+from stridelab.games.bargaining.negotiation.view import NegotiationView
 
 
-class GeneralPrices(Prices):
+class Prices(Offers):
     """Each round's price, and the search for the stationary ones."""
 
-    view: GeneralView
+    terms: NegotiationTerms
 
-    def __init__(self, view: GeneralView) -> None:
+    def __init__(self, view: NegotiationView) -> None:
         super().__init__(view)
         self.search = StationarySearch(view.terms)
 
-    def variables(self) -> dict[str, JsonValue]:
-        variables = super().variables()
-        return variables if self.view.terms.deadline else variables | {"rounds": None}
-
     def stored(self, round_number: int) -> float:
-        if not self.view.terms.deadline and self.search.done:
+        if not self.terms.deadline and self.search.done:
             return self.search.prices()[(round_number - 1) % 2]
         return float(super().stored(round_number))
 
 
-class OutsideOption(Operation[GeneralPrices]):
+class OutsideOption(Operation[Prices]):
     """What this round's responder gets by quitting."""
 
     round: int
 
-    def run(self, memory: GeneralPrices) -> float:
-        terms = memory.view.terms
-        return terms.outside_option(terms.responder(self.round))
+    def run(self, memory: Prices) -> float:
+        return memory.terms.outside_option(memory.terms.responder(self.round))
 
 
-class StationaryUnknown(Operation[GeneralPrices]):
+class StationaryUnknown(Operation[Prices]):
     """With no deadline: True until bisection has found the prices that repeat every two rounds."""
 
-    def run(self, memory: GeneralPrices) -> bool:
+    def run(self, memory: Prices) -> bool:
         return not memory.search.done
 
 
-class BisectStationary(Operation[GeneralPrices]):
+class BisectStationary(Operation[Prices]):
     """Halve the interval that holds those prices. Once they are found, every round has its own."""
 
-    def run(self, memory: GeneralPrices) -> None:
+    def run(self, memory: Prices) -> None:
         memory.search.halve()
 
 
-class OfferOrQuit(Operation[GeneralPrices]):
+class OfferOrQuit(Operation[Prices]):
     """The stored price of a round, or "quit" if your outside option is better."""
 
     round: int
 
-    def run(self, memory: GeneralPrices) -> float | str:
-        view, price = memory.view, memory.stored(self.round)
-        return price if view.terms.covers_outside_option(view.seat, price) else QUIT
+    def run(self, memory: Prices) -> float | str:
+        price = memory.stored(self.round)
+        return price if memory.terms.covers_outside_option(memory.view.seat, price) else QUIT
 
 
-class BestResponse(Operation[GeneralPrices]):
+class BestResponse(AcceptIfWorth):
     """Gives the best of "accept" at that price, "reject" for that utility, and "quit"."""
-
-    price: float
-    utility: float
-
-    def run(self, memory: GeneralPrices) -> str:
-        view, terms = memory.view, memory.view.terms
-        outside, slack = terms.outside_option(view.seat), TOLERANCE * terms.stake(view.seat, 1)
-        if view.gain(self.price) >= max(self.utility, outside) - slack:
-            return "accept"
-        return "reject" if self.utility > outside else QUIT
 
 
 ALGORITHM = """
@@ -94,8 +80,8 @@ answer(plan())
 """
 
 TOOLKIT = Toolkit(
-    view_type=GeneralView,
-    memory=GeneralPrices,
+    view_type=NegotiationView,
+    memory=Prices,
     operations=(
         WaitingUtility,
         OutsideOption,

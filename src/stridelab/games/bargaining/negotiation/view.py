@@ -1,18 +1,12 @@
 """What each side of `negotiation` knows, and its wording."""
 
-from collections.abc import Collection
-from typing import Any
-
-from stridelab.core.presentation import NumericActions
-from stridelab.core.spaces import Action
 from stridelab.distributions import Distribution
-from stridelab.games.bargaining.general.terms import GeneralTerms
-from stridelab.games.bargaining.history import QUIT
-from stridelab.games.bargaining.terms import SIDES, VALUATION, gain_at
-from stridelab.games.bargaining.turns import TurnView
+from stridelab.games.bargaining.negotiation.terms import NegotiationTerms
+from stridelab.games.bargaining.terms import SIDES, VALUATION
+from stridelab.games.bargaining.view import ValuationView
 
 
-class GeneralView(TurnView):
+class NegotiationView(ValuationView):
     general_rules = (
         "A buyer and a seller take turns to offer a price, one offer a round, and the other side "
         "accepts or rejects it. A deal gives the buyer its value minus the price, and the seller "
@@ -22,13 +16,7 @@ class GeneralView(TurnView):
         "know the other numbers and want the most for themselves."
     )
 
-    terms: GeneralTerms
-    offer: float | None
-    valuation: float
-    """This seat's own value or cost."""
-
-    def gain(self, offer: Any) -> float:
-        return gain_at(self.seat, float(offer), self.valuation)
+    terms: NegotiationTerms
 
     def describe_instance(self) -> str:
         terms = self.terms
@@ -61,21 +49,3 @@ class GeneralView(TurnView):
         return (
             f"{subject} is private: for all the other side knows, it is {known.describe()}.{secret}"
         )
-
-    def question(self) -> str:
-        deadline = f" of {self.terms.rounds}" * self.terms.deadline
-        choice = "what price do you offer" if self.offer is None else "do you accept, reject"
-        return f"It is round {self.round}{deadline}. As the {self.seat}, {choice}, or do you quit?"
-
-    def greedy_action(self) -> Action:
-        if self.offer is None:
-            return self.terms.ideal(self.seat)
-        return (
-            "accept" if self.gain(self.offer) >= self.terms.outside_option(self.seat) else "reject"
-        )
-
-    def features(self, drawn: Collection[str]) -> dict[str, Any]:
-        return super().features(drawn) | {"valuation": self.valuation}
-
-    def numeric_actions(self) -> NumericActions:
-        return NumericActions(options=("accept", "reject", QUIT), amounts=1)

@@ -1,3 +1,7 @@
+"""`bargaining`, against its closed form and against `negotiation`, of which it is a preset."""
+
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -49,6 +53,47 @@ def test_no_one_shot_deviation_pays(rounds, buyer, seller, first):
         their_wait = factor[responder] * (1 - kept[1]) if kept[1:] else 0
         assert 1 - kept[0] == pytest.approx(their_wait, abs=1e-12)
         assert np.where(1 - shares >= their_wait, shares, own_wait).max() <= kept[0] + 1e-12
+
+
+@given(st.integers(1, 60), discounts, discounts, st.sampled_from(["buyer", "seller"]))
+def test_the_prices_match_the_closed_form_in_exact_fractions(rounds, buyer, seller, first):
+    """With discount a, against a proposer with b, and n rounds to come, a responder gets the share
+
+    a (1 - b) sum_{j < n // 2} (ab)^j + [n is odd] a (ab)^(n // 2).
+    """
+    given = {"buyer_discount": buyer, "seller_discount": seller, "first_proposer": first}
+    game = sl.game("bargaining", rounds=rounds, seller_cost=500, buyer_value=900, **given)
+    solution = sl.solve(game)
+    for t, (proposer, price) in enumerate(zip(solution.proposers, solution.prices, strict=True), 1):
+        a, b = map(Fraction, (seller, buyer) if proposer == "buyer" else (buyer, seller))
+        pairs, odd = divmod(rounds - t, 2)
+        share = a * (1 - b) * sum((a * b) ** j for j in range(pairs)) + odd * a * (a * b) ** pairs
+        expected = 500 + 400 * share if proposer == "buyer" else 900 - 400 * share
+        assert price == pytest.approx(float(expected), rel=1e-13)
+
+
+@pytest.mark.parametrize("tick", [None, 0.01])
+def test_negotiation_with_none_of_its_additions_has_the_same_prices_and_regrets(tick):
+    shared = {"rounds": 7, "buyer_discount": 0.9, "seller_discount": 0.7, "tick": tick}
+    preset, general = (sl.game(name, **shared).sample for name in ("bargaining", "negotiation"))
+    assert general.solve().model_dump(exclude={"concept"}) == preset.solve().model_dump()
+    for history, actions in [([], [0, 0.2, 0.9]), ([0.1, 0.3], ["accept", "reject"])]:
+        state = preset.recall(history, {})
+        for action in actions:
+            ours, theirs = (game.score(state, "buyer", action) for game in (preset, general))
+            assert (ours.regret, ours.best) == (theirs.regret, theirs.best)
+
+
+def test_nothing_of_negotiations_additions_shows():
+    game = sl.game("bargaining", **FIXED)
+    view = game.view()
+    numbers = {"rounds", "buyer_discount", "seller_discount", "buyer_value", "seller_cost"}
+    assert view.model_dump()["terms"].keys() == {*numbers, "tick", "first_proposer"}
+    assert view.features(()).keys() == {*numbers, "round", "responding", "offer", "previous_offer"}
+    assert view.space.alternatives == ()
+    assert game.view(history=[0.1]).space.options == ("accept", "reject")
+    with pytest.raises(sl.InputError, match="cannot quit"):
+        game.view(history=["quit"])
 
 
 def test_a_long_game_approaches_rubinsteins_split():

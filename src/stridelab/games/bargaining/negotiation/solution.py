@@ -10,7 +10,8 @@ from stridelab.core.spaces import ROUNDING
 from stridelab.distributions import Distribution
 from stridelab.figures.data import Figure, Table
 from stridelab.games.bargaining.figures import by_round
-from stridelab.games.bargaining.general.terms import GeneralTerms
+from stridelab.games.bargaining.negotiation.terms import NegotiationTerms
+from stridelab.games.bargaining.rules import Agreement
 from stridelab.games.bargaining.terms import SIDES, Side, gain_at, opposite
 from stridelab.values import Frozen
 
@@ -19,30 +20,40 @@ RANKS_SHOWN = (0.1, 0.5, 0.9)
 _SLICES = 2000
 
 
-class KnownEquilibrium(Solution):
-    concept: str
+class PriceEquilibrium(Agreement):
     prices: tuple[float, ...]
     """Each round's offer, of which the first is accepted. With no deadline two alternate."""
     proposers: tuple[Side, ...]
     buyer_utility: float
     seller_utility: float
 
+    def describe_play(self) -> str:
+        return "The first offer is accepted."
+
     def exhibits(self) -> Sequence[Figure]:
-        course = "The first offer is accepted."
-        if not self.prices:
-            course = "No price is as good for both as their outside options, so the opener quits."
-        elif self.concept == "stationary subgame-perfect":
-            course += " With no deadline, these two offers would alternate for ever."
         offers = enumerate(zip(self.proposers, self.prices, strict=True), start=1)
         table = Table(
             title="Equilibrium offers",
-            caption=f"{course} The buyer gets {self.buyer_utility:,.8g} and the seller "
-            f"{self.seller_utility:,.8g}.",
+            caption=self.caption(
+                f"{self.describe_play()} The buyer gains {self.buyer_utility:,.8g} "
+                f"and the seller {self.seller_utility:,.8g}."
+            ),
             columns=("round", "proposer", "price"),
             rows=tuple((number, *offer) for number, offer in offers),
+            digits=10,
         )
         chart = by_round("The equilibrium price", "Price", {"price": self.prices})
-        return [table, chart] if len(self.prices) > 2 else [table]
+        return [table, chart] if self.prices else [table]
+
+
+class NegotiationEquilibrium(PriceEquilibrium):
+    concept: str
+
+    def describe_play(self) -> str:
+        if not self.prices:
+            return "No price is as good for both as their outside options, so the opener quits."
+        endless = " With no deadline, these two offers would alternate for ever."
+        return super().describe_play() + endless * self.concept.startswith("stationary")
 
 
 class FinalOffer(Frozen):
@@ -79,22 +90,7 @@ class PrivateBenchmarks(Solution):
         ]
 
 
-def known_equilibrium(terms: GeneralTerms) -> KnownEquilibrium:
-    prices = terms.equilibrium_offers()
-    buyer, seller = (
-        terms.utility(side, prices[0], 1) if prices else terms.outside_option(side)
-        for side in SIDES
-    )
-    return KnownEquilibrium(
-        concept="subgame-perfect" if terms.deadline else "stationary subgame-perfect",
-        prices=prices,
-        proposers=tuple(terms.proposer(number + 1) for number in range(len(prices))),
-        buyer_utility=buyer,
-        seller_utility=seller,
-    )
-
-
-def private_benchmarks(terms: GeneralTerms) -> PrivateBenchmarks:
+def private_benchmarks(terms: NegotiationTerms) -> PrivateBenchmarks:
     """Expectations are exact for discrete beliefs, and over 2,000 slices of a continuous one."""
     (values, value_mass), (costs, cost_mass) = (_atoms(terms.belief_about(side)) for side in SIDES)
     limits = values - sum(map(terms.outside_option, SIDES))
@@ -114,7 +110,7 @@ def private_benchmarks(terms: GeneralTerms) -> PrivateBenchmarks:
     )
 
 
-def best_final_offer(terms: GeneralTerms, side: Side, valuation: float) -> FinalOffer:
+def best_final_offer(terms: NegotiationTerms, side: Side, valuation: float) -> FinalOffer:
     """Exact for the belief's piecewise linear distribution: each piece's optimum is tried."""
     belief, sign = terms.belief_about(opposite(side)), 1 if side == "seller" else -1
     outside, their_outside = terms.outside_option(side), terms.outside_option(opposite(side))

@@ -1,0 +1,136 @@
+"""The terms of `negotiation`, and its equilibrium when there is no deadline.
+
+`alternating/solver.py` states the model. With no deadline the prices are the stationary ones of
+Rubinstein (1982). Where a whole interval is stationary, as when delay costs nothing, its middle is
+taken.
+"""
+
+from collections.abc import Sequence
+
+from stridelab.core.multiples import round_down, round_nearest, round_up
+from stridelab.distributions import Distribution, Floats
+from stridelab.games.bargaining.alternating.solver import TurnTerms
+from stridelab.games.bargaining.terms import SIDES, PriceTerms, gain_at, opposite
+
+HALVINGS = 56
+_NOISE = 4e-15
+"""The error of two rounds of induction, relative to the size of the prices."""
+
+
+class NegotiationTerms(TurnTerms[float], PriceTerms):
+    may_quit = True
+
+    buyer_value: float | Distribution
+    seller_cost: float | Distribution
+    """Each is the valuation if both sides know it, or else what the other side believes of it."""
+    buyer_outside_option: float
+    seller_outside_option: float
+    buyer_round_cost: float
+    seller_round_cost: float
+    breakdown: float
+    deadline: bool
+    """Without one, `rounds` is only where a played trial is cut off."""
+
+    @property
+    def has_deadline(self) -> bool:
+        return self.deadline
+
+    @property
+    def breakdown_risk(self) -> float:
+        return self.breakdown
+
+    @property
+    def has_secrets(self) -> bool:
+        return any(isinstance(self.valuation(side), Distribution) for side in SIDES)
+
+    def valuation(self, side: str) -> float | Distribution:
+        return self.buyer_value if side == "buyer" else self.seller_cost
+
+    def belief_about(self, side: str) -> Distribution:
+        known = self.valuation(side)
+        return known if isinstance(known, Distribution) else Distribution(values=(known,))
+
+    def outside_option(self, side: str) -> float:
+        return self.buyer_outside_option if side == "buyer" else self.seller_outside_option
+
+    def round_cost(self, side: str) -> float:
+        return self.buyer_round_cost if side == "buyer" else self.seller_round_cost
+
+    def extreme(self, side: str) -> float:
+        other = self.seller_cost if side == "buyer" else self.buyer_value
+        if isinstance(other, float):
+            return other
+        return other.least if side == "buyer" else other.most
+
+    def limit_claims(self, side: str, ranks: Floats) -> Floats:
+        other = opposite(side)
+        gains = gain_at(side, self.belief_about(other).quantile(ranks), self.extreme(other))
+        return gains / self.surplus - self.outside_option(other) / self.surplus
+
+    # The rest needs both valuations to be known.
+
+    def offer_giving(self, utility: float, round_number: int) -> float:
+        responder = self.responder(round_number)
+        if self.tick is not None:
+            utility -= self.slack(responder, round_number)
+        if responder == "buyer":
+            return round_down(self.extreme("seller") - utility, self.tick)
+        return round_up(self.extreme("buyer") + utility, self.tick)
+
+    def covers_outside_option(self, side: str, price: float) -> bool:
+        return self.utility(side, price, 1) >= self.outside_option(side) - self.slack(side, 1)
+
+    @property
+    def has_gainful_deal(self) -> bool:
+        price = self.offer_giving(self.outside_option(self.responder(1)), 1)
+        return self.surplus > 0 and self.covers_outside_option(self.proposer(1), price)
+
+    def solve(self) -> tuple[float, ...]:
+        """With no deadline, two prices alternate. There are none with a secret or with no deal."""
+        if self.has_secrets or not self.has_gainful_deal:
+            return ()
+        if self.deadline:
+            return super().solve()
+        search = StationarySearch(self)
+        while not search.done:
+            search.halve()
+        return search.prices()
+
+
+class StationarySearch:
+    """Bisection for the opening price that two rounds of backward induction give back."""
+
+    def __init__(self, terms: NegotiationTerms) -> None:
+        self._terms = terms
+        self._continuous = terms.model_copy(update={"tick": None})
+        self._halvings = 0
+        whole_range = tuple(map(terms.extreme, SIDES))
+        self._brackets: dict[int, Sequence[float]] = {-1: whole_range, 1: whole_range}
+        """Around the lowest stationary price, and the highest."""
+
+    @property
+    def done(self) -> bool:
+        return self._halvings >= HALVINGS
+
+    def halve(self) -> None:
+        self._halvings += 1
+        for end, (low, high) in self._brackets.items():
+            middle = (low + high) / 2
+            rise = _two_rounds_before(self._continuous, middle)[0] - middle
+            lies_higher = rise + end * _NOISE * self._terms.magnitude > 0
+            self._brackets[end] = (middle, high) if lies_higher else (low, middle)
+
+    def prices(self) -> tuple[float, float]:
+        """The prices of odd and even rounds. On a grid, the first stationary pair from there."""
+        middle = sum(sum(bracket) for bracket in self._brackets.values()) / 4
+        tick = self._terms.tick
+        price = round_nearest(middle, tick)
+        while (prices := _two_rounds_before(self._terms, price))[0] != price and tick is not None:
+            price = prices[0]
+        return prices
+
+
+def _two_rounds_before(terms: NegotiationTerms, price: float) -> tuple[float, float]:
+    """The prices of rounds 1 and 2, if round 3 brings `price`."""
+    second = terms.offer_before(2, price)
+    return terms.offer_before(1, second), second
