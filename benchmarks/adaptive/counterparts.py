@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from stridelab.games.bargaining.tactics import (
+from stridelab.agents.model_free.scripted_bargainers import (
     ReciprocatingTactic,
     StubbornTactic,
     Tactic,
@@ -136,7 +136,6 @@ class _Informed:
     def against_noise(self):
         """Backward induction, as the noisy tactics go by the clock alone."""
         terms, waiting = self.terms, self.outside
-        risk, cost = terms.breakdown_risk, terms.round_cost(self.seat)
         for number in range(terms.rounds, 0, -1):
             waiting = max(waiting, self.outside)
             if terms.proposer(number) == self.seat:
@@ -149,7 +148,7 @@ class _Informed:
                 value = (
                     self.gain(self.level(self.start, number, SHOCKS), number).clip(waiting).mean()
                 )
-            waiting = risk * self.outside + (1 - risk) * (terms.discount(self.seat) * value - cost)
+            waiting = terms.value_of_waiting(self.seat, value)
         return value
 
     def by_search(self):

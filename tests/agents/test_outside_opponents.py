@@ -8,7 +8,7 @@ from support.playing import play
 
 import stridelab as sl
 from stridelab.agents.model_free import axelrod_strategy, negmas_negotiator
-from stridelab.games.bargaining.outcome_grid import OutcomeGrid
+from stridelab.agents.model_free.negmas_negotiator import OutcomeGrid
 
 PATIENT = {"rounds": 10, "buyer_discount": 1, "seller_discount": 1}
 DILEMMA = "repeated-prisoners-dilemma"

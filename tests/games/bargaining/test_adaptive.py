@@ -73,7 +73,7 @@ def test_it_waits_for_a_seller_who_concedes_over_time():
 
 
 @pytest.mark.parametrize("counterpart", ["stubborn", "reciprocating", "erratic", "reference"])
-def test_it_makes_a_deal_with_each_kind(counterpart):
+def test_it_makes_a_deal_with_each_counterpart(counterpart):
     result = against(sl.game("bargaining", **PATIENT), counterpart).result
     assert result.measures["agreement"]
     assert result.payoffs["buyer"] > 0.05

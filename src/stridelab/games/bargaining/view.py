@@ -48,6 +48,11 @@ class BargainerView(View):
         limit = 0.0 if self.walk_away is None else self.gain(self.walk_away)
         return max(limit, self.terms.outside_option(self.seat))
 
+    def is_worthwhile(self, offer: Any) -> bool:
+        """Whether a deal at `offer` in this round gives this seat its `least_gain`."""
+        slack = self.terms.slack(self.seat, self.round)
+        return self.gain(offer) >= self.least_gain(self.round) - slack
+
     def describe_claim(self, claim: float) -> str:
         """The offer that makes this claim, roughly."""
         return self.describe_amount(self._price_terms.price_of_claim(self.seat, claim))

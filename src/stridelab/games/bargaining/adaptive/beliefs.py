@@ -4,8 +4,12 @@ import numpy as np
 
 from stridelab.core.beliefs import Beliefs, Recommendation
 from stridelab.core.toolkit import Toolkit
-from stridelab.games.bargaining.adaptive.moves import offer_for, response_to
-from stridelab.games.bargaining.adaptive.planning import after_rejection, best_plan
+from stridelab.games.bargaining.adaptive.planning import (
+    after_rejection,
+    best_plan,
+    offer_for,
+    response_to,
+)
 from stridelab.games.bargaining.adaptive.posterior import Posterior
 from stridelab.games.bargaining.adaptive.toolkit import adaptive_toolkit
 from stridelab.games.bargaining.history import QUIT
@@ -72,23 +76,23 @@ class BargainingBeliefs(Beliefs[BargainerView]):
 
 def _describe(posterior: Posterior) -> tuple[list[str], dict[str, float]]:
     """What is believed of the counterpart's limit, manner and patience, in words and figures."""
-    view, kinds = posterior.view, posterior.kinds
-    low, middle, high = posterior.quantiles(kinds.limit, np.array([0.1, 0.5, 0.9])).tolist()
-    scripted = ~kinds.rational
-    answering = scripted & (kinds.reciprocity + kinds.pull > 0)
-    timed = scripted & ~answering & (kinds.extent > 0.3)
+    view, particles = posterior.view, posterior.particles
+    low, middle, high = posterior.quantiles(particles.limit, np.array([0.1, 0.5, 0.9])).tolist()
+    scripted = ~particles.rational
+    answering = scripted & (particles.reciprocity + particles.pull > 0)
+    timed = scripted & ~answering & (particles.extent > 0.3)
     manners = {
-        "plays the equilibrium": kinds.rational,
+        "plays the equilibrium": particles.rational,
         "answers your concessions": answering,
-        "holds out and concedes late": timed & (kinds.power > 1.5),
-        "concedes steadily": timed & (kinds.power <= 1.5) & (kinds.power >= 1 / 1.5),
-        "concedes early": timed & (kinds.power < 1 / 1.5),
+        "holds out and concedes late": timed & (particles.power > 1.5),
+        "concedes steadily": timed & (particles.power <= 1.5) & (particles.power >= 1 / 1.5),
+        "concedes early": timed & (particles.power < 1 / 1.5),
         "hardly concedes": scripted & ~answering & ~timed,
     }
     chances = {manner: float(posterior.weights @ among) for manner, among in manners.items()}
     first, second = sorted(chances, key=chances.__getitem__, reverse=True)[:2]
     or_else = f", or else {second} ({chances[second]:.0%})" * (chances[second] >= 0.1)
-    patience = round(float(posterior.quantiles(kinds.deadline, np.array([0.5]))[0]))
+    patience = round(float(posterior.quantiles(particles.deadline, np.array([0.5]))[0]))
     ends = [view.describe_claim(claim) for claim in (low, high)]
     if view.seat == "buyer" or not isinstance(view.terms, PriceTerms):
         ends.reverse()

@@ -1,27 +1,31 @@
-"""The best response to a posterior, by playing candidate plans out against sampled counterparts.
+"""The best response to a posterior, by playing candidate plans out against sampled particles.
 
 A plan is a claim to make now and a curve of falling claims after it. It accepts an offer that is
 as good as its next claim. A claim is valued by the best plan for each reply that it may draw,
-blended with the best plan for each single counterpart, as later offers will tell more. The plan is
+blended with the best plan for each single particle, as later offers will tell more. The plan is
 made afresh at every move. Amounts are in the money of the round being planned.
 """
 
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
+from stridelab.core.decision import TOLERANCE
+from stridelab.core.spaces import Action
 from stridelab.distributions import Floats
-from stridelab.games.bargaining.adaptive.counterparts import Stance
+from stridelab.games.bargaining.adaptive.particles import Stance
 from stridelab.games.bargaining.adaptive.posterior import Posterior
-from stridelab.games.bargaining.history import offers_in
+from stridelab.games.bargaining.history import QUIT, offers_in
+from stridelab.games.bargaining.view import BargainerView
 
 SAMPLES = 120
 REPLY_GROUPS = 6
 """The counterpart's next offers are sorted into this many groups, each with its own best plan."""
 TURNS_PLANNED = 6
 LEARNING = 0.3
-"""The weight of the best plan for each single counterpart, while more offers are to come."""
+"""The weight of the best plan for each single particle, while more offers are to come."""
 DEAL_PREMIUM = 0.25
 """What a deal is worth for its own sake, as a part of the surplus that is expected."""
 _ENDLESS_HORIZON = 40
@@ -61,7 +65,7 @@ def _shocks() -> Floats:
 
 
 class _Planner:
-    """Its arrays run over first claims, curves and sampled counterparts, in that order."""
+    """Its arrays run over first claims, curves and sampled particles, in that order."""
 
     def __init__(self, sample: Posterior, first_round: int) -> None:
         self.sample, self.first = sample, first_round
@@ -91,7 +95,7 @@ class _Planner:
     def best(self) -> Plan:
         first_claims = self._first_claims()
         values, deals, replies = self._play(first_claims)
-        surplus = self._gain(self.sample.kinds.limit, self.first) - self.outside
+        surplus = self._gain(self.sample.particles.limit, self.first) - self.outside
         premium = DEAL_PREMIUM * float(surplus[surplus > 0].mean()) if (surplus > 0).any() else 0.0
         merits = values + premium * deals
 
@@ -142,7 +146,7 @@ class _Planner:
             return spread
         thresholds = sample.thresholds(self.first, self.ceiling)
         likely = np.quantile(thresholds, np.linspace(0.02, 0.95, 10), method="lower")
-        rational = thresholds[sample.kinds.rational]
+        rational = thresholds[sample.particles.rational]
         claims = np.concatenate([spread, likely, np.sort(rational)[len(rational) // 2 :][:1]])
         return np.unique([self._legal(claim) for claim in claims.clip(low, self.ceiling).tolist()])
 
@@ -185,15 +189,15 @@ class _Planner:
         return claims, self.first + length
 
     def _play(self, first_claims: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each plan's payoff and chance of a deal against each counterpart, and their replies."""
-        sample, terms, kinds = self.sample, self.terms, self.sample.kinds
+        """Each plan's payoff and chance of a deal against each particle, and their replies."""
+        sample, terms, particles = self.sample, self.terms, self.sample.particles
         claims, last_turns = self._curves(first_claims)
         shape = (*claims[0].shape[:2], SAMPLES)
         values, deals, going = np.zeros(shape), np.zeros(shape), np.ones(shape, dtype=bool)
         stance, offered, replies = sample.stance, sample.last_offered, np.zeros(SAMPLES)
         lowest: float | Floats | None = self.lowest_claim
-        spread = np.sqrt(sample.scatter**2 + sample.variance)
-        doubt = _FORECAST_ERROR * _shocks()[-1] * ~kinds.rational * bool(sample.last_offered)
+        spread = sample.spread
+        doubt = _FORECAST_ERROR * _shocks()[-1] * ~particles.rational * bool(sample.last_offered)
         waiting_costs = terms.may_quit and bool(terms.round_cost(self.seat) or self.outside)
 
         for step, number in enumerate(self.rounds):
@@ -202,15 +206,15 @@ class _Planner:
                 lowest = claims[step]
                 threshold = sample.thresholds(number, lowest, stance)
                 unseen = np.maximum(threshold - stance.level, 0) * doubt
-                threshold = np.minimum(threshold + shock + unseen, kinds.limit)
+                threshold = np.minimum(threshold + shock + unseen, particles.limit)
                 gain, agreed = self._gain(lowest, number), lowest <= threshold + 1e-9
             else:
-                time_left, turns = kinds.time_left(number), max((number - offered) // 2, 1)
+                time_left, turns = particles.time_left(number), max((number - offered) // 2, 1)
                 level = sample.unless_rational(
-                    number, stance.moved(kinds, time_left, lowest, turns)
+                    number, stance.moved(particles, time_left, lowest, turns)
                 )
                 stance = Stance(level, stance.target, time_left, lowest)
-                granted = np.minimum(level + shock, kinds.limit)
+                granted = np.minimum(level + shock, particles.limit)
                 if offered == sample.last_offered:
                     replies = np.broadcast_to(granted, shape)[-1, 0]
                 offered, gain = number, self._gain(granted, number) - self.waste
@@ -224,7 +228,7 @@ class _Planner:
             deals += closing * unbroken
             going &= ~closing
             if terms.may_quit or final:
-                over = final | (kinds.leaves & (number > kinds.deadline))
+                over = final | (particles.leaves & (number > particles.deadline))
                 ending = going & (over | (waiting_costs & (number >= last_turns + 0.5)))
                 values += ending * (weight * self.outside + sunk)
                 going &= ~ending
@@ -247,10 +251,51 @@ def _groups(replies: Floats) -> Floats:
 def after_rejection(posterior: Posterior) -> Plan:
     """The best plan if the offer on the table is rejected, valued in this round's money."""
     view, terms = posterior.view, posterior.view.terms
-    outside, risk = terms.outside_option(view.seat), terms.breakdown_risk
-    if terms.has_deadline and view.round == terms.rounds:
-        return Plan(claim=0.0, value=outside, deal_chance=0.0, premium=0.0)
+    if terms.is_last(view.round):
+        return Plan(claim=0.0, value=terms.outside_option(view.seat), deal_chance=0.0, premium=0.0)
     plan = best_plan(posterior, view.round + 1)
-    carrying_on = terms.discount(view.seat) * plan.value - terms.round_cost(view.seat)
-    value = risk * outside + (1 - risk) * carrying_on
-    return replace(plan, value=value, deal_chance=(1 - risk) * plan.deal_chance)
+    value = terms.value_of_waiting(view.seat, plan.value)
+    return replace(plan, value=value, deal_chance=(1 - terms.breakdown_risk) * plan.deal_chance)
+
+
+def offer_for(view: BargainerView, plan: Plan) -> Action:
+    """The plan's offer, which is never worse for the other side than the last one, or quitting."""
+    terms, seat, number = view.terms, view.seat, view.round
+    outside, slack = terms.outside_option(seat), terms.slack(seat, number)
+    earlier = [o for t, o in enumerate(offers_in(view.history), 1) if terms.proposer(t) == seat]
+
+    def keeps_its_word(offer: Any) -> bool:
+        # Issues can be discounted unequally, so both today's weights and the first ones count.
+        return not earlier or all(
+            terms.claim(seat, offer, t) <= terms.claim(seat, earlier[-1], t) + TOLERANCE
+            for t in (1, number)
+        )
+
+    offer = terms.held(seat, terms.offer_claiming(seat, plan.claim, number), number, view.walk_away)
+    if not keeps_its_word(offer):
+        offer = terms.held(seat, _between(view, earlier[-1], offer), number, view.walk_away)
+    if terms.may_quit and (plan.merit < outside - slack or view.gain(offer) < outside - slack):
+        return QUIT
+    if view.gain(offer) < -slack:
+        return terms.held(seat, terms.ideal(seat), number, view.walk_away)  # type: ignore[no-any-return]
+    return view.space.check(offer)
+
+
+def _between(view: BargainerView, last: Any, wanted: Any) -> Any:
+    """The last offer, with whatever `wanted` concedes beyond it on any issue."""
+    terms = view.terms
+    if not isinstance(last, tuple):
+        return terms.offer_claiming(view.seat, terms.claim(view.seat, last, view.round), view.round)
+    conceding = np.minimum if view.seat == "seller" else np.maximum
+    shares = conceding(last, wanted)
+    return terms.package(view.seat, shares if view.seat == "seller" else 1 - shares)  # type: ignore[attr-defined]
+
+
+def response_to(view: BargainerView, waiting: Plan) -> str:
+    """Accept, reject or quit, given the best plan after a rejection."""
+    terms, gain = view.terms, view.gain(view.offer)
+    outside, slack = terms.outside_option(view.seat), terms.slack(view.seat, view.round)
+    gainful = view.may_accept(view.offer) and gain >= outside - slack
+    if gainful and gain + waiting.premium >= waiting.merit - slack:
+        return "accept"
+    return QUIT if terms.may_quit and waiting.merit < outside - slack else "reject"

@@ -1,8 +1,8 @@
-"""Bayes' rule over the kinds of counterpart, from every offer and refusal.
+"""A particle filter: Bayes' rule over the possible counterparts, from every offer and refusal.
 
-Each kind tracks its own level with a Kalman filter, so a forecast always starts from where the
+Each particle tracks its own level with a Kalman filter, so a forecast always starts from where the
 counterpart really stands. Errors have heavy tails: a counterpart outside the model shifts the
-weights towards the kinds that resemble it, and never rules them all out.
+weights towards the particles that resemble it, and never rules them all out.
 """
 
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stridelab.distributions import Floats
-from stridelab.games.bargaining.adaptive.counterparts import Counterparts, Stance, prior
+from stridelab.games.bargaining.adaptive.particles import Particles, Stance, prior
 from stridelab.games.bargaining.history import offers_in
 from stridelab.games.bargaining.view import BargainerView
 
@@ -21,11 +21,11 @@ ROUNDS_READ = 16
 _TAIL = 3
 """The degrees of freedom of the errors' Student distribution."""
 _LAPSE = 0.03
-"""The chance of a refusal that a kind should not have made."""
+"""The chance of a refusal that a particle should not have made."""
 _TEMPERING = 0.7
 """Errors of successive forecasts are alike, so each offer counts for less than one."""
-_LEAST_KINDS = 20
-"""Weights that rest on fewer kinds than this are flattened before a sample is taken."""
+_LEAST_PARTICLES = 20
+"""Weights that rest on fewer particles than this are flattened before a sample is taken."""
 _PRECISION = 0.003
 """The least error of a forecast, as a part of the counterpart's whole concession."""
 
@@ -33,13 +33,13 @@ _PRECISION = 0.003
 @dataclass(frozen=True, eq=False)
 class Posterior:
     view: BargainerView
-    kinds: Counterparts
+    particles: Particles
     weights: Floats
     stance: Stance
     scatter: Floats
-    """The standard deviation of each kind's offers and thresholds around its level."""
+    """The standard deviation of each particle's offers and thresholds around its level."""
     variance: Floats
-    """That of the error in each kind's level."""
+    """That of the error in each particle's level."""
     last_offered: int = 0
     """The round of the counterpart's latest offer, or 0."""
     last_refusal: tuple[int, float] | None = None
@@ -47,10 +47,14 @@ class Posterior:
 
     @classmethod
     def at(cls, view: BargainerView) -> Self:
-        kinds = prior(view.terms, view.seat)
-        ones, concession = np.ones_like(kinds.limit), kinds.limit - kinds.opening
-        stance = Stance(kinds.opening, kinds.opening + kinds.extent * concession, ones, None)
-        belief = cls(view, kinds, ones / len(ones), stance, kinds.noise * concession, 0 * ones)
+        particles = prior(view.terms, view.seat)
+        ones, concession = np.ones_like(particles.limit), particles.limit - particles.opening
+        stance = Stance(
+            particles.opening, particles.opening + particles.extent * concession, ones, None
+        )
+        belief = cls(
+            view, particles, ones / len(ones), stance, particles.noise * concession, 0 * ones
+        )
         offers, lowest = offers_in(view.history), None
         for number in _rounds_to_read(len(offers)):
             claim = float(np.clip(view.terms.claim(view.seat, offers[number - 1], number), -99, 99))
@@ -61,19 +65,24 @@ class Posterior:
                 belief = belief._after_refusal(number, claim)
         return belief
 
+    @property
+    def spread(self) -> Floats:
+        """The standard deviation of each particle's next offer or threshold."""
+        return np.asarray(np.sqrt(self.scatter**2 + self.variance))
+
     def reweighted(self, likelihood: Floats) -> Self:
         weights = self.weights * likelihood + 1e-300
         return replace(self, weights=weights / weights.sum())
 
     def sample(self, size: int) -> Self:
-        """Equally likely kinds, spread evenly over the limits, which matter most."""
+        """Equally likely particles, spread evenly over the limits, which matter most."""
         weights, ranks = self.weights, (np.arange(size) + 0.5) / size
-        while 1 / (weights @ weights) < _LEAST_KINDS:
+        while 1 / (weights @ weights) < _LEAST_PARTICLES:
             weights = weights**0.8 / (weights**0.8).sum()
-        indices, old = _at_ranks(self.kinds.limit, weights, ranks), self.stance
+        indices, old = _at_ranks(self.particles.limit, weights, ranks), self.stance
         return replace(
             self,
-            kinds=self.kinds.select(indices),
+            particles=self.particles.select(indices),
             weights=np.full(size, 1 / size),
             stance=Stance(
                 old.level[indices], old.target[indices], old.time_left[indices], old.answered
@@ -83,78 +92,77 @@ class Posterior:
         )._with_fresh_acceptance()
 
     def _with_fresh_acceptance(self) -> Self:
-        """Each kind with another way of accepting, unless the latest refusal rules that out.
+        """Each particle with another way of accepting, unless the latest refusal rules that out.
 
-        Offers say nothing of it, so the few kinds that fit them must not decide it by accident.
+        Offers say nothing of it, so the few particles that fit them must not decide it by accident.
         """
         fresh = prior(self.view.terms, self.view.seat).select(np.arange(len(self.weights)))
         traits = {name: getattr(fresh, name) for name in ("foresight", "slack", "gives_in")}
-        renewed = replace(self, kinds=replace(self.kinds, **traits))
+        renewed = replace(self, particles=replace(self.particles, **traits))
         if self.last_refusal is None:
             return renewed
         number, claim = self.last_refusal
         fits = renewed.thresholds(number, claim) < claim
         kept = {
-            name: np.where(fits, new, getattr(self.kinds, name)) for name, new in traits.items()
+            name: np.where(fits, new, getattr(self.particles, name)) for name, new in traits.items()
         }
-        return replace(self, kinds=replace(self.kinds, **kept))
+        return replace(self, particles=replace(self.particles, **kept))
 
     def quantiles(self, values: Floats, ranks: Floats) -> Floats:
         return values[_at_ranks(values, self.weights, ranks)]
 
     def unless_rational(self, number: int, claims: Floats) -> Floats:
-        """`claims`, but the equilibrium's claim of that round for the kinds that play it."""
-        view, kinds = self.view, self.kinds
-        if not kinds.rational.any():
+        """`claims`, but the equilibrium's claim of that round for the particles that play it."""
+        view, particles = self.view, self.particles
+        if not particles.rational.any():
             return claims
-        exact = view.terms.equilibrium_claims(view.seat, number, kinds.rank)
-        return claims if exact is None else np.where(kinds.rational, exact, claims)
+        exact = view.terms.equilibrium_claims(view.seat, number, particles.rank)
+        return claims if exact is None else np.where(particles.rational, exact, claims)
 
     def thresholds(
         self, number: int, claim: float | Floats, stance: Stance | None = None
     ) -> Floats:
-        """The highest claim that each kind accepts in that round, noise aside."""
-        last = self.view.terms.has_deadline and number == self.view.terms.rounds
-        scripted = (stance or self.stance).threshold(self.kinds, number, last, claim)
+        """The highest claim that each particle accepts in that round, noise aside."""
+        last = self.view.terms.is_last(number)
+        scripted = (stance or self.stance).threshold(self.particles, number, last, claim)
         return self.unless_rational(number, scripted)
 
     def acceptance_chance(self, number: int, claim: float) -> float:
         return float(self.sample(1000)._accepting(number, claim, blur=1e-9).mean())
 
     def _accepting(self, number: int, claim: float, blur: float | Floats) -> Floats:
-        spread = np.sqrt(self.scatter**2 + self.variance) + blur
-        edge = (self.thresholds(number, claim) + 1e-7 - claim) / spread
-        return np.asarray((1 + np.tanh(0.85 * edge)) / 2 * (claim <= self.kinds.limit + 1e-7))
+        edge = (self.thresholds(number, claim) + 1e-7 - claim) / (self.spread + blur)
+        return np.asarray((1 + np.tanh(0.85 * edge)) / 2 * (claim <= self.particles.limit + 1e-7))
 
     def _after_refusal(self, number: int, claim: float) -> Self:
-        blur = np.where(self.kinds.rational, 1e-4, 2 * self._least_error(self.stance.level))
+        blur = np.where(self.particles.rational, 1e-4, 2 * self._least_error(self.stance.level))
         refusing = 1 - (1 - _LAPSE) * self._accepting(number, claim, blur)
         return replace(self.reweighted(refusing), last_refusal=(number, claim))
 
     def _after_offer(self, number: int, granted: float, lowest: float | None) -> Self:
-        kinds, stance = self.kinds, self.stance
-        time_left, turns = kinds.time_left(number), max((number - self.last_offered) // 2, 1)
-        expected = self.unless_rational(number, stance.moved(kinds, time_left, lowest, turns))
+        particles, stance = self.particles, self.stance
+        time_left, turns = particles.time_left(number), max((number - self.last_offered) // 2, 1)
+        expected = self.unless_rational(number, stance.moved(particles, time_left, lowest, turns))
         scatter, target = self.scatter, stance.target
         if not self.last_offered:
-            concession = np.maximum(kinds.limit - granted, 0)
-            scatter, target = kinds.noise * concession, granted + kinds.extent * concession
-        strayed = kinds.drift * np.abs(expected - stance.level) + self._least_error(expected)
+            concession = np.maximum(particles.limit - granted, 0)
+            scatter, target = particles.noise * concession, granted + particles.extent * concession
+        strayed = particles.drift * np.abs(expected - stance.level) + self._least_error(expected)
         variance = self.variance + strayed**2
         spread = np.sqrt(variance + scatter**2)
         likelihood = _student((granted - expected) / spread) / spread
         trust = variance / spread**2
         if not self.last_offered:
-            # A kind that does not open with its ideal may open anywhere short of its limit.
-            anywhere = (kinds.opening != 0) & ~kinds.rational
+            # A particle that does not open with its ideal may open anywhere short of its limit.
+            anywhere = (particles.opening != 0) & ~particles.rational
             likelihood = np.where(anywhere, 1 / (1 + abs(granted)), np.minimum(likelihood, 8))
             trust = np.ones_like(trust)
-        # Nobody offers what it would not accept, so such a kind has mistaken its limit.
-        likelihood *= np.where(granted > kinds.limit + 1e-7, 0.02, 1)
+        # Nobody offers what it would not accept, so such a particle has mistaken its limit.
+        likelihood *= np.where(granted > particles.limit + 1e-7, 0.02, 1)
         level = expected + trust * (granted - expected)
         return replace(
             self.reweighted(likelihood**_TEMPERING),
-            kinds=replace(kinds, limit=np.maximum(kinds.limit, granted)),
+            particles=replace(particles, limit=np.maximum(particles.limit, granted)),
             stance=Stance(level, target, time_left, lowest),
             scatter=scatter,
             variance=trust * scatter**2,
@@ -162,9 +170,8 @@ class Posterior:
         )
 
     def _least_error(self, level: Floats) -> Floats:
-        terms = self.view.terms
-        rounding = terms.claim_step / 3
-        return np.asarray(_PRECISION * (0.3 + np.abs(self.kinds.limit - level)) + rounding)
+        rounding = self.view.terms.claim_step / 3
+        return np.asarray(_PRECISION * (0.3 + np.abs(self.particles.limit - level)) + rounding)
 
 
 def _at_ranks(values: Floats, weights: Floats, ranks: Floats) -> NDArray[np.intp]:

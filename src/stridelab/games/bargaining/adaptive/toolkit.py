@@ -13,15 +13,20 @@ from stridelab.core.decision import Move
 from stridelab.core.spaces import Vector
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
 from stridelab.errors import DecisionError
-from stridelab.games.bargaining.adaptive.moves import offer_for, response_to
-from stridelab.games.bargaining.adaptive.planning import Plan, after_rejection, best_plan
+from stridelab.games.bargaining.adaptive.planning import (
+    Plan,
+    after_rejection,
+    best_plan,
+    offer_for,
+    response_to,
+)
 from stridelab.games.bargaining.adaptive.posterior import Posterior
 from stridelab.games.bargaining.terms import PriceTerms
 from stridelab.games.bargaining.view import BargainerMemory, BargainerView, as_json
 
 Confidence: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
 Statement: TypeAlias = Callable[[Posterior], NDArray[np.bool_]]
-"""Of which kinds of counterpart something is true."""
+"""The particles of which something is true."""
 
 
 class Evidence(BargainerMemory[BargainerView]):
@@ -76,7 +81,9 @@ class BelieveLimit(Operation[Evidence]):
         low, high = sorted(map(memory.claim_of_limit, (self.low, self.high)))
 
         def holds(posterior: Posterior) -> NDArray[np.bool_]:
-            return (posterior.kinds.limit >= low - 0.01) & (posterior.kinds.limit <= high + 0.01)
+            return (posterior.particles.limit >= low - 0.01) & (
+                posterior.particles.limit <= high + 0.01
+            )
 
         memory.conclusions["limit"] = (holds, self.confidence)
 
@@ -89,7 +96,9 @@ class BelieveHurry(Operation[Evidence]):
 
     def run(self, memory: Evidence) -> None:
         def holds(posterior: Posterior) -> NDArray[np.bool_]:
-            return (posterior.kinds.deadline <= self.by_round + 0.5) & ~posterior.kinds.rational
+            return (
+                posterior.particles.deadline <= self.by_round + 0.5
+            ) & ~posterior.particles.rational
 
         memory.conclusions["hurry"] = (holds, self.confidence)
 
@@ -101,7 +110,7 @@ class BelieveFinal(Operation[Evidence]):
 
     def run(self, memory: Evidence) -> None:
         def holds(posterior: Posterior) -> NDArray[np.bool_]:
-            return posterior.kinds.limit - posterior.stance.level < 0.05
+            return posterior.particles.limit - posterior.stance.level < 0.05
 
         memory.conclusions["last word"] = (holds, self.confidence)
 

@@ -1,14 +1,14 @@
-"""The kinds of counterpart that `adaptive` thinks possible, and how each would behave.
+"""The prior of `adaptive`: a set of particles, each of which is one possible counterpart.
 
 All amounts are claims of the adaptive seat (see `Terms`), so a counterpart concedes by raising
-its *level*, the claim that its own offer grants. A kind has a limit, and moves towards it
+its *level*, the claim that its own offer grants. A particle has a limit, and moves towards it
 
 - with time, along t^power up to a deadline of its own (Faratin, Sierra and Jennings 1998),
 - by returning a part of each concession that it receives, and
 - by meeting the last offer part of the way.
 
 It accepts what is as good as an offer of its own, now or a round or two on, give or take some
-slack and noise. One kind in ten plays the equilibrium instead, where one is known.
+slack and noise. One particle in ten plays the equilibrium instead, where one is known.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -21,14 +21,14 @@ from numpy.typing import NDArray
 from stridelab.distributions import Floats
 from stridelab.games.bargaining.terms import Terms, opposite
 
-KINDS = 8192
+PARTICLES = 8192
 LONGEST_PATIENCE = 100
 """With no deadline, the most rounds that a counterpart is expected to take to reach its limit."""
 
 
 @dataclass(frozen=True)
-class Counterparts:
-    """Many kinds of counterpart, with an entry for each in every array."""
+class Particles:
+    """Many possible counterparts, with an entry for each in every array."""
 
     rank: Floats
     """The quantile of its valuation."""
@@ -69,7 +69,7 @@ class Counterparts:
 
 @dataclass(frozen=True)
 class Stance:
-    """Where each kind stands after its latest offer. The arrays may have further leading axes."""
+    """Where each particle stands after its latest offer. The arrays may have more leading axes."""
 
     level: Floats
     target: Floats
@@ -79,25 +79,27 @@ class Stance:
     """The lowest claim of the adaptive seat to which it has replied."""
 
     def moved(
-        self, kinds: Counterparts, time_left: Floats, claim: float | Floats | None, turns: int = 1
+        self, particles: Particles, time_left: Floats, claim: float | Floats | None, turns: int = 1
     ) -> Floats:
         """Its level after `turns` more offers, if the lowest claim made of it is now `claim`."""
         due = 1 - time_left / np.maximum(self.time_left, 1e-12)
         level = self.level + np.maximum(self.target - self.level, 0) * due
         if claim is not None:
-            level = level + (1 - (1 - kinds.pull) ** turns) * np.maximum(claim - level, 0)
+            level = level + (1 - (1 - particles.pull) ** turns) * np.maximum(claim - level, 0)
             if self.answered is not None:
-                level = level + kinds.reciprocity * np.maximum(self.answered - claim, 0)
-        return np.asarray(np.minimum(level, kinds.limit))
+                level = level + particles.reciprocity * np.maximum(self.answered - claim, 0)
+        return np.asarray(np.minimum(level, particles.limit))
 
     def threshold(
-        self, kinds: Counterparts, round_number: int, last: bool, claim: float | Floats
+        self, particles: Particles, round_number: int, last: bool, claim: float | Floats
     ) -> Floats:
         """The highest claim that it accepts in that round, noise aside, when `claim` is made."""
-        level = self.moved(kinds, kinds.time_left(round_number + kinds.foresight), claim)
-        time_is_up = last | (round_number >= kinds.deadline)
-        slack = np.where(kinds.gives_in & time_is_up, 1, kinds.slack)
-        return np.asarray(level + slack * (kinds.limit - level))
+        level = self.moved(
+            particles, particles.time_left(round_number + particles.foresight), claim
+        )
+        time_is_up = last | (round_number >= particles.deadline)
+        slack = np.where(particles.gives_in & time_is_up, 1, particles.slack)
+        return np.asarray(level + slack * (particles.limit - level))
 
 
 class _Draws:
@@ -125,12 +127,12 @@ class _Draws:
 def _uniform_columns() -> Floats:
     # Multiples of irrational numbers cover the cube more evenly than random points do.
     primes = [n for n in range(2, 200) if all(n % d for d in range(2, n))]
-    return np.asarray(np.outer(np.sqrt(primes), np.arange(1, KINDS + 1)) % 1)
+    return np.asarray(np.outer(np.sqrt(primes), np.arange(1, PARTICLES + 1)) % 1)
 
 
 @lru_cache(maxsize=4)
-def prior(terms: Terms[Any], seat: str) -> Counterparts:
-    """Equally likely kinds of the counterpart of `seat`."""
+def prior(terms: Terms[Any], seat: str) -> Particles:
+    """Equally likely particles for the counterpart of `seat`."""
     draw = _Draws()
     rank, margin, power = draw.uniform(), draw.uniform(), draw.log_uniform(0.12, 12)
     worth = terms.limit_claims(seat, rank)
@@ -150,7 +152,7 @@ def prior(terms: Terms[Any], seat: str) -> Counterparts:
     )
     start, deadline = _timetable(terms, opposite(seat), draw)
     rational = draw.chance(0.1) & (terms.equilibrium_claims(seat, 1, rank[:1]) is not None)
-    return Counterparts(
+    return Particles(
         rank=rank,
         limit=np.where(rational, worth, limit),
         opening=np.minimum(limit, limit * draw.mixture((0.55, 0.0), (0.45, draw.uniform()))),
@@ -171,7 +173,7 @@ def prior(terms: Terms[Any], seat: str) -> Counterparts:
 
 
 def _timetable(terms: Terms[Any], side: str, draw: _Draws) -> tuple[Floats, Floats]:
-    """The round in which each kind starts to concede, and that in which it reaches its limit."""
+    """The rounds in which each particle starts to concede and reaches its limit."""
     first = 1 if terms.proposer(1) == side or terms.proposer(2) != side else 2
     start = draw.mixture((0.2, 0.0), (0.5, 1.0), (0.3, first))
     if not terms.has_deadline:
