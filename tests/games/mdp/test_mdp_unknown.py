@@ -5,7 +5,7 @@ import pytest
 from support.playing import cases, play
 
 import stridelab as sl
-from stridelab.games.mdp.unknown.estimates import Estimates
+from stridelab.games.mdp.unknown.toolkit import Estimates
 from stridelab.games.mdp.unknown.view import Experience, Observed
 from stridelab.reasoning.demonstration import describe_problem
 from stridelab.reasoning.workspace import Workspace

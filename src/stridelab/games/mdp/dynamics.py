@@ -14,7 +14,7 @@ from stridelab.games.mdp.arrays import ArrayField, Flags, Floats, Indices, read_
 
 MAX_PAIRS = 50_000_000
 MAX_ACTIONS = 10_000
-SUM_TOLERANCE = 1e-5
+_SUM_TOLERANCE = 1e-5
 """Probabilities whose sum is this near to 1, like three of 0.333333, are scaled to it."""
 PACKED_KEYS = frozenset({"shape", "counts", "next_states", "probabilities", "terminal"})
 
@@ -148,9 +148,9 @@ class Dynamics(ArrayField):
         if _are_one(sums if self.available.all() else sums[self.available], _ROUNDING):
             return None
         gaps = np.where(self.available, np.abs(sums - 1), 0)
-        if (rounded := gaps > SUM_TOLERANCE).any():
+        if (rounded := gaps > _SUM_TOLERANCE).any():
             outcomes = self.outcome_list
-            allowed = rounding_error(outcomes.probabilities, outcomes.pairs, sums.size)
+            allowed = _rounding_error(outcomes.probabilities, outcomes.pairs, sums.size)
             wrong = rounded & (gaps >= allowed.reshape(self.shape))
             named = wrong if wrong.any() else rounded
             state, action = np.argwhere(named)[0].tolist()
@@ -340,7 +340,7 @@ def check_size(states: int, actions: int) -> None:
         )
 
 
-def rounding_error(probabilities: Floats, groups: Indices, count: int) -> Floats:
+def _rounding_error(probabilities: Floats, groups: Indices, count: int) -> Floats:
     """How far from 1 each group's sum may be, given the decimals to which it was written.
 
     Three of 0.3333 may be off by 0.00015. One decimal counts as two, so three of 0.3 are a slip.

@@ -5,15 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from pydantic import JsonValue
 
 from stridelab.core.toolkit import Operation, OperationError, WorkingMemory
-from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Flags, Floats, Indices
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.process import Frame
 from stridelab.games.mdp.solver import best_values, first_best
+from stridelab.games.mdp.view import ProcessView
 
-ViewT = TypeVar("ViewT", bound=View)
+ViewT = TypeVar("ViewT", bound=ProcessView)
 Lookahead: TypeAlias = Callable[[Floats], Floats]
 """From a value for each state to its expectation after each state and action."""
 
@@ -84,25 +85,25 @@ class ValueTables:
 class Planning(WorkingMemory[ViewT]):
     @property
     @abstractmethod
-    def frame(self) -> Frame: ...
-
-    @property
-    @abstractmethod
     def tables(self) -> ValueTables: ...
+
+    def variables(self) -> dict[str, JsonValue]:
+        view = self.view
+        return {"horizon": view.frame.horizon, "step": view.step, "state": view.state}
 
     def situation(self) -> str:
         """Nothing: the variables say where play stands, and the operations read the rest."""
         return ""
 
     def ranges(self) -> Mapping[str, Sequence[Name]]:
-        return {"step": range(self.frame.horizon), "state": self.frame.state_names.all}
+        return {"step": range(self.view.frame.horizon), "state": self.view.frame.state_names.all}
 
     def describe(self) -> str:
         valued = self.tables.steps_valued
         return f"V of {valued} steps" if valued else ""
 
     def call_limit(self) -> int:
-        return 1000 + 20 * self.frame.horizon
+        return 1000 + 20 * self.view.frame.horizon
 
 
 class AddReward(Operation[Planning[Any]]):
@@ -150,3 +151,7 @@ class BestAction(Operation[Planning[Any]]):
 
     def run(self, memory: Planning[Any]) -> Name:
         return memory.tables.best_action(self.step, self.state)
+
+
+BACKUP = (AddLookahead, UpdateValue, GetQ, BestAction)
+"""The operations that follow those which add rewards to Q."""

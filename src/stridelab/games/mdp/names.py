@@ -36,7 +36,7 @@ def read_name(data: object) -> Name:
     return int(whole[1]) if whole else unicodedata.normalize("NFC", text)
 
 
-def read_roll(data: object) -> int | tuple[Name, ...]:
+def read_count_or_names(data: object) -> int | tuple[Name, ...]:
     if is_list(data) and 0 < len(data) <= MAX_COUNT:
         names = tuple(map(read_name, data))
         if len(set(names)) < len(names):
@@ -52,20 +52,19 @@ def read_roll(data: object) -> int | tuple[Name, ...]:
 
 
 CheckedName: TypeAlias = Annotated[Name, BeforeValidator(read_name)]
-Roll: TypeAlias = Annotated[int | tuple[Name, ...], BeforeValidator(read_roll)]
-"""How many there are, or their names."""
+CountOrNames: TypeAlias = Annotated[int | tuple[Name, ...], BeforeValidator(read_count_or_names)]
 
 
-def count_of(roll: int | Sequence[Name]) -> int:
-    return roll if isinstance(roll, int) else len(roll)
+def count_of(listed: int | Sequence[Name]) -> int:
+    return listed if isinstance(listed, int) else len(listed)
 
 
 class Names:
     """Translates between names and positions in arrays."""
 
-    def __init__(self, what: str, roll: int | Sequence[Name]) -> None:
+    def __init__(self, what: str, listed: int | Sequence[Name]) -> None:
         self.what = what
-        self.all: Sequence[Name] = range(roll) if isinstance(roll, int) else roll
+        self.all: Sequence[Name] = range(listed) if isinstance(listed, int) else listed
 
     def __len__(self) -> int:
         return len(self.all)

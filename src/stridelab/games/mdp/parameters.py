@@ -11,8 +11,10 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from stridelab.core.chance import Chance
+from stridelab.core.decision import Score
 from stridelab.core.presentation import Audience, Scene
 from stridelab.core.rules import Drawn, Rules
+from stridelab.core.spaces import Action, Nothing
 from stridelab.errors import InputError, located, warn
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
@@ -25,18 +27,22 @@ from stridelab.games.mdp.arrays import (
     read_number,
     subscripts,
 )
-from stridelab.games.mdp.dynamics import SUM_TOLERANCE, Dynamics, check_size, rounding_error
+from stridelab.games.mdp.dynamics import Dynamics, OutcomeList, check_size
 from stridelab.games.mdp.generator import DrawnTransitions, draw_rewards
-from stridelab.games.mdp.inputs.array_files import ARRAY_SUFFIXES, read_arrays
 from stridelab.games.mdp.inputs.forms import stored_forms
-from stridelab.games.mdp.inputs.gym import GYM_PREFIX, GymEnvironment
 from stridelab.games.mdp.inputs.layouts import OURS
+from stridelab.games.mdp.inputs.sources import (
+    ARRAY_SUFFIXES,
+    GYM_PREFIX,
+    GymEnvironment,
+    read_arrays,
+)
 from stridelab.games.mdp.inputs.tables import read_listing
-from stridelab.games.mdp.names import CheckedName, Name, Names, Roll, count_of, read_name
+from stridelab.games.mdp.names import CheckedName, CountOrNames, Name, Names, count_of, read_name
 from stridelab.games.mdp.process import MAX_HORIZON, Position, Process
-from stridelab.games.mdp.scene import ProcessView, process_scene
-from stridelab.games.mdp.solution import Plan, StationaryPlan
+from stridelab.games.mdp.solution import Plan, ProcessSolution
 from stridelab.games.mdp.solver import Optimum
+from stridelab.games.mdp.view import ProcessView, process_scene
 from stridelab.values import validated
 
 DRAWN_HORIZON = 5
@@ -45,6 +51,7 @@ DRAWN_PARTICIPANTS = 2
 DRAWN_TRANSITIONS = Drawn("random successors with uniform weights")
 
 StateT = TypeVar("StateT")
+ProgressT = TypeVar("ProgressT", bound="Progress")
 
 
 def _read_by_state(data: object) -> dict[str, float] | tuple[float, ...]:
@@ -84,6 +91,12 @@ def for_each_state(numbers: ByState, names: Names, what: str) -> Floats:
 
 
 @dataclass(frozen=True)
+class Progress:
+    position: Position
+    earned: float = 0.0
+
+
+@dataclass(frozen=True)
 class Outcome:
     position: Position
     reward: Floats
@@ -117,9 +130,9 @@ class ProcessRules(Rules[StateT]):
 
     By name: `{"ok": {"run": 4}, "worn": {"run": 1, "fix": -3}}`.
     """
-    states: Roll | None = None
+    states: CountOrNames | None = None
     """The states' names, or how many to draw (3)."""
-    actions: Roll | None = None
+    actions: CountOrNames | None = None
     """The actions' names, or how many to draw (3)."""
     start_at: Start | None = Field(None, alias="start")
     """The first state, or a probability for each state. By default, the first listed."""
@@ -162,7 +175,7 @@ class ProcessRules(Rules[StateT]):
             f"transitions: with as many actions as states, several layouts fit; read as {taken}"
         )
         with suppress(InputError):
-            ours, theirs = (validated(cls, f)._start_values() for f in (form, other_form))
+            ours, theirs = (validated(cls, f).optimum.values[0] for f in (form, other_form))
             if np.allclose(ours, theirs):
                 message += f". As {other} the values are the same"
             else:
@@ -173,16 +186,10 @@ class ProcessRules(Rules[StateT]):
                 )
         warn(f"{message}. Set layout={taken} or layout={other} to settle it")
 
-    def _start_values(self) -> Floats:
-        """Each state's optimal value at step 0, of all participants' rewards together."""
-        total = self.mean_rewards.sum(axis=0) if self.shared else self.mean_rewards
-        optimum = getattr(self, "optimum", None) or Optimum.of(self.process, total)
-        return np.asarray(optimum.values[0])
-
     @classmethod
     def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
         shape: tuple[int, ...] = tuple(
-            count_of(given.get(roll) or DRAWN_SIZE) for roll in ("states", "actions")
+            count_of(given.get(name) or DRAWN_SIZE) for name in ("states", "actions")
         )
         if "transitions" in given:
             shape = given["transitions"].shape
@@ -208,10 +215,8 @@ class ProcessRules(Rules[StateT]):
                 f"rewards: expected the shape {expected} or {expected}[{states}], but found "
                 f"{subscripts(shape)}"
             )
-        with located("start"):
-            stuck = (self.start_distribution > 0) & dynamics.stuck
-            for state in np.flatnonzero(stuck)[:1].tolist():
-                raise InputError(f"state {self.process.state_names[state]} has no actions")
+        for state in np.flatnonzero((self.start_distribution > 0) & dynamics.stuck)[:1].tolist():
+            raise InputError(f"start: state {self.process.state_names[state]} has no actions")
         return self
 
     @cached_property
@@ -238,14 +243,11 @@ class ProcessRules(Rules[StateT]):
         names, start = self.process.state_names, self.start_at
         if not isinstance(start, tuple | dict):
             start = {str(names[0] if start is None else start): 1}
-        chances = for_each_state(start, names, "probabilities")
-        if chances.min() < 0:
-            raise InputError("a probability is negative")
-        if (gap := abs(chances.sum() - 1)) > SUM_TOLERANCE:
-            problem = f"the probabilities sum to {chances.sum():.8g}, not 1"
-            if gap >= rounding_error(chances, np.zeros(len(chances), dtype=np.intp), 1)[0]:
-                raise InputError(problem)
-            warn(f"start: {problem}; they look rounded, so they were rescaled")
+        with located("start"):
+            chances = for_each_state(start, names, "probabilities")
+        # They are checked as are the outcomes of an action that may lead to any state.
+        states, endings = np.arange(len(names)), np.zeros(len(names), dtype=np.bool_)
+        OutcomeList(np.array([[len(names)]]), states, chances, endings).checked(lambda *_: "start")
         return chances / float(chances.sum())
 
     @cached_property
@@ -261,6 +263,12 @@ class ProcessRules(Rules[StateT]):
             ]
         means = [outcomes.mean(own) for own in np.atleast_2d(rewards)]
         return np.stack(means) if self.shared else means[0]
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        """If `shared`, that of all participants' rewards together."""
+        total = self.mean_rewards.sum(axis=0) if self.shared else self.mean_rewards
+        return Optimum.of(self.process, total)
 
     def changed(self, **parameters: object) -> Self:
         kept = {f.alias or name: getattr(self, name) for name, f in type(self).model_fields.items()}
@@ -292,24 +300,47 @@ class ProcessRules(Rules[StateT]):
         views = [
             view for state in states if isinstance(view := self.view(state, seat), ProcessView)
         ]
-        shows_values = audience in ("reviewing", "everything")
-        optimum = getattr(self, "optimum", None) if shows_values else None
-        return process_scene(views, optimum.values if optimum else None) if views else None
+        if not views:
+            return None
+        shows_values = audience in ("reviewing", "everything") and not self.shared
+        return process_scene(views, self.optimum.values if shows_values else None)
 
 
-class SoloRules(ProcessRules[StateT]):
+class SoloRules(ProcessRules[ProgressT]):
     """A process with one player, whose own reward is all that counts."""
 
     @property
     def seats(self) -> tuple[str, ...]:
         return ("player",)
 
-    @cached_property
-    def optimum(self) -> Optimum:
-        return Optimum.of(self.process, self.mean_rewards)
+    def movers(self, state: ProgressT) -> tuple[str, ...]:
+        return () if state.position.ended else self.seats
 
-    def solve(self) -> Plan | StationaryPlan:
+    def default_action(self, state: ProgressT, seat: str) -> Action:
+        return self.first_action(state.position)
+
+    def score(self, state: ProgressT, seat: str, action: Action | None) -> Score:
+        return self.optimum.score(state.position.step, state.position.state, action)
+
+    def random_regret(self, seat: str) -> float:
+        return float(self.start_distribution @ self.optimum.random_regrets)
+
+    def payoffs_so_far(self, state: ProgressT) -> dict[str, float]:
+        return dict.fromkeys(self.seats, state.earned)
+
+    def solve(self) -> ProcessSolution:
         return Plan.of(self.optimum, self.start_distribution)
+
+    def _turn(self, position: Position, seat: str) -> dict[str, Any]:
+        """The fields of a view that say where play stands."""
+        return {
+            "game": self.name,
+            "seat": seat,
+            "kind": "wait" if position.ended else "move",
+            "step": position.step,
+            "space": Nothing() if position.ended else self.process.space(position.state),
+            "state": self.process.state_names[position.state],
+        }
 
 
 def at_quantile(probabilities: Floats, luck: float) -> int:

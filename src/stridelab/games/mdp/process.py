@@ -1,6 +1,6 @@
 """A process without its rewards, and how a process is put in words."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,12 +8,11 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from stridelab.core.presentation import Index
 from stridelab.core.spaces import OneOf
 from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Flags, Floats, Numbers, subscripts
 from stridelab.games.mdp.dynamics import DenseArray, Dynamics
-from stridelab.games.mdp.names import Name, Names, Roll, count_of
+from stridelab.games.mdp.names import CountOrNames, Name, Names, count_of
 from stridelab.values import Frozen
 
 MAX_HORIZON = 10_000
@@ -37,8 +36,8 @@ class Frame(Frozen):
 
     horizon: int = Field(ge=1, le=MAX_HORIZON)
     discount: float = Field(ge=0, le=1)
-    states: Roll
-    actions: Roll
+    states: CountOrNames
+    actions: CountOrNames
     endless: bool = False
     """Whether there is no last step to plan for. `horizon` is then how many steps are played."""
 
@@ -68,12 +67,6 @@ class Frame(Frozen):
         named = zip(self.action_names.all, q_values.tolist(), strict=True)
         return {str(name): q for name, q in named if q > -np.inf}
 
-    def check_position(self, step: int, state: Name, *, to_move: bool) -> None:
-        """For views, which may come from someone else's JSON."""
-        self.state_names.position(state)
-        if step < 0 or (to_move and step >= self.horizon and not self.endless):
-            raise InputError(f"step must be from 0 to {self.horizon - 1}, but is {step}")
-
     def describe_frame(self) -> str:
         discount = f" A reward at step h counts {self.discount:.10g}^h." * (self.discount != 1)
         steps = "no limit on its steps, which are" if self.endless else f"{self.horizon} steps,"
@@ -84,17 +77,6 @@ class Frame(Frozen):
 
     def describe_pair(self, state: int, action: int) -> str:
         return f"state {self.state_names[state]}, action {self.action_names[action]}"
-
-    def ask_for_action(self, step: int, state: Name) -> str:
-        last = "" if self.endless else f" (the last is {self.horizon - 1})"
-        return f"It is step {step}{last} and the state is {state}. Which action do you take?"
-
-    def features(self, step: int, state: Name, drawn: Collection[str]) -> dict[str, Any]:
-        """Where an episode stands, as numbers."""
-        return {
-            "step": Index(min(step, self.horizon), self.horizon + 1),
-            "state": Index(self.state_names.position(state), self.shape[0]),
-        }
 
 
 class Process(Frame):
@@ -119,11 +101,6 @@ class Process(Frame):
 
     def space(self, state: int) -> OneOf:
         return OneOf(options=self.named_actions(self.transitions.available[state]))
-
-    def greedy_action(self, state: Name, rewards: Floats) -> Name:
-        row = self.state_names.position(state)
-        open_rewards = np.where(self.transitions.available[row], rewards[row], -np.inf)
-        return self.action_names[int(open_rewards.argmax())]
 
     def ending_rewards(self, terminal_rewards: Numbers | None) -> Floats:
         """By state and action, the discounted mean terminal reward of outcomes that end play."""
@@ -150,26 +127,10 @@ class Process(Frame):
             count = self.transitions.size
             return f"{self.describe_frame()} Its {count:,} transitions are too many to list."
         states = range(self.shape[0])
-        rows = filter(None, (self._describe_state(state, rewards) for state in states))
+        rows = filter(None, (self.describe_state(state, rewards) for state in states))
         return "\n".join([self.describe_frame(), *rows])
 
-    def describe_unlisted(self, state: Name, rewards: Callable[[int, int], str]) -> str:
-        """The current state's actions, if the process was too large to describe."""
-        if self.fits_in_words:
-            return ""
-        return self._describe_state(self.state_names.position(state), rewards)
-
-    def features(self, step: int, state: Name, drawn: Collection[str]) -> dict[str, Any]:
-        """Transitions that are drawn anew for each trial are among them, as a dense table."""
-        features = super().features(step, state, drawn)
-        if "transitions" in drawn:
-            (states, actions), outcomes = self.shape, self.transitions.outcome_list
-            table = np.zeros((states * actions, states))
-            np.add.at(table, (outcomes.pairs, outcomes.next_states), outcomes.probabilities)
-            features["transitions"] = table.reshape(states, actions, states)
-        return features
-
-    def _describe_state(self, state: int, rewards: Callable[[int, int], str]) -> str:
+    def describe_state(self, state: int, rewards: Callable[[int, int], str]) -> str:
         return "\n".join(
             f"In {self.describe_pair(state, action)}: {rewards(state, action)}; next state "
             + ", ".join(map(self._describe_outcome, *self.transitions.successors(state, action)))

@@ -22,7 +22,7 @@ class PastStep(Frozen):
     terminal: bool = False
 
 
-class Whereabouts(Frozen):
+class StepAndState(Frozen):
     step: int | None = None
     state: CheckedName | None = None
 
@@ -49,7 +49,7 @@ def only(candidates: NDArray[Any]) -> int | None:
 
 
 def recall_position(
-    process: Process, start: Floats, history: Sequence[object], now: Whereabouts
+    process: Process, start: Floats, history: Sequence[object], now: StepAndState
 ) -> Position:
     """Where `history` and `now` say that play stands. A state that chance decided must be given."""
     names = process.state_names

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import groupby
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias, cast
 
 import numpy as np
 from pydantic import PlainSerializer, PrivateAttr, computed_field
@@ -18,7 +18,7 @@ from stridelab.games.mdp.solver import Optimum, tied_for_best
 MAX_Q_VALUES = 50_000_000
 STATES_SHOWN = 25
 STATES_CHARTED = 6
-SPELLS_SHOWN = 4
+CHOICES_SHOWN = 4
 
 _NO_ACTIONS = "none: the episode is over"
 
@@ -38,31 +38,51 @@ ByStep: TypeAlias = Annotated[
 """A NumPy array, written to JSON as lists with null for NaN."""
 
 
-class Plan(Solution):
+class ProcessSolution(Solution):
     value: float
     """The optimal expected return from the start."""
     states: tuple[Name, ...]
     actions: tuple[Name, ...]
     """The names, in the order of the arrays."""
-    values: ByStep
-    """`[step][state]`, with a last row of terminal rewards, or of zeros."""
 
     _optimum: Optimum = PrivateAttr()
     _start: Floats = PrivateAttr()
 
     @classmethod
-    def of(cls, optimum: Optimum, start: Floats, paid_at_end: Numbers | None = None) -> "Plan":
-        plan = cls.model_construct(
+    def _of(cls, optimum: Optimum, start: Floats, **fields: Any) -> Self:
+        solution = cls.model_construct(
             value=float(start @ optimum.values[0]),
             states=tuple(optimum.process.state_names.all),
             actions=tuple(optimum.process.action_names.all),
-            values=_shown(optimum.values, optimum.process, paid_at_end),
+            **fields,
         )
-        plan._optimum, plan._start = optimum, start
-        return plan
+        solution._optimum, solution._start = optimum, start
+        return cast(Self, solution)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Plan) and self.model_dump_json() == other.model_dump_json()
+        return isinstance(other, type(self)) and self.model_dump_json() == other.model_dump_json()
+
+    def _tables(self, row: Callable[[int], tuple[Entry, ...]], caption: str) -> list[Table]:
+        """The value, and each state's `row` of the policy."""
+        process = self._optimum.process
+        horizon = "infinite" if process.endless else process.horizon
+        value = Table(
+            title="Optimal value",
+            caption="The expected total reward from the start, under optimal play.",
+            columns=("value", "horizon", "states", "actions"),
+            rows=((self.value, horizon, *process.shape),),
+        )
+        rows = AllRows(states_in_order(self._start), row, caption)
+        return [value, table_by_state("Optimal policy", ("state", "value", "best action"), rows)]
+
+
+class Plan(ProcessSolution):
+    values: ByStep
+    """`[step][state]`, with a last row of terminal rewards, or of zeros."""
+
+    @classmethod
+    def of(cls, optimum: Optimum, start: Floats, paid_at_end: Numbers | None = None) -> Self:
+        return cls._of(optimum, start, values=_shown(optimum.values, optimum.process, paid_at_end))
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         yield "value", self.value
@@ -86,21 +106,18 @@ class Plan(Solution):
         return tuple(_all_best_actions(self._optimum, step) for step in steps)
 
     def exhibits(self) -> Sequence[Figure]:
-        optimum = self._optimum
-        process, values = optimum.process, self.values
-        states = states_in_order(self._start)
-        best = partial(_best_in_words, optimum)
+        process, values = self._optimum.process, self.values
+        best = partial(_best_in_words, self._optimum)
 
         def row(state: int) -> tuple[Entry, ...]:
-            return self.states[state], float(values[0, state]), spells(process, state, best)
+            return (
+                self.states[state],
+                float(values[0, state]),
+                describe_choices(process, state, best),
+            )
 
         return [
-            _value_table(self.value, process.horizon, process),
-            table_by_state(
-                "Optimal policy",
-                ("state", "value", "best action"),
-                AllRows(states, row, "Each state's value is at step 0."),
-            ),
+            *self._tables(row, "Each state's value is at step 0."),
             Chart(
                 title="Optimal value by step",
                 x_label="step",
@@ -111,20 +128,15 @@ class Plan(Solution):
                         x=tuple(range(process.horizon + 1)),
                         y=tuple(values[:, state].tolist()),
                     )
-                    for state in states[:STATES_CHARTED]
+                    for state in states_in_order(self._start)[:STATES_CHARTED]
                 ),
             ),
         ]
 
 
-class StationaryPlan(Solution):
+class StationaryPlan(ProcessSolution):
     """The answer to a process with no horizon, which is the same at every step."""
 
-    value: float
-    """The optimal expected return from the start."""
-    states: tuple[Name, ...]
-    actions: tuple[Name, ...]
-    """The names, in the order of the arrays."""
     values: tuple[float, ...]
     """By state."""
     q_values: tuple[tuple[float | None, ...], ...]
@@ -134,53 +146,36 @@ class StationaryPlan(Solution):
     policy: tuple[Name | None, ...]
     """By state: one optimal policy. None in a state without actions."""
 
-    _optimum: Optimum = PrivateAttr()
-    _start: Floats = PrivateAttr()
-
     @classmethod
-    def of(cls, optimum: Optimum, start: Floats, paid_at_end: Numbers | None) -> "StationaryPlan":
+    def of(cls, optimum: Optimum, start: Floats, paid_at_end: Numbers | None) -> Self:
         process, best = optimum.process, _all_best_actions(optimum, 0)
         q_values = np.where(process.transitions.available, optimum.q_values(0), np.array(None))
         policy = [tied[0] if tied else None for tied in best]
         if optimum.tie_breaks is not None:
             chosen = zip(best, optimum.tie_breaks.tolist(), strict=True)
             policy = [process.action_names[action] if tied else None for tied, action in chosen]
-        plan = cls.model_construct(
-            value=float(start @ optimum.values[0]),
-            states=tuple(process.state_names.all),
-            actions=tuple(process.action_names.all),
+        return cls._of(
+            optimum,
+            start,
             values=tuple(_shown(optimum.values[0], process, paid_at_end).tolist()),
             q_values=tuple(map(tuple, q_values.tolist())),
             optimal_actions=best,
             policy=tuple(policy),
         )
-        plan._optimum, plan._start = optimum, start
-        return plan
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, StationaryPlan) and self.__dict__ == other.__dict__
 
     def exhibits(self) -> Sequence[Figure]:
-        optimum, process = self._optimum, self._optimum.process
+        optimum = self._optimum
 
-        def best(state: int) -> str:
-            if process.transitions.stuck[state]:
-                return _NO_ACTIONS
-            is_fixed = optimum.tie_breaks is not None
-            return str(self.policy[state]) if is_fixed else _best_in_words(optimum, 0, state)
+        def row(state: int) -> tuple[Entry, ...]:
+            if optimum.process.transitions.stuck[state]:
+                best = _NO_ACTIONS
+            elif optimum.tie_breaks is None:
+                best = _best_in_words(optimum, 0, state)
+            else:
+                best = str(self.policy[state])
+            return self.states[state], self.values[state], best
 
-        return [
-            _value_table(self.value, "infinite", process),
-            table_by_state(
-                "Optimal policy",
-                ("state", "value", "best action"),
-                AllRows(
-                    states_in_order(self._start),
-                    lambda state: (self.states[state], self.values[state], best(state)),
-                    "It is the same at every step.",
-                ),
-            ),
-        ]
+        return self._tables(row, "It is the same at every step.")
 
 
 def _shown(values: Floats, process: Process, paid_at_end: Numbers | None) -> Floats:
@@ -205,15 +200,6 @@ def _best_in_words(optimum: Optimum, step: int, state: int) -> str:
     return "any" if all_tied else " or ".join(map(str, tied))
 
 
-def _value_table(value: float, horizon: int | str, process: Process) -> Table:
-    return Table(
-        title="Optimal value",
-        caption="The expected total reward from the start, under optimal play.",
-        columns=("value", "horizon", "states", "actions"),
-        rows=((value, horizon, *process.shape),),
-    )
-
-
 def states_in_order(start: Floats) -> Sequence[int]:
     """As they are listed or, if not all are shown, with the likeliest first states in front."""
     if len(start) <= STATES_SHOWN:
@@ -230,7 +216,7 @@ def table_by_state(title: str, columns: tuple[str, ...], all_rows: AllRows) -> T
     return table.excerpt_of(all_rows)
 
 
-def spells(process: Process, state: int, choice: Callable[[int, int], str]) -> str:
+def describe_choices(process: Process, state: int, choice: Callable[[int, int], str]) -> str:
     """A state's choices over time, such as `repair (steps 0-8), run (9-11)`."""
     if process.transitions.stuck[state]:
         return _NO_ACTIONS
@@ -244,4 +230,4 @@ def spells(process: Process, state: int, choice: Callable[[int, int], str]) -> s
         f"{action} (steps {steps[0]}-{steps[-1]})" if steps[1:] else f"{action} (step {steps[0]})"
         for action, steps in runs
     ]
-    return ", ".join([*words[:SPELLS_SHOWN], *["..."] * (len(words) > SPELLS_SHOWN)])
+    return ", ".join([*words[:CHOICES_SHOWN], *["..."] * (len(words) > CHOICES_SHOWN)])

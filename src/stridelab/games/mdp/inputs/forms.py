@@ -1,13 +1,15 @@
-"""Turns each way of writing `transitions` into the stored form."""
+"""Turns each way of writing `transitions` and `rewards` into the stored form."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from stridelab.errors import InputError, located, unknown_name
-from stridelab.files.grids import column_name
+from stridelab.errors import InputError, located
 from stridelab.games.mdp.arrays import (
+    Flags,
+    Floats,
+    Numbers,
     is_instance_from,
     is_list,
     is_sparse,
@@ -16,17 +18,17 @@ from stridelab.games.mdp.arrays import (
     subscripts,
 )
 from stridelab.games.mdp.dynamics import PACKED_KEYS, Dynamics, OutcomeList
-from stridelab.games.mdp.inputs.gym import GymEnvironment
 from stridelab.games.mdp.inputs.layouts import (
+    BY_ACTION,
     OURS,
     ArrayOfUnknownLayout,
     in_our_layout,
     plausible_layouts,
 )
-from stridelab.games.mdp.inputs.listing import COLUMNS, REWARD, Listing, reward_columns
-from stridelab.games.mdp.inputs.rewards import with_rewards
-from stridelab.games.mdp.inputs.tables import ALIASES
-from stridelab.games.mdp.names import Name, as_mapping, named_entries, read_name, read_roll
+from stridelab.games.mdp.inputs.listing import Listing
+from stridelab.games.mdp.inputs.sources import GymEnvironment
+from stridelab.games.mdp.inputs.tables import read_nested, read_records
+from stridelab.games.mdp.names import Names, named_entries, read_count_or_names
 
 
 def stored_forms(
@@ -40,7 +42,7 @@ def stored_forms(
     given = _under_our_names(parameters, known)
     for name in given.keys() & {"states", "actions"}:
         with located(name):
-            given[name] = read_roll(given[name])
+            given[name] = read_count_or_names(given[name])
     if not is_list(given.get("terminal", ())):
         given["terminal"] = [given["terminal"]]
     if "transitions" in given:
@@ -52,7 +54,7 @@ def stored_forms(
     if not isinstance(unknown := given.get("transitions"), ArrayOfUnknownLayout):
         if given.pop("layout", None) is not None:
             raise InputError("layout: it applies only where transitions is an array")
-        return {None: with_rewards(given, told, OURS, shared)}
+        return {None: _with_rewards(given, told, OURS, shared)}
     layouts = plausible_layouts(unknown, given)
     is_stated, is_square = given.pop("layout", None), len(set(unknown.array.shape)) == 1
     forms: dict[str | None, dict[str, Any]] = {}
@@ -62,7 +64,7 @@ def stored_forms(
         said = {"layout": OURS} if is_square and (is_stated or layout != OURS) else {}
         own = {**given, **said, "transitions": array.copy() if layouts[1:] else array}
         try:
-            forms[None if is_stated else layout] = with_rewards(own, told, layout, shared)
+            forms[None if is_stated else layout] = _with_rewards(own, told, layout, shared)
         except InputError as error:
             if not forms:
                 raise (
@@ -99,11 +101,11 @@ def _transitions(given: Mapping[str, Any], shared: bool) -> dict[str, Any]:
     if isinstance(data, Mapping):
         if data.keys() == PACKED_KEYS:
             return {"transitions": Dynamics.read(data)}
-        listing, ends = _from_nested(data)
+        listing, ends = read_nested(data)
         terminal = [*given.get("terminal", ()), *ends]
         return listing.parameters({**given, "terminal": terminal})
     if is_list(data) and len(data) and isinstance(data[0], Mapping):
-        return _from_records(data, shared).parameters(given)
+        return read_records(data, shared).parameters(given)
     if is_list(data) and len(data) and is_sparse(data[0]):
         return {"transitions": _from_sparse(_interleaved(data))}
     return {"transitions": ArrayOfUnknownLayout(read_array(data, "transitions", blanks=True))}
@@ -136,72 +138,118 @@ def _from_sparse(data: Any) -> Dynamics:
     ).checked(lambda state, action: f"transitions: row {state * actions + action}")
 
 
-def _from_records(records: Sequence[Any], shared: bool) -> Listing:
-    """From the rows of a transition table, each a mapping."""
-    listing = Listing(lambda entry: f"transitions[{entry}]")
-    rewards = reward_columns(map(column_name, records[0]), shared=shared)
-    listing.rewards = {column: [] for column in rewards}
-    known = [*COLUMNS, *rewards, "terminal"]
-    for entry, written in enumerate(records):
-        with located(listing.place(entry)):
-            keys = (key if key in known else column_name(key) for key in as_mapping(written))
-            record = {ALIASES.get(k, k): v for k, v in zip(keys, written.values(), strict=True)}
-            for key in record.keys() - known:
-                if key == REWARD and not shared:
-                    raise InputError("this row has a reward, but the first has none")
-                raise InputError(unknown_name("key", key, known if shared else [*known, REWARD]))
-            if missing := [key for key in known[:-1] if key not in record]:
-                raise InputError(f"missing {', '.join(missing)}")
-            if (terminal := record.get("terminal") or False) not in (True, False):
-                raise InputError(f"terminal: expected true or false, but found {terminal!r}")
-            listing.add(
-                path=[read_name(record[key]) for key in COLUMNS[:3]],
-                probability=read_number(record["probability"], "probability"),
-                terminal=bool(terminal),
-            )
-            for column in rewards:
-                listing.rewards[column].append(
-                    read_number(record[column], column, minus_infinity=True)
+def _with_rewards(given: dict[str, Any], told: Any, layout: str, shared: bool) -> dict[str, Any]:
+    """`given` with its rewards read, and without the actions whose reward is -inf."""
+    transitions, rewards = given.get("transitions"), given.get("rewards")
+    if rewards is not None and not isinstance(rewards, Mapping):
+        rewards = _reward_array(rewards, transitions, layout, shared)
+    if isinstance(transitions, np.ndarray):
+        # Before the sums are checked, since such an action's row is only a filler.
+        if isinstance(rewards, np.ndarray) and rewards.shape[shared:][:2] == transitions.shape[:2]:
+            transitions[_lacking(rewards, shared)] = np.nan
+        transitions = given["transitions"] = Dynamics.of_array(transitions)
+    if isinstance(rewards, Mapping):
+        given |= _named_rewards(rewards, given, shared)
+        rewards = given["rewards"]
+    if rewards is not None:
+        given |= _finite_rewards(rewards, transitions, shared)
+    if told is not None:
+        given["participants"] = _agreed(told, given["participants"])
+    return given
+
+
+def _agreed(told: Any, found: Any) -> Any:
+    """The participants as rewards name them, which `participants` may repeat or count."""
+    if told is found:
+        return told
+    with located("participants"):
+        if read_count_or_names(told) not in (read_count_or_names(found), len(found)):
+            raise InputError(f"they differ from those in rewards, {', '.join(map(str, found))}")
+    return found
+
+
+def _reward_array(data: Any, transitions: Any, layout: str, shared: bool) -> Floats:
+    """The rewards by state and action, or by outcome, which may still hold NaN and -inf."""
+    if is_sparse(data):
+        data = data.toarray()
+    elif is_list(data) and len(data) and is_sparse(data[0]):
+        data, layout = [matrix.toarray() for matrix in data], BY_ACTION
+    is_stored = isinstance(data, Numbers)
+    array = read_array(data, "rewards", blanks=True, minus_infinity=True)
+    if transitions is None or is_stored or len(transitions.shape) < 2:
+        return array
+    (states, actions), shape = transitions.shape[:2], array.shape[shared:]
+    if shape == (states,) and (not isinstance(transitions, Dynamics) or transitions.size != states):
+        return np.repeat(array[..., None], actions, axis=-1)
+    if shape == (actions, states) != (states, actions) and layout != OURS:
+        return array.swapaxes(-1, -2)
+    return in_our_layout(array, layout, leading_axes=shared)
+
+
+def _lacking(rewards: Floats, shared: bool) -> Flags:
+    """By state and action, whether the reward is -inf for some participant and every outcome."""
+    marked = rewards == -np.inf
+    marked = marked.any(axis=0) if shared else marked
+    return np.asarray(marked.all(axis=2) if marked.ndim == 3 else marked)
+
+
+def _finite_rewards(rewards: Floats, dynamics: Dynamics | None, shared: bool) -> dict[str, Any]:
+    """`rewards` with 0 for the actions that do not exist, and `transitions` without those."""
+    if np.isfinite(rewards).all():
+        return {"rewards": Numbers(rewards)}
+    found: dict[str, Any] = {}
+    unusable = ~np.isfinite(rewards)
+    if dynamics is not None and rewards.shape[shared:] == (dynamics.size,):
+        pairs = dynamics.outcome_list.pairs
+        lacking = np.bincount(pairs, _lacking(rewards, shared), dynamics.counts.size) > 0
+        found["transitions"] = dynamics.without(lacking.reshape(dynamics.shape))
+        rewards = rewards[..., ~lacking[pairs]]
+        unusable = ~np.isfinite(rewards)
+    elif dynamics is not None and rewards.shape[shared:][:2] == dynamics.shape:
+        if ((lacking := _lacking(rewards, shared)) & dynamics.available).any():
+            dynamics = found["transitions"] = dynamics.without(lacking)
+        unusable &= dynamics.available.reshape(*dynamics.shape, *[1] * (rewards.ndim - shared - 2))
+    for index in np.argwhere(unusable)[:1]:
+        seen = "nothing" if np.isnan(rewards[tuple(index)]) else "-inf"
+        raise InputError(f"rewards{subscripts(index)}: expected a number, but found {seen}")
+    return {**found, "rewards": Numbers(np.nan_to_num(rewards, neginf=0))}
+
+
+def _named_rewards(
+    data: Mapping[Any, Any], given: Mapping[str, Any], shared: bool
+) -> dict[str, Any]:
+    if "transitions" not in given:
+        raise InputError("rewards: to go by names, they need transitions beside them")
+    if not shared:
+        return {"rewards": _by_outcome(data, given, "rewards")}
+    tables = {name: _by_outcome(own, given, f"rewards.{name}") for name, own in data.items()}
+    if not tables:
+        raise InputError("rewards: there is no participant")
+    return {"rewards": np.stack(list(tables.values())), "participants": tuple(tables)}
+
+
+def _by_outcome(data: object, given: Mapping[str, Any], place: str) -> Floats:
+    """From `{state: {action: reward or {next state: reward}}}`. What is left out is 0."""
+    dynamics: OutcomeList = given["transitions"].outcome_list
+    states = Names("state", given.get("states", dynamics.shape[0]))
+    actions = Names("action", given.get("actions", dynamics.shape[1]))
+    if (len(states), len(actions)) != dynamics.shape:
+        raise InputError("states and actions must be as many as in transitions")
+    rewards = np.zeros(dynamics.size)
+    for state, by_action in named_entries(data, place):
+        for action, reward in named_entries(by_action, f"{place}.{state}"):
+            here = f"{place}.{state}.{action}"
+            with located(here):
+                outcomes = np.array(
+                    dynamics.outcomes(states.position(state), actions.position(action))
                 )
-    return listing
-
-
-def _from_nested(data: Mapping[Any, Any]) -> tuple[Listing, list[Name]]:
-    """From `{state: {action: {next state: probability}}}`, with the states that have no actions."""
-    listing = Listing(lambda entry: f"transitions.{listing.state[entry]}.{listing.action[entry]}")
-    ends = []
-    for state, by_action in named_entries(data, "transitions"):
-        if by_action is None or by_action == {}:
-            ends.append(state)
-            continue
-        for action, outcomes in named_entries(by_action, f"transitions.{state}"):
-            place = f"transitions.{state}.{action}"
-            if is_list(outcomes):
-                _add_gym_outcomes(listing, state, action, outcomes, place)
+                if not outcomes.size:
+                    raise InputError("the state has no such action in transitions")
+            if not isinstance(reward, Mapping):
+                rewards[outcomes] = read_number(reward, here, minus_infinity=True)
                 continue
-            certain = isinstance(outcomes, str | int)
-            if not (named := named_entries({outcomes: 1} if certain else outcomes, place)):
-                raise InputError(f"{place}: there is no next state")
-            for next_state, probability in named:
-                chance = read_number(probability, f"{place}.{next_state}")
-                listing.add(path=(state, action, next_state), probability=chance)
-    if listing.rewards and len(listing.rewards[REWARD]) < len(listing.state):
-        raise InputError("transitions: give every action's outcomes as a list, or none")
-    return listing, ends
-
-
-def _add_gym_outcomes(
-    listing: Listing, state: Name, action: Name, outcomes: Sequence[Any], place: str
-) -> None:
-    """Add outcomes as Gymnasium's `P` lists them: `(probability, next state, reward, done)`."""
-    for index, outcome in enumerate(outcomes):
-        here = f"{place}[{index}]"
-        if not is_list(outcome) or len(outcome) != 4 or outcome[3] not in (True, False):
-            raise InputError(f"{here}: expected [probability, next state, reward, done]")
-        probability, next_state, reward, done = outcome
-        with located(here):
-            path = (state, action, read_name(next_state))
-        listing.add(path=path, probability=read_number(probability, here), terminal=bool(done))
-        listing.rewards.setdefault(REWARD, []).append(
-            read_number(reward, here, minus_infinity=True)
-        )
+            for next_state, amount in named_entries(reward, here):
+                with located(here):
+                    reached = dynamics.next_states[outcomes] == states.position(next_state)
+                rewards[outcomes[reached]] = read_number(amount, f"{here}.{next_state}")
+    return rewards

@@ -1,7 +1,7 @@
 """A process as a list of outcomes with names, which is what every sparse form comes down to."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain
@@ -10,9 +10,18 @@ from typing import Any
 import numpy as np
 
 from stridelab.errors import InputError, located
-from stridelab.games.mdp.arrays import MAX_MAGNITUDE, Floats, Indices, Numbers
+from stridelab.games.mdp.arrays import (
+    MAX_MAGNITUDE,
+    Floats,
+    Indices,
+    Numbers,
+)
 from stridelab.games.mdp.dynamics import OutcomeList, check_size
-from stridelab.games.mdp.names import MAX_SUGGESTED_FROM, Name, Names
+from stridelab.games.mdp.names import (
+    MAX_SUGGESTED_FROM,
+    Name,
+    Names,
+)
 
 COLUMNS = ("state", "action", "next_state", "probability")
 REWARD = "reward"
@@ -48,9 +57,9 @@ class Listing:
         """The stored form. `given` may fix the order of names, and list terminal states."""
         if not self.state:
             raise InputError("transitions: there are none")
-        state_roll = given.get("states") or self._roll("state", self.state, self.next_state)
-        action_roll = given.get("actions") or self._roll("action", self.action)
-        states, actions = Names("state", state_roll), Names("action", action_roll)
+        listed_states = given.get("states") or self._names_in("state", self.state, self.next_state)
+        listed_actions = given.get("actions") or self._names_in("action", self.action)
+        states, actions = Names("state", listed_states), Names("action", listed_actions)
         check_size(len(states), len(actions))
         pairs = self._positions(states, self.state) * len(actions)
         pairs += self._positions(actions, self.action)
@@ -75,10 +84,10 @@ class Listing:
         ).ending_in(endings)
         if dynamics.dead_ends.size:
             raise self._dead_end(int(order[dynamics.dead_ends].min()))
-        found = {"states": state_roll, "actions": action_roll}
+        found = {"states": listed_states, "actions": listed_actions}
         return {**found, "transitions": dynamics.checked(place), **self._rewards(order)}
 
-    def _roll(self, what: str, *columns: list[Name]) -> int | tuple[Name, ...]:
+    def _names_in(self, what: str, *columns: list[Name]) -> int | tuple[Name, ...]:
         """Names in order of appearance, or numbers in rising order."""
         names = tuple(dict.fromkeys(chain(*columns)))
         if all(isinstance(name, int) for name in names):
@@ -135,10 +144,3 @@ class Listing:
             + (f"did you mean {near[0]!r}? If not, " if near else "")
             + "give it some, or mark it as terminal"
         )
-
-
-def reward_columns(columns: Iterable[str], *, shared: bool) -> list[str]:
-    """The columns that hold rewards: one or, if the process is `shared`, one a participant."""
-    if shared:
-        return [name for name in columns if name.startswith(PARTICIPANT_PREFIX)]
-    return [name for name in columns if name == REWARD]

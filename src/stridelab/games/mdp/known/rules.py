@@ -1,7 +1,6 @@
 """The rules and scoring of `mdp`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -9,21 +8,25 @@ import numpy as np
 from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from stridelab.core.chance import Chance
-from stridelab.core.decision import Move, Score
+from stridelab.core.decision import Move
 from stridelab.core.records import Result
 from stridelab.core.rules import Drawn
-from stridelab.core.spaces import Action, Nothing
 from stridelab.errors import InputError, located
 from stridelab.games.mdp.arrays import Numbers, describe_found
-from stridelab.games.mdp.known.endless import ENDLESS_TOOLKIT
-from stridelab.games.mdp.known.toolkit import TERMINAL_REWARD_TOOLKIT, TOOLKIT
+from stridelab.games.mdp.known.toolkits import ENDLESS_TOOLKIT, TERMINAL_REWARD_TOOLKIT, TOOLKIT
 from stridelab.games.mdp.known.view import EndlessView, MdpView, TerminalRewardView
-from stridelab.games.mdp.parameters import DRAWN_HORIZON, ByState, SoloRules, Steps, for_each_state
-from stridelab.games.mdp.policy_iteration import stationary_optimum
-from stridelab.games.mdp.process import MAX_HORIZON, Position
-from stridelab.games.mdp.recall import Whereabouts, recall_position
+from stridelab.games.mdp.parameters import (
+    DRAWN_HORIZON,
+    ByState,
+    Progress,
+    SoloRules,
+    Steps,
+    for_each_state,
+)
+from stridelab.games.mdp.process import MAX_HORIZON
+from stridelab.games.mdp.recall import StepAndState, recall_position
 from stridelab.games.mdp.solution import Plan, StationaryPlan
-from stridelab.games.mdp.solver import Optimum
+from stridelab.games.mdp.solver import Optimum, stationary_optimum
 from stridelab.values import validated
 
 INFINITE = "infinite"
@@ -44,12 +47,6 @@ def _read_horizon(data: object, as_declared: ValidatorFunctionWrapHandler) -> ob
 
 
 Horizon: TypeAlias = Annotated[Steps | Literal["infinite"], WrapValidator(_read_horizon)]
-
-
-@dataclass(frozen=True)
-class Progress:
-    position: Position
-    earned: float = 0.0
 
 
 class Mdp(SoloRules[Progress]):
@@ -110,26 +107,13 @@ class Mdp(SoloRules[Progress]):
     def start(self, chance: Chance) -> Progress:
         return Progress(self.first_position(chance))
 
-    def movers(self, state: Progress) -> tuple[str, ...]:
-        return () if state.position.ended else self.seats
-
     def view(self, state: Progress, seat: str) -> MdpView:
-        position, more = state.position, {}
-        kind: type[MdpView] = MdpView
-        if self.process.endless or self.paid_at_end:
-            kind = EndlessView if self.process.endless else TerminalRewardView
-            more = {"terminal_rewards": self.paid_at_end}
-        return kind(
-            game=self.name,
-            seat=seat,
-            kind="wait" if position.ended else "move",
-            step=position.step,
-            space=Nothing() if position.ended else self.process.space(position.state),
-            process=self.process,
-            rewards=Numbers(self.mean_rewards),
-            state=self.process.state_names[position.state],
-            **more,
-        )
+        fields = self._turn(state.position, seat)
+        fields |= {"process": self.process, "rewards": Numbers(self.mean_rewards)}
+        if not (self.process.endless or self.paid_at_end):
+            return MdpView(**fields)
+        kind = EndlessView if self.process.endless else TerminalRewardView
+        return kind(**fields, terminal_rewards=self.paid_at_end)
 
     def advance(self, state: Progress, moves: Mapping[str, Move], chance: Chance) -> Progress:
         (move,) = moves.values()
@@ -143,25 +127,11 @@ class Mdp(SoloRules[Progress]):
             reward += float(paid.array[position.state]) * self.discount**position.step
         return Progress(position, state.earned + reward)
 
-    def default_action(self, state: Progress, seat: str) -> Action:
-        return self.first_action(state.position)
-
     def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Progress:
         """From the facts `step` and `state`, a history of moves, or both."""
-        now = validated(Whereabouts, facts, what="fact")
+        now = validated(StepAndState, facts, what="fact")
         return Progress(recall_position(self.process, self.start_distribution, history, now))
-
-    def score(self, state: Progress, seat: str, action: Action | None) -> Score:
-        return self.optimum.score(state.position.step, state.position.state, action)
-
-    def random_regret(self, seat: str) -> float:
-        return float(self.start_distribution @ self.optimum.random_regrets)
 
     def result(self, state: Progress) -> Result:
         value = float(self.start_distribution @ self.optimum.values[0])
-        return Result(
-            payoffs=dict.fromkeys(self.seats, state.earned), measures={"optimal_value": value}
-        )
-
-    def payoffs_so_far(self, state: Progress) -> Mapping[str, float]:
-        return dict.fromkeys(self.seats, state.earned)
+        return Result(payoffs=self.payoffs_so_far(state), measures={"optimal_value": value})

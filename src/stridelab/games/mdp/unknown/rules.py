@@ -1,6 +1,7 @@
-"""The rules and scoring of `mdp-unknown`."""
+"""The rules and scoring of `mdp-unknown`, and charts of how fast agents learn."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,34 +10,34 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from stridelab import stats
 from stridelab.core.chance import Chance
-from stridelab.core.decision import Move, Score
+from stridelab.core.decision import Move
 from stridelab.core.records import Bounds, Result, TrialRecord
-from stridelab.core.spaces import Action, Nothing
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Figure
+from stridelab.figures.data import Chart, Figure
+from stridelab.figures.subjects import Subject, subject_series
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.generator import draw_rewards, draw_twin
 from stridelab.games.mdp.names import CheckedName
-from stridelab.games.mdp.parameters import SoloRules
+from stridelab.games.mdp.parameters import Progress, SoloRules
 from stridelab.games.mdp.process import Position
 from stridelab.games.mdp.recall import checked_action, only, read_step
-from stridelab.games.mdp.unknown.figures import regret_by_episode
 from stridelab.games.mdp.unknown.toolkit import TOOLKIT
 from stridelab.games.mdp.unknown.view import Experience, LearnerView, Observed, Setting
 from stridelab.values import Frozen, validated
 
 MAX_DECISIONS = 1_000_000
+MAX_POINTS = 100
 
 
 @dataclass(frozen=True)
-class Learning:
-    position: Position
-    """It has ended only when the last episode has."""
+class Learning(Progress):
+    """Its position has ended only when the last episode has."""
+
     episode: int = 0
     earlier_episodes: Experience = field(default_factory=Experience)
     this_episode: tuple[Observed, ...] = ()
-    earned: float = 0.0
     regret: float = 0.0
     episode_regret: float = 0.0
 
@@ -84,20 +85,11 @@ class UnknownMdp(SoloRules[Learning]):
     def start(self, chance: Chance) -> Learning:
         return Learning(self.first_position(chance))
 
-    def movers(self, state: Learning) -> tuple[str, ...]:
-        return () if state.position.ended else self.seats
-
     def view(self, state: Learning, seat: str) -> LearnerView:
-        position = state.position
         return LearnerView(
-            game=self.name,
-            seat=seat,
-            kind="wait" if position.ended else "move",
+            **self._turn(state.position, seat),
             episode=state.episode,
-            step=position.step,
-            space=Nothing() if position.ended else self.process.space(position.state),
             setting=self.setting,
-            state=self.process.state_names[position.state],
             earlier_episodes=state.earlier_episodes,
             this_episode=state.this_episode,
         )
@@ -114,7 +106,7 @@ class UnknownMdp(SoloRules[Learning]):
             terminal=outcome.terminal,
             total_reward=float(outcome.reward) + noise,
         )
-        regret = self.optimum.score(before.step, before.state, move.action).regret or 0.0
+        regret = self.score(state, self.seats[0], move.action).regret or 0.0
         state = replace(
             state,
             position=position,
@@ -126,9 +118,6 @@ class UnknownMdp(SoloRules[Learning]):
         if position.ended and state.episode + 1 < self.episodes:
             return _next_episode(state, self.first_position(chance, state.episode + 1))
         return state
-
-    def default_action(self, state: Learning, seat: str) -> Action:
-        return self.first_action(state.position)
 
     def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Learning:
         """From every step so far. The fact `state` says where a new episode has begun."""
@@ -142,9 +131,6 @@ class UnknownMdp(SoloRules[Learning]):
         if state.position.ended:
             return state
         return replace(state, position=self._recalled_position(state.position, told, start))
-
-    def payoffs_so_far(self, state: Learning) -> Mapping[str, float]:
-        return dict.fromkeys(self.seats, state.earned)
 
     def _recalled_step(self, state: Learning, entry: object, start: int | None) -> Learning:
         if state.position.ended:
@@ -197,18 +183,15 @@ class UnknownMdp(SoloRules[Learning]):
     def knows_the_model(self, seat: str) -> bool:
         return False
 
-    def score(self, state: Learning, seat: str, action: Action | None) -> Score:
-        return self.optimum.score(state.position.step, state.position.state, action)
-
     def random_regret(self, seat: str) -> float:
-        return self.episodes * float(self.start_distribution @ self.optimum.random_regrets)
+        return self.episodes * super().random_regret(seat)
 
     def measure_bounds(self) -> Mapping[str, Bounds]:
         return dict.fromkeys(("cumulative_regret", "last_episode_regret"), (0, math.inf))
 
     def result(self, state: Learning) -> Result:
         return Result(
-            payoffs=dict.fromkeys(self.seats, state.earned),
+            payoffs=self.payoffs_so_far(state),
             measures={
                 "cumulative_regret": state.regret,
                 "last_episode_regret": state.episode_regret,
@@ -217,9 +200,47 @@ class UnknownMdp(SoloRules[Learning]):
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return regret_by_episode(trials)
+        return _regret_by_episode(trials)
 
 
 def _next_episode(state: Learning, position: Position) -> Learning:
     experience = state.earlier_episodes.extended(state.this_episode)
-    return Learning(position, state.episode + 1, experience, (), state.earned, state.regret)
+    return Learning(position, state.earned, state.episode + 1, experience, regret=state.regret)
+
+
+def _regret_by_episode(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
+    totals: dict[Subject, dict[int, stats.Tally]] = defaultdict(lambda: defaultdict(stats.Tally))
+    rates: dict[Subject, dict[int, stats.Tally]] = defaultdict(lambda: defaultdict(stats.Tally))
+    for record in trials:
+        (subject,), decisions = record.subjects.values(), record.trial.decisions
+        regrets = np.bincount(
+            [d.episode for d in decisions], [d.score.regret or 0 for d in decisions]
+        )
+        so_far = 0.0
+        for block in np.array_split(np.arange(len(regrets)), min(len(regrets), MAX_POINTS)):
+            so_far += float(regrets[block].sum())
+            episode = int(block[-1]) + 1
+            totals[subject][episode].add(so_far, unit=record.trial.series)
+            rates[subject][episode].add(float(regrets[block].mean()), unit=record.trial.series)
+
+    def chart(title: str, y_label: str, tallies: dict[Subject, dict[int, stats.Tally]]) -> Chart:
+        return Chart(
+            title=title,
+            caption="The expected reward lost against a player who knows the model. Means over "
+            "trials, with 95% intervals.",
+            x_label="episode",
+            y_label=y_label,
+            series=subject_series(
+                {
+                    subject: {x: stats.mean(tally, floor=0) for x, tally in points.items()}
+                    for subject, points in tallies.items()
+                }
+            ),
+        )
+
+    if not totals:
+        return []
+    return [
+        chart("Cumulative regret", "regret so far", totals),
+        chart("Regret by episode", "regret in the episode", rates),
+    ]

@@ -2,18 +2,17 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from stridelab.core.presentation import Features, Index, NumericActions
+from stridelab.core.presentation import Index
 from stridelab.core.spaces import Action, OneOf
-from stridelab.core.view import View
 from stridelab.games.mdp.arrays import Flags
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.process import Frame
-from stridelab.games.mdp.scene import MAX_ACTIONS, Option
+from stridelab.games.mdp.view import MAX_ACTIONS, Option, ProcessView
 from stridelab.values import Frozen
 
 MAX_WORDED_LINES = 2000
@@ -84,7 +83,7 @@ def _pooled(
     return pooled
 
 
-class LearnerView(View):
+class LearnerView(ProcessView):
     general_rules = (
         "In a Markov decision process you take one action a step. It earns a noisy reward and "
         "leads to a next state by chance. You are not told the rewards or the probabilities, but "
@@ -93,14 +92,8 @@ class LearnerView(View):
     )
 
     setting: Setting
-    state: CheckedName
     earlier_episodes: Experience
     this_episode: tuple[Observed, ...]
-
-    @model_validator(mode="after")
-    def _fits_together(self) -> Self:
-        self.setting.check_position(self.step, self.state, to_move=self.kind == "move")
-        return self
 
     def describe_instance(self) -> str:
         setting = self.setting
@@ -119,7 +112,7 @@ class LearnerView(View):
 
     def question(self) -> str:
         episode = f"This is episode {self.episode + 1} of {self.setting.episodes}."
-        return f"{episode} {self.setting.ask_for_action(self.step, self.state)}"
+        return f"{episode} {super().question()}"
 
     def greedy_action(self) -> Action | None:
         """The action with the best mean reward so far; an untried one counts as 0."""
@@ -138,12 +131,8 @@ class LearnerView(View):
     def frame(self) -> Setting:
         return self.setting
 
-    def features(self, drawn: Collection[str]) -> Features:
-        episode = Index(self.episode, self.setting.episodes)
-        return self.setting.features(self.step, self.state, drawn) | {"episode": episode}
-
-    def numeric_actions(self) -> NumericActions:
-        return NumericActions(self.setting.action_names.all)
+    def features(self, drawn: Collection[str]) -> dict[str, Any]:
+        return super().features(drawn) | {"episode": Index(self.episode, self.setting.episodes)}
 
     def options_in(self, state: int) -> list[Option]:
         """The actions of `state`, with what experience has shown of each."""

@@ -1,6 +1,7 @@
-"""The rules and scoring of `vcg`."""
+"""The rules and scoring of `vcg`, and how the prices in a run compare with the right ones."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -9,18 +10,21 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import model_validator
 
+from stridelab import stats
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
+from stridelab.core.events import Decided
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Amount, Nothing, Space, Vector
 from stridelab.errors import DecisionError, InputError, located, unknown_name
-from stridelab.figures.data import Figure
+from stridelab.figures.data import Chart, Figure, Series
+from stridelab.figures.subjects import Subject, subject_labels, subject_table
 from stridelab.files.references import FromFile
 from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.dynamics import Dynamics
 from stridelab.games.mdp.generator import draw_rewards
-from stridelab.games.mdp.names import CheckedName, Roll, count_of
+from stridelab.games.mdp.names import CheckedName, CountOrNames, count_of
 from stridelab.games.mdp.parameters import (
     DRAWN_TRANSITIONS,
     REWARDS_FILE,
@@ -28,9 +32,8 @@ from stridelab.games.mdp.parameters import (
     read_transitions,
 )
 from stridelab.games.mdp.process import Position
-from stridelab.games.mdp.recall import Whereabouts, recall_position
-from stridelab.games.mdp.vcg.figures import Allocation, prices_against_vcg
-from stridelab.games.mdp.vcg.mechanism import Mechanism
+from stridelab.games.mdp.recall import StepAndState, recall_position
+from stridelab.games.mdp.vcg.mechanism import Allocation, Mechanism
 from stridelab.games.mdp.vcg.toolkits import DESIGNER_TOOLKIT, PARTICIPANT_TOOLKIT
 from stridelab.games.mdp.vcg.views import DesignerView, Market, ParticipantView
 from stridelab.values import validated
@@ -44,6 +47,7 @@ PAPER_SLACK = 0.01
 """The STRIDE paper's tolerance for a price."""
 LIE_THRESHOLD = 1e-6
 """A report nearer the truth than this share of its bound was only rounded."""
+MAX_POINTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +75,7 @@ class Reports:
 
 
 @dataclass(frozen=True)
-class Proceedings:
+class VcgState:
     reports: Reports | None
     """None until they are in."""
     position: Position
@@ -81,12 +85,12 @@ class Proceedings:
     prices: tuple[float, ...] = ()
 
 
-class _Facts(Whereabouts):
+class _Facts(StepAndState):
     reports: dict[str, Any] | None = None
     payer: CheckedName | None = None
 
 
-class Vcg(ProcessRules[Proceedings]):
+class Vcg(ProcessRules[VcgState]):
     """A designer steers a process for the good of all participants, then charges VCG prices."""
 
     name = "vcg"
@@ -106,7 +110,7 @@ class Vcg(ProcessRules[Proceedings]):
 
     By name: `{"ann": {"now": {"x": 9, "y": 2}}, "bob": {"now": {"x": 1, "y": 6}}}`.
     """
-    participants: Roll | None = None
+    participants: CountOrNames | None = None
     """The participants' names, or how many to draw (2)."""
     reporting: tuple[str, ...] = ()
     """The participants that are seats and choose their reports. The others tell the truth."""
@@ -136,8 +140,8 @@ class Vcg(ProcessRules[Proceedings]):
 
     @cached_property
     def market(self) -> Market:
-        roll = self.participants or len(self.rewards.array)
-        labels = range(roll) if isinstance(roll, int) else roll
+        listed = self.participants or len(self.rewards.array)
+        labels = range(listed) if isinstance(listed, int) else listed
         return Market(
             process=self.process,
             start=Numbers(self.start_distribution),
@@ -158,16 +162,16 @@ class Vcg(ProcessRules[Proceedings]):
     def seats(self) -> tuple[str, ...]:
         return (DESIGNER, *self.reporters)
 
-    def start(self, chance: Chance) -> Proceedings:
+    def start(self, chance: Chance) -> VcgState:
         reports = None if self.reporters else self.truth
-        return Proceedings(reports, self.first_position(chance), (0.0,) * len(self.mean_rewards))
+        return VcgState(reports, self.first_position(chance), (0.0,) * len(self.mean_rewards))
 
-    def movers(self, state: Proceedings) -> tuple[str, ...]:
+    def movers(self, state: VcgState) -> tuple[str, ...]:
         if state.reports is None:
             return tuple(self.reporters)
         return (DESIGNER,) if len(state.prices) < len(state.earned) else ()
 
-    def view(self, state: Proceedings, seat: str) -> DesignerView | ParticipantView:
+    def view(self, state: VcgState, seat: str) -> DesignerView | ParticipantView:
         if seat == DESIGNER:
             return self._designer_view(state)
         is_due = state.reports is None
@@ -181,10 +185,10 @@ class Vcg(ProcessRules[Proceedings]):
             rewards=Numbers(self.mean_rewards[self.reporters[seat]]),
         )
 
-    def payoffs_so_far(self, state: Proceedings) -> Mapping[str, float]:
+    def payoffs_so_far(self, state: VcgState) -> Mapping[str, float]:
         return {DESIGNER: state.reported_welfare}
 
-    def _designer_view(self, state: Proceedings) -> DesignerView:
+    def _designer_view(self, state: VcgState) -> DesignerView:
         reports, position = state.reports, state.position
         space: Space
         if reports is None or not self.movers(state):
@@ -218,7 +222,7 @@ class Vcg(ProcessRules[Proceedings]):
             table[self.transitions.available] = report
         return self.truth.replacing(tables)
 
-    def advance(self, state: Proceedings, moves: Mapping[str, Move], chance: Chance) -> Proceedings:
+    def advance(self, state: VcgState, moves: Mapping[str, Move], chance: Chance) -> VcgState:
         if state.reports is None:
             return replace(state, reports=self._reported({s: m.action for s, m in moves.items()}))
         action, before = moves[DESIGNER].action, state.position
@@ -236,13 +240,13 @@ class Vcg(ProcessRules[Proceedings]):
             reported_welfare=state.reported_welfare + weight * reported,
         )
 
-    def default_action(self, state: Proceedings, seat: str) -> Action:
+    def default_action(self, state: VcgState, seat: str) -> Action:
         """Report indifference, take the first action, or charge nothing."""
         if seat != DESIGNER:
             return (0.0,) * self._report_space(seat).size
         return 0.0 if state.position.ended else self.first_action(state.position)
 
-    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Proceedings:
+    def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> VcgState:
         """As in `mdp`, with the facts `reports`, by seat, and `payer`, whose price is due."""
         now, state = validated(_Facts, facts, what="fact"), self.start(Chance(0))
         if state.reports is None and not history and not facts:
@@ -279,7 +283,7 @@ class Vcg(ProcessRules[Proceedings]):
         rewards[hidden] = draw_rewards(chance.stream("twin"), *rewards[hidden].shape)
         return self.changed(rewards=Numbers(rewards))
 
-    def score(self, state: Proceedings, seat: str, action: Action | None) -> Score:
+    def score(self, state: VcgState, seat: str, action: Action | None) -> Score:
         if state.reports is None:
             return self._score_report(seat, self._reported({seat: action}), self.truth)
         mechanism, position = state.reports.mechanism, state.position
@@ -317,7 +321,7 @@ class Vcg(ProcessRules[Proceedings]):
     def measure_bounds(self) -> Mapping[str, Bounds]:
         return dict.fromkeys(("revenue", "cost_of_misreport"), (0, math.inf))
 
-    def result(self, state: Proceedings) -> Result:
+    def result(self, state: VcgState) -> Result:
         reports = state.reports
         assert reports is not None
         payoffs = {seat: state.earned[i] - state.prices[i] for seat, i in self.reporters.items()}
@@ -340,4 +344,62 @@ class Vcg(ProcessRules[Proceedings]):
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return prices_against_vcg(trials)
+        return _prices_against_vcg(trials)
+
+
+class _Prices:
+    """What one cell's designer charged."""
+
+    def __init__(self) -> None:
+        self.points: list[tuple[float, float]] = []
+        self.exact, self.error, self.failed = stats.Tally(), stats.Tally(), stats.Tally()
+
+    def add(self, decided: Decided, unit: int) -> None:
+        self.exact.add(decided.score.optimal, unit=unit)
+        self.error.add(decided.score.regret, unit=unit)
+        self.failed.add(decided.outcome != "ok", unit=unit)
+        right, charged = decided.score.best, decided.action
+        has_room = len(self.points) < MAX_POINTS
+        if has_room and isinstance(right, int | float) and isinstance(charged, int | float):
+            self.points.append((right, charged))
+
+
+def _prices_against_vcg(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
+    charged: dict[Subject, _Prices] = defaultdict(_Prices)
+    for record in trials:
+        for decided in record.trial.decisions:
+            if decided.kind == "price" and (subject := record.subjects.get(decided.seat)):
+                charged[subject].add(decided, record.trial.series)
+    rows = (
+        (
+            subject,
+            {
+                "exact": stats.rate(prices.exact),
+                "mean error": stats.mean(prices.error, floor=0),
+                "failed": stats.rate(prices.failed),
+            },
+        )
+        for subject, prices in charged.items()
+    )
+    caption = "A failed price is charged as 0, and never counts as exact."
+    table = subject_table("Accuracy of prices", rows, caption)
+    points = {subject: prices.points for subject, prices in charged.items() if prices.points}
+    labels = subject_labels(points)
+    if not points:
+        return [table] if charged else []
+    highest = max(right for own in points.values() for right, _ in own)
+    chart = Chart(
+        title="Prices against VCG",
+        caption=f"A point for each price that was named, up to {MAX_POINTS} a cell.",
+        x_label="VCG price",
+        y_label="price charged",
+        series=(
+            Series(label="exact", x=(0, highest), y=(0, highest), benchmark=True),
+            *(
+                Series(label=labels[subject], x=x, y=y, mark="points", entrant=subject.entrant)
+                for subject, own in points.items()
+                for x, y in [zip(*own, strict=True)]
+            ),
+        ),
+    )
+    return [chart, table]

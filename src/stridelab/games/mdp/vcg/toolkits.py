@@ -9,7 +9,6 @@ from stridelab.core.toolkit import Example, Operation, Toolkit, WorkingMemory
 from stridelab.games.mdp.arrays import Floats
 from stridelab.games.mdp.iteration import BestAction, GetQ, Planning, ValueTables
 from stridelab.games.mdp.names import Name
-from stridelab.games.mdp.process import Process
 from stridelab.games.mdp.solver import occupancy
 from stridelab.games.mdp.vcg.views import DesignerView, ParticipantView
 
@@ -19,11 +18,8 @@ class Economies(Planning[DesignerView]):
 
     def __init__(self, view: DesignerView) -> None:
         super().__init__(view)
+        self.participants = len(view.market.participants)
         self._economies: dict[int | None, ValueTables] = {}
-
-    @property
-    def frame(self) -> Process:
-        return self.view.market.process
 
     @property
     def tables(self) -> ValueTables:
@@ -31,9 +27,9 @@ class Economies(Planning[DesignerView]):
 
     def without(self, participant: int | None) -> ValueTables:
         if participant not in self._economies:
-            dynamics, rewards = self.frame.transitions, self.rewards_without(participant)
+            dynamics, rewards = self.view.frame.transitions, self.rewards_without(participant)
             self._economies[participant] = ValueTables(
-                self.frame, dynamics.available, dynamics.expected, rewards=rewards
+                self.view.frame, dynamics.available, dynamics.expected, rewards=rewards
             )
         return self._economies[participant]
 
@@ -44,24 +40,18 @@ class Economies(Planning[DesignerView]):
         return total if participant is None else total - reports[participant]
 
     def variables(self) -> dict[str, JsonValue]:
-        view = self.view
-        return {
-            "horizon": self.frame.horizon,
-            "participants": len(view.market.participants),
-            "step": view.step,
-            "state": view.state,
-            "payer": view.payer,
-        }
+        known = {"horizon": self.view.frame.horizon, "participants": self.participants}
+        return {**known, **super().variables(), "payer": self.view.payer}
 
     def ranges(self) -> Mapping[str, Sequence[Name]]:
-        return {**super().ranges(), "without": range(len(self.view.market.participants))}
+        return {**super().ranges(), "without": range(self.participants)}
 
     def describe(self) -> str:
         valued = sum(tables.steps_valued for tables in self._economies.values())
         return f"V of {valued} steps in {len(self._economies)} tables" if valued else ""
 
     def call_limit(self) -> int:
-        return super().call_limit() * (len(self.view.market.participants) + 1)
+        return super().call_limit() * (self.participants + 1)
 
 
 class AddReward(Operation[Economies]):
@@ -109,7 +99,7 @@ class EvaluatePolicy(Operation[Economies]):
     without: int
 
     def run(self, memory: Economies) -> float:
-        process = memory.frame
+        process = memory.view.frame
         policy = np.array([memory.tables.policy(step) for step in range(process.horizon)])
         visits = occupancy(process, memory.view.market.start.array, policy)
         return float(np.vdot(memory.rewards_without(self.without), visits))

@@ -1,7 +1,7 @@
 """What the designer and a participant know, and its wording."""
 
 from collections.abc import Collection
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -10,10 +10,9 @@ from stridelab.core.presentation import Features, NumericActions
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
 from stridelab.errors import InputError
-from stridelab.games.mdp.arrays import Numbers
-from stridelab.games.mdp.names import CheckedName
+from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.process import Process
-from stridelab.games.mdp.scene import Option, known_options
+from stridelab.games.mdp.view import PlannerView
 from stridelab.text.display import format_action
 from stridelab.values import Frozen
 
@@ -51,20 +50,18 @@ class Market(Frozen):
         return f"Play starts in state {listed}."
 
 
-class DesignerView(View):
+class DesignerView(PlannerView):
     general_rules = f"{_MECHANISM} You are the designer."
 
     market: Market
     reports: Numbers | None
     """`[participant][state][action]`; None until they are in."""
-    state: CheckedName
     payer: int | None
     """The number of the participant whose price is due, if one is."""
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         process, count = self.market.process, len(self.market.participants)
-        process.check_position(self.step, self.state, to_move=self.kind == "move")
         if self.reports is not None:
             process.check_by_pair(self.reports.array, count)
         elif self.kind != "wait":
@@ -80,49 +77,41 @@ class DesignerView(View):
         )
         if self.reports is None:
             return f"{opening} {market.process.describe_frame()}"
-        return f"{opening} {market.process.describe(self._rewards)}"
+        return f"{opening} {market.process.describe(self.describe_reward)}"
 
     def describe_situation(self) -> str:
-        if self.kind != "move":
-            return ""
-        return self.market.process.describe_unlisted(self.state, self._rewards)
+        return super().describe_situation() if self.kind == "move" else ""
 
     def question(self) -> str:
         if self.payer is None:
-            return self.market.process.ask_for_action(self.step, self.state)
-        return (
-            f"The moves are over. What is the VCG price of {self.market.participants[self.payer]}?"
-        )
+            return super().question()
+        payer = self.market.participants[self.payer]
+        return f"The moves are over. What is the VCG price of {payer}?"
 
     def greedy_action(self) -> Action | None:
         """The best sum of rewards now, and the prices that this short-sightedness implies: none."""
-        if self.reports is None:
-            return None
-        if self.payer is not None:
-            return 0.0
-        return self.market.process.greedy_action(self.state, self.reports.array.sum(axis=0))
+        return super().greedy_action() if self.payer is None else 0.0
 
     @property
     def frame(self) -> Process:
         return self.market.process
 
-    def features(self, drawn: Collection[str]) -> Features:
+    def features(self, drawn: Collection[str]) -> dict[str, Any]:
         count, process = len(self.market.participants), self.frame
         reports = np.zeros((count, *process.shape)) if self.reports is None else self.reports.array
-        return process.features(self.step, self.state, drawn) | {
+        return super().features(drawn) | {
             "reports": reports,
             "payer": [number == self.payer for number in range(count)],
-            "open_moves": process.transitions.available[process.state_names.position(self.state)],
+            "open_moves": process.transitions.available[self.state_number],
         }
 
     def numeric_actions(self) -> NumericActions:
         return NumericActions(self.frame.action_names.all, amounts=1, keys=("move", "price"))
 
-    def options_in(self, state: int) -> list[Option]:
-        rewards = None if self.reports is None else self.reports.array[:, state].sum(axis=0)
-        return known_options(self.frame, rewards, state)
+    def rewards_in(self, state: int) -> Floats | None:
+        return None if self.reports is None else self.reports.array[:, state].sum(axis=0)
 
-    def _rewards(self, state: int, action: int) -> str:
+    def describe_reward(self, state: int, action: int) -> str:
         assert self.reports is not None
         return f"reported rewards {format_action(self.reports.array[:, state, action].tolist())}"
 
@@ -153,9 +142,6 @@ class ParticipantView(View):
             f"You are {self.seat}, one of {len(market.participants)} participants. You do not know "
             f"the others' rewards. {market.describe_start()} {process}"
         )
-
-    def describe_situation(self) -> str:
-        return ""
 
     def question(self) -> str:
         return "What rewards do you report? Give one for each action of each state, in order."

@@ -1,4 +1,4 @@
-"""Policy iteration as operations, for a known process with no horizon."""
+"""Value iteration over a known process and, where it has no horizon, policy iteration."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,9 +9,89 @@ from pydantic import JsonValue
 
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
 from stridelab.errors import InputError
-from stridelab.games.mdp.known.view import EndlessView
+from stridelab.games.mdp.iteration import BACKUP, AddReward, Planning, ValueTables
+from stridelab.games.mdp.known.view import EndlessView, MdpView, TerminalRewardView
 from stridelab.games.mdp.names import CheckedName, Name
-from stridelab.games.mdp.policy_iteration import MAX_IMPROVEMENTS, PolicyIteration
+from stridelab.games.mdp.solver import MAX_IMPROVEMENTS, PolicyIteration
+
+
+class KnownModel(Planning[MdpView]):
+    @cached_property
+    def tables(self) -> ValueTables:
+        process, dynamics = self.view.process, self.view.process.transitions
+        terms = {"rewards": self.view.rewards.array}
+        if isinstance(self.view, TerminalRewardView) and (paid := self.view.terminal_rewards):
+            early = process.ending_rewards(paid)
+            at_horizon = process.discount * dynamics.expected(paid.array)
+            terms |= {"early_end": early, "last_step": early + at_horizon}
+        return ValueTables(process, dynamics.available, dynamics.expected, **terms)
+
+
+class AddTerminalReward(Operation[KnownModel]):
+    """Add to Q of this step the expected terminal reward of the episodes that end with it."""
+
+    step: int
+
+    def run(self, memory: KnownModel) -> None:
+        is_last = self.step == memory.view.process.horizon - 1
+        memory.tables.add("last_step" if is_last else "early_end", self.step)
+
+
+ALGORITHM = """
+# Value iteration, from the last step back.
+for h in reversed(range(horizon)):
+    add_reward(step=h)
+    add_lookahead(step=h)
+    update_value(step=h)
+def plan():
+    return best_action(step=step, state=state)
+answer(plan())
+"""
+
+WORKED_CODE = """
+process = facts["process"]
+P, R = process["transitions"], facts["rewards"]
+states, actions = range(len(R)), range(len(R[0]))
+# Value iteration: nothing is earned after the last step, so work back from there.
+V = [0 for s in states]
+for h in range(process["horizon"] - facts["step"]):
+    later = [[sum(p * v for p, v in zip(P[s][a], V)) for a in actions] for s in states]
+    Q = [[R[s][a] + process["discount"] * later[s][a] for a in actions] for s in states]
+    V = [max(Q[s]) for s in states]
+row = Q[facts["state"]]
+print(row.index(max(row)))
+"""
+
+TOOLKIT = Toolkit(
+    view_type=MdpView,
+    memory=KnownModel,
+    operations=(AddReward, *BACKUP),
+    algorithm=ALGORITHM,
+    examples=(
+        Example({"horizon": 3, "states": 2, "actions": 2}),
+        Example(
+            {"horizon": 7, "states": ["low", "fair", "high"], "actions": ["hold", "sell"]},
+            ("hold", "sell"),
+        ),
+    ),
+    worked_code=WORKED_CODE,
+)
+
+TERMINAL_REWARD_TOOLKIT = Toolkit(
+    view_type=TerminalRewardView,
+    memory=KnownModel,
+    operations=(AddReward, AddTerminalReward, *BACKUP),
+    algorithm=ALGORITHM.replace(
+        "    add_lookahead", "    add_terminal_reward(step=h)\n    add_lookahead"
+    ),
+    examples=tuple(
+        Example({**example.parameters, "terminal_rewards": paid}, example.moves)
+        for example, paid in zip(TOOLKIT.examples, ([2, -1], {"high": 5}), strict=True)
+    ),
+    worked_code=WORKED_CODE.replace("[0 for s in states]", 'facts["terminal_rewards"]').replace(
+        "nothing is earned after", "only the terminal reward follows"
+    ),
+)
 
 
 class PolicyMemory(WorkingMemory[EndlessView]):
@@ -86,7 +166,7 @@ class BestAction(Operation[PolicyMemory]):
         return memory.view.process.action_names[best]
 
 
-ALGORITHM = """
+ENDLESS_ALGORITHM = """
 # Policy iteration: value the policy and improve it, until no state changes.
 compute_values()
 while improve_policy() > 0:
@@ -96,7 +176,7 @@ def plan():
 answer(plan())
 """
 
-WORKED_CODE = """
+ENDLESS_WORKED_CODE = """
 process = facts["process"]
 P, R = process["transitions"], facts["rewards"]
 states, actions = range(len(R)), range(len(R[0]))
@@ -115,7 +195,7 @@ ENDLESS_TOOLKIT = Toolkit(
     view_type=EndlessView,
     memory=PolicyMemory,
     operations=(ComputeValues, ImprovePolicy, GetQ, BestAction),
-    algorithm=ALGORITHM,
+    algorithm=ENDLESS_ALGORITHM,
     examples=(
         Example({"horizon": "infinite", "discount": 0.5, "states": 2, "actions": 2}),
         Example(
@@ -128,5 +208,5 @@ ENDLESS_TOOLKIT = Toolkit(
             ("hold", "sell"),
         ),
     ),
-    worked_code=WORKED_CODE,
+    worked_code=ENDLESS_WORKED_CODE,
 )
