@@ -9,8 +9,8 @@ from support.trees import matrix_game, random_game
 
 from stridelab.errors import InputError
 from stridelab.solvers import normal_form
+from stridelab.solvers.best_response import deviation_gains, exploitability
 from stridelab.solvers.evaluation import expected_payoffs, regrets
-from stridelab.solvers.exploitability import deviation_gains, exploitability
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric
 from stridelab.solvers.tree import TreeBuilder

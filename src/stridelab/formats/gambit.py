@@ -6,7 +6,6 @@ from functools import lru_cache
 from stridelab.figures.data import format_number
 from stridelab.formats.efg import read_efg
 from stridelab.formats.nfg import read_nfg
-from stridelab.formats.outline import mover, outline
 from stridelab.formats.tokens import GambitGame, Tokens
 from stridelab.solvers.tree import NONE, Tree
 
@@ -31,7 +30,7 @@ def rules_in_words(game: GambitGame) -> str:
     if len(tree) <= MAX_NODES_TOLD:
         lines = (
             f"{lines}{_branch(tree, node, branch)}{_happens(tree, node)}"
-            for node, lines, branch in outline(tree)
+            for node, lines, branch in tree.outline()
         )
         paragraphs += [
             "This is the game tree. A player who moves knows only what stands in brackets there, "
@@ -52,8 +51,8 @@ def _branch(tree: Tree, node: int, label: str) -> str:
 def _happens(tree: Tree, node: int) -> str:
     if tree.set_at[node] != NONE:
         seen = "; ".join(tree.sets[tree.set_at[node]].seen)
-        return f"{mover(tree, node)} moves [{seen or 'nothing seen'}]"
+        return f"{tree.mover(node)} moves [{seen or 'nothing seen'}]"
     if tree.draw_at[node] != NONE:
-        return f"{mover(tree, node)} is drawn"
+        return f"{tree.mover(node)} is drawn"
     paid = zip(tree.players, tree.payoffs[node], strict=True)
     return ", ".join(f"{player} gets {format_number(amount, 10)}" for player, amount in paid)

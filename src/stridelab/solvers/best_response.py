@@ -1,10 +1,33 @@
-"""One player's best strategy when the others' are known."""
+"""One player's best strategy when the others' are known, and what that gains over a policy."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from stridelab.errors import InputError, shorten
 from stridelab.solvers.backward_induction import BackwardInduction
-from stridelab.solvers.policy_iteration import policy_iteration
-from stridelab.solvers.recall import require_perfect_recall
-from stridelab.solvers.stage_graph import recurs
-from stridelab.solvers.tree import Policy, Tree
+from stridelab.solvers.evaluation import EXACT, values_by_stage
+from stridelab.solvers.stage_graph import recurs, recurs_undiscounted
+from stridelab.solvers.tree import Floats, Mask, Policy, Tree
+
+VANISHING_DISCOUNT = 1 - 1e-7
+MAX_PASSES = 4
+
+
+def require_perfect_recall(tree: Tree, players: Iterable[int]) -> None:
+    """Refuse a player who forgets what they knew or did, which no method here allows for."""
+    for player in players:
+        nodes = tree.decisions[tree.player_of_set[tree.set_at[tree.decisions]] == player]
+        before = tree.last_move(player)
+        forgetful = nodes[before[nodes] != before[tree.node_of_set[tree.set_at[nodes]]]]
+        if len(forgetful):
+            where = tree.sets[tree.set_at[forgetful[0]]]
+            raise InputError(
+                f"{tree.players[player]} has imperfect recall: when choosing among "
+                f"{shorten(', '.join(where.actions))}, they have forgotten something that they "
+                "knew or did before. Only games with perfect recall can be solved"
+            )
 
 
 def best_response(tree: Tree, policy: Policy, player: int) -> Policy:
@@ -16,5 +39,93 @@ def best_response(tree: Tree, policy: Policy, player: int) -> Policy:
     require_perfect_recall(tree, [player])
     own = tree.player_of_set == player
     if recurs(tree):
-        return policy_iteration(tree, policy, own)
+        return _policy_iteration(tree, policy, own)
     return BackwardInduction(tree, own).run(policy)[0]
+
+
+def _policy_iteration(tree: Tree, policy: Policy, deciding: Mask) -> Policy:
+    """`policy` with the best actions at one player's `deciding` sets, where stages recur.
+
+    A policy is valued exactly, then improved by backward induction within every stage, until no
+    choice changes (Howard, 1960). Where play can recur undiscounted, a tie is first settled as
+    under a discount just below 1, so that waiting for ever does not tie with collecting a reward.
+    """
+    induction = BackwardInduction(tree, deciding, across_stages=False)
+    if recurs_undiscounted(tree):
+        return _improve(tree, _policy_iteration(discounted(tree), policy, deciding), induction)
+    policy = _improve(tree, policy, induction)
+    return induction.run(policy, values_by_stage(tree, policy))[0]
+
+
+def discounted(tree: Tree) -> Tree:
+    return replace(tree, discount=tree.discount * VANISHING_DISCOUNT)
+
+
+def _improve(tree: Tree, policy: Policy, induction: BackwardInduction) -> Policy:
+    # Exact arithmetic never returns to a policy. Rounding can, among policies that are tied.
+    met: set[int] = set()
+    while (key := hash(policy.tobytes())) not in met:
+        met.add(key)
+        improved, _ = induction.run(policy, values_by_stage(tree, policy), keep_ties=True)
+        if np.array_equal(improved, policy):
+            break
+        policy = improved
+    return policy
+
+
+def exploitability(tree: Tree, policy: Policy, players: Iterable[int] | None = None) -> float:
+    """The most that one of `players` (by default anyone) gains by changing strategy alone."""
+    return float(deviation_gains(tree, policy, players)[0].max(initial=0))
+
+
+def is_equilibrium(tree: Tree, policy: Policy) -> bool:
+    """Whether nobody gains more than rounding error by deviating, from the start of any stage."""
+    return bool(deviation_gains(tree, policy).max(initial=0) <= EXACT * tree.largest_payoff)
+
+
+def deviation_gains(tree: Tree, policy: Policy, players: Iterable[int] | None = None) -> Floats:
+    """[stage, player]: what a best response adds to the player's payoff from that stage on."""
+    values = values_by_stage(tree, policy)
+    gains = np.zeros_like(values)
+    for player in tree.choosers if players is None else players:
+        induction = BackwardInduction(tree, tree.player_of_set == player, across_stages=False)
+        improved, best = induction.run(policy, values, keep_ties=True)
+        # If no stage can be improved alone, then neither can several, unless by never ending.
+        if len(tree.links) and (recurs_undiscounted(tree) or not np.array_equal(improved, policy)):
+            best = values_by_stage(tree, best_response(tree, policy, player))
+        gains[:, player] = np.maximum(best - values, 0)[:, player]
+    return gains
+
+
+def after_own_mistakes(tree: Tree, policy: Policy) -> Policy:
+    """`policy` with a best response wherever a player's own strategy would not have led.
+
+    An equilibrium says nothing of these sets, and no choice at them changes what anyone can gain
+    by deviating. The stages of `tree` must be unlinked.
+    """
+    inductions = [
+        BackwardInduction(tree, avoided)
+        for player in tree.choosers
+        if (avoided := avoided_sets(tree, policy, player)).any()
+    ]
+    for _ in range(MAX_PASSES):
+        before = policy
+        for induction in inductions:
+            policy, _ = induction.run(policy)
+        if np.array_equal(policy, before):
+            break
+    return policy
+
+
+def avoided_sets(tree: Tree, policy: Policy, player: int) -> Mask:
+    """[set]: whether it is the player's, and follows a move that their own strategy never makes."""
+    own: Mask = tree.player_of_set == player
+    if np.count_nonzero(own) == 1:
+        return np.zeros_like(own)
+    before = tree.last_move(player)[tree.node_of_set]
+    avoided = np.zeros_like(own)
+    while True:
+        unplayed = np.append((policy == 0) | avoided[tree.set_of_move], False)
+        if np.array_equal(avoided, further := own & unplayed[before]):
+            return avoided
+        avoided = further

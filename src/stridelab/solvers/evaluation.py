@@ -1,6 +1,7 @@
-"""What a fixed policy is worth: to each player, at each node, and move by move."""
+"""What a fixed policy is worth, to each player and move by move, and what a solver returns."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,6 +10,38 @@ from stridelab.solvers.tree import NONE, Floats, Mask, Policy, Tree, sums
 
 TIE = 1e-9
 """Action values closer than this share of their size count as equal in a regret."""
+Concept: TypeAlias = Literal["optimal", "subgame-perfect", "minimax", "Nash"]
+
+EXACT = 1e-10
+"""An exploitability below this share of the payoffs at stake is rounding error."""
+
+
+class Profile(NamedTuple):
+    """A policy for all players, and what each of them expects from it."""
+
+    policy: Policy
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Equilibrium:
+    policy: Policy
+    values: Floats
+    """[player]: the expected, discounted payoff from the start."""
+    regrets: Floats
+    """[move]: the payoff lost against `policy`'s own play there, undiscounted within its stage."""
+    exploitability: float
+    """The most that one player could gain by changing their whole strategy alone."""
+    concept: Concept
+    method: str
+    choice: str
+    """How this solution was picked where there are several, as a sentence."""
+    others: tuple[Profile, ...] = ()
+    """Further equilibria, each with a different course of play."""
+    lists_all: bool = False
+    """Whether the search was exhaustive, so that any equilibrium mixes those listed."""
+    certainty_equivalents: Floats | None = None
+    """[move]: what it is worth to a player who is not neutral to risk, within its stage."""
 
 
 def probability_into(tree: Tree, policy: Policy) -> Floats:
@@ -112,6 +145,12 @@ def shortfall(values: Floats, benchmark: Floats | float, largest_payoff: float) 
     """How far `values` lie below `benchmark`: zero where they are above it or tied."""
     lost = benchmark - values
     return np.where(lost > TIE * (np.abs(benchmark) + 1e-3 * largest_payoff), lost, 0.0)
+
+
+def reached_sets(tree: Tree, policy: Policy) -> Mask:
+    """[set]: whether play from the start of the game can come to it."""
+    nodes = tree.decisions[is_reached(tree, policy)[tree.decisions]]
+    return np.isin(np.arange(len(tree.sets)), tree.set_at[nodes])
 
 
 def is_reached(tree: Tree, policy: Policy) -> Mask:

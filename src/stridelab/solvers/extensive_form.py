@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stridelab.errors import InputError
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import action_values
+from stridelab.solvers.evaluation import Equilibrium, action_values, unlinked
 from stridelab.solvers.solve import solve
 from stridelab.solvers.stage_graph import recurs
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric
-from stridelab.solvers.tree import NONE, Floats, Indices, Tree
+from stridelab.solvers.tree import Floats, Indices, Tree
 
 
 class Step(NamedTuple):
@@ -104,8 +103,8 @@ class ExtensiveForm:
         model = self.model
         if not isinstance(model, Tree):
             return model.action_values(np.full(len(model.actions), 1 / len(model.actions)))
-        unlinked = replace(model, next_stage=np.full(len(model), NONE), discount=0 * model.discount)
-        return action_values(unlinked, model.uniform_policy())
+        nothing_later = np.zeros((len(model.stages), len(model.players)))
+        return action_values(unlinked(model, nothing_later), model.uniform_policy())
 
     @cached_property
     def _sets_by_player(self) -> dict[str, list[int]]:

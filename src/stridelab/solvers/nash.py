@@ -13,8 +13,8 @@ from scipy import sparse
 
 from stridelab.errors import InputError
 from stridelab.solvers.backward_induction import BackwardInduction
+from stridelab.solvers.best_response import is_equilibrium
 from stridelab.solvers.evaluation import expected_payoffs
-from stridelab.solvers.exploitability import is_equilibrium
 from stridelab.solvers.normal_form import Mixes, NormalForm
 from stridelab.solvers.path_following import Problem, limits
 from stridelab.solvers.sequence_form import SequenceForm

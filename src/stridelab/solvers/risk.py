@@ -10,9 +10,8 @@ import numpy as np
 
 from stridelab.errors import InputError
 from stridelab.solvers.backward_induction import FIRST_LISTED, BackwardInduction
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import beliefs, ending_values, shortfall
-from stridelab.solvers.recall import require_perfect_recall
+from stridelab.solvers.best_response import require_perfect_recall
+from stridelab.solvers.evaluation import Equilibrium, beliefs, ending_values, shortfall
 from stridelab.solvers.stage_graph import recurs
 from stridelab.solvers.tree import NONE, Floats, Indices, Tree
 

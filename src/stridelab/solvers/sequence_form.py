@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from stridelab.solvers.evaluation import reach
-from stridelab.solvers.recall import last_move
 from stridelab.solvers.tree import Floats, Indices, Policy, Tree, sums
 
 
@@ -25,7 +24,7 @@ class Sequences:
         sets = np.flatnonzero(tree.player_of_set == player)
         number = np.zeros(tree.first_move[-1] + 1, dtype=np.intp)
         number[self.moves] = np.arange(1, len(self))
-        at_node = number[last_move(tree, player)]
+        at_node = number[tree.last_move(player)]
         self.at_ending = at_node[tree.endings]
         self.before_set = at_node[tree.node_of_set[sets]]
         self.set_of_move = sets.searchsorted(tree.set_of_move[self.moves])

@@ -9,23 +9,27 @@ import numpy as np
 from stridelab.errors import InputError
 from stridelab.solvers import nash
 from stridelab.solvers.backward_induction import FIRST_LISTED, subgame_perfect
-from stridelab.solvers.best_response import best_response
-from stridelab.solvers.equilibrium import EXACT, Concept, Equilibrium, Profile
+from stridelab.solvers.best_response import (
+    after_own_mistakes,
+    best_response,
+    exploitability,
+    require_perfect_recall,
+)
 from stridelab.solvers.evaluation import (
+    EXACT,
+    Concept,
+    Equilibrium,
+    Profile,
     action_values,
     expected_payoffs,
     node_values,
     reach,
     shortfall,
 )
-from stridelab.solvers.exploitability import exploitability
 from stridelab.solvers.linear_program import minimax
-from stridelab.solvers.off_path import after_own_mistakes
-from stridelab.solvers.recall import require_perfect_recall
-from stridelab.solvers.regret_minimization import approximate_minimax
+from stridelab.solvers.minimax import approximate_minimax, stationary_minimax
 from stridelab.solvers.sequence_form import SequenceForm
 from stridelab.solvers.stage_graph import recurs
-from stridelab.solvers.stochastic_game import stationary_minimax
 from stridelab.solvers.subgames import Subgames
 from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree
 
@@ -145,7 +149,7 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
 
     def solve_part(part: Tree) -> Policy:
         form = SequenceForm(part, tree.choosers)
-        largest = np.bincount(part.stage_of[part.node_of_set], np.diff(part.first_move)).max()
+        largest = np.bincount(part.stage_of_set, np.diff(part.first_move)).max()
         fits = largest <= MAX_PROGRAM_MOVES and len(part) <= MAX_PROGRAM_NODES * len(part.stages)
         policy = minimax(form) if fits else None
         if policy is None:

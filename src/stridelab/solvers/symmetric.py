@@ -15,8 +15,7 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from stridelab.errors import InputError
-from stridelab.solvers.equilibrium import EXACT, Equilibrium, Profile
-from stridelab.solvers.evaluation import shortfall
+from stridelab.solvers.evaluation import EXACT, Equilibrium, Profile, shortfall
 from stridelab.solvers.path_following import Problem, limits
 from stridelab.solvers.tree import Floats, Indices, Tree, TreeBuilder
 

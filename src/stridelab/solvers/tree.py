@@ -8,7 +8,7 @@ A *move* is one action at one information set. Moves are numbered through the wh
 set, so that a policy or a table of action values is one flat array.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -47,6 +47,10 @@ class Draw(NamedTuple):
     probabilities: tuple[float, ...]
     name: str = ""
 
+    @property
+    def title(self) -> str:
+        return self.name or "chance"
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:
@@ -80,6 +84,43 @@ class Tree:
     def moves(self, information_set: int) -> slice:
         """Where a set's actions stand in a policy, or in any other array over moves."""
         return slice(*self.first_move[information_set : information_set + 2].tolist())
+
+    def path_to(self, node: int) -> list[int]:
+        """The nodes from the root of its stage down to `node`, both included."""
+        path = [node]
+        while (parent := int(self.parent[path[-1]])) != NONE:
+            path.append(parent)
+        return path[::-1]
+
+    def mover(self, node: int) -> str:
+        """The player or the draw at a node, by name. It is empty at an ending."""
+        if self.set_at[node] != NONE:
+            return self.players[int(self.player_of_set[self.set_at[node]])]
+        return "" if self.draw_at[node] == NONE else self.draws[self.draw_at[node]].title
+
+    def labels(self, node: int) -> tuple[str, ...]:
+        """The actions or outcomes at a node."""
+        found, draw = int(self.set_at[node]), int(self.draw_at[node])
+        if found != NONE:
+            return self.sets[found].actions
+        return () if draw == NONE else self.draws[draw].outcomes
+
+    def events(self, node: int) -> list[str]:
+        """Each branch of a node in words, such as "ann chose bet" or "card: 3"."""
+        verb = ":" if self.set_at[node] == NONE else " chose"
+        mover = self.mover(node)
+        return [f"{mover}{verb} {label}" for label in self.labels(node)]
+
+    def outline(self) -> Iterator[tuple[int, str, str]]:
+        """Draws the first stage in text: each node, the lines that lead to it, and its label."""
+        pending = [(0, "", "", "")]
+        while pending:
+            node, lines, lines_below, branch = pending.pop()
+            yield node, lines, branch
+            children = self.children(node).tolist()
+            for child, label in reversed(list(zip(children, self.labels(node), strict=True))):
+                fork, below = ("└─ ", "   ") if child == children[-1] else ("├─ ", "│  ")
+                pending.append((child, lines_below + fork, lines_below + below, label))
 
     def uniform_policy(self) -> Policy:
         return 1.0 / np.diff(self.first_move)[self.set_of_move]
@@ -117,6 +158,10 @@ class Tree:
         first = np.full(len(self.sets), len(self))
         np.minimum.at(first, self.set_at[self.decisions], self.decisions)
         return first
+
+    @cached_property
+    def stage_of_set(self) -> Indices:
+        return self.stage_of[self.node_of_set]
 
     @cached_property
     def first_move(self) -> Indices:
@@ -196,6 +241,11 @@ class Tree:
             unmarked = level[marks[level] == NONE]
             marks[unmarked] = marks[self.parent[unmarked]]
         return marks
+
+    def last_move(self, player: int) -> Indices:
+        """[node]: the player's latest move on the way to it within its stage, or `NONE`."""
+        is_own = np.append(self.player_of_move, NONE)[self.move_into] == player
+        return self.inherited(np.where(is_own, self.move_into, NONE))
 
     def children_of_all(self, nodes: Indices) -> Indices:
         return self._by_parent[ranges(self._first_child[nodes], self._first_child[nodes + 1])]

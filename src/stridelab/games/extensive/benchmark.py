@@ -8,8 +8,7 @@ import numpy as np
 
 from stridelab.errors import InputError
 from stridelab.games.extensive.opponents import RANDOM, reciprocated
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import expected_payoffs, shortfall
+from stridelab.solvers.evaluation import Equilibrium, expected_payoffs, shortfall
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.tree import Mask, Policy, Tree
@@ -53,7 +52,7 @@ class Benchmark:
             player, options = tree.players[tree.sets[number].player], tree.sets[number].actions
             if self.known[player] != RANDOM:
                 states = self.description.states
-                state = states[tree.stage_of[tree.node_of_set[number]]] if states else None
+                state = states[tree.stage_of_set[number]] if states else None
                 branch = reciprocated(self.known[player], player, state, options)
                 policy[tree.moves(number)] = np.arange(2) == branch
         return policy

@@ -55,7 +55,7 @@ class _Play(ObservedPolicy):
 
     def situation(self, number: int) -> str:
         tree = self.benchmark.tree
-        state = tree.stages[tree.stage_of[tree.node_of_set[number]]]
+        state = tree.stages[tree.stage_of_set[number]]
         return shorten("; ".join(filter(None, [state, *tree.sets[number].seen])), 120) or "start"
 
     def costliest(self) -> Iterator[dict[str, Entry]]:

@@ -18,7 +18,7 @@ def hidden_draws(description: ExtensiveForm, seat: str) -> frozenset[str]:
     while (tree.draw_at[nodes] != NONE).all():
         draws = [tree.draws[number] for number in np.unique(tree.draw_at[nodes]).tolist()]
         if len({draw.name for draw in draws}) == 1 and all(draw.outcomes[1:] for draw in draws):
-            opening.add(draws[0].name or "chance")
+            opening.add(draws[0].title)
         nodes = tree.children_of_all(nodes)
     seen = {s.name or "chance" for s in description.steps if not s.player and s.is_seen_by(seat)}
     return frozenset(opening - seen)
@@ -34,13 +34,11 @@ def hints_at_hidden_draws(description: ExtensiveForm, position: Position, seat: 
         return False
     if position.stages_played:
         return True
-    hidden, route = hidden_draws(description, seat), [position.node]
-    while route[0] != tree.roots[position.stage]:
-        route.insert(0, int(tree.parent[route[0]]))
+    hidden, route = hidden_draws(description, seat), tree.path_to(position.node)
     alike = np.array(route[:1])
     for node, following in pairwise(route):
         draws = set(tree.draw_at[alike].tolist())
-        if NONE not in draws and {tree.draws[d].name or "chance" for d in draws} <= hidden:
+        if NONE not in draws and {tree.draws[d].title for d in draws} <= hidden:
             alike = tree.children_of_all(alike)
         elif (step_at[alike] != step_at[node]).any():
             return True

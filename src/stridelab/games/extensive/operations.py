@@ -1,5 +1,7 @@
 """Operations for any described game. Each is one step of a textbook method."""
 
+from itertools import pairwise
+
 import numpy as np
 from pydantic import JsonValue
 
@@ -10,7 +12,7 @@ from stridelab.games.extensive.memory import TreeMemory
 from stridelab.solvers.backward_induction import TIE
 from stridelab.solvers.evaluation import beliefs, node_values, reach
 from stridelab.solvers.extensive_form import as_action
-from stridelab.solvers.tree import NONE, Mask
+from stridelab.solvers.tree import Mask, Tree
 
 MAX_HISTORIES_SHOWN = 10
 MAX_DOMINANCE_WORK = 2_000_000
@@ -41,10 +43,10 @@ class LikelyHistories(Operation[TreeMemory]):
     """The likeliest ways that play has gone so far, with their probabilities under your beliefs."""
 
     def run(self, memory: TreeMemory) -> JsonValue:
-        nodes = memory.nodes
+        tree, nodes = memory.tree, memory.nodes
         believed = memory.known_beliefs()[nodes]
         likeliest = np.argsort(-believed, kind="stable")[:MAX_HISTORIES_SHOWN]
-        return {_history(memory, nodes[i]): float(believed[i]) for i in likeliest if believed[i]}
+        return {_history(tree, nodes[i]): float(believed[i]) for i in likeliest if believed[i]}
 
 
 class BackUp(Operation[TreeMemory]):
@@ -145,14 +147,8 @@ def _is_expected(memory: TreeMemory) -> bool:
     return bool(reached[memory.nodes].sum() > 1e-3)
 
 
-def _history(memory: TreeMemory, node: int) -> str:
-    tree, steps = memory.tree, []
-    while (parent := tree.parent[node]) != NONE:
-        if tree.set_at[parent] != NONE:
-            found = tree.sets[tree.set_at[parent]]
-            steps.append(f"{tree.players[found.player]} chose {found.actions[tree.branch[node]]}")
-        else:
-            draw = tree.draws[tree.draw_at[parent]]
-            steps.append(f"{draw.name or 'chance'}: {draw.outcomes[tree.branch[node]]}")
-        node = parent
-    return "; ".join(reversed(steps)) or "the start"
+def _history(tree: Tree, node: int) -> str:
+    steps = pairwise(tree.path_to(node))
+    return (
+        "; ".join(tree.events(above)[tree.branch[below]] for above, below in steps) or "the start"
+    )

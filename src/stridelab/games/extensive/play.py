@@ -65,9 +65,8 @@ class TreePlay:
 
     def at(self, information_set: int) -> Position:
         """A position in that set, as if the game had started in its stage."""
-        tree, route = self.tree, [int(self.tree.node_of_set[information_set])]
-        while tree.parent[route[0]] != NONE:
-            route.insert(0, int(tree.parent[route[0]]))
+        tree = self.tree
+        route = tree.path_to(int(tree.node_of_set[information_set]))
         position = Position.first(len(tree.players))
         position = replace(position, node=route[0], stage=int(tree.stage_of[route[0]]))
         for branch in tree.branch[route[1:]].tolist():
@@ -88,8 +87,8 @@ class TreePlay:
                 luck = _uniform(chance, "going on", position) if self._description.recurs else 0
                 position = self.onward(position, luck)
                 continue
-            _, probabilities, name = self.tree.draws[draw]
-            number = _uniform(chance, name or "chance", position) if probabilities[1:] else 0
+            probabilities, name = self.tree.draws[draw].probabilities, self.tree.draws[draw].title
+            number = _uniform(chance, name, position) if probabilities[1:] else 0
             branch = sum(number >= total for total in accumulate(probabilities[:-1]))
             position = self.down(position, branch)
         return position
@@ -97,7 +96,7 @@ class TreePlay:
     def down(self, position: Position, branch: int) -> Position:
         node, draws = position.node, position.draws
         if (draw := self.tree.draw_at[node]) != NONE:
-            draws += (self.tree.draws[draw].name or "chance",)
+            draws += (self.tree.draws[draw].title,)
         seen = tuple(self._seen_after(position, branch))
         return replace(position, node=int(self.tree.children(node)[branch]), seen=seen, draws=draws)
 

@@ -76,7 +76,7 @@ class _Record:
     def __init__(self, play: TreePlay, outcomes: object) -> None:
         if not isinstance(outcomes, Mapping):
             raise InputError("chance must map the name of each draw to the list of its outcomes")
-        names = dict.fromkeys(draw.name or "chance" for draw in play.tree.draws)
+        names = dict.fromkeys(draw.title for draw in play.tree.draws)
         for name in outcomes.keys() - names.keys():
             raise InputError(f"chance: {unknown_name('draw', name, names)}")
         self._play = play
@@ -114,7 +114,7 @@ class _Record:
         if (number := tree.draw_at[position.node]) == NONE:
             yield self._play.onward(position), counts
             return
-        name = tree.draws[number].name or "chance"
+        name = tree.draws[number].title
         count = counts.get(name, 0)
         outcome = next(iter(self._outcomes.get(name, [])[count:]), None)
         try:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.figures.data import Table
-from stridelab.formats.outline import branches, mover
 from stridelab.games.extensive.benchmark import benchmark_for
 from stridelab.games.extensive.play import Position
 from stridelab.games.extensive.solution.figures import matrix
@@ -14,7 +14,7 @@ from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.strategy import mix
 from stridelab.games.extensive.view import ExtensiveView
 from stridelab.solvers.extensive_form import ExtensiveForm, as_action
-from stridelab.solvers.tree import NONE, Tree
+from stridelab.solvers.tree import Tree
 
 
 def described_scene(description: ExtensiveForm, position: Position, audience: Audience) -> Scene:
@@ -50,13 +50,9 @@ def _course(description: ExtensiveForm, position: Position) -> Iterator[str]:
     if not isinstance(tree, Tree):
         yield from (observation for seen in position.seen for observation in seen)
         return
-    route = [position.node]
-    while tree.parent[route[-1]] != NONE:
-        route.append(int(tree.parent[route[-1]]))
-    for child in reversed(route[:-1]):
-        node, branch = int(tree.parent[child]), int(tree.branch[child])
+    for node, child in pairwise(tree.path_to(position.node)):
+        branch = int(tree.branch[child])
         if description.step_at is not None:
             yield description.steps[description.step_at[node]].observation(branch)
         else:
-            verb = ":" if tree.set_at[node] == NONE else " chose"
-            yield f"{mover(tree, node)}{verb} {branches(tree, node)[branch]}"
+            yield tree.events(node)[branch]

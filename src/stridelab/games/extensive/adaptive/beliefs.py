@@ -16,8 +16,7 @@ from stridelab.games.extensive.adaptive.posterior import Posterior
 from stridelab.games.extensive.courses import Course, courses_between
 from stridelab.games.extensive.view import ExtensiveView
 from stridelab.solvers.best_response import best_response
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import action_values, expected_payoffs, reach
+from stridelab.solvers.evaluation import Equilibrium, action_values, expected_payoffs, reach
 from stridelab.solvers.solve import policy_exploitability
 from stridelab.solvers.tree import Floats, Policy, Tree
 

@@ -49,11 +49,9 @@ class Posterior:
         likelihoods = {course: reached[list(course)].prod() for course in courses}
         total = sum(likelihoods.values()) or 1.0
         for course, likelihood in likelihoods.items():
-            for node in course:
-                while node != NONE:
-                    if tree.move_into[node] != NONE:
-                        self.counts[tree.move_into[node]] += likelihood / total
-                    node = tree.parent[node]
+            for ending in course:
+                moves = tree.move_into[tree.path_to(ending)]
+                np.add.at(self.counts, moves[moves != NONE], likelihood / total)
 
     def mean(self) -> Policy:
         of_kind = self._kind_counts() + KIND_PRIOR * self._prior
@@ -87,7 +85,7 @@ def _kinds_of_move(description: ExtensiveForm) -> Indices:
         # An imported game may have sets that are alike in all but their number.
         context: Hashable = number
         if description.step_at is not None and description.states:
-            state = description.states[tree.stage_of[tree.node_of_set[number]]]
+            state = description.states[tree.stage_of_set[number]]
             fields = state.items() if isinstance(state, dict) else [("state", state)]
             context = repr([pair for pair in fields if type(pair[1]) is not int])
         kind = (context, found)

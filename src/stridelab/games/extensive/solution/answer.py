@@ -13,7 +13,7 @@ from stridelab.games.extensive.solution.option_values import OptionValues, optio
 from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.sensitivity import Range, ranges
 from stridelab.games.extensive.solution.strategy import Strategy, strategies
-from stridelab.solvers.equilibrium import Concept, Equilibrium
+from stridelab.solvers.evaluation import Concept, Equilibrium
 from stridelab.solvers.tree import Floats
 from stridelab.values import Frozen
 

@@ -7,14 +7,12 @@ import numpy as np
 
 from stridelab.errors import shorten
 from stridelab.figures.data import AllRows, Entry, Table, format_number
-from stridelab.formats.outline import mover, outline
 from stridelab.games.extensive.solution.information import InformationValue
 from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.sensitivity import Bound, Range
 from stridelab.games.extensive.solution.strategy import START
 from stridelab.games.extensive.solution.wording import Instruction, choice_in_words, instructions
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import node_values, probability_into
+from stridelab.solvers.evaluation import Equilibrium, node_values, probability_into
 from stridelab.solvers.normal_form import NormalForm
 from stridelab.solvers.sequence_form import SequenceForm
 from stridelab.solvers.tree import Floats, Policy, Tree
@@ -169,8 +167,8 @@ def drawn_tree(problem: Problem, solved: Equilibrium) -> Table | None:
         return None
     into, values = probability_into(tree, solved.policy), node_values(tree, solved.policy)
     rows = []
-    for node, lines, branch in outline(tree):
-        label = " → ".join(filter(None, (branch, mover(tree, node))))
+    for node, lines, branch in tree.outline():
+        label = " → ".join(filter(None, (branch, tree.mover(node))))
         # Pages collapse ordinary spaces, which would lose the indentation.
         drawn = lines.replace(" ", "\N{NO-BREAK SPACE}") + label
         rows.append((drawn, float(into[node]) if node else None, *_rounded(values[node])))

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from stridelab.errors import shorten
 from stridelab.games.extensive.solution.problem import Problem
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import shortfall
+from stridelab.solvers.evaluation import Equilibrium, shortfall
 from stridelab.solvers.foresight import informed
 from stridelab.solvers.tree import Tree
 from stridelab.values import Frozen

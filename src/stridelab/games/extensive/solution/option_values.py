@@ -6,8 +6,7 @@ import numpy as np
 
 from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.strategy import START, situations
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import action_values, is_reached
+from stridelab.solvers.evaluation import Equilibrium, action_values, is_reached
 from stridelab.solvers.tree import Floats, Tree
 from stridelab.values import Frozen
 

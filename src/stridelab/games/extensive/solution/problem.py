@@ -7,8 +7,7 @@ from typing import Any, Self, TypeAlias
 
 from stridelab.errors import InputError, located, unknown_name
 from stridelab.games.extensive.solution.strategy import read_choice, with_strategy
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import expected_payoffs
+from stridelab.solvers.evaluation import Equilibrium, expected_payoffs
 from stridelab.solvers.risk import solve_with_risk
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric

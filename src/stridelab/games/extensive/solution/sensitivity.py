@@ -15,8 +15,7 @@ import numpy as np
 from stridelab.errors import InputError, shorten
 from stridelab.games.extensive.solution.problem import Model, Problem
 from stridelab.games.extensive.solution.strategy import START, mix, situations
-from stridelab.solvers.equilibrium import Equilibrium
-from stridelab.solvers.evaluation import is_reached, regrets
+from stridelab.solvers.evaluation import Equilibrium, reached_sets, regrets
 from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Tree
 from stridelab.values import Frozen
@@ -70,8 +69,7 @@ class _Search:
         self._problem, self._tree, self._solved, self._parameter = problem, tree, solved, parameter
         self._value = problem.parameters[parameter]
         self._size = abs(self._value) or 1
-        reached = tree.set_at[tree.decisions[is_reached(tree, solved.policy)[tree.decisions]]]
-        self._on_path = np.isin(tree.set_of_move, reached)
+        self._on_path = reached_sets(tree, solved.policy)[tree.set_of_move]
         self._is_whole = False
 
     def range(self) -> Range | None:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from stridelab.errors import InputError, located, shorten, unknown_name
-from stridelab.solvers.off_path import avoided_sets
+from stridelab.solvers.best_response import avoided_sets
 from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Floats, Policy, Tree
 from stridelab.text.numerals import readings
@@ -21,10 +21,9 @@ RANDOM = "random"
 def situations(tree: Tree) -> list[str]:
     """[set]: the state and what the player has seen, which tell it from their other sets."""
     states = [(f"state: {name}",) if name else () for name in tree.stages]
-    stages = tree.stage_of[tree.node_of_set].tolist()
     return [
         "; ".join((*states[stage], *found.seen)) or START
-        for found, stage in zip(tree.sets, stages, strict=True)
+        for found, stage in zip(tree.sets, tree.stage_of_set.tolist(), strict=True)
     ]
 
 

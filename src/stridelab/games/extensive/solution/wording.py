@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
 from stridelab.errors import shorten
 from stridelab.figures.data import format_number
 from stridelab.games.extensive.solution.strategy import START, mix
-from stridelab.solvers.evaluation import is_reached
+from stridelab.solvers.evaluation import reached_sets
 from stridelab.solvers.tree import Floats, Policy, Tree
 
 MAX_OPTIONS_NAMED = 12
@@ -37,8 +35,7 @@ def choice_in_words(actions: tuple[str, ...], probabilities: Floats, name: str =
 
 def instructions(tree: Tree, policy: Policy) -> list[Instruction]:
     """One for each real choice, those that play reaches first. States that agree share one."""
-    reached = np.zeros(len(tree.sets), dtype=bool)
-    reached[tree.set_at[tree.decisions[is_reached(tree, policy)[tree.decisions]]]] = True
+    reached = reached_sets(tree, policy)
     alike = defaultdict(list)
     for index, found in enumerate(tree.sets):
         if len(found.actions) > 1:
@@ -46,7 +43,7 @@ def instructions(tree: Tree, policy: Policy) -> list[Instruction]:
             alike[not reached[index], found.player, found.seen, choice].append(index)
     listed = []
     for (is_avoided, player, seen, choice), sets in alike.items():
-        states = _states([tree.stages[stage] for stage in tree.stage_of[tree.node_of_set[sets]]])
+        states = _states([tree.stages[stage] for stage in tree.stage_of_set[sets]])
         situation = "; ".join(filter(None, (states, *seen))) or START
         listed.append(Instruction(player, situation, choice, not is_avoided, sets))
     return sorted(
