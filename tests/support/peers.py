@@ -3,14 +3,13 @@
 import io
 from dataclasses import replace
 
-from stridelab.formats.efg import write_efg
-from stridelab.formats.tokens import GambitGame
+from stridelab.formats.gambit_writer import write_efg
 
 
 def in_gambit(tree):
     import pygambit
 
-    return pygambit.read_efg(io.StringIO(write_efg(GambitGame("test", "", tree))))
+    return pygambit.read_efg(io.StringIO(write_efg(tree, "test", "")))
 
 
 def openspiel_gains(tree, policy):
@@ -20,7 +19,7 @@ def openspiel_gains(tree, policy):
     from open_spiel.python.policy import Policy
 
     sets = [found._replace(seen=(f"set{index}",)) for index, found in enumerate(tree.sets)]
-    game = pyspiel.load_efg_game(write_efg(GambitGame("test", "none", replace(tree, sets=sets))))
+    game = pyspiel.load_efg_game(write_efg(replace(tree, sets=sets), "test", "none"))
 
     class Ours(Policy):
         def action_probabilities(self, state, player_id=None):

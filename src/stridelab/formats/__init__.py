@@ -1,1 +1,1 @@
-"""Games made by other tools. Each becomes the text of a Gambit file, which a stored run keeps."""
+"""Gambit files, payoff tables and OpenSpiel's games, each read straight into a tree."""

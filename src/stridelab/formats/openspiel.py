@@ -1,19 +1,29 @@
-"""A game of OpenSpiel, walked once and written out as a Gambit file."""
+"""A game of OpenSpiel, whose whole tree is walked once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from stridelab.errors import InputError, needs_extra, shorten, unknown_name
-from stridelab.formats.efg import write_efg
-from stridelab.formats.tokens import MAX_DEPTH, MAX_NODES, GambitGame, distinct
+from stridelab.formats.gambit import rescaled
+from stridelab.formats.gambit_writer import SetNames, exact_probabilities, write_efg
+from stridelab.formats.imported import (
+    MAX_DEPTH,
+    MAX_NODES,
+    ImportedGame,
+    distinct,
+    with_knowledge,
+    within_limits,
+)
 from stridelab.solvers.tree import Tree, TreeBuilder
 
 SAMPLE_PLAYS = 20
 
 
-def as_efg(name: str) -> str:
+def read_openspiel(name: str) -> ImportedGame:
     """`name` is as `pyspiel.load_game` takes it, such as `liars_dice(dice_sides=4)`."""
     with needs_extra("openspiel"):
         import pyspiel
@@ -34,10 +44,21 @@ def as_efg(name: str) -> str:
             raise _too_large()
         if not (is_open or kind.provides_information_state_string):
             raise InputError("this game does not say what each player knows")
-        tree = _walk(game, is_open)
+        tree = within_limits(_walk(game, is_open))
     except (pyspiel.SpielError, IndexError) as error:
         raise InputError(f"OpenSpiel says: {shorten(' '.join(str(error).split()), 300)}") from None
-    return write_efg(GambitGame(kind.long_name, f"OpenSpiel's {game}.", tree))
+    title, comment = kind.long_name, f"OpenSpiel's {game}."
+    return ImportedGame(title, comment, _as_stored(tree), partial(write_efg, tree, title, comment))
+
+
+def _as_stored(tree: Tree) -> Tree:
+    """`tree` with the names and probabilities of its Gambit file, so that the two are one game."""
+    names, draws = SetNames(), []
+    for draw in tree.draws:
+        exact = [float(chance) for chance in exact_probabilities(draw.probabilities)]
+        draws.append(draw._replace(probabilities=rescaled(exact)))
+    set_names = [names.new(found.player, "; ".join(found.seen))[1] for found in tree.sets]
+    return with_knowledge(replace(tree, draws=draws, payoffs=tree.payoffs + 0.0), set_names)
 
 
 def _estimated_nodes(game: Any) -> float:

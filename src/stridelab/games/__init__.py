@@ -61,7 +61,7 @@ class _Games(Registry[Rules[Any]]):
 
     def _add_described(self, names: Collection[str]) -> None:
         for name in (name for name in game_names() if name in names):
-            from stridelab.games.extensive.catalogue import named_game
+            from stridelab.games.extensive.rules import named_game
 
             super().add(named_game(name))
 

@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 
 from stridelab.errors import shorten, unknown_name
-from stridelab.solvers.tree import NONE, Floats, Indices
-
-MAX_PLAYERS = 100
-MAX_PAYOFF = 1e100
+from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, NONE, Floats, Indices
 
 _NUMBERS = {int, float, bool}
 

@@ -28,6 +28,9 @@ Policy: TypeAlias = Floats
 NONE = -1
 """In an array of indices: no parent, no information set, no further stage."""
 
+MAX_PLAYERS = 100
+MAX_PAYOFF = 1e100
+
 
 class InformationSet(NamedTuple):
     """The decision nodes that a player cannot tell apart."""

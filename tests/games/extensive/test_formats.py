@@ -1,5 +1,10 @@
 """Gambit files, payoff tables and OpenSpiel's games."""
 
+import lzma
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import numpy as np
 import openpyxl
 import pytest
@@ -7,10 +12,9 @@ from support.peers import in_gambit
 from support.trees import random_game
 
 import stridelab as sl
-from stridelab.formats.efg import write_efg
-from stridelab.formats.gambit import parse, rules_in_words
-from stridelab.formats.matrix import as_nfg
-from stridelab.formats.tokens import GambitGame
+from stridelab.formats import gambit, gambit_writer, openspiel, tables
+from stridelab.formats.gambit import read_gambit
+from stridelab.formats.gambit_writer import write_efg
 from stridelab.solvers.solve import solve
 
 BLUFF = """EFG 2 R "A \\"simple\\" bluff" { "Ann" "Bob" }
@@ -33,12 +37,12 @@ PRICES_PAID = [[1, 2], [3.5, 0], [0, 4], [-1, 1200]]
 
 
 def paid(text):
-    tree = parse(text).tree
+    tree = read_gambit(text).tree
     return tree.payoffs[tree.endings].tolist()
 
 
 def test_an_efg_file_with_running_payoffs_and_left_out_descriptions():
-    game = parse(BLUFF)
+    game = read_gambit(BLUFF)
     assert game.title == 'A "simple" bluff'
     assert solve(game.tree).values == pytest.approx([1 / 3, -1 / 3])
     assert [found.seen for found in game.tree.sets] == [
@@ -46,7 +50,7 @@ def test_an_efg_file_with_running_payoffs_and_left_out_descriptions():
         ("Ann chose raise",),
         ("card: low",),
     ]
-    assert "raise: Bob moves [Ann chose raise]" in rules_in_words(game)
+    assert "raise: Bob moves [Ann chose raise]" in game.form.words
 
 
 def test_both_forms_of_nfg_change_the_first_players_strategy_fastest():
@@ -56,7 +60,7 @@ def test_both_forms_of_nfg_change_the_first_players_strategy_fastest():
         '{ { "" 1, 2 } { "" 3, 4 } { "" 5 6 } { "" 9, 10 } } 1 2 3 0 4 1'
     )
     assert paid(by_payoff) == paid(by_outcome) == [[1, 2], [5, 6], [9, 10], [3, 4], [0, 0], [1, 2]]
-    assert parse(by_outcome).tree.sets[1].actions == ("x", "2", "x (3)")
+    assert read_gambit(by_outcome).tree.sets[1].actions == ("x", "2", "x (3)")
 
 
 @pytest.mark.parametrize(
@@ -81,15 +85,15 @@ def test_both_forms_of_nfg_change_the_first_players_strategy_fastest():
 )
 def test_a_bad_file_names_the_line_and_the_cause(text, message):
     with pytest.raises(sl.InputError, match=message):
-        parse(text)
+        read_gambit(text)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_game_keeps_its_value_through_our_writer_and_gambits(seed):
     tree = random_game(seed, depth=3, zero_sum=True, stages=3)
     values = solve(tree).values
-    for text in (write_efg(GambitGame("", "", tree)), in_gambit(tree).to_efg()):
-        assert solve(parse(text).tree).values == pytest.approx(values)
+    for text in (write_efg(tree, "", ""), in_gambit(tree).to_efg()):
+        assert solve(read_gambit(text).tree).values == pytest.approx(values)
 
 
 def test_gambits_own_nfg_is_read():
@@ -113,9 +117,9 @@ def test_gambits_own_nfg_is_read():
 )
 def test_tables_as_people_write_them(tmp_path, text):
     (tmp_path / "prices.csv").write_text(text)
-    converted = as_nfg(tmp_path / "prices.csv")
-    assert paid(converted) == PRICES_PAID
-    assert parse(converted).tree.players == ("Ann", "Bob")
+    game = tables.read_table(tmp_path / "prices.csv")
+    assert game.tree.payoffs[game.tree.endings].tolist() == paid(game.text) == PRICES_PAID
+    assert game.tree.players == ("Ann", "Bob")
 
 
 def test_single_payoffs_in_a_workbook_are_zero_sum(tmp_path):
@@ -140,6 +144,7 @@ def test_single_payoffs_in_a_workbook_are_zero_sum(tmp_path):
         (",a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "row 4: this looks like totals"),
         ("a,b,c\n1,2,3\n4,5,6\n", "'a' could hold payoffs or actions"),
         ("state,action,reward\nnew,run,1\nnew,stop,2\n", "column action holds no payoffs"),
+        (",a,b\nx,1e200,1\ny,0,2\n", r"bad.csv: a payoff of 1e\+200 is past the limit"),
         ("some,words\nand,more\n", "found no payoff matrix"),
     ],
 )
@@ -166,6 +171,78 @@ def test_a_stored_run_needs_no_file(cli, tmp_path, name, text):
     assert [seat["mean_regret"] for seat in ran["cells"][0]["seats"]] == [0, 0]
     (tmp_path / name).unlink()
     assert [cli(command, "run").status for command in ("resume", "rescore")] == [0, 0]
+
+
+def test_a_released_run_of_imported_games_is_extended_by_the_same_command(tmp_path, monkeypatch):
+    def trials():
+        with closing(sqlite3.connect("trees/run.sqlite")) as database:
+            return set(database.execute("SELECT * FROM trials"))
+
+    monkeypatch.chdir(tmp_path)
+    studies = Path(__file__).parents[2] / "runs/format-1/studies"
+    Path("trees").mkdir()
+    Path("trees/run.sqlite").write_bytes(
+        lzma.decompress((studies / "trees.sqlite.xz").read_bytes())
+    )
+    cells = sl.open_run("trees").to_json()["cells"]
+    Path("entry.rules.py").write_text(cells[2]["parameters"]["rules"])
+    Path("prices.csv").write_text('Ann/Bob,low,high\nlow,"1, 1","5, 0"\nhigh,"0, 5","3, 3"\n')
+    Path("kuhn.efg").write_text(sl.to_efg("kuhn-poker"))
+    games = ["prices.csv", "entry.rules.py", "kuhn.efg", "openspiel:kuhn_poker", "stag-hunt"]
+    stored, grid = trials(), {"agent": ["reference", "random"]}
+    sl.run("stag-hunt", blocks=[{"game": game} for game in games], grid=grid, trials=4, out="trees")
+    assert stored < trials()
+    assert len(trials()) == len(stored) + len(cells)
+
+
+def assert_same_game(direct):
+    stored = read_gambit(direct.text)
+    assert (direct.title, direct.form.words) == (stored.title, stored.form.words)
+    for part in ("players", "sets"):
+        assert list(getattr(direct.tree, part)) == list(getattr(stored.tree, part))
+    for part in ("parent", "set_at", "chance_into", "payoffs"):
+        assert getattr(direct.tree, part).tobytes() == getattr(stored.tree, part).tobytes()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "leduc_poker",
+        "matrix_rps",
+        "nim(pile_sizes=1;2;2)",
+        "dark_hex(num_rows=2,num_cols=2)",
+        "goofspiel(num_cards=3,imp_info=True)",
+        "pig(horizon=3,winscore=5)",
+    ],
+)
+def test_a_game_of_openspiel_is_the_game_that_a_run_stores(name):
+    assert_same_game(openspiel.read_openspiel(name))
+
+
+def test_a_table_is_the_game_that_a_run_stores():
+    assert_same_game(tables.read_typed_table('A  a/A a,x  y,x y\n"u ""q"" \\",0,-1\nv,-0.0,2\n'))
+
+
+def test_a_list_may_have_as_many_players_as_the_limit():
+    def table(players):
+        header = ",".join(f"p{n},p{n} payoff" for n in range(players))
+        return "\n".join(
+            [header, *(f"{a},{n}" + ",x,1" * (players - 1) for n, a in enumerate("xy"))]
+        )
+
+    assert_same_game(tables.read_typed_table(table(100)))
+    assert sl.solve(sl.game_from_rules(table(100))).strategy["p0"] == {"start": {"y": 1}}
+    with pytest.raises(sl.InputError, match="101 players pass the limit of 100"):
+        sl.game_from_rules(table(101))
+
+
+@pytest.mark.parametrize("name", ["openspiel:kuhn_poker", "prices.csv"])
+def test_solving_neither_writes_nor_reads_gambit_text(cli, tmp_path, monkeypatch, name):
+    (tmp_path / "prices.csv").write_text(PRICES)
+    monkeypatch.setattr(gambit_writer, "_quoted", None)
+    monkeypatch.setattr(gambit, "read_gambit", None)
+    assert "Value" in cli("solve", name).out
+    assert cli("solve", name, "--json").json["exploitability"] == pytest.approx(0)
 
 
 def test_an_exported_game_solves_as_the_original(cli):

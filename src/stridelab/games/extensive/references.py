@@ -1,29 +1,32 @@
-"""The references that name a described game, such as the path of a rules file."""
+"""The names and paths that stand for a game in extensive form, and the reading of them."""
 
 from functools import cache
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
+from stridelab.errors import located
 from stridelab.files.documents import read_text
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.paths import typed_path
-from stridelab.formats.importing import (
-    GAMBIT_SUFFIXES,
-    OPENSPIEL,
-    is_imported,
-    read_game,
-)
+
+if TYPE_CHECKING:
+    from stridelab.formats.imported import ImportedGame
 
 SUFFIX = ".rules.py"
+GAMBIT_SUFFIXES = (".efg", ".nfg")
 FILE_SUFFIXES = (".py", *GAMBIT_SUFFIXES, *TABLE_SUFFIXES)
 LIBRARY = Path(__file__).parents[1] / "library"
 EXAMPLES = Path(__file__).with_name("examples")
+OPENSPIEL = "openspiel:"
 OWN_RULES = "rules-file"
 TEXT = "rules"
-"""The parameter that holds a described game's own text, so that a stored run needs no file."""
+"""The parameter that holds a game's own text, so that a stored run needs no file."""
 
 
 def is_game_source(reference: str) -> bool:
-    return reference.strip().casefold().endswith(SUFFIX) or is_imported(reference)
+    """Whether it is a rules file, a Gambit file, a payoff table or a game of OpenSpiel."""
+    suffixes = (SUFFIX, *GAMBIT_SUFFIXES, *TABLE_SUFFIXES)
+    return reference.startswith(OPENSPIEL) or reference.strip().casefold().endswith(suffixes)
 
 
 def name_of(reference: str) -> str:
@@ -31,10 +34,22 @@ def name_of(reference: str) -> str:
     return reference if reference.startswith(OPENSPIEL) else PurePath(reference.strip()).name
 
 
-def read_source(reference: str, folder: Path) -> str:
-    if is_imported(reference):
-        return read_game(reference, folder)
-    return read_text(typed_path(reference.strip(), folder))
+def read_source(reference: str, folder: Path) -> "str | ImportedGame":
+    """The value of the parameter `rules`: a rules file's text, or a game in another format."""
+    # These bring in the solvers, which most commands do without.
+    from stridelab.formats import gambit, openspiel, tables
+
+    if reference.startswith(OPENSPIEL):
+        with located(reference):
+            return openspiel.read_openspiel(reference.removeprefix(OPENSPIEL))
+    path = typed_path(reference.strip(), folder)
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return tables.read_table(path)
+    text = read_text(path)
+    if path.suffix.lower() in GAMBIT_SUFFIXES:
+        with located(path):
+            return gambit.read_gambit(text)
+    return text
 
 
 @cache

@@ -1,11 +1,14 @@
-"""A described game as `Rules`, so that every agent and front can play it."""
+"""A game in extensive form as `Rules`, so that every agent and front can play it.
+
+Each text has its own parameters, so a class is made for each.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property, lru_cache
-from typing import Any, ClassVar, Self
+from functools import cache, cached_property, lru_cache
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, JsonValue, PrivateAttr, create_model
+from pydantic import Field, JsonValue, PlainSerializer, PrivateAttr, SkipValidation, create_model
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
@@ -17,8 +20,10 @@ from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import InputError, located, warn
 from stridelab.figures.data import Figure
-from stridelab.formats.efg import write_efg
-from stridelab.formats.tokens import GambitGame
+from stridelab.files.documents import read_text
+from stridelab.files.references import FromFile
+from stridelab.formats.gambit_writer import write_efg
+from stridelab.formats.imported import ImportedGame
 from stridelab.games.extensive.adaptive.beliefs import ExtensiveBeliefs
 from stridelab.games.extensive.benchmark import Benchmark, benchmark_for
 from stridelab.games.extensive.exploitability import (
@@ -31,7 +36,15 @@ from stridelab.games.extensive.hidden_draws import hidden_draws, hints_at_hidden
 from stridelab.games.extensive.opponents import KNOWN, RECIPROCATORS
 from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay, play_of
 from stridelab.games.extensive.recall import recall
-from stridelab.games.extensive.references import TEXT
+from stridelab.games.extensive.references import (
+    FILE_SUFFIXES,
+    LIBRARY,
+    OWN_RULES,
+    SUFFIX,
+    TEXT,
+    read_source,
+    starter_text,
+)
 from stridelab.games.extensive.scene import described_scene, situation_of
 from stridelab.games.extensive.solution.answer import ExtensiveSolution, solution_of
 from stridelab.games.extensive.solution.problem import Assumptions, Problem
@@ -44,6 +57,21 @@ from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Tree
 from stridelab.values import validated
 
+_OWN_SUMMARY = "Any finite game, from a page of Python, a payoff table or a Gambit file."
+_OWN_FORMAT = (
+    "A payoff table, a Gambit file, or Python: "
+    "a docstring with the rules in words, then `def play(PARAMETER=DEFAULT, ...)`. It calls "
+    "choose(player, options), chance(list or {outcome: probability}) and reveal(value), each with "
+    "an optional name= and seen_by=[players]; a choice with seen_by=[] is simultaneous with the "
+    "next. It returns {player: payoff}, or again(state, payoffs, discount) to go on at "
+    "play(state=state)."
+)
+_EXAMPLE_TABLE = """\
+Ann/Bob | stag | hare
+stag    | 4, 4 | 0, 3
+hare    | 3, 0 | 3, 3
+"""
+
 
 class ExtensiveGame(Rules[Position]):
     """A game from a rules file, or from another description of its tree."""
@@ -52,16 +80,18 @@ class ExtensiveGame(Rules[Position]):
     toolkits = TOOLKITS
     beliefs = ExtensiveBeliefs
     text: ClassVar[str | None] = None
-    """None in a class that has only a game's name, and waits for the parameter `rules`."""
+    """None in a class whose game comes with the parameter `rules`."""
 
     _known_seats: Mapping[str, str] = PrivateAttr(default_factory=dict)
 
     @classmethod
     def variant(cls, given: Mapping[str, Any]) -> type[Rules[Any]]:
-        text = given.get(TEXT, cls.text)
-        if not isinstance(text, str):
+        rules = given.get(TEXT, cls.text)
+        if isinstance(rules, ImportedGame):
+            return _class_for_import(cls.name, rules.title)
+        if not isinstance(rules, str):
             raise InputError(f"{TEXT} is missing: give the text of the rules")
-        return described_class(cls.name, text) if TEXT in given else cls
+        return _class_for_text(cls.name, rules) if TEXT in given else cls
 
     @classmethod
     def toolkit_for(cls, view: View) -> Toolkit | None:
@@ -69,18 +99,24 @@ class ExtensiveGame(Rules[Position]):
 
     @cached_property
     def source(self) -> Source:
-        assert self.text is not None
         given = self.model_dump(mode="json", by_alias=True, exclude={TEXT}, exclude_unset=True)
-        return Source(text=self.text, parameters=given)
+        return Source(text=_as_text(getattr(self, TEXT, self.text)), parameters=given)
 
     @cached_property
     def description(self) -> ExtensiveForm:
+        """The game that is played. It comes from the text that views carry and a run stores."""
         with located(self.name):
             return self.source.description()
 
     @property
+    def _as_read(self) -> ExtensiveForm:
+        """The same game, for which an imported one need not be written out as text."""
+        rules = getattr(self, TEXT, None)
+        return rules.form if isinstance(rules, ImportedGame) else self.description
+
+    @property
     def model(self) -> Tree | SymmetricGame:
-        return self.description.model
+        return self._as_read.model
 
     @cached_property
     def _play(self) -> TreePlay | SymmetricPlay:
@@ -232,7 +268,7 @@ class ExtensiveGame(Rules[Position]):
 
     def solve(self) -> ExtensiveSolution:
         with self._named_in_errors():
-            return solution_of(self._problem(Assumptions()), self.description.equilibrium)
+            return solution_of(self._problem(Assumptions()), self._as_read.equilibrium)
 
     def solve_assuming(
         self, against: Mapping[str, Any], risk_tolerance: float | None
@@ -247,7 +283,7 @@ class ExtensiveGame(Rules[Position]):
         with self._named_in_errors():
             if not isinstance(self.model, Tree):
                 raise InputError("a tree of every profile would pass the limit; use fewer players")
-            return write_efg(GambitGame(self.name, self.description.words, self.model))
+            return write_efg(self.model, self.name, self._as_read.words)
 
     def _problem(self, assumptions: Assumptions) -> Problem:
         def rebuild(changes: Mapping[str, Any]) -> Tree | SymmetricGame:
@@ -262,36 +298,63 @@ class ExtensiveGame(Rules[Position]):
         """`given`, spelled out if it names an agent such as tit-for-tat."""
         if seat not in self.seats or given not in tuple(RECIPROCATORS):
             return given
-        known = Benchmark(self.description, {seat: given})
+        known = Benchmark(self._as_read, {seat: given})
         return strategies(known.tree, known.known_policy).get(seat, given)
 
     def _named_in_errors(self) -> AbstractContextManager[None]:
-        _ = self.description  # Its own errors have the name already.
+        _ = self.model  # Its own errors have the name already.
         return located(self.name)
 
     def _opponents(self, seat: str) -> dict[str, str]:
         return {role: agent for role, agent in self._known_seats.items() if role != seat}
 
 
-def named_class(name: str, summary: str = "", **fields: Any) -> type[ExtensiveGame]:
-    made: type[ExtensiveGame] = create_model(
-        "ExtensiveGame", __base__=ExtensiveGame, __module__=__name__, __doc__=summary, **fields
-    )
-    made.name = name
-    return made
+@cache
+def named_game(name: str) -> type[ExtensiveGame]:
+    """A game of the library, or `rules-file`, which takes a text of one's own."""
+    if name == OWN_RULES:
+        text = starter_text()
+        starters = {"Rules in Python": text, "A payoff table": _EXAMPLE_TABLE}
+        extra: dict[str, Any] = {"format": "code", "starters": starters}
+        field = Field(text, description=_OWN_FORMAT, json_schema_extra=extra)
+        from_file = FromFile(lambda p: _as_text(read_source(p.name, p.parent)), FILE_SUFFIXES)
+        return _new_class(name, _OWN_SUMMARY, {TEXT: (Annotated[str, from_file], field)}, text)
+    text = read_text(LIBRARY / f"{name}{SUFFIX}")
+    return _new_class(name, *outline(text), text)
 
 
 @lru_cache(maxsize=256)
 def awaiting_text(name: str) -> type[ExtensiveGame]:
-    return named_class(name, ExtensiveGame.__doc__ or "")
+    return _new_class(name, ExtensiveGame.__doc__ or "", {})
 
 
 @lru_cache(maxsize=256)
-def described_class(name: str, text: str, *, built_in: bool = False) -> type[ExtensiveGame]:
-    """The rules for `text`. Unless it is `built_in`, the text is one of their parameters."""
+def _class_for_text(name: str, text: str) -> type[ExtensiveGame]:
     summary, fields = outline(text)
-    if not built_in:
-        fields[TEXT] = (str, Field(repr=False, description="The text of the rules."))
-    made = named_class(name, summary, **fields)
-    made.text = text
+    return _new_class(name, summary, {**fields, TEXT: _RULES_FIELD}, text)
+
+
+@lru_cache(maxsize=256)
+def _class_for_import(name: str, title: str) -> type[ExtensiveGame]:
+    return _new_class(name, title, {TEXT: _RULES_FIELD})
+
+
+def _new_class(
+    name: str, summary: str, fields: Mapping[str, Any], text: str | None = None
+) -> type[ExtensiveGame]:
+    made: type[ExtensiveGame] = create_model(
+        "ExtensiveGame", __base__=ExtensiveGame, __module__=__name__, __doc__=summary, **fields
+    )
+    made.name, made.text = name, text
     return made
+
+
+def _as_text(rules: Any) -> str:
+    return rules.text if isinstance(rules, ImportedGame) else str(rules)
+
+
+# `variant` has checked the value. An imported game becomes text only when parameters are dumped.
+_RULES_FIELD = (
+    Annotated[str, SkipValidation, PlainSerializer(_as_text)],
+    Field(repr=False, description="The text of the rules."),
+)

@@ -1,4 +1,4 @@
-"""Where described games come from. Every source is one self-contained text."""
+"""From the text of a rules file, a Gambit file or a payoff table to its game."""
 
 import json
 from collections.abc import Mapping
@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from stridelab.formats import gambit, matrix
-from stridelab.formats.tokens import GambitGame
+from stridelab.formats import gambit, tables
+from stridelab.formats.imported import ImportedGame
 from stridelab.games.extensive.references import TEXT
 from stridelab.rules_files.parameters import defaults_of, fields_of
 from stridelab.rules_files.reading import describe_rules
@@ -19,7 +19,7 @@ from stridelab.values import Frozen
 
 
 class Source(Frozen):
-    """All that fixes a described game. It is common knowledge, and no prompt shows it."""
+    """All that fixes a game. It is common knowledge, and no prompt shows it."""
 
     text: str
     parameters: dict[str, JsonValue]
@@ -40,17 +40,15 @@ def outline(text: str) -> tuple[str, dict[str, Any]]:
 
 def describe(text: str, parameters: Mapping[str, Any]) -> ExtensiveForm:
     if game := _imported(text):
-        return ExtensiveForm(gambit.rules_in_words(game), game.tree)
+        return game.form
     return describe_rules(text, parameters)
 
 
-def _imported(text: str) -> GambitGame | None:
+def _imported(text: str) -> ImportedGame | None:
     """The game in a Gambit file or a payoff table. None for a rules file."""
     if gambit.is_gambit(text):
-        return gambit.parse(text)
-    if matrix.is_typed_table(text):
-        return gambit.parse(matrix.typed_as_nfg(text))
-    return None
+        return gambit.read_gambit(text)
+    return tables.read_typed_table(text) if tables.is_typed_table(text) else None
 
 
 @lru_cache(maxsize=16)

@@ -7,6 +7,7 @@ profile, with two columns for each player: `NAME` for the action and `NAME payof
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from itertools import pairwise, product
 from math import prod
 from pathlib import Path
@@ -15,7 +16,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from stridelab.errors import InputError, shorten
+from stridelab.errors import InputError, located, shorten
 from stridelab.files.grids import (
     MAX_ROWS_ABOVE_HEADER,
     SEPARATORS,
@@ -27,7 +28,8 @@ from stridelab.files.grids import (
     read_grids,
 )
 from stridelab.files.tables import as_rows
-from stridelab.formats.nfg import write_nfg
+from stridelab.formats.gambit_writer import write_nfg
+from stridelab.formats.imported import ImportedGame, distinct, simultaneous, within_limits
 from stridelab.solvers.tree import Floats
 from stridelab.text.numerals import readings
 
@@ -46,6 +48,7 @@ class _Game(NamedTuple):
     players: Sequence[str]
     actions: Sequence[Sequence[str]]
     payoffs: Floats
+    """[profile, player], with the last player's action changing fastest."""
 
 
 def is_typed_table(text: str) -> bool:
@@ -55,16 +58,17 @@ def is_typed_table(text: str) -> bool:
     return not is_python and any(separator in first_line for separator in SEPARATORS)
 
 
-def as_nfg(path: Path) -> str:
-    """The table as a Gambit file. Its text does not depend on how the table was saved."""
-    return _as_nfg(read_grids(path), str(path))
+def read_table(path: Path) -> ImportedGame:
+    """The game in a file. Its stored text does not depend on how the table was saved."""
+    return _read(read_grids(path), str(path))
 
 
-def typed_as_nfg(text: str) -> str:
-    return _as_nfg(grids_in_text(text, "the table"), "the table")
+@lru_cache(maxsize=4)
+def read_typed_table(text: str) -> ImportedGame:
+    return _read(grids_in_text(text, "the table"), "the table")
 
 
-def _as_nfg(grids: Sequence[Grid], place: str) -> str:
+def _read(grids: Sequence[Grid], place: str) -> ImportedGame:
     tables = [table for grid in grids if (table := _find_table(grid))]
     if not tables:
         raise InputError(
@@ -75,7 +79,13 @@ def _as_nfg(grids: Sequence[Grid], place: str) -> str:
         raise InputError(f"{place}: several sheets hold a table; keep one, or hide the others")
     table = min(tables, key=lambda table: (table.header[0], -len(table.header[1])))
     columns = _list_columns(table.header[1])
-    return write_nfg("", *(_from_list(table, columns) if columns else _from_matrix(table)))
+    players, actions, payoffs = _from_list(table, columns) if columns else _from_matrix(table)
+    # Adding zero turns -0.0 into 0.0.
+    tree = simultaneous(distinct(players), list(map(distinct, actions)), payoffs + 0.0)
+    with located(table.grid.place):
+        return ImportedGame(
+            "", "", within_limits(tree), partial(write_nfg, players, actions, payoffs)
+        )
 
 
 def _find_table(grid: Grid) -> _Table | None:
@@ -124,10 +134,10 @@ def _from_matrix(table: _Table) -> _Game:
 
 
 def _payoffs(grid: Grid, columns: Sequence[str], lines: list[Line]) -> Floats:
-    """[player, row, column], from the cells of a matrix."""
+    """[cell, player], row after row."""
     if not _holds_pairs(grid, [cell for _, row in lines for cell in row[: len(columns)]]):
-        won = _numbers(grid, columns, lines)
-        return np.array([won, -won])
+        won = _numbers(grid, columns, lines).ravel()
+        return np.column_stack([won, -won])
     for number, row in lines:
         for column, cell in zip(columns, row, strict=False):
             if not _pair(cell):
@@ -137,8 +147,7 @@ def _payoffs(grid: Grid, columns: Sequence[str], lines: list[Line]) -> Floats:
                 )
     halves = [f"{column} ({player})" for column in columns for player in ("first", "second")]
     split = [(n, [half for cell in row for half in _pair(cell)]) for n, row in lines]
-    both = _numbers(grid, halves, split)
-    return np.array([both[:, 0::2], both[:, 1::2]])
+    return _numbers(grid, halves, split).reshape(-1, 2)
 
 
 def _holds_pairs(grid: Grid, cells: Sequence[Cell]) -> bool:
@@ -190,12 +199,10 @@ def _from_list(table: _Table, columns: Sequence[tuple[int, int]]) -> _Game:
             raise InputError(f"{row.place}: {', '.join(profile)} is listed twice")
         listed[profile] = [row.number(headings[payoff]) for _, payoff in columns]
     actions = [list(dict.fromkeys(taken)) for taken in zip(*listed, strict=True)]
-    shape = [len(own) for own in actions]
-    if prod(shape) > len(listed):
+    if prod(map(len, actions)) > len(listed):
         missing = next(profile for profile in product(*actions) if profile not in listed)
         raise InputError(f"{grid.place}: no row gives the payoffs of {', '.join(missing)}")
-    payoffs = np.array([listed[profile] for profile in product(*actions)])
-    return _Game(players, actions, payoffs.T.reshape(len(players), *shape))
+    return _Game(players, actions, np.array([listed[profile] for profile in product(*actions)]))
 
 
 def _numbers(grid: Grid, columns: Sequence[str], lines: list[Line]) -> Floats:

@@ -1,0 +1,169 @@
+"""A game from another tool: its limits, what its players know, and its rules in words."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from stridelab.errors import InputError
+from stridelab.figures.data import format_number
+from stridelab.solvers.extensive_form import ExtensiveForm
+from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, NONE, Floats, InformationSet, Tree
+
+MAX_NODES = 1_000_000
+MAX_DEPTH = 1_000
+MAX_NODES_TOLD = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedGame:
+    title: str
+    comment: str
+    tree: Tree
+    write: Callable[[], str]
+
+    @cached_property
+    def text(self) -> str:
+        """The Gambit file that a run stores. Reading it gives this game again.
+
+        It is part of a cell's id, so a stored run can be extended only while it stays the same.
+        """
+        return self.write()
+
+    @cached_property
+    def form(self) -> ExtensiveForm:
+        return ExtensiveForm(_rules_in_words(self), self.tree)
+
+
+def within_limits(tree: Tree) -> Tree:
+    """`tree`, unless it passes a limit of Gambit files, in which it could then not be stored."""
+    if len(tree.players) > MAX_PLAYERS:
+        raise InputError(f"{len(tree.players)} players pass the limit of {MAX_PLAYERS}")
+    if len(tree.endings) > MAX_NODES:
+        raise InputError(f"the game passes the limit of {MAX_NODES:,} profiles. Use fewer actions")
+    if not tree.largest_payoff <= MAX_PAYOFF:
+        raise InputError(f"a payoff of {tree.largest_payoff:g} is past the limit of {MAX_PAYOFF:g}")
+    return tree
+
+
+def distinct(labels: Sequence[str], prefix: str = "") -> tuple[str, ...]:
+    """Labels on one line each, with a number for any that is empty or repeats another."""
+    names: dict[str, None] = {}
+    for number, label in enumerate(labels, start=1):
+        name = " ".join(label.split()) or f"{prefix}{number}"
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return tuple(names)
+
+
+def simultaneous(
+    players: tuple[str, ...], strategies: Sequence[tuple[str, ...]], payoffs: Floats
+) -> Tree:
+    """The players move in turn, unseen. The nodes are numbered level by level.
+
+    `payoffs` is [profile, player], with the last player's strategy changing fastest.
+    """
+    branches = [len(own) for own in strategies]
+    widths = np.cumprod([1, *branches])
+    inner, size = widths[:-1].sum(), widths.sum()
+    parent = np.arange(inner).repeat(np.repeat(branches, widths[:-1]))
+    return Tree(
+        players=players,
+        sets=[InformationSet(player, own) for player, own in enumerate(strategies)],
+        draws=(),
+        stages=("",),
+        parent=np.append(NONE, parent),
+        set_at=np.repeat([*range(len(players)), NONE], widths),
+        draw_at=np.full(size, NONE),
+        payoffs=np.vstack([np.zeros((inner, len(players))), payoffs]),
+        next_stage=np.full(size, NONE),
+        discount=np.zeros(size),
+    )
+
+
+def with_knowledge(tree: Tree, names: Sequence[str]) -> Tree:
+    """`tree`, with what is `seen` at each information set, given the sets' own `names`.
+
+    A player is told the events that lie on the way to all of a set's nodes, and its name where it
+    has one or is needed to tell sets apart.
+    """
+    known, sets = _common_events(tree), list(tree.sets)
+    for player in range(len(tree.players)):
+        own = np.flatnonzero(tree.player_of_set == player).tolist()
+        is_plain = len({known[index] for index in own}) == len(own)
+        for index, name in zip(own, distinct([names[index] for index in own]), strict=True):
+            seen = known[index]
+            is_named = len(own) > 1 and names[index]
+            if (is_named or not is_plain) and name != "; ".join(seen):
+                seen = (*seen, f"information set: {name}")
+            sets[index] = sets[index]._replace(seen=seen)
+    return replace(tree, sets=sets)
+
+
+def _common_events(tree: Tree) -> dict[int, tuple[str, ...]]:
+    """By information set. The nodes must be numbered depth-first."""
+    inner = np.flatnonzero(tree.child_count)
+    columns = (
+        each[inner].tolist() for each in (tree.parent, tree.branch, tree.set_at, tree.draw_at)
+    )
+    events: dict[tuple[int, int], list[str]] = {}
+    common: dict[int, tuple[str, ...]] = {}
+    # Each node on the path so far, the events on the way to it, and those of its own branches.
+    path: list[tuple[int, tuple[str, ...], list[str]]] = []
+    for node, parent, branch, number, draw in zip(inner.tolist(), *columns, strict=True):
+        while path and path[-1][0] != parent:
+            path.pop()
+        history = (*path[-1][1], path[-1][2][branch]) if path else ()
+        if (number, draw) not in events:
+            events[number, draw] = tree.events(node)
+        path.append((node, history, events[number, draw]))
+        if number != NONE:
+            common[number] = _in_common(common[number], history) if number in common else history
+    return common
+
+
+def _in_common(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    """The events of `first` that come in the same order in `second`."""
+    common, start = [], 0
+    for event in first:
+        if event in second[start:]:
+            start = second.index(event, start) + 1
+            common.append(event)
+    return tuple(common)
+
+
+def _rules_in_words(game: ImportedGame) -> str:
+    """The title, the comment and, unless it is too long to read, the whole tree."""
+    tree = game.tree
+    paragraphs = [game.title, game.comment, f"The players are {', '.join(tree.players)}."]
+    if len(tree) <= MAX_NODES_TOLD:
+        lines = (
+            f"{lines}{_branch(tree, node, branch)}{_happens(tree, node)}"
+            for node, lines, branch in tree.outline()
+        )
+        paragraphs += [
+            "This is the game tree. A player who moves knows only what stands in brackets there, "
+            "and cannot tell apart two places where that is the same.",
+            "\n".join(lines),
+        ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _branch(tree: Tree, node: int, label: str) -> str:
+    if tree.parent[node] == NONE:
+        return ""
+    if tree.move_into[node] != NONE:
+        return f"{label}: "
+    return f"{label} (probability {format_number(tree.chance_into[node], 6)}): "
+
+
+def _happens(tree: Tree, node: int) -> str:
+    if tree.set_at[node] != NONE:
+        seen = "; ".join(tree.sets[tree.set_at[node]].seen)
+        return f"{tree.mover(node)} moves [{seen or 'nothing seen'}]"
+    if tree.draw_at[node] != NONE:
+        return f"{tree.mover(node)} is drawn"
+    paid = zip(tree.players, tree.payoffs[node], strict=True)
+    return ", ".join(f"{player} gets {format_number(amount, 10)}" for player, amount in paid)
