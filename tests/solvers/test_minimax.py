@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 from support.peers import in_gambit, openspiel_gains
-from support.trees import kuhn_poker, matrix_game, random_game
+from support.trees import StagedBuilder, kuhn_poker, matrix_game, random_game
 
 from stridelab.solvers import minimax
 from stridelab.solvers import solve as solving
 from stridelab.solvers.evaluation import values_by_stage
 from stridelab.solvers.solve import policy_exploitability, solve
-from stridelab.solvers.tree import TreeBuilder
 
 
 def test_kuhn_poker_is_worth_minus_one_eighteenth():
@@ -72,7 +71,7 @@ def test_past_the_size_of_the_program_the_gap_is_stated(monkeypatch):
 
 def test_the_discounted_big_match():
     """Blackwell and Ferguson's game: the value is 1/2 a round, and stopping has (1-d)/(2-d)."""
-    discount, builder = 0.9, TreeBuilder()
+    discount, builder = 0.9, StagedBuilder()
     builder.decision("A", ["go on", "stop"], key=0)
     for outcomes in ([(1, 0), (0, 0)], [(0, -1), (1 / (1 - discount), -1)]):
         builder.decision("B", ["left", "right"], key=0)
@@ -89,7 +88,7 @@ def test_stochastic_games_satisfy_shapleys_equation(seed):
 
     random = np.random.default_rng(seed)
     paid, following = random.integers(-5, 6, (4, 3, 3)), random.integers(4, size=(4, 3, 3))
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     for stage in range(4):
         builder.decision("A", "abc", key=0)
         for row in range(3):

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from support.peers import openspiel_gains
-from support.trees import matrix_game, random_game
+from support.trees import StagedBuilder, matrix_game, random_game
 
 from stridelab.errors import InputError
 from stridelab.solvers import normal_form
@@ -13,7 +13,6 @@ from stridelab.solvers.best_response import deviation_gains, exploitability
 from stridelab.solvers.evaluation import expected_payoffs, regrets
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric
-from stridelab.solvers.tree import TreeBuilder
 
 
 def listed(solved):
@@ -100,7 +99,7 @@ def test_the_stated_choice(row, chosen):
 
 def test_a_sender_with_the_receivers_interests_does_not_only_babble():
     names = list("abcde")
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     builder.chance(names, [0.2] * 5)
     for truth in names:
         builder.decision("sender", names, key=truth)
@@ -114,7 +113,7 @@ def test_a_sender_with_the_receivers_interests_does_not_only_babble():
 
 
 def test_a_threat_that_is_not_credible_is_listed_but_not_chosen():
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     builder.decision("rival", ["out", "in"], key=0)
     builder.ending({"rival": 0, "incumbent": 9})
     builder.decision("rival", ["fight", "share"], key=1)

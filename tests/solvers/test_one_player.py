@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from quantecon.markov import DiscreteDP
-from support.trees import kuhn_poker, random_game
+from support.trees import StagedBuilder, kuhn_poker, random_game
 
 from stridelab.errors import InputError
 from stridelab.solvers import fixed_point
@@ -13,7 +13,6 @@ from stridelab.solvers.best_response import best_response
 from stridelab.solvers.evaluation import beliefs, expected_payoffs, reach, regrets
 from stridelab.solvers.risk import solve_with_risk
 from stridelab.solvers.solve import solve
-from stridelab.solvers.tree import TreeBuilder
 
 
 def pure_policies(tree, base, player):
@@ -27,7 +26,7 @@ def pure_policies(tree, base, player):
 
 def staged(*stages):
     """One player's stages, each {action: (payoff, next stage or -1)}, with no discount."""
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     for options in stages:
         builder.decision("me", list(options), key=0)
         for paid, following in options.values():
@@ -36,7 +35,7 @@ def staged(*stages):
 
 
 def markov_game(rewards, transitions, discount):
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     for paid, rows in zip(rewards, transitions, strict=True):
         builder.decision("me", list(map(str, range(len(paid)))), key=0)
         for reward, row in zip(paid, rows, strict=True):
@@ -66,7 +65,7 @@ def test_best_responses_to_random_play_in_kuhn_poker():
 
 
 def test_beliefs_off_the_path_rest_on_the_fewest_mistakes():
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     builder.decision("A", ["stay", "slip", "detour"], key=0)
     builder.ending({})
     builder.decision("B", ["only"], key=0)
@@ -111,7 +110,7 @@ def test_a_tie_goes_to_the_first_option_despite_rounding():
 
 
 def test_imperfect_recall_is_refused():
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     for payoff in (0, 4):  # The absent-minded driver.
         builder.decision("driver", ["exit", "go on"], key=0)
         builder.ending({"driver": payoff})
@@ -138,7 +137,7 @@ def test_the_certainty_equivalent_is_the_best_of_all_pure_strategies(seed, toler
     [(20, -100_000 - 20 * np.log(0.01)), (1e15, -1000)],
 )
 def test_any_tolerance_keeps_its_digits(tolerance, expected):
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     builder.chance(["fire", "none"], [0.01, 0.99])
     builder.ending({"me": -100_000})
     builder.ending({"me": 0})
@@ -146,7 +145,7 @@ def test_any_tolerance_keeps_its_digits(tolerance, expected):
 
 
 def test_the_certainty_equivalents_of_independent_stages_add_up():
-    builder = TreeBuilder()
+    builder = StagedBuilder()
     for following in (1, 2, -1):
         builder.chance(["win", "lose"], [0.5, 0.5])
         builder.ending({"me": 10}, following)

@@ -1,19 +1,54 @@
 """Small game trees, by formula and from seeds, for the tests of the general solvers."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
-from stridelab.solvers.tree import TreeBuilder
+from stridelab.solvers.tree import NONE, Draw, InformationSet, TreeBuilder
 
 PLAYERS = "ABCDEFGH"
+
+
+class StagedBuilder(TreeBuilder):
+    """Builds one stage after another, with players by name, in the order met unless listed."""
+
+    def __init__(self, players=()):
+        super().__init__(players=())
+        self._names, self._endings, self._stage = list(players), {}, 0
+
+    def decision(self, player, actions, key, seen=()):
+        found = InformationSet(self._number(player), tuple(actions), seen=tuple(seen))
+        super().decision(found, (self._stage, key))
+
+    def chance(self, outcomes, probabilities, name=""):
+        super().chance(Draw(tuple(outcomes), tuple(probabilities), name))
+
+    def ending(self, payoffs, next_stage=NONE, discount=1.0):
+        paid = {self._number(player): amount for player, amount in payoffs.items()}
+        self._endings[len(self)] = paid, next_stage, discount * (next_stage != NONE)
+        super().ending(())
+        self._stage += not self._unfilled
+
+    def build(self, stages=("",)):
+        assert self._stage == len(stages)
+        tree, payoffs = super().build(), np.zeros((len(self), len(self._names)))
+        for node, (paid, next_stage, discount) in self._endings.items():
+            payoffs[node, list(paid)] = list(paid.values())
+            tree.next_stage[node], tree.discount[node] = next_stage, discount
+        return replace(tree, players=tuple(self._names), stages=tuple(stages), payoffs=payoffs)
+
+    def _number(self, player):
+        if player not in self._names:
+            self._names.append(player)
+        return self._names.index(player)
 
 
 def matrix_game(*payoffs):
     """One simultaneous move, from each player's payoffs by profile."""
     payoffs = np.array(payoffs, dtype=float)
     names = PLAYERS[: len(payoffs)]
-    builder = TreeBuilder(names)
+    builder = StagedBuilder(names)
 
     def grow(profile):
         if len(profile) == len(names):
@@ -29,7 +64,7 @@ def matrix_game(*payoffs):
 
 
 def kuhn_poker():
-    builder = TreeBuilder(["first", "second"])
+    builder = StagedBuilder(["first", "second"])
     deals = list(permutations("JQK", 2))
     builder.chance(["".join(deal) for deal in deals], [1 / 6] * 6, "deal")
 
@@ -56,7 +91,7 @@ def random_game(seed, players=2, depth=4, *, zero_sum=False, seen=0.5, stages=1,
     """
     random = np.random.default_rng(seed)
     names = PLAYERS[:players]
-    builder = TreeBuilder(names)
+    builder = StagedBuilder(names)
 
     def end(stage):
         paid = random.integers(-3, 4, players).astype(float)

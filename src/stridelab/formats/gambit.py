@@ -14,15 +14,17 @@ from typing import NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from stridelab.errors import InputError, shorten
-from stridelab.formats.imported import (
-    MAX_DEPTH,
-    MAX_NODES,
-    ImportedGame,
-    distinct,
+from stridelab.formats.imported import MAX_DEPTH, MAX_NODES, ImportedGame, distinct, with_knowledge
+from stridelab.solvers.tree import (
+    MAX_PAYOFF,
+    MAX_PLAYERS,
+    Draw,
+    Floats,
+    InformationSet,
+    Tree,
+    TreeBuilder,
     simultaneous,
-    with_knowledge,
 )
-from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, Floats, Tree, TreeBuilder
 
 CHANCE = 0
 """Chance's place among the players, who count from 1."""
@@ -142,12 +144,6 @@ class Tokens:
         return taken
 
 
-class _Set(NamedTuple):
-    name: str
-    actions: tuple[str, ...]
-    probabilities: tuple[float, ...] = ()
-
-
 class _Path(NamedTuple):
     """What has happened on the way to a node."""
 
@@ -159,7 +155,8 @@ class _EfgReader:
     def __init__(self, tokens: Tokens, players: tuple[str, ...]) -> None:
         self._tokens, self._players = tokens, players
         self._builder = TreeBuilder(players)
-        self._sets: dict[tuple[int, int], _Set] = {}
+        self._sets: dict[tuple[int, int], Draw] = {}
+        """By player and number. Only those of chance have probabilities."""
         self._outcomes: dict[int, tuple[float, ...]] = {}
 
     def tree(self) -> Tree:
@@ -183,7 +180,7 @@ class _EfgReader:
         kind = tokens.word(["c", "p", "t"], "a node (c, p or t) for each action listed so far")
         tokens.label("the node's name")
         if kind == "t":
-            self._builder.ending(dict(zip(self._players, self._paid(path), strict=True)))
+            self._builder.ending(self._paid(path))
             return []
         player = CHANCE if kind == "c" else tokens.whole_number("a player's number")
         if kind == "p" and not 1 <= player <= len(self._players):
@@ -191,13 +188,12 @@ class _EfgReader:
         key = (player, tokens.whole_number("an information set's number"))
         found = self._declared(self._sets, key, self._set(player), f"information set {key[1]}")
         if player == CHANCE:
-            name = found.name.removesuffix(f" #{key[1]}")
-            self._builder.chance(found.actions, found.probabilities, name)
+            self._builder.chance(found._replace(name=found.name.removesuffix(f" #{key[1]}")))
         else:
-            self._builder.decision(self._players[player - 1], found.actions, key)
-        return [_Path(self._paid(path), path.depth + 1)] * len(found.actions)
+            self._builder.decision(InformationSet(player - 1, found.outcomes), key)
+        return [_Path(self._paid(path), path.depth + 1)] * len(found.outcomes)
 
-    def _set(self, player: int) -> _Set | None:
+    def _set(self, player: int) -> Draw | None:
         tokens = self._tokens
         if not tokens.at_label:
             return None
@@ -212,12 +208,12 @@ class _EfgReader:
             tokens.fail("a node needs at least one action")
         labels, chances = zip(*listed, strict=True)
         if player != CHANCE:
-            return _Set(name, distinct(labels))
+            return Draw(distinct(labels), (), name)
         if min(chances) < 0:
             tokens.fail(f"the probability {min(chances):g} is negative")
         if abs((total := sum(chances)) - 1) > ROUNDED_PROBABILITIES:
             tokens.fail(f"the probabilities add up to {total:g}, not 1")
-        return _Set(name, distinct(labels), rescaled(chances))
+        return Draw(distinct(labels), rescaled(chances), name)
 
     def _paid(self, path: _Path) -> tuple[float, ...]:
         """The payoffs so far, with those of the node's own outcome."""

@@ -9,7 +9,7 @@ import numpy as np
 from stridelab.errors import InputError
 from stridelab.figures.data import format_number
 from stridelab.solvers.extensive_form import ExtensiveForm
-from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, NONE, Floats, InformationSet, Tree
+from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, NONE, Tree
 
 MAX_NODES = 1_000_000
 MAX_DEPTH = 1_000
@@ -56,31 +56,6 @@ def distinct(labels: Sequence[str], prefix: str = "") -> tuple[str, ...]:
             name = f"{name} ({number})"
         names[name] = None
     return tuple(names)
-
-
-def simultaneous(
-    players: tuple[str, ...], strategies: Sequence[tuple[str, ...]], payoffs: Floats
-) -> Tree:
-    """The players move in turn, unseen. The nodes are numbered level by level.
-
-    `payoffs` is [profile, player], with the last player's strategy changing fastest.
-    """
-    branches = [len(own) for own in strategies]
-    widths = np.cumprod([1, *branches])
-    inner, size = widths[:-1].sum(), widths.sum()
-    parent = np.arange(inner).repeat(np.repeat(branches, widths[:-1]))
-    return Tree(
-        players=players,
-        sets=[InformationSet(player, own) for player, own in enumerate(strategies)],
-        draws=(),
-        stages=("",),
-        parent=np.append(NONE, parent),
-        set_at=np.repeat([*range(len(players)), NONE], widths),
-        draw_at=np.full(size, NONE),
-        payoffs=np.vstack([np.zeros((inner, len(players))), payoffs]),
-        next_stage=np.full(size, NONE),
-        discount=np.zeros(size),
-    )
 
 
 def with_knowledge(tree: Tree, names: Sequence[str]) -> Tree:

@@ -18,7 +18,7 @@ from stridelab.formats.imported import (
     with_knowledge,
     within_limits,
 )
-from stridelab.solvers.tree import Tree, TreeBuilder
+from stridelab.solvers.tree import Draw, InformationSet, Tree, TreeBuilder
 
 SAMPLE_PLAYS = 20
 
@@ -78,29 +78,28 @@ def _estimated_nodes(game: Any) -> float:
 
 
 def _walk(game: Any, is_open: bool) -> Tree:
-    players = [f"player{number}" for number in range(game.num_players())]
-    builder = TreeBuilder(players)
-    labels: dict[tuple[int, str], tuple[str, ...]] = {}
+    builder = TreeBuilder([f"player{number}" for number in range(game.num_players())])
+    sets: dict[tuple[int, str], InformationSet] = {}
     pending = [game.new_initial_state()]
     while pending:
         state = pending.pop()
         if len(builder) + len(pending) >= MAX_NODES or state.move_number() > MAX_DEPTH:
             raise _too_large()
         if state.is_terminal():
-            builder.ending(dict(zip(players, state.returns(), strict=True)))
+            builder.ending(state.returns())
             continue
         if state.is_chance_node():
             actions, probabilities = zip(*state.chance_outcomes(), strict=True)
-            builder.chance(_labels(state, actions), probabilities)
+            builder.chance(Draw(_labels(state, actions), probabilities))
         else:
             player, actions = state.current_player(), state.legal_actions()
             known = state.history_str() if is_open else state.information_state_string()
-            if (player, known) not in labels:
-                labels[player, known] = _labels(state, actions)
-            if len(labels[player, known]) != len(actions):
+            if (player, known) not in sets:
+                seen = () if is_open else (known,)
+                sets[player, known] = InformationSet(player, _labels(state, actions), seen=seen)
+            if len(sets[player, known].actions) != len(actions):
                 raise InputError("a player has different options in places that look alike to them")
-            seen = () if is_open else (known,)
-            builder.decision(players[player], labels[player, known], known, seen=seen)
+            builder.decision(sets[player, known], known)
         pending += [state.child(action) for action in reversed(actions)]
     return builder.build()
 

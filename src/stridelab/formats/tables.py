@@ -29,8 +29,8 @@ from stridelab.files.grids import (
 )
 from stridelab.files.tables import as_rows
 from stridelab.formats.gambit_writer import write_nfg
-from stridelab.formats.imported import ImportedGame, distinct, simultaneous, within_limits
-from stridelab.solvers.tree import Floats
+from stridelab.formats.imported import ImportedGame, distinct, within_limits
+from stridelab.solvers.tree import Floats, simultaneous
 from stridelab.text.numerals import readings
 
 _OR_PARAMETERS = (

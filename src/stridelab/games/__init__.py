@@ -40,18 +40,18 @@ __all__ = [
 
 
 class _Games(Registry[Rules[Any]]):
-    """Also finds described games. They are imported on demand, as they bring in the solvers."""
+    """Also finds games in extensive form. They bring in the solvers, so are imported on demand."""
 
     def find(self, reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
         if is_game_source(reference):
             from stridelab.games.extensive.rules import awaiting_text
 
             return awaiting_text(name_of(reference))
-        self._add_described({reference.strip().casefold()})
+        self._add_library({reference.strip().casefold()})
         return super().find(reference, folder)
 
     def all(self) -> dict[str, type[Rules[Any]]]:
-        self._add_described(game_names())
+        self._add_library(game_names())
         return super().all()
 
     def add(self, plugin: type[Rules[Any]]) -> None:
@@ -59,7 +59,7 @@ class _Games(Registry[Rules[Any]]):
         if not plugin.__module__.startswith(f"{__name__}.extensive."):
             super().add(plugin)
 
-    def _add_described(self, names: Collection[str]) -> None:
+    def _add_library(self, names: Collection[str]) -> None:
         for name in (name for name in game_names() if name in names):
             from stridelab.games.extensive.rules import named_game
 
@@ -108,7 +108,7 @@ def starter_file(name: str) -> tuple[Path, str]:
 
 
 def rules_of(reference: str, folder: Path | None = Path()) -> type[Rules[Any]]:
-    """The rules with their parameters, for which a described game's file has to be read."""
+    """The rules with their parameters. Those of a rules file are known only once it is read."""
     rules = GAMES.find(reference, folder)
     if not is_game_source(reference) or folder is None:
         return rules

@@ -1,4 +1,4 @@
-"""From the text of a rules file to a description of its game."""
+"""From the text of a rules file to its game in extensive form."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -6,12 +6,23 @@ from typing import Any
 
 from stridelab.rules_files.assembly import Assembly
 from stridelab.rules_files.enumeration import sample_plays, walk
-from stridelab.rules_files.parameters import defaults_of, shaped_like
+from stridelab.rules_files.parameters import (
+    defaults_of,
+    fields_of,
+    filled,
+    parameters_told,
+    shaped_like,
+)
 from stridelab.rules_files.script import read_script
 from stridelab.rules_files.session import line_at, started
 from stridelab.rules_files.symmetry import symmetric_game
-from stridelab.rules_files.wording import filled, parameters_told
 from stridelab.solvers.extensive_form import ExtensiveForm
+
+
+def outline_rules(text: str, reserved: str) -> tuple[str, dict[str, Any]]:
+    """The docstring and the parameters as Pydantic fields, none of which may be `reserved`."""
+    script = read_script(text)
+    return filled(script.docstring, defaults_of(script)), fields_of(script, reserved)
 
 
 def describe_rules(text: str, parameters: Mapping[str, Any]) -> ExtensiveForm:

@@ -1,4 +1,4 @@
-"""A game as its source describes it: rules in words, and a model that the solvers can work on."""
+"""A game in extensive form, as it was read: its rules in words, its tree and who sees what."""
 
 import re
 from collections.abc import Sequence
@@ -17,8 +17,10 @@ from stridelab.solvers.tree import Floats, Indices, Tree
 
 
 class Step(NamedTuple):
+    """A choice or a draw, with the players who see it. Many nodes may share one."""
+
     player: str | None
-    """None for a draw. `reveal` is a draw with one outcome."""
+    """None for a draw. A value that is only shown is a draw with one outcome."""
     labels: tuple[str, ...]
     probabilities: tuple[float, ...]
     name: str
@@ -36,6 +38,7 @@ class Step(NamedTuple):
 
 
 def as_action(label: str) -> str | int:
+    """An option as agents are offered it: a whole number as such, and any other as text."""
     return int(label) if re.fullmatch("0|-?[1-9][0-9]{0,14}", label) else label
 
 
@@ -49,6 +52,7 @@ class ExtensiveForm:
     words: str
     """The rules, as players are told them."""
     model: Tree | SymmetricGame
+    """What the solvers work on. Many like players who move at once need no tree."""
     steps: Sequence[Step] = ()
     step_at: Indices | None = None
     """[node]: which of `steps` is taken there."""
@@ -57,7 +61,13 @@ class ExtensiveForm:
     untold: Sequence[str] = ()
     """The parameters that were changed, although the rules do not tell players their values."""
     benchmarks: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
-    """Those that have been worked out, by the opponents whose policy is known."""
+    """A cache for the game's scorer, by the opponents whose policy is known."""
+
+    @property
+    def tree(self) -> Tree:
+        """`model`, for a caller that has ruled out a game of many like players."""
+        assert isinstance(self.model, Tree)
+        return self.model
 
     @cached_property
     def equilibrium(self) -> Equilibrium:

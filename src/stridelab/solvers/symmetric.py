@@ -17,7 +17,7 @@ from scipy.special import gammaln
 from stridelab.errors import InputError
 from stridelab.solvers.evaluation import EXACT, Equilibrium, Profile, shortfall
 from stridelab.solvers.path_following import Problem, limits
-from stridelab.solvers.tree import Floats, Indices, Tree, TreeBuilder
+from stridelab.solvers.tree import Floats, Indices, Tree, simultaneous
 
 MAX_PROFILES = 500_000
 ATTEMPTS = 5
@@ -39,11 +39,7 @@ class SymmetricGame:
 
     def one_choice(self, mix: Floats, player: str) -> Tree:
         """The game as one player meets it, when every other draws from `mix`."""
-        builder = TreeBuilder()
-        builder.decision(player, self.actions, key=0)
-        for value in self.action_values(mix).tolist():
-            builder.ending({player: value})
-        return builder.build()
+        return simultaneous((player,), [self.actions], self.action_values(mix)[:, None])
 
     def against_groups(self, used: Indices) -> tuple[Indices, Floats]:
         """Each way for the others to share out the `used` actions, and the payoffs against it.

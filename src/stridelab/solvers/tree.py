@@ -8,15 +8,13 @@ A *move* is one action at one information set. Moves are numbered through the wh
 set, so that a policy or a table of action values is one flat array.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-
-from stridelab.errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -293,99 +291,79 @@ class Groups:
 
 
 class TreeBuilder:
-    """Builds a `Tree` from its nodes in depth-first order: a node, then each of its subtrees.
+    """Builds a game of one stage from its nodes in depth-first order: a node, then its subtrees."""
 
-    Once a stage is whole, the next node is the root of the next stage. Each method returns the
-    number that its node will have in the tree.
-    """
-
-    def __init__(self, players: Sequence[str] = ()) -> None:
-        self._players = {name: index for index, name in enumerate(players)}
+    def __init__(self, players: Sequence[str]) -> None:
+        self._players = tuple(players)
         self._sets: list[InformationSet] = []
-        self._set_by_key: dict[tuple[str, Hashable], int] = {}
+        self._set_by_key: dict[tuple[int, Hashable], int] = {}
         self._draws: dict[Draw, int] = {}
         self._nodes: list[tuple[int, int, int]] = []
         self._unfilled: list[int] = []
         """A node, once for each child that it still lacks."""
-        self._paid: list[tuple[int, int, float]] = []
-        self._continued: list[tuple[int, int, float]] = []
+        self._paid: dict[int, Sequence[float]] = {}
 
     def __len__(self) -> int:
         return len(self._nodes)
 
-    @property
-    def is_whole(self) -> bool:
-        """Whether every node so far has all its children."""
-        return not self._unfilled
-
-    def decision(
-        self,
-        player: str,
-        actions: Sequence[str],
-        key: Hashable,
-        name: str = "",
-        seen: Sequence[str] = (),
-    ) -> int:
-        """A player's choice. Their nodes in one stage with equal `key` are an information set."""
-        number = self._set_by_key.setdefault((player, key), len(self._sets))
+    def decision(self, found: InformationSet, key: Hashable) -> None:
+        """A player's nodes with equal `key` are one information set, which the first describes."""
+        number = self._set_by_key.setdefault((found.player, key), len(self._sets))
         if number == len(self._sets):
-            self._sets.append(
-                InformationSet(self._player(player), tuple(actions), name, tuple(seen))
-            )
-        elif self._sets[number].actions != tuple(actions):
-            raise InputError(f"{player} has different options in places that look alike to them")
-        return self._add(number, NONE, len(actions))
+            self._sets.append(found)
+        self._add(number, NONE, len(found.actions))
 
-    def chance(
-        self, outcomes: Sequence[str], probabilities: Sequence[float], name: str = ""
-    ) -> int:
-        draw = Draw(tuple(outcomes), tuple(probabilities), name)
-        return self._add(NONE, self._draws.setdefault(draw, len(self._draws)), len(outcomes))
+    def chance(self, draw: Draw) -> None:
+        self._add(NONE, self._draws.setdefault(draw, len(self._draws)), len(draw.outcomes))
 
-    def ending(
-        self, payoffs: Mapping[str, float], next_stage: int = NONE, discount: float = 1.0
-    ) -> int:
-        """The end of a stage. A player who is not named gets nothing."""
-        node = self._add(NONE, NONE, 0)
-        self._paid += [(node, self._player(name), paid) for name, paid in payoffs.items()]
-        if next_stage != NONE:
-            self._continued.append((node, next_stage, discount))
-        return node
+    def ending(self, payoffs: Sequence[float]) -> None:
+        self._paid[len(self)] = payoffs
+        self._add(NONE, NONE, 0)
 
-    def build(self, stages: Sequence[str] = ("",)) -> Tree:
-        """The game, given each stage's name. Players not named at first are in the order met."""
+    def build(self) -> Tree:
         parent, set_at, draw_at = np.array(self._nodes, dtype=np.intp).T.copy()
-        if not self.is_whole or np.count_nonzero(parent == NONE) != len(stages):
-            raise ValueError("the nodes do not make one whole tree for each stage")
         payoffs = np.zeros((len(self), len(self._players)))
-        next_stage, discount = np.full(len(self), NONE), np.zeros(len(self))
-        if self._paid:
-            nodes, players, amounts = zip(*self._paid, strict=True)
-            payoffs[nodes, players] = amounts
-        if self._continued:
-            nodes, targets, weights = zip(*self._continued, strict=True)
-            next_stage[list(nodes)], discount[list(nodes)] = targets, weights
+        payoffs[list(self._paid)] = list(self._paid.values())
         return Tree(
-            players=tuple(self._players),
+            players=self._players,
             sets=self._sets,
             draws=tuple(self._draws),
-            stages=tuple(stages),
+            stages=("",),
             parent=parent,
             set_at=set_at,
             draw_at=draw_at,
             payoffs=payoffs,
-            next_stage=next_stage,
-            discount=discount,
+            next_stage=np.full(len(self), NONE),
+            discount=np.zeros(len(self)),
         )
 
-    def _player(self, name: str) -> int:
-        return self._players.setdefault(name, len(self._players))
-
-    def _add(self, information_set: int, draw: int, branches: int) -> int:
+    def _add(self, information_set: int, draw: int, branches: int) -> None:
         node = len(self._nodes)
         parent = self._unfilled.pop() if self._unfilled else NONE
         self._nodes.append((parent, information_set, draw))
         self._unfilled += [node] * branches
-        if not self._unfilled:
-            self._set_by_key.clear()
-        return node
+
+
+def simultaneous(
+    players: tuple[str, ...], strategies: Sequence[tuple[str, ...]], payoffs: Floats
+) -> Tree:
+    """The players move in turn, unseen. The nodes are numbered level by level.
+
+    `payoffs` is [profile, player], with the last player's strategy changing fastest.
+    """
+    branches = [len(own) for own in strategies]
+    widths = np.cumprod([1, *branches])
+    inner, size = widths[:-1].sum(), widths.sum()
+    parent = np.arange(inner).repeat(np.repeat(branches, widths[:-1]))
+    return Tree(
+        players=players,
+        sets=[InformationSet(player, own) for player, own in enumerate(strategies)],
+        draws=(),
+        stages=("",),
+        parent=np.append(NONE, parent),
+        set_at=np.repeat([*range(len(players)), NONE], widths),
+        draw_at=np.full(size, NONE),
+        payoffs=np.vstack([np.zeros((inner, len(players))), payoffs]),
+        next_stage=np.full(size, NONE),
+        discount=np.zeros(size),
+    )

@@ -5,7 +5,7 @@ from support.playing import play
 
 import stridelab as sl
 from stridelab.core.beliefs import Prior
-from stridelab.games.extensive.courses import courses_between
+from stridelab.games.extensive.histories import histories_between
 
 DILEMMA = "repeated-prisoners-dilemma"
 
@@ -76,12 +76,12 @@ def test_its_whole_policy_keeps_the_bound_that_it_would_otherwise_break(name):
     assert free["first"] > 0.01 or name == DILEMMA
 
 
-def test_the_courses_between_views_are_those_that_the_seat_cannot_tell_apart():
+def test_the_histories_between_views_are_those_that_the_seat_cannot_tell_apart():
     game = sl.game(DILEMMA, rounds=4)
     history = ["cooperate", "defect", "defect", "defect"]
-    ((_, *endings),) = courses_between(None, game.view(history=history))
+    ((_, *endings),) = histories_between(None, game.view(history=history))
     assert game.sample.model.payoffs[endings].tolist() == [[0, 5], [1, 1]]
-    assert courses_between(game.view(history=history[:2]), game.view(history=history)) == {
+    assert histories_between(game.view(history=history[:2]), game.view(history=history)) == {
         (endings[1],)
     }
 

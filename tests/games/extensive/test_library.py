@@ -8,8 +8,8 @@ import pytest
 
 import stridelab as sl
 from stridelab.games.extensive.references import LIBRARY, OWN_RULES, game_names
+from stridelab.rules_files.parameters import parameters_told
 from stridelab.rules_files.script import read_script
-from stridelab.rules_files.wording import parameters_told
 
 NAMES = [name for name in game_names() if name != OWN_RULES]
 THIRD = dict.fromkeys(["rock", "paper", "scissors"], 1 / 3)

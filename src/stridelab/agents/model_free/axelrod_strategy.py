@@ -11,9 +11,8 @@ from stridelab.core.game import Game
 from stridelab.core.view import View
 from stridelab.errors import InputError, needs_extra, unknown_name
 from stridelab.games import GAMES
-from stridelab.games.extensive.courses import courses_between
+from stridelab.games.extensive.histories import histories_between
 from stridelab.games.extensive.view import ExtensiveView
-from stridelab.solvers.tree import Tree
 
 GAME = "repeated-prisoners-dilemma"
 _CHOICES = {"C": "cooperate", "D": "defect"}
@@ -83,13 +82,12 @@ class _Match:
 
 def _states_so_far(view: ExtensiveView) -> list[Any]:
     """The state of each round up to that of `view`."""
-    description = view.source.description()
-    assert isinstance(description.model, Tree)
-    courses = courses_between(None, view)
-    if len(courses) != 1:
+    form = view.source.form()
+    histories = histories_between(None, view)
+    if len(histories) != 1:
         raise InputError("axelrod needs every earlier round, and this view no longer shows them")
-    stages = description.model.next_stage[list(courses.pop())].tolist()
-    return [description.states[stage] for stage in stages] or [view.state]
+    stages = form.tree.next_stage[list(histories.pop())].tolist()
+    return [form.states[stage] for stage in stages] or [view.state]
 
 
 @cache

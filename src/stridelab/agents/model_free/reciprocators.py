@@ -4,7 +4,7 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.core.decision import Decision
 from stridelab.core.spaces import OneOf
 from stridelab.core.view import View
-from stridelab.games.extensive.opponents import reciprocated
+from stridelab.games.extensive.benchmark import reciprocated
 
 
 class Reciprocator(Design):

@@ -1,4 +1,4 @@
-"""Games that are described, by a rules file or an imported tree, and need no code of their own."""
+"""Plays and scores any game in extensive form: a rules file, or a game from another tool."""
 
 from stridelab.core.presentation import Family
 

@@ -1,24 +1,29 @@
-"""What a seat's decisions are measured against."""
+"""What decisions are scored against: the best response to known opponents, or an equilibrium."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from stridelab.errors import InputError
-from stridelab.games.extensive.opponents import RANDOM, reciprocated
 from stridelab.solvers.evaluation import Equilibrium, expected_payoffs, shortfall
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.tree import Mask, Policy, Tree
+
+RANDOM = "random"
+RECIPROCATORS = ("tit-for-tat", "grim", "win-stay-lose-shift")
+KNOWN = (RANDOM, *RECIPROCATORS)
+"""The agents whose policy is known."""
 
 
 @dataclass(frozen=True, eq=False)
 class Benchmark:
     """The game's solution when the `known` players follow their fixed policies."""
 
-    description: ExtensiveForm
+    form: ExtensiveForm
     known: Mapping[str, str]
 
     @property
@@ -30,11 +35,11 @@ class Benchmark:
     @cached_property
     def tree(self) -> Tree:
         """Many like players are each reduced to one choice, paid as against the others' mix."""
-        model = self.description.model
+        model = self.form.model
         if isinstance(model, Tree):
             return model
         uniform = np.full(len(model.actions), 1 / len(model.actions))
-        mix = uniform if self.known else self.description.equilibrium.policy
+        mix = uniform if self.known else self.form.equilibrium.policy
         return model.one_choice(mix, "you")
 
     @cached_property
@@ -51,7 +56,7 @@ class Benchmark:
         for number in np.flatnonzero(~self.is_free).tolist():
             player, options = tree.players[tree.sets[number].player], tree.sets[number].actions
             if self.known[player] != RANDOM:
-                states = self.description.states
+                states = self.form.states
                 state = states[tree.stage_of_set[number]] if states else None
                 branch = reciprocated(self.known[player], player, state, options)
                 policy[tree.moves(number)] = np.arange(2) == branch
@@ -60,7 +65,7 @@ class Benchmark:
     @cached_property
     def solution(self) -> Equilibrium:
         if not self.known:
-            return self.description.equilibrium
+            return self.form.equilibrium
         if not self.is_whole:
             return solve(self.tree)
         fixed = [self.tree.players.index(name) for name in self.known]
@@ -69,7 +74,7 @@ class Benchmark:
     @property
     def is_whole(self) -> bool:
         """Whether `tree` holds every player, and not one who stands for many."""
-        return self.tree is self.description.model
+        return self.tree is self.form.model
 
     def allows_for(self, player: str) -> bool:
         """Whether the solution is right for that player's own policy, or it has no choice."""
@@ -98,9 +103,9 @@ class Benchmark:
         return None
 
 
-def benchmark_for(description: ExtensiveForm, opponents: Mapping[str, str]) -> Benchmark:
+def benchmark_for(form: ExtensiveForm, opponents: Mapping[str, str]) -> Benchmark:
     """Against the `opponents` whose policy is known if that can be solved, or else against none."""
-    model = description.model
+    model = form.model
     if isinstance(model, Tree):
         choosers = {model.players[player] for player in model.choosers}
         known = {seat: agent for seat, agent in opponents.items() if seat in choosers}
@@ -108,5 +113,25 @@ def benchmark_for(description: ExtensiveForm, opponents: Mapping[str, str]) -> B
         all_random = list(opponents.values()) == [RANDOM] * (len(model.players) - 1)
         known = {"others": RANDOM} if all_random else {}
     key = tuple(sorted(known.items()))
-    benchmark: Benchmark = description.benchmarks.setdefault(key, Benchmark(description, known))
-    return benchmark_for(description, {}) if known and benchmark.fault else benchmark
+    benchmark: Benchmark = form.benchmarks.setdefault(key, Benchmark(form, known))
+    return benchmark_for(form, {}) if known and benchmark.fault else benchmark
+
+
+def reciprocated(agent: str, player: str, state: Any, options: Sequence[str]) -> int:
+    """The move of one of the `RECIPROCATORS`: 0, the first option, cooperates and 1 defects."""
+    needed = {"last": dict, "defected": list} if agent == "grim" else {"last": dict}
+    fits = isinstance(state, dict) and all(isinstance(state.get(k), t) for k, t in needed.items())
+    if not fits or len(options) != 2:
+        raise InputError(
+            f"{agent} plays repeated games of two options whose state has "
+            f"{' and '.join(map(repr, needed))}, such as repeated-prisoners-dilemma"
+        )
+    last = {name: str(choice) for name, choice in state["last"].items()}
+    others_cooperated = all(choice == options[0] for name, choice in last.items() if name != player)
+    if agent == "grim":
+        cooperates = set(map(str, state["defected"])) <= {player}
+    elif agent == "tit-for-tat":
+        cooperates = others_cooperated
+    else:
+        cooperates = (last.get(player, options[0]) == options[0]) == others_cooperated
+    return 0 if cooperates else 1

@@ -1,23 +1,119 @@
-"""Operations for any described game. Each is one step of a textbook method."""
+"""STRIDE's operations for any game in extensive form, and the working memory that they share.
 
+The memory holds plans, beliefs and values over the whole tree. Each operation is one step of a
+textbook method.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from pydantic import JsonValue
 
-from stridelab.core.toolkit import Operation, OperationError
+from stridelab.core.toolkit import Operation, OperationError, WorkingMemory
 from stridelab.errors import InputError
-from stridelab.games.extensive.dominance import dominated
-from stridelab.games.extensive.memory import TreeMemory
-from stridelab.solvers.backward_induction import TIE
+from stridelab.games.extensive.benchmark import Benchmark, benchmark_for
+from stridelab.games.extensive.view import ExtensiveView
+from stridelab.solvers.backward_induction import TIE, BackwardInduction
 from stridelab.solvers.evaluation import beliefs, node_values, reach
 from stridelab.solvers.extensive_form import as_action
-from stridelab.solvers.tree import Mask, Tree
+from stridelab.solvers.tree import NONE, Floats, Indices, Mask, Tree
 
+ROUNDS_OF_IMPROVEMENT = 100
 MAX_HISTORIES_SHOWN = 10
 MAX_DOMINANCE_WORK = 2_000_000
 EQUILIBRIUM_TIE = 1e-7
 """An equilibrium comes from a numerical solver, so ties under it are less exact."""
+
+
+def needs_equilibrium(benchmark: Benchmark) -> bool:
+    """Whether working back from the end cannot tell what the other players will do."""
+    tree = benchmark.tree
+    if not benchmark.is_whole:
+        return not benchmark.known
+    has_choice = np.diff(tree.first_move) > 1
+    if len(np.unique(tree.player_of_set[benchmark.is_free & has_choice])) <= 1:
+        return False
+    nodes = np.bincount(tree.set_at[tree.decisions], minlength=len(tree.sets))
+    return benchmark.form.recurs or bool((nodes > 1)[benchmark.is_free & has_choice].any())
+
+
+class TreeMemory(WorkingMemory[ExtensiveView]):
+    """Plans start as an even mix, except those of opponents whose policy is known."""
+
+    def __init__(self, view: ExtensiveView) -> None:
+        super().__init__(view)
+        self.benchmark = benchmark_for(view.source.form(), view.opponents)
+        self.tree = tree = self.benchmark.tree
+        self.is_reduced = not self.benchmark.is_whole
+        self.player = 0 if self.is_reduced else tree.players.index(view.seat)
+        self.recurs = self.benchmark.form.recurs
+        own = tree.player_of_set == self.player
+        reasoned: Mask = own if needs_equilibrium(self.benchmark) else self.benchmark.is_free
+        self.induction = BackwardInduction(tree, reasoned, across_stages=not self.recurs)
+
+        self.plans = np.append(self.benchmark.known_policy, 1.0)
+        """[move], and then a 1 for the nodes that follow no move."""
+        self.expects_equilibrium = False
+        self.beliefs: Floats | None = None
+        self.values = tree.payoffs.copy()
+        self.levels_done = 0
+        self.is_evaluated = False
+
+    def variables(self) -> dict[str, JsonValue]:
+        return {"options": list(self.options), "levels": self.induction.levels}
+
+    def ranges(self) -> Mapping[str, Sequence[int | str]]:
+        return {"level": range(self.induction.levels)}
+
+    def situation(self) -> str:
+        return f"{self.view.describe_instance()}\n{self.view.describe_situation()}"
+
+    def describe(self) -> str:
+        parts = {
+            "the others' equilibrium plans": self.expects_equilibrium,
+            "beliefs": self.beliefs is not None,
+            "expected values": self.is_evaluated,
+            f"{self.levels_done} levels backed up": self.levels_done,
+        }
+        return ", ".join(name for name, known in parts.items() if known)
+
+    def call_limit(self) -> int:
+        return 1000 + (self.induction.levels + 1) * (ROUNDS_OF_IMPROVEMENT if self.recurs else 4)
+
+    @property
+    def information_set(self) -> int:
+        if self.view.information_set is None:
+            raise OperationError("it is not your turn")
+        return self.view.information_set
+
+    @property
+    def options(self) -> list[str | int]:
+        number = self.view.information_set
+        return [] if number is None else list(map(as_action, self.tree.sets[number].actions))
+
+    @property
+    def nodes(self) -> Indices:
+        """The places where play may stand, for all that the seat has seen."""
+        return np.flatnonzero(self.tree.set_at == self.information_set)
+
+    def known_beliefs(self) -> Floats:
+        if self.beliefs is None:
+            raise OperationError("there are no beliefs yet; call update_beliefs first")
+        return self.beliefs
+
+    def option_values(self) -> Floats:
+        if self.levels_done < self.induction.levels and not self.is_evaluated:
+            raise OperationError("there are no values yet; call back_up for each level first")
+        nodes = self.nodes
+        after = self.values[self.tree.children_of_all(nodes), self.player]
+        values: Floats = self.known_beliefs()[nodes] @ after.reshape(len(nodes), -1)
+        return values
+
+    def forget_values(self) -> None:
+        self.levels_done, self.is_evaluated = 0, False
 
 
 class ExpectEquilibrium(Operation[TreeMemory]):
@@ -102,7 +198,7 @@ class Dominated(Operation[TreeMemory]):
         work = len(tree) // len(tree.stages) * len(options)
         if memory.is_reduced or work > MAX_DOMINANCE_WORK or len(tree.levels) > 200:
             raise OperationError("the game is too large to compare options in every case")
-        found = dominated(tree, memory.player, memory.nodes)
+        found = _dominated(tree, memory.player, memory.nodes)
         return {str(options[worse]): options[better] for worse, better in found.items()}
 
 
@@ -126,6 +222,19 @@ class Indifference(Operation[TreeMemory]):
         if len(kept) == 1:
             return as_action(*kept)
         return {label: p / sum(kept.values()) for label, p in kept.items()}
+
+
+OPERATIONS = (
+    ExpectEquilibrium,
+    UpdateBeliefs,
+    LikelyHistories,
+    BackUp,
+    ExpectedValue,
+    OptionValues,
+    BestResponses,
+    Dominated,
+    Indifference,
+)
 
 
 def _best(memory: TreeMemory) -> Mask:
@@ -152,3 +261,46 @@ def _history(tree: Tree, node: int) -> str:
     return (
         "; ".join(tree.events(above)[tree.branch[below]] for above, below in steps) or "the start"
     )
+
+
+def _dominated(tree: Tree, player: int, nodes: Indices) -> dict[int, int]:
+    """For each branch that is shown to be dominated, one that dominates it, strictly or weakly.
+
+    Two branches are followed side by side for as long as the same draws are made and the other
+    players cannot tell them apart. Past that, the best case of one is set against the worst of
+    the other. So what is reported is always dominated, but the list may be incomplete.
+    """
+
+    @cache
+    def extremes(node: int) -> tuple[float, float]:
+        if tree.next_stage[node] != NONE:
+            return -math.inf, math.inf
+        below = [extremes(child) for child in tree.children(node).tolist()]
+        below = below or [(float(tree.payoffs[node, player]),) * 2]
+        return min(low for low, _ in below), max(high for _, high in below)
+
+    def advantage(one: int, other: int) -> tuple[float, float]:
+        """The least and the most by which `one` can pay more than `other`."""
+        kinds = (tree.set_at, tree.draw_at, tree.next_stage, tree.discount)
+        if any(kind[one] != kind[other] for kind in kinds):
+            (low, high), (other_low, other_high) = extremes(one), extremes(other)
+            return low - other_high, high - other_low
+        pairs = zip(tree.children(one).tolist(), tree.children(other).tolist(), strict=True)
+        below = [advantage(*pair) for pair in pairs]
+        below = below or [(float(tree.payoffs[one, player] - tree.payoffs[other, player]),) * 2]
+        return min(low for low, _ in below), max(high for _, high in below)
+
+    rows = [tree.children(node).tolist() for node in nodes]
+
+    def dominates(better: int, worse: int) -> bool:
+        is_ever_better = False
+        for row in rows:
+            least, most = advantage(row[better], row[worse])
+            if least < 0:
+                return False
+            is_ever_better |= most > 0
+        return is_ever_better
+
+    branches = range(len(rows[0]))
+    found = {w: next((b for b in branches if b != w and dominates(b, w)), NONE) for w in branches}
+    return {worse: better for worse, better in found.items() if better != NONE}

@@ -1,4 +1,4 @@
-"""Play through a described game, one position after another."""
+"""Play through a game in extensive form, one position after another."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -52,8 +52,8 @@ class TreePlay:
     to keep that mean.
     """
 
-    def __init__(self, description: ExtensiveForm, tree: Tree) -> None:
-        self._description = description
+    def __init__(self, form: ExtensiveForm, tree: Tree) -> None:
+        self._form = form
         self.tree = tree
 
     def due(self, position: Position) -> Mapping[int, tuple[int, InformationSet]]:
@@ -84,7 +84,7 @@ class TreePlay:
         """The next position at which a player moves, or the end."""
         while not position.is_over and not self.due(position):
             if (draw := self.tree.draw_at[position.node]) == NONE:
-                luck = _uniform(chance, "going on", position) if self._description.recurs else 0
+                luck = _uniform(chance, "going on", position) if self._form.recurs else 0
                 position = self.onward(position, luck)
                 continue
             probabilities, name = self.tree.draws[draw].probabilities, self.tree.draws[draw].title
@@ -105,8 +105,8 @@ class TreePlay:
         tree, node = self.tree, position.node
         earned = tuple((position.earned + position.weight * tree.payoffs[node]).tolist())
         stage, discount = int(tree.next_stage[node]), float(tree.discount[node])
-        survival = discount if self._description.recurs else 1.0
-        if self._description.recurs and position.stages_played >= STAGES_BEFORE_THINNING:
+        survival = discount if self._form.recurs else 1.0
+        if self._form.recurs and position.stages_played >= STAGES_BEFORE_THINNING:
             survival = min(survival, THINNED_SURVIVAL)
         if stage == NONE or discount == 0 or luck >= survival:
             return replace(position, earned=earned, is_over=True)
@@ -123,10 +123,10 @@ class TreePlay:
         )
 
     def _seen_after(self, position: Position, branch: int) -> Iterator[Observations]:
-        step_at, due = self._description.step_at, self.due(position)
+        step_at, due = self._form.step_at, self.due(position)
         for player, (name, seen) in enumerate(zip(self.tree.players, position.seen, strict=True)):
             if step_at is not None:
-                step = self._description.steps[step_at[position.node]]
+                step = self._form.steps[step_at[position.node]]
                 yield (*seen, step.observation(branch)) if step.is_seen_by(name) else seen
             elif player in due:
                 _, found = due[player]
@@ -138,9 +138,9 @@ class TreePlay:
 class SymmetricPlay:
     """All players choose at once, and the game ends."""
 
-    def __init__(self, description: ExtensiveForm, game: SymmetricGame) -> None:
+    def __init__(self, form: ExtensiveForm, game: SymmetricGame) -> None:
         self._game = game
-        (self._step,) = description.steps
+        (self._step,) = form.steps
 
     def due(self, position: Position) -> Mapping[int, tuple[int, InformationSet]]:
         players = range(0 if position.is_over else len(self._game.players))
@@ -164,13 +164,9 @@ class SymmetricPlay:
         return position
 
 
-def play_of(description: ExtensiveForm) -> TreePlay | SymmetricPlay:
-    model = description.model
-    return (
-        TreePlay(description, model)
-        if isinstance(model, Tree)
-        else SymmetricPlay(description, model)
-    )
+def play_of(form: ExtensiveForm) -> TreePlay | SymmetricPlay:
+    model = form.model
+    return TreePlay(form, model) if isinstance(model, Tree) else SymmetricPlay(form, model)
 
 
 def _uniform(chance: Chance, purpose: str, position: Position) -> float:

@@ -24,18 +24,16 @@ from stridelab.files.documents import read_text
 from stridelab.files.references import FromFile
 from stridelab.formats.gambit_writer import write_efg
 from stridelab.formats.imported import ImportedGame
-from stridelab.games.extensive.adaptive.beliefs import ExtensiveBeliefs
-from stridelab.games.extensive.benchmark import Benchmark, benchmark_for
-from stridelab.games.extensive.exploitability import (
+from stridelab.games.extensive.beliefs import ExtensiveBeliefs
+from stridelab.games.extensive.benchmark import KNOWN, RECIPROCATORS, Benchmark, benchmark_for
+from stridelab.games.extensive.histories import hidden_draws, hints_at_hidden_draws, recall
+from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay, play_of
+from stridelab.games.extensive.policies import (
     SETS_MET,
     exploitability,
     exploitability_of_play,
+    figures_of_play,
 )
-from stridelab.games.extensive.figures import play_exhibits
-from stridelab.games.extensive.hidden_draws import hidden_draws, hints_at_hidden_draws
-from stridelab.games.extensive.opponents import KNOWN, RECIPROCATORS
-from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay, play_of
-from stridelab.games.extensive.recall import recall
 from stridelab.games.extensive.references import (
     FILE_SUFFIXES,
     LIBRARY,
@@ -45,7 +43,7 @@ from stridelab.games.extensive.references import (
     read_source,
     starter_text,
 )
-from stridelab.games.extensive.scene import described_scene, situation_of
+from stridelab.games.extensive.scene import scene_of, situation_of
 from stridelab.games.extensive.solution.answer import ExtensiveSolution, solution_of
 from stridelab.games.extensive.solution.problem import Assumptions, Problem
 from stridelab.games.extensive.solution.strategy import strategies
@@ -66,6 +64,7 @@ _OWN_FORMAT = (
     "next. It returns {player: payoff}, or again(state, payoffs, discount) to go on at "
     "play(state=state)."
 )
+_RULES_FIELD = Field(repr=False, description="The text of the rules.")
 _EXAMPLE_TABLE = """\
 Ann/Bob | stag | hare
 stag    | 4, 4 | 0, 3
@@ -103,16 +102,16 @@ class ExtensiveGame(Rules[Position]):
         return Source(text=_as_text(getattr(self, TEXT, self.text)), parameters=given)
 
     @cached_property
-    def description(self) -> ExtensiveForm:
+    def form(self) -> ExtensiveForm:
         """The game that is played. It comes from the text that views carry and a run stores."""
         with located(self.name):
-            return self.source.description()
+            return self.source.form()
 
-    @property
+    @cached_property
     def _as_read(self) -> ExtensiveForm:
         """The same game, for which an imported one need not be written out as text."""
         rules = getattr(self, TEXT, None)
-        return rules.form if isinstance(rules, ImportedGame) else self.description
+        return rules.form if isinstance(rules, ImportedGame) else self.form
 
     @property
     def model(self) -> Tree | SymmetricGame:
@@ -120,7 +119,7 @@ class ExtensiveGame(Rules[Position]):
 
     @cached_property
     def _play(self) -> TreePlay | SymmetricPlay:
-        return play_of(self.description)
+        return play_of(self.form)
 
     @property
     def seats(self) -> tuple[str, ...]:
@@ -128,7 +127,7 @@ class ExtensiveGame(Rules[Position]):
 
     def seating(self) -> Mapping[str, Mapping[str, JsonValue]]:
         # Seats are filled once, before play, and only play makes this matter.
-        for name in self.description.untold:
+        for name in self.form.untold:
             warn(f"{self.name}: players are not told {name}. Write {{{name}}} in the docstring")
         return {}
 
@@ -139,7 +138,7 @@ class ExtensiveGame(Rules[Position]):
         return seated
 
     def benchmark(self, seat: str) -> Benchmark:
-        return benchmark_for(self.description, self._opponents(seat))
+        return benchmark_for(self.form, self._opponents(seat))
 
     def start(self, chance: Chance) -> Position:
         return self._play.settled(Position.first(len(self.seats)), chance)
@@ -161,14 +160,12 @@ class ExtensiveGame(Rules[Position]):
         player, model = self.seats.index(seat), self.model
         facts: dict[str, Any] = {"kind": "wait", "seen": state.seen[player]}
         if isinstance(model, Tree) and model.stages[state.stage]:
-            states = self.description.states
+            states = self.form.states
             facts["state_name"] = model.stages[state.stage]
             facts["state"] = states[state.stage] if states else None
         if due := self._play.due(state).get(player):
             number, found = due
-            space = OneOf(
-                options=tuple(map(as_action, found.actions)), mixable=self.description.mixes
-            )
+            space = OneOf(options=tuple(map(as_action, found.actions)), mixable=self.form.mixes)
             facts |= {"kind": "choice", "space": space, "information_set": number}
             facts |= {"choice": found.name, "seen": found.seen}
         return ExtensiveView(
@@ -176,7 +173,7 @@ class ExtensiveGame(Rules[Position]):
             seat=seat,
             # A count of everyone's moves would give away the hidden ones.
             step=len(state.sets_met[player]),
-            rules=self.description.words,
+            rules=self.form.words,
             earlier=state.earlier[player],
             source=self.source,
             opponents=self._opponents(seat),
@@ -195,7 +192,7 @@ class ExtensiveGame(Rules[Position]):
         return as_action(self._play.due(state)[self.seats.index(seat)][1].actions[0])
 
     def recall(self, history: Sequence[object], facts: Mapping[str, Any]) -> Position:
-        return recall(self.source.description(), history, facts)
+        return recall(self.source.form(), history, facts)
 
     def score(self, state: Position, seat: str, action: Action | None) -> Score:
         benchmark = self.benchmark(seat)
@@ -218,7 +215,7 @@ class ExtensiveGame(Rules[Position]):
 
     @property
     def has_mixed_strategies(self) -> bool:
-        return self.description.mixes
+        return self.form.mixes
 
     def payoffs_so_far(self, state: Position) -> Mapping[str, float]:
         return dict(zip(self.seats, state.earned, strict=True))
@@ -240,31 +237,31 @@ class ExtensiveGame(Rules[Position]):
         return Result(payoffs=dict(self.payoffs_so_far(state)), details=details)
 
     def hidden_from(self, seat: str) -> frozenset[str]:
-        return hidden_draws(self.description, seat)
+        return hidden_draws(self.form, seat)
 
     def has_revealed(self, state: Position, seat: str) -> bool:
-        return hints_at_hidden_draws(self.description, state, seat)
+        return hints_at_hidden_draws(self.form, state, seat)
 
     def decision_views(self, seat: str) -> Sequence[View]:
-        return [self.view(self._play.at(n), seat) for n in self.description.sets_of(seat)]
+        return [self.view(self._play.at(n), seat) for n in self.form.sets_of(seat)]
 
     def exploitability(self, seat: str, mixes: Sequence[Mix]) -> float:
-        by_set = dict(zip(self.description.sets_of(seat), mixes, strict=True))
+        by_set = dict(zip(self.form.sets_of(seat), mixes, strict=True))
         with self._named_in_errors():
-            return exploitability(self.description, seat, by_set)
+            return exploitability(self.form, seat, by_set)
 
     def exploitability_of_play(self, trials: Iterable[TrialRecord]) -> Mapping[str, float]:
-        return exploitability_of_play(self.description, trials)
+        return exploitability_of_play(self.form, trials)
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return play_exhibits(trials)
+        return figures_of_play(trials)
 
     def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:
-        return described_scene(self.description, states[-1], audience)
+        return scene_of(self.form, states[-1], audience)
 
     def situation(self, state: Position, seat: str) -> Situation | None:
-        return situation_of(self.description, self._view(state, seat))
+        return situation_of(self.form, self._view(state, seat))
 
     def solve(self) -> ExtensiveSolution:
         with self._named_in_errors():
@@ -296,7 +293,7 @@ class ExtensiveGame(Rules[Position]):
 
     def _strategy(self, seat: str, given: Any) -> Any:
         """`given`, spelled out if it names an agent such as tit-for-tat."""
-        if seat not in self.seats or given not in tuple(RECIPROCATORS):
+        if seat not in self.seats or given not in RECIPROCATORS:
             return given
         known = Benchmark(self._as_read, {seat: given})
         return strategies(known.tree, known.known_policy).get(seat, given)
@@ -331,12 +328,14 @@ def awaiting_text(name: str) -> type[ExtensiveGame]:
 @lru_cache(maxsize=256)
 def _class_for_text(name: str, text: str) -> type[ExtensiveGame]:
     summary, fields = outline(text)
-    return _new_class(name, summary, {**fields, TEXT: _RULES_FIELD}, text)
+    return _new_class(name, summary, {**fields, TEXT: (str, _RULES_FIELD)}, text)
 
 
 @lru_cache(maxsize=256)
 def _class_for_import(name: str, title: str) -> type[ExtensiveGame]:
-    return _new_class(name, title, {TEXT: _RULES_FIELD})
+    """Its parameter holds the game itself, which becomes text only when parameters are dumped."""
+    as_text = Annotated[str, SkipValidation, PlainSerializer(_as_text)]
+    return _new_class(name, title, {TEXT: (as_text, _RULES_FIELD)})
 
 
 def _new_class(
@@ -351,10 +350,3 @@ def _new_class(
 
 def _as_text(rules: Any) -> str:
     return rules.text if isinstance(rules, ImportedGame) else str(rules)
-
-
-# `variant` has checked the value. An imported game becomes text only when parameters are dumped.
-_RULES_FIELD = (
-    Annotated[str, SkipValidation, PlainSerializer(_as_text)],
-    Field(repr=False, description="The text of the rules."),
-)

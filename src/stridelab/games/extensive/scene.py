@@ -1,4 +1,4 @@
-"""What the web app draws of a described game."""
+"""What the web app draws of a game in extensive form."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -17,19 +17,19 @@ from stridelab.solvers.extensive_form import ExtensiveForm, as_action
 from stridelab.solvers.tree import Tree
 
 
-def described_scene(description: ExtensiveForm, position: Position, audience: Audience) -> Scene:
+def scene_of(form: ExtensiveForm, position: Position, audience: Audience) -> Scene:
     """What the seat has seen. The host, and a player once it is over, get all that happened."""
     is_open = audience in ("reviewing", "everything")
     values = {
-        "matrix": _matrix(description, marks_best=is_open),
-        "course": list(_course(description, position)) if is_open else None,
+        "matrix": _matrix(form, marks_best=is_open),
+        "history": list(_history(form, position)) if is_open else None,
     }
     return Scene(Path(__file__).with_name("scene.html"), values)
 
 
-def situation_of(description: ExtensiveForm, view: ExtensiveView) -> Situation | None:
+def situation_of(form: ExtensiveForm, view: ExtensiveView) -> Situation | None:
     """The view's information set, with the reported equilibrium's mix there."""
-    benchmark = benchmark_for(description, {})
+    benchmark = benchmark_for(form, {})
     if benchmark.fault or view.information_set is None:
         return None
     tree, number = benchmark.tree, view.information_set
@@ -40,19 +40,19 @@ def situation_of(description: ExtensiveForm, view: ExtensiveView) -> Situation |
 
 
 @lru_cache(maxsize=16)
-def _matrix(description: ExtensiveForm, *, marks_best: bool) -> Table | None:
-    return matrix(Problem(description.model), marks_best=marks_best)
+def _matrix(form: ExtensiveForm, *, marks_best: bool) -> Table | None:
+    return matrix(Problem(form.model), marks_best=marks_best)
 
 
-def _course(description: ExtensiveForm, position: Position) -> Iterator[str]:
+def _history(form: ExtensiveForm, position: Position) -> Iterator[str]:
     """Every choice and draw of the present stage, in order."""
-    tree = description.model
+    tree = form.model
     if not isinstance(tree, Tree):
         yield from (observation for seen in position.seen for observation in seen)
         return
     for node, child in pairwise(tree.path_to(position.node)):
         branch = int(tree.branch[child])
-        if description.step_at is not None:
-            yield description.steps[description.step_at[node]].observation(branch)
+        if form.step_at is not None:
+            yield form.steps[form.step_at[node]].observation(branch)
         else:
             yield tree.events(node)[branch]

@@ -10,10 +10,7 @@ from pydantic import JsonValue
 from stridelab.formats import gambit, tables
 from stridelab.formats.imported import ImportedGame
 from stridelab.games.extensive.references import TEXT
-from stridelab.rules_files.parameters import defaults_of, fields_of
-from stridelab.rules_files.reading import describe_rules
-from stridelab.rules_files.script import read_script
-from stridelab.rules_files.wording import filled
+from stridelab.rules_files.reading import describe_rules, outline_rules
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.values import Frozen
 
@@ -25,7 +22,7 @@ class Source(Frozen):
     parameters: dict[str, JsonValue]
     """Those that differ from the text's own defaults."""
 
-    def description(self) -> ExtensiveForm:
+    def form(self) -> ExtensiveForm:
         """Worked out once for the games that were used last."""
         return _remembered(self.text, json.dumps(self.parameters))
 
@@ -34,8 +31,7 @@ def outline(text: str) -> tuple[str, dict[str, Any]]:
     """What the source says of itself, and its parameters as Pydantic fields. Nothing is solved."""
     if game := _imported(text):
         return game.title, {}
-    script = read_script(text)
-    return filled(script.docstring, defaults_of(script)), fields_of(script, reserved=TEXT)
+    return outline_rules(text, reserved=TEXT)
 
 
 def describe(text: str, parameters: Mapping[str, Any]) -> ExtensiveForm:

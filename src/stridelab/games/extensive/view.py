@@ -1,4 +1,4 @@
-"""What a player of a described game knows: the rules in words, and what they have seen."""
+"""What a player of a game in extensive form knows: the rules in words, and what they saw."""
 
 from bisect import bisect_left
 from collections.abc import Collection
@@ -56,17 +56,17 @@ class ExtensiveView(View):
         """The option that pays most before the next state, if all later choices are random."""
         if self.information_set is None or not isinstance(self.space, OneOf):
             return None
-        branch = self.source.description().greedy_branch(self.information_set)
+        branch = self.source.form().greedy_branch(self.information_set)
         return None if branch is None else self.space.options[branch]
 
     def features(self, drawn: Collection[str]) -> Features:
         """The seat's information sets are numbered from 1. While it waits, the number is 0."""
-        sets = self.source.description().sets_of(self.seat)
+        sets = self.source.form().sets_of(self.seat)
         number = 0 if self.information_set is None else 1 + bisect_left(sets, self.information_set)
         return {"information_set": Index(number, len(sets) + 1)}
 
     def numeric_actions(self) -> NumericActions | None:
-        labels = self.source.description().options_of(self.seat)
+        labels = self.source.form().options_of(self.seat)
         return NumericActions(options=[as_action(label) for label in labels]) if labels else None
 
 

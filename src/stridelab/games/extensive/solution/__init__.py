@@ -1,1 +1,1 @@
-"""The answer to a described game, in a form that a person can act on."""
+"""The answer to a game in extensive form, in a shape that a person can act on."""

@@ -1,4 +1,4 @@
-"""The solution of a described game."""
+"""What `solve` returns for a game in extensive form."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,11 +8,15 @@ from pydantic import PrivateAttr, computed_field
 from stridelab.core.rules import Solution
 from stridelab.figures.data import Figure
 from stridelab.games.extensive.solution import figures
-from stridelab.games.extensive.solution.information import InformationValue, information_values
-from stridelab.games.extensive.solution.option_values import OptionValues, option_values
 from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.sensitivity import Range, ranges
 from stridelab.games.extensive.solution.strategy import Strategy, strategies
+from stridelab.games.extensive.solution.values import (
+    InformationValue,
+    OptionValues,
+    information_values,
+    option_values,
+)
 from stridelab.solvers.evaluation import Concept, Equilibrium
 from stridelab.solvers.tree import Floats
 from stridelab.values import Frozen

@@ -7,11 +7,15 @@ import numpy as np
 
 from stridelab.errors import shorten
 from stridelab.figures.data import AllRows, Entry, Table, format_number
-from stridelab.games.extensive.solution.information import InformationValue
 from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.sensitivity import Bound, Range
-from stridelab.games.extensive.solution.strategy import START
-from stridelab.games.extensive.solution.wording import Instruction, choice_in_words, instructions
+from stridelab.games.extensive.solution.strategy import (
+    START,
+    Instruction,
+    choice_in_words,
+    instructions,
+)
+from stridelab.games.extensive.solution.values import InformationValue
 from stridelab.solvers.evaluation import Equilibrium, node_values, probability_into
 from stridelab.solvers.normal_form import NormalForm
 from stridelab.solvers.sequence_form import SequenceForm

@@ -1,10 +1,12 @@
-"""The best response to what a series of a described game has shown, with its reasons.
+"""What the agent `adaptive` learns of its opponents over a series, and its best response to it.
 
 Under a bound on exploitability the seat plays that response with some chance and the equilibrium
 otherwise. The policy is then fixed for the whole trial, since the bound is checked on all of it.
 """
 
 import json
+from collections.abc import Collection, Hashable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +14,82 @@ from pydantic import JsonValue
 
 from stridelab.core.beliefs import Beliefs, Prior, Recommendation
 from stridelab.errors import InputError
-from stridelab.games.extensive.adaptive.posterior import Posterior
-from stridelab.games.extensive.courses import Course, courses_between
+from stridelab.games.extensive.benchmark import benchmark_for
+from stridelab.games.extensive.histories import History, histories_between
 from stridelab.games.extensive.view import ExtensiveView
 from stridelab.solvers.best_response import best_response
 from stridelab.solvers.evaluation import Equilibrium, action_values, expected_payoffs, reach
+from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.solve import policy_exploitability
-from stridelab.solvers.tree import Floats, Policy, Tree
+from stridelab.solvers.tree import NONE, Floats, Indices, Policy, Tree, sums
 
 MAX_NODES_TO_REPLAN = 20_000
 """A larger game is planned once a trial, and a smaller one after every stage."""
 _HALVINGS = 8
 _OPTIONS_TOLD = 4
+EQUILIBRIUM_SHARE = 0.5
+"""The weight of the equilibrium in the prior."""
+GROUP_PRIOR = 2.0
+"""How many observations the prior is worth."""
+SET_PRIOR = 4.0
+"""How many observations at one set it takes to outweigh those of its group."""
+
+
+class _Posterior:
+    """A Dirichlet posterior over the other players' policy, from the stages that a seat has played.
+
+    The prior at each information set lies between the equilibrium and an even mix. The seat knows
+    only what it saw, so a stage counts as the expected number of times that each move was made in
+    it (one step of expectation maximization). Sets that differ only in the numbers of their state,
+    such as the round, form a *group*, and each takes what its group has shown as its prior.
+    """
+
+    def __init__(self, form: ExtensiveForm, counts: Mapping[str, float]) -> None:
+        self._tree = tree = form.tree
+        self._group_of_move = _groups_of_move(form)
+        self._prior = tree.uniform_policy()
+        if not benchmark_for(form, {}).fault:
+            self._prior += EQUILIBRIUM_SHARE * (form.equilibrium.policy - self._prior)
+        self.counts = np.zeros(len(self._prior))
+        """[move]: how often it is thought to have been made."""
+        self.counts[list(map(int, counts))] = list(counts.values())
+
+    def to_keep(self) -> dict[str, Any]:
+        return {str(move): round(self.counts[move], 6) for move in self.counts.nonzero()[0]}
+
+    def observe(self, histories: Collection[History]) -> None:
+        """Take in that play took one of `histories`."""
+        if not any(histories):
+            return
+        tree, reached = self._tree, reach(self._tree, self.mean())
+        likelihoods = {history: reached[list(history)].prod() for history in histories}
+        total = sum(likelihoods.values()) or 1.0
+        for history, likelihood in likelihoods.items():
+            for ending in history:
+                moves = tree.move_into[tree.path_to(ending)]
+                np.add.at(self.counts, moves[moves != NONE], likelihood / total)
+
+    def mean(self) -> Policy:
+        of_group = self._group_counts() + GROUP_PRIOR * self._prior
+        weights = self.counts + SET_PRIOR * of_group / self._tree.total_by_set(of_group)
+        policy: Policy = weights / self._tree.total_by_set(weights)
+        return policy
+
+    def with_guesses(self, rng: np.random.Generator) -> Policy:
+        """The mean, but a random draw at each group that is nearly unknown (Thompson 1933).
+
+        A best response to the mean alone might never try the move that leads there.
+        """
+        groups, tree = self._group_of_move, self._tree
+        lots = rng.exponential(size=groups.max() + 1)[groups] / self._prior
+        drawn = lots == np.minimum.reduceat(lots, tree.first_move[:-1])[tree.set_of_move]
+        is_unknown = tree.total_by_set(self._group_counts()) < 1
+        return np.where(is_unknown, drawn / tree.total_by_set(1.0 * drawn), self.mean())
+
+    def _group_counts(self) -> Policy:
+        """[move]: the count of the like moves at the other sets of its group, and at its own."""
+        groups = self._group_of_move
+        return sums(groups, self.counts, groups.max() + 1)[groups]
 
 
 class _Plan(NamedTuple):
@@ -40,12 +106,12 @@ class ExtensiveBeliefs(Beliefs[ExtensiveView]):
 
     def __init__(self, view: ExtensiveView, prior: Prior) -> None:
         super().__init__(view, prior)
-        self._description = view.source.description()
+        self._form = view.source.form()
         self._tree = _tree_of(view)
         self._player = self._tree.players.index(view.seat)
         kept: Any = prior.learned or {"trials": 0, "counts": {}}
         self._trials: int = kept["trials"]
-        self._posterior = Posterior(self._description, kept["counts"])
+        self._posterior = _Posterior(self._form, kept["counts"])
         self._last_decision: ExtensiveView | None = None
         self._plan: _Plan | None = None
 
@@ -60,9 +126,9 @@ class ExtensiveBeliefs(Beliefs[ExtensiveView]):
         is_bounded = self.prior.max_exploitability is not None
         if is_bounded:  # The policy must not depend on the course of this trial.
             self._plan = self._plan or self._planned()
-        courses = courses_between(self._last_decision, view)
-        self._posterior.observe(courses)
-        if any(courses) and not is_bounded and len(self._tree) <= MAX_NODES_TO_REPLAN:
+        histories = histories_between(self._last_decision, view)
+        self._posterior.observe(histories)
+        if any(histories) and not is_bounded and len(self._tree) <= MAX_NODES_TO_REPLAN:
             self._plan = None
 
     def best_response(self) -> Recommendation:
@@ -80,15 +146,15 @@ class ExtensiveBeliefs(Beliefs[ExtensiveView]):
         )
 
     def to_keep(self, payoff: float | None) -> JsonValue:
-        courses = courses_between(self._last_decision, self.view)
-        self._posterior.observe([course for course in courses if self._pays(course, payoff)])
+        histories = histories_between(self._last_decision, self.view)
+        self._posterior.observe([history for history in histories if self._pays(history, payoff)])
         return {"trials": self._trials + 1, "counts": self._posterior.to_keep()}
 
-    def _pays(self, course: Course, payoff: float | None) -> bool:
+    def _pays(self, history: History, payoff: float | None) -> bool:
         """In a game of one stage the payoff tells of hidden moves, such as the other's hand."""
         if payoff is None or len(self._tree.links):
             return True
-        return bool(np.isclose(self._tree.payoffs[course[-1], self._player], payoff, atol=0))
+        return bool(np.isclose(self._tree.payoffs[history[-1], self._player], payoff, atol=0))
 
     def _planned(self) -> _Plan:
         tree, player, trials = self._tree, self._player, self._trials
@@ -99,9 +165,7 @@ class ExtensiveBeliefs(Beliefs[ExtensiveView]):
         policy = best_response(tree, believed, player)
         figures, reasons = {}, []
         if (bound := self.prior.max_exploitability) is not None:
-            policy, share, loss = _held_to(
-                bound, tree, policy, player, self._description.equilibrium
-            )
+            policy, share, loss = _held_to(bound, tree, policy, player, self._form.equilibrium)
             figures = {"best_response_share": share, "exploitability": loss}
             reasons.append(
                 f"I play the best response with chance {share:.0%} and otherwise the equilibrium, "
@@ -118,7 +182,7 @@ class ExtensiveBeliefs(Beliefs[ExtensiveView]):
 
 
 def _tree_of(view: ExtensiveView) -> Tree:
-    model = view.source.description().model
+    model = view.source.form().model
     if not isinstance(model, Tree):
         raise InputError(
             f"adaptive learns over a game's tree, and that of {view.game} would pass the limit; "
@@ -146,3 +210,19 @@ def _held_to(
         # With opposed payoffs the loss is convex in the share, so the first cut is enough.
         share *= min(bound / loss * (1 - 1e-9), 0.5 if attempt else 1)
     return pair[1], 0.0, policy_exploitability(tree, pair[1], player, equilibrium)
+
+
+@lru_cache(maxsize=8)
+def _groups_of_move(form: ExtensiveForm) -> Indices:
+    tree, numbers = form.tree, dict[Hashable, int]()
+    groups = []
+    for number, found in enumerate(tree.sets):
+        # An imported game may have sets that are alike in all but their number.
+        context: Hashable = number
+        if form.step_at is not None and form.states:
+            state = form.states[tree.stage_of_set[number]]
+            fields = state.items() if isinstance(state, dict) else [("state", state)]
+            context = repr([pair for pair in fields if type(pair[1]) is not int])
+        group = (context, found)
+        groups += [numbers.setdefault((group, action), len(numbers)) for action in found.actions]
+    return np.array(groups, dtype=np.intp)

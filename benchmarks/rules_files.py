@@ -1,6 +1,6 @@
-"""Speed of described games, from the text of the rules to the exact value.
+"""Speed of rules files, from the text of the rules to the exact value.
 
-    python benchmarks/described_games.py [--repeats 3] [leduc] [dice] [stock]
+    python benchmarks/rules_files.py [--repeats 3] [leduc] [dice] [stock]
 
 Each measurement is a new process with its imports done beforehand. Times are the least CPU seconds
 of the repeats on one thread, and memory is the peak; both count the sandbox's processes. Leduc

@@ -1,14 +1,21 @@
-"""What every option is worth, wherever a player has a choice."""
+"""What every option is worth, and what a lone player should pay to learn each draw."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from stridelab.errors import shorten
 from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.strategy import START, situations
-from stridelab.solvers.evaluation import Equilibrium, action_values, is_reached
+from stridelab.solvers.evaluation import Equilibrium, action_values, is_reached, shortfall
+from stridelab.solvers.foresight import informed
 from stridelab.solvers.tree import Floats, Tree
 from stridelab.values import Frozen
+
+MAX_NODES = 100_000
+MAX_DRAWS = 20
 
 
 class OptionValues(Frozen):
@@ -53,3 +60,26 @@ def _by_option(options: tuple[str, ...], values: Floats) -> dict[str, float]:
     """Without the floating-point noise in their last digits."""
     tidy = (float(f"{value:.12g}") + 0.0 for value in values.tolist())
     return dict(zip(options, tidy, strict=True))
+
+
+class InformationValue(Frozen):
+    draw: str
+    value: float
+    """The most that the player should pay to learn its outcome."""
+    in_advance: bool
+    """Whether it is learnt before the first choice, or else as soon as it is drawn."""
+
+
+def information_values(problem: Problem, solved: Equilibrium) -> Iterator[InformationValue]:
+    """Draws that share a name count as one."""
+    tree = problem.model
+    if not isinstance(tree, Tree) or len(tree.players) > 1 or len(tree) > MAX_NODES:
+        return
+    by_name = defaultdict(list)
+    for index, draw in enumerate(tree.draws):
+        by_name[draw.name or shorten(" or ".join(draw.outcomes))].append(index)
+    for name, draws in [*by_name.items()][:MAX_DRAWS] if not problem.fixed_players else ():
+        if told := informed(tree, draws):
+            knowing = replace(problem, model=told.tree).solve().values[0]
+            gain = float(shortfall(solved.values[0], knowing, tree.largest_payoff))
+            yield InformationValue(draw=name, value=gain, in_advance=told.in_advance)

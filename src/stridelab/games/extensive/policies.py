@@ -1,28 +1,33 @@
-"""A described game's part of a report: what was chosen where, and what that cost."""
+"""A seat's policy as its decisions show it: how exploitable it is, and its figures in a report.
+
+Exploitability is what a policy loses when the other players know it and answer it at their best.
+Regret cannot see this: where an equilibrium mixes, each option in the mix has none, so a player
+who always takes the same one looks perfect.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from stridelab.core.events import Decided
-from stridelab.core.records import TrialRecord
+from stridelab.core.records import Trial, TrialRecord
+from stridelab.core.spaces import Mix
 from stridelab.errors import InputError, shorten
 from stridelab.figures.data import Chart, Entry, Figure, Series
 from stridelab.figures.subjects import Subject, shared_levels, subject_labels, subject_table
 from stridelab.games.extensive.benchmark import Benchmark
-from stridelab.games.extensive.exploitability import (
-    ObservedPolicy,
-    decisions_with_sets,
-    exploitability,
-)
-from stridelab.solvers.extensive_form import as_action
+from stridelab.solvers.evaluation import shortfall
+from stridelab.solvers.extensive_form import ExtensiveForm, as_action
+from stridelab.solvers.solve import policy_exploitability
 from stridelab.solvers.symmetric import SymmetricGame
+from stridelab.solvers.tree import Floats, Policy
 from stridelab.values import digest
 
-COSTLIEST_SHOWN = 3
-MAX_CHARTS = 12
-MAX_BARS = 12
+SETS_MET = "information_sets"
+"""The key in a result's details: for each seat, the information set of each of its decisions."""
 
 _EXPLOITABILITY = (
     "The payoff that the seat loses, against the reported equilibrium, if the others know its "
@@ -30,19 +35,57 @@ _EXPLOITABILITY = (
     "made, at each information set. A set that it never met is filled in two ways. Few trials make "
     "a mixed policy look predictable; `stridelab exploitability` asks at every set."
 )
+COSTLIEST_SHOWN = 3
+MAX_CHARTS = 12
+MAX_BARS = 12
 
 
-@dataclass(kw_only=True)
-class _Play(ObservedPolicy):
-    """One subject's decisions, by information set."""
+def exploitability(
+    form: ExtensiveForm, seat: str, mixes: Mapping[int, Mix], elsewhere: Policy | None = None
+) -> float:
+    """Of `mixes`, by information set. Other sets follow `elsewhere`, or else an even mix."""
+    model, equilibrium = form.model, form.equilibrium
+    if isinstance(model, SymmetricGame):
+        # With many rivals, the measure is what one of them gains if all the rest play this mix.
+        mix = _probabilities(mixes[0], model.actions)
+        values = model.action_values(mix)
+        return float(shortfall(mix @ values, values.max(), np.abs(values).max()))
+    policy = model.uniform_policy() if elsewhere is None else elsewhere.copy()
+    for number, shares in mixes.items():
+        policy[model.moves(number)] = _probabilities(shares, model.sets[number].actions)
+    return policy_exploitability(model, policy, model.players.index(seat), equilibrium)
+
+
+def _probabilities(mix: Mix, options: Sequence[str]) -> Floats:
+    weights = np.array([mix.get(option, 0.0) for option in options], dtype=float)
+    probabilities: Floats = weights / weights.sum()
+    return probabilities
+
+
+def _decisions_with_sets(trial: Trial) -> Iterator[tuple[Decided, int]]:
+    met: Any = trial.result.details.get(SETS_MET, {})
+    for seat, sets in met.items():
+        yield from zip((d for d in trial.decisions if d.seat == seat), sets, strict=True)
+
+
+@dataclass
+class _Play:
+    """What one subject chose at each information set over many trials, and what that cost."""
 
     seat: str
     benchmark: Benchmark
+    mixes: dict[int, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    """The total weight of each option."""
     regret: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+    met: Counter[int] = field(default_factory=Counter)
+    given_as_probabilities: int = 0
 
     def add(self, decided: Decided, number: int) -> None:
-        super().add(decided, number)
+        self.met[number] += 1
         self.regret[number] += decided.score.regret or 0.0
+        self.given_as_probabilities += bool(decided.probabilities)
+        for option, share in (decided.probabilities or {str(decided.played): 1.0}).items():
+            self.mixes[number][option] = self.mixes[number].get(option, 0.0) + share
 
     def shares(self, number: int) -> dict[str, float]:
         options = self.benchmark.tree.sets[number].actions
@@ -70,26 +113,40 @@ class _Play(ObservedPolicy):
             }
 
     def exploitability(self) -> dict[str, Entry]:
-        description, seat = self.benchmark.description, self.seat
-        if not description.mixes:
+        form, seat = self.benchmark.form, self.seat
+        if not form.mixes:
             return {}
         try:
             losses: list[float | None] = [
-                exploitability(description, seat, self.mixes, elsewhere)
-                for elsewhere in (None, description.equilibrium.policy)
+                exploitability(form, seat, self.mixes, elsewhere)
+                for elsewhere in (None, form.equilibrium.policy)
             ]
         except InputError:
             losses = [None, None]
         return {
             "exploitability, unmet sets at random": losses[0],
             "unmet sets as in equilibrium": losses[1],
-            "sets met": f"{len(self.mixes):,} of {len(description.sets_of(seat)):,}",
+            "sets met": f"{len(self.mixes):,} of {len(form.sets_of(seat)):,}",
             "decisions": self.met.total(),
             "given as probabilities": self.given_as_probabilities,
         }
 
 
-def play_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
+def exploitability_of_play(form: ExtensiveForm, trials: Iterable[TrialRecord]) -> dict[str, float]:
+    """By seat, over one cell's trials. Sets that a seat never met follow the equilibrium."""
+    policies: dict[str, _Play] = {}
+    for record in trials if form.mixes else ():
+        for decided, number in _decisions_with_sets(record.trial):
+            if decided.seat not in policies:
+                policies[decided.seat] = _Play(decided.seat, Benchmark(form, {}))
+            policies[decided.seat].add(decided, number)
+    return {
+        seat: exploitability(form, seat, own.mixes, form.equilibrium.policy)
+        for seat, own in policies.items()
+    }
+
+
+def figures_of_play(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
     """Where all players are alike, an entrant's seats count as one."""
     settings: dict[tuple[str, str, str], dict[Subject, _Play]] = defaultdict(dict)
     # The instances of a data set need not share their information sets.
@@ -97,7 +154,7 @@ def play_exhibits(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
         instance: Any = record.instance
         pooled_over = ["seat"] if isinstance(instance.model, SymmetricGame) else []
         parameters = digest(record.cell.parameters)
-        for decided, number in decisions_with_sets(record.trial):
+        for decided, number in _decisions_with_sets(record.trial):
             if (seat := decided.seat) in record.subjects:
                 subject = record.subjects[seat].without(*pooled_over)
                 peers = settings[record.cell.game, parameters, subject.seat]
@@ -147,7 +204,7 @@ def _chart(game: str, peers: Mapping[Subject, _Play]) -> Chart:
 
 def _series(label: str, shares: Mapping[str, float], **look: Any) -> Series:
     """Bars, or a line over many options that are all numbers."""
-    numbers = [n for n in map(as_action, shares) if isinstance(n, int | float)]
+    numbers = [n for n in map(as_action, shares) if isinstance(n, int)]
     if len(numbers) == len(shares) > MAX_BARS:
         x, y = zip(*sorted(zip(numbers, shares.values(), strict=True)), strict=True)
         return Series(label=label, x=x, y=y, **look)

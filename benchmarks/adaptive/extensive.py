@@ -1,6 +1,6 @@
-"""What `adaptive` learns over a series of a described game, against opponents with a fixed policy.
+"""What `adaptive` learns over a series of a rules file, against opponents with a fixed policy.
 
-    python -m benchmarks.adaptive.described [--opponents 5] [--trials 100] [--seed 1000]
+    python -m benchmarks.adaptive.extensive [--opponents 5] [--trials 100] [--seed 1000]
 
 Each opponent's policy is drawn at random. The figures are exact expected payoffs against it: of
 the equilibrium, of the policy that `adaptive` has learned by the end, and of the best response.
@@ -51,7 +51,7 @@ def payoffs_against(instance, bound, trials, seed):
     opponent /= tree.total_by_set(opponent)
     for trial in range(trials):
         learned = learned_in_trial(instance, learned, bound, opponent, sl.Chance(seed, trial))
-    usual = np.where(tree.player_of_move == 0, instance.description.equilibrium.policy, opponent)
+    usual = np.where(tree.player_of_move == 0, instance.form.equilibrium.policy, opponent)
     policies = (
         usual,
         policy_of(instance, learned, bound, opponent),
