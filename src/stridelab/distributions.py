@@ -1,16 +1,29 @@
-"""What a user believes about an unknown amount."""
+"""The distribution of an unknown amount, in the one syntax that every game takes.
 
+Every distribution is cut off at two ends, and is held as a piecewise-linear distribution function.
+That is exact for uniform and discrete ones and for histograms. The curved ones are tabulated from
+`scipy.stats`, which takes a second to import and so waits until one of them is used.
+"""
+
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from statistics import NormalDist
-from typing import Annotated, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from stridelab.errors import shorten
-from stridelab.values import Frozen
+from stridelab.text.display import format_action
+from stridelab.values import Frozen, validated
 
 Floats: TypeAlias = NDArray[np.float64]
 MAX_MONEY = 1e100
@@ -23,69 +36,173 @@ def _of_workable_size(amount: float) -> float:
 
 
 Money: TypeAlias = Annotated[float, AfterValidator(_of_workable_size)]
+Name: TypeAlias = Literal[
+    "uniform", "normal", "lognormal", "exponential", "triangular", "histogram"
+]
 
 MAX_VALUES = 100_000
 _KNOTS = 2001
 _NORMAL_REACH = 4
+_TAIL = NormalDist().cdf(-_NORMAL_REACH)
+_LEAST_MASS = 1e-6
+_LEAST_SCALE = 1e-50
+_MOST_VALUES_DESCRIBED = 20
+
+_PARAMETERS = {
+    "uniform": (),
+    "normal": ("mean", "sd"),
+    "lognormal": ("mean", "sd"),
+    "exponential": ("mean",),
+    "triangular": ("mode",),
+    "histogram": ("weights",),
+}
+_UNNAMED = {
+    (): "uniform",
+    ("mode",): "triangular",
+    ("mean", "sd"): "normal",
+    ("values",): "discrete",
+    ("values", "weights"): "discrete",
+}
 _FORMS = (
-    "[low, high] for a uniform one; low, high and mode for a triangular one; mean and sd, with "
-    "low and high if you like, for a normal one; or values, with weights if you like"
+    "[low, high] for a uniform one; low, high and mode for a triangular one; mean and sd for a "
+    "normal one; values, with weights if you like; or a name, one of " + ", ".join(_PARAMETERS)
 )
 
 
-class Distribution(Frozen):
-    """A uniform, triangular, normal or discrete distribution. `[low, high]` is a uniform one.
+class Shape(Frozen):
+    """A distribution as it is written, for a game that supplies the ends that it leaves open."""
 
-    A normal one is cut off at `low` and `high`, by default four standard deviations out.
-    """
-
+    name: Name | None = None
+    """Left out, the other keys make it uniform, triangular, normal or discrete."""
     low: Money | None = None
     high: Money | None = None
     mode: Money | None = None
     mean: Money | None = None
     sd: Money | None = Field(None, gt=0)
+    """Like `mean`, that before the ends are cut off."""
     values: tuple[Money, ...] = Field((), max_length=MAX_VALUES)
-    weights: tuple[Annotated[Money, Field(ge=0)], ...] = ()
+    weights: tuple[Annotated[Money, Field(ge=0)], ...] | None = Field(None, max_length=MAX_VALUES)
+    """Of the `values`, or of a histogram's equally wide bins from the lowest up."""
 
     @model_validator(mode="before")
     @classmethod
-    def _from_range(cls, value: object) -> object:
+    def _from_short_form(cls, value: object) -> object:
         if isinstance(value, list | tuple) and len(value) == 2:
             return {"low": value[0], "high": value[1]}
+        if isinstance(value, str) and (name := value.strip().casefold()) in get_args(Name):
+            return {"name": name}
         if not isinstance(value, Mapping | cls):
             raise ValueError(f"{shorten(repr(value))} is no distribution: give {_FORMS}")
         return value
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        given = set(self.model_dump(exclude_defaults=True))
-        bounded = given - {"mode"} == {"low", "high"}
-        normal = given - {"low", "high"} == {"mean", "sd"}
-        if not (bounded or normal or given - {"weights"} == {"values"}):
+        if self.name is None and self._parameters not in _UNNAMED:
             raise ValueError(f"give {_FORMS}")
-        if self.weights and (len(self.weights) != len(self.values) or not any(self.weights)):
-            raise ValueError("give as many weights as values, and not all 0")
-        if not self.values and self.least >= self.most:
-            raise ValueError(f"high ({self.most:.10g}) must exceed low ({self.least:.10g})")
-        for name, centre in (("mode", self.mode), ("mean", self.mean)):
-            if centre is not None and not self.least <= centre <= self.most:
-                raise ValueError(f"{name} ({centre:.10g}) must lie between low and high")
+        if self.name is not None and self._parameters != (wanted := _PARAMETERS[self.name]):
+            takes = " and ".join(wanted) or "nothing"
+            raise ValueError(f"{self.name} takes {takes}, beside low and high")
+        if self.values and (self.low, self.high) != (None, None):
+            raise ValueError("give either values or low and high")
+        if self.values and self.weights and len(self.weights) != len(self.values):
+            raise ValueError("give as many weights as values")
+        if self.weights and not any(self.weights):
+            raise ValueError("the weights must not all be 0")
+        if self.name in ("lognormal", "exponential") and (self.mean or 0) <= 0:
+            raise ValueError(f"{self.name} needs a mean above 0")
+        if any(scale and 0 < scale < _LEAST_SCALE for scale in (self.mean, self.sd)):
+            raise ValueError(f"a mean or sd below {_LEAST_SCALE:g} is too small; change the unit")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _as_given(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in write(self).items() if value not in (None, (), [])}
+
+    @property
+    def _parameters(self) -> tuple[str, ...]:
+        names = ("mode", "mean", "sd", "values", "weights")
+        return tuple(name for name in names if getattr(self, name) not in (None, ()))
+
+    @property
+    def family(self) -> str:
+        """The `name`, or else the one that the keys imply, which may be `discrete`."""
+        return self.name or _UNNAMED[self._parameters]
+
+    @property
+    def given_ends(self) -> tuple[float | None, float | None]:
+        return (min(self.values), max(self.values)) if self.values else (self.low, self.high)
+
+    def between(self, low: float | None, high: float | None) -> "Distribution":
+        """With these for the ends that are open. Raises an `InputError` if it does not fit them."""
+        ends = {} if self.values else {"low": low, "high": high}
+        return validated(Distribution, ends | self.model_dump())
+
+
+class Distribution(Shape):
+    """A distribution with both its ends. `[low, high]` is a uniform one.
+
+    An open end of a normal one lies four standard deviations out. A lognormal or exponential one
+    starts at 0, and ends where the same share is left in its tail.
+    """
+
+    @model_validator(mode="after")
+    def _fits_its_ends(self) -> Self:
+        if self.values:
+            return self
+        if self.mean is None and None in self.given_ends:
+            raise ValueError(f"give low and high for a {self.family} distribution")
+        low, high = self._ends
+        if not low < high < math.inf:
+            raise ValueError(f"high ({high:.10g}) must exceed low ({low:.10g})")
+        if self.mode is not None and not low <= self.mode <= high:
+            raise ValueError(f"mode ({self.mode:.10g}) must lie from {low:.10g} to {high:.10g}")
+        if self.mean is not None:
+            peaks_inside = self.family == "normal" and low <= self.mean <= high
+            if not peaks_inside and not np.ptp(self._uncut().cdf([low, high])) >= _LEAST_MASS:
+                raise ValueError(
+                    f"almost none of this distribution lies from {low:.10g} to {high:.10g}"
+                )
         return self
 
     @property
     def least(self) -> float:
-        return self._end(self.low, -1)
+        return self._ends[0]
 
     @property
     def most(self) -> float:
-        return self._end(self.high, 1)
+        return self._ends[1]
 
-    def _end(self, given: float | None, direction: int) -> float:
-        if given is not None:
-            return given
-        if self.mean is not None and self.sd is not None:
-            return self.mean + direction * _NORMAL_REACH * self.sd
-        return max(self.values) if direction > 0 else min(self.values)
+    @cached_property
+    def _ends(self) -> tuple[float, float]:
+        low, high = self.given_ends
+        if low is not None and high is not None:
+            return low, high
+        if self.family == "normal":
+            assert self.mean is not None and self.sd is not None
+            least, most = self.mean - _NORMAL_REACH * self.sd, self.mean + _NORMAL_REACH * self.sd
+        else:
+            least, most = 0.0, float(self._uncut().isf(_TAIL))
+        return least if low is None else low, most if high is None else high
+
+    def _uncut(self) -> Any:
+        """The curved distribution in `scipy.stats`, before its ends are cut off."""
+        from scipy import stats
+
+        if self.mode is not None:
+            width = self.most - self.least
+            return stats.triang((self.mode - self.least) / width, self.least, width)
+        assert self.mean is not None
+        if self.sd is None:
+            return stats.expon(scale=self.mean)
+        if self.family == "normal":
+            return stats.norm(self.mean, self.sd)
+        ratio = self.sd / self.mean
+        spread = math.sqrt(math.log1p(ratio * ratio))
+        return stats.lognorm(spread, scale=self.mean / math.hypot(1, ratio))
+
+    @property
+    def is_curved(self) -> bool:
+        return self.family not in ("uniform", "histogram", "discrete")
 
     def knots(self) -> tuple[Floats, Floats]:
         """Rising amounts and cumulative chances, linear in between. An atom is listed twice."""
@@ -94,28 +211,39 @@ class Distribution(Frozen):
 
     @cached_property
     def _knots(self) -> tuple[bytes, bytes]:
-        # Kept as bytes, because cached arrays would break the comparison of two distributions.
-        low, high = self.least, self.most
-        amounts = np.linspace(low, high, _KNOTS)
         if self.values:
             values, places = np.unique(self.values, return_inverse=True)
             mass = np.bincount(places, self.weights or None)
             amounts = np.repeat(values[mass > 0], 2)
             chances = np.repeat(np.append(0.0, np.cumsum(mass[mass > 0])), 2)[1:-1]
-        elif self.mean is not None and self.sd is not None:
-            reach = 2 * _NORMAL_REACH * self.sd
-            amounts = np.linspace(max(low, self.mean - reach), min(high, self.mean + reach), _KNOTS)
-            chances = np.array([*map(NormalDist(self.mean, self.sd).cdf, amounts.tolist())])
-        elif self.mode is not None:
-            amounts = np.union1d(amounts, [self.mode])
-            density = np.interp(amounts, [low, self.mode, high], [0, 1, 0])
-            density[amounts == self.mode] = 1
-            chances = np.append(0, np.cumsum((density[1:] + density[:-1]) * np.diff(amounts)))
+        elif self.is_curved:
+            amounts = self._amounts_to_tabulate()
+            chances = self.chances_at(amounts)
         else:
-            chances = np.linspace(0, 1, _KNOTS)
-        if chances[-1] == chances[0]:  # a normal distribution too wide to tell from a uniform one
-            chances = np.linspace(0, 1, len(amounts))
-        return amounts.tobytes(), ((chances - chances[0]) / (chances[-1] - chances[0])).tobytes()
+            chances = np.append(0.0, np.cumsum(self.weights or [1]))
+            amounts = np.linspace(self.least, self.most, len(chances))
+        # Kept as bytes, because cached arrays would break the comparison of two distributions.
+        return amounts.tobytes(), (chances / chances[-1]).tobytes()
+
+    def _amounts_to_tabulate(self) -> Floats:
+        low, high = self._ends
+        if self.mode is not None:
+            return np.union1d(np.linspace(low, high, _KNOTS), [self.mode])
+        if self.family == "normal":
+            assert self.mean is not None and self.sd is not None
+            reach = 2 * _NORMAL_REACH * self.sd  # Further out, no chance is left to hold.
+            return np.linspace(max(low, self.mean - reach), min(high, self.mean + reach), _KNOTS)
+        # Even steps alone would cross the bulk of a long-tailed distribution in a few strides.
+        uncut = self._uncut()
+        ranks = np.linspace(uncut.cdf(low), uncut.cdf(high), _KNOTS)
+        return np.union1d(np.linspace(low, high, _KNOTS), uncut.ppf(ranks).clip(low, high))
+
+    def chances_at(self, amounts: Floats) -> Floats:
+        """A curved one's exact cumulative chances, at `amounts` that rise from end to end."""
+        chances: Floats = self._uncut().cdf(amounts)
+        if chances[-1] - chances[0] < _LEAST_MASS:  # too wide to tell from a uniform one
+            return np.linspace(0, 1, len(amounts))
+        return np.asarray((chances - chances[0]) / (chances[-1] - chances[0]))
 
     def quantile(self, ranks: ArrayLike) -> Floats:
         amounts, chances = self.knots()
@@ -134,14 +262,18 @@ class Distribution(Frozen):
         span = f"from {self.least:.10g} to {self.most:.10g}"
         if self.values:
             amounts, chances = self.knots()
-            if len(amounts) > 40:
+            if len(amounts) > 2 * _MOST_VALUES_DESCRIBED:
                 deciles = ", ".join(f"{q:.10g}" for q in self.quantile(np.arange(1, 10) / 10))
                 return f"distributed {span}, with the deciles {deciles}"
             atoms = zip(amounts[::2], np.diff(chances)[::2], strict=True)
             return " or ".join(f"{value:.10g} with chance {chance:.4g}" for value, chance in atoms)
+        if self.weights:
+            weights = format_action(self.weights)
+            return f"distributed {span} as a histogram of equal bins, with the weights {weights}"
         if self.mean is not None:
-            shape = f"mean {self.mean:.10g} and standard deviation {self.sd:.10g}"
-            return f"normally distributed with {shape}, cut off to run {span}"
+            sd = "" if self.sd is None else f" and standard deviation {self.sd:.10g}"
+            shape = f"{self.family}ly distributed with mean {self.mean:.10g}{sd}"
+            return f"{shape}, cut off to run {span}"
         if self.mode is not None:
             return f"triangularly distributed {span}, most likely {self.mode:.10g}"
         return f"uniformly distributed {span}"

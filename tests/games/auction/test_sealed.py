@@ -70,3 +70,9 @@ def test_bids_are_charted_against_the_equilibrium(tmp_path):
     ((bids, line),) = (chart.series for chart in FirstPrice.exhibits(store.records()))
     store.close()
     assert (bids.x, bids.y, line.y) == ((30, 60), pytest.approx((15, 30)), (0, 50))
+
+
+@pytest.mark.model
+def test_the_default_model_bids_optimally_as_stride():
+    trial = play(sl.game(FORMATS[0], bidders=2), "stride")
+    assert [decided.score.optimal for decided in trial.decisions] == [True, True]

@@ -9,6 +9,9 @@ from support.auctions import after
 from support.playing import play
 
 import stridelab as sl
+from stridelab.errors import InputWarning
+from stridelab.games.auction.sealed.toolkit import TOOLKIT
+from stridelab.reasoning.workspace import Workspace
 
 FIRST, SECOND, PROXY = "auction-first-price", "auction-second-price", "auction-proxy"
 NORMAL = {"name": "normal", "mean": 40, "sd": 20}
@@ -19,6 +22,7 @@ TERMS = [
     {"lowest_wins": True, "reserve": 80, "entry_fee": 2},
     {"distribution": NORMAL, "reserve": 25},
     {"distribution": {"name": "histogram", "weights": [3, 0, 1]}, "lowest_wins": True},
+    {"distribution": {"low": 30, "high": 70, "mode": 40}, "value_low": 0, "value_high": 100},
 ]
 
 
@@ -100,12 +104,13 @@ def test_proxy_bids_lie_between_the_other_formats():
 
 
 @pytest.mark.parametrize(
-    ("name", "terms"), [*itertools.product([FIRST, SECOND], TERMS[1:]), (PROXY, TERMS[2])]
+    ("name", "terms"),
+    [*itertools.product([FIRST, SECOND], TERMS[1:]), (PROXY, TERMS[2]), (PROXY, TERMS[5])],
 )
 def test_no_bid_beats_the_equilibrium_and_the_revenue_is_as_stated(name, terms):
     terms = terms | ({"increment": 8} if name == PROXY else {})
     known = sl.game(name, **terms).sample.terms
-    values = known.value_cdf.quantile((np.arange(120) + 0.5) / 120)
+    values = known.value_distribution.quantile((np.arange(120) + 0.5) / 120)
     bids = np.array([known.competition.best_response(value) for value in values], dtype=float)
     rivals = np.array(list(itertools.product(bids, bids)))
     legal = np.linspace(known.legal_bids.low, known.legal_bids.high, 60)
@@ -155,6 +160,66 @@ def test_the_best_reserve_from_past_bids():
     assert solve(FIRST, rival_bids={"low": 0, "high": 60}).best_reserve == pytest.approx(
         45, abs=0.05
     )
+
+
+def test_bidders_at_the_cutoff_enter_only_as_often_as_repays_the_fee():
+    # Values of 20 gain 20 when alone, so a fee of 5 keeps a quarter of all bidders out.
+    solution = solve(SECOND, bidders=2, rival_bids={"values": [20, 60]}, entry_fee=5)
+    fees, prices = 2 * 5 * 0.75, 60 * 0.5**2 + 20 * (0.75**2 - 0.5**2)
+    assert solution.expected_revenue == pytest.approx(fees + prices)
+
+
+@pytest.mark.parametrize(
+    "terms", [{}, {"reserve": 20}, {"reserve": 30}, {"lowest_wins": True}, {"tick": 1}]
+)
+def test_discrete_values_at_the_second_price_match_enumeration(terms):
+    terms = terms | {"value_high": 100}
+    discrete = {"values": [12, 20, 31, 45, 58], "weights": [1, 2, 1, 3, 1]}
+    rivals = np.array(list(itertools.product(PAST, PAST)), dtype=float)
+    solution, bidding = solve(SECOND, distribution=discrete, **terms), terms.get("reserve", 0)
+    assert solution.values == tuple(discrete["values"])
+    assert solution.bids == tuple(v if v >= bidding else "withdraw" for v in solution.values)
+    gains = [gain(SECOND, terms, v, v, rivals) * (v >= bidding) for v in solution.values]
+    assert solution.expected_gains == pytest.approx(gains)
+    paid = [-gain(SECOND, terms, 0, bid, rivals) for bid in PAST if bid >= bidding]
+    assert solution.expected_revenue == pytest.approx(3 * sum(paid) / len(PAST))
+    game = sl.game(SECOND, distribution=discrete, value=45, **terms)
+    for bid in (31, 58):
+        regret = gains[3] - gain(SECOND, terms, 45, bid, rivals)
+        assert game.sample.score(after(game), "bidder-1", bid).regret == pytest.approx(regret)
+    assert {value for trial in range(30) for value in game.instance(0, trial).values} == set(PAST)
+
+
+@pytest.mark.parametrize(("name", "terms"), [(FIRST, {}), (PROXY, {}), (SECOND, {"entry_fee": 1})])
+def test_discrete_values_are_refused_where_the_equilibrium_is_mixed(name, terms):
+    discrete = {"values": [20, 60]}
+    with pytest.raises(sl.InputError, match=r"distribution: with discrete values.* randomise"):
+        sl.game(name, distribution=discrete, **terms)
+    described = sl.game(name, distribution=discrete, rival_bids=PAST, **terms)
+    for agent in ("reference", "adaptive"):
+        assert all(decided.score.optimal for decided in play(described, agent).decisions)
+    called = Workspace(TOOLKIT, described.view(value=60)).call("rivals_in_equilibrium", {})
+    assert "use rivals_as_known" in called.error
+
+
+@pytest.mark.parametrize("name", [FIRST, SECOND, PROXY])
+def test_discrete_rival_bids_are_past_bids_with_weights(name):
+    weighted = {"values": [12, 20, 31, 45, 58], "weights": [1, 2, 1, 3, 1]}
+    assert solve(name, rival_bids=weighted) == solve(name, rival_bids=PAST)
+
+
+def test_two_numbers_are_past_bids_and_the_user_is_told():
+    with pytest.warns(InputWarning, match="two past bids"):
+        assert solve(FIRST, rival_bids=[40, 90], bidders=2, value=100).bids == (41,)
+
+
+def test_a_distribution_with_its_own_ends_sets_the_range():
+    assert solve(FIRST, distribution=[200, 600]) == solve(FIRST, value_low=200, value_high=600)
+
+
+def test_the_features_hold_only_the_terms_that_are_set():
+    features = sl.game(FIRST, reserve=5).view(value=50).features(())
+    assert set(features) == {"bidders", "value_low", "value_high", "reserve", "value"}
 
 
 @pytest.mark.parametrize(
@@ -215,7 +280,13 @@ def test_past_bids_are_read_from_a_table(tmp_path):
             "almost none",
         ),
         ({"rival_bids": []}, "rival_bids"),
-        ({"rival_bids": {"low": 5, "high": 2}}, "high must exceed low"),
+        ({"rival_bids": {"low": 5, "high": 2}}, "high .* must exceed low"),
+        ({"rival_bids": {"low": -5, "high": 2}}, "bids must be from 0"),
+        ({"rival_bids": {"mean": -50, "sd": 2}}, "rival_bids.*must exceed low"),
+        ({"rival_bids": {"name": "uniform"}}, "give low and high"),
+        ({"rival_bids": {"values": [4, 9]}, "tick": None}, "need a tick"),
+        ({"distribution": [-5, 20]}, "distribution: values must be from 0"),
+        ({"distribution": [20, 160], "value_high": 100}, "beyond value_low and value_high"),
         ({"rival_bids": [1], "values": [1, 2]}, "the one bidder's value"),
         ({"value": 120}, "value must lie between"),
         ({"value": 20, "values": [30, 40]}, "either value or values"),

@@ -1,12 +1,12 @@
 """Piecewise-linear distribution functions, whose powers can be integrated exactly."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal, Self, TypeAlias
+from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats: TypeAlias = NDArray[np.float64]
+from stridelab.distributions import Floats
 
 
 class Cdf:
@@ -20,13 +20,6 @@ class Cdf:
         self.chances: Floats = np.asarray(chances, dtype=np.float64)
         self._areas: dict[int, Floats] = {}
 
-    @classmethod
-    def of_sample(cls, sample: Sequence[float] | Floats) -> Self:
-        """Each number of `sample` with equal chance."""
-        points, counts = np.unique(sample, return_counts=True)
-        chances = np.append(0, counts.cumsum()) / counts.sum()
-        return cls(points.repeat(2), chances.repeat(2)[1:-1])
-
     def negated(self) -> "Cdf":
         """The distribution of minus the amount."""
         return Cdf(-self.points[::-1], 1 - self.chances[::-1])
@@ -34,7 +27,8 @@ class Cdf:
     def from_point(self, point: float) -> "Cdf":
         """The distribution in which every amount below `point` drops out."""
         kept = self.points > point
-        return Cdf([point, *self.points[kept]], [self.at_most(point), *self.chances[kept]])
+        at_point = self.below(point), self.at_most(point)
+        return Cdf([point, point, *self.points[kept]], [*at_point, *self.chances[kept]])
 
     def at_most(self, amounts: ArrayLike) -> Floats:
         return _interpolate(amounts, self.points, self.chances, "right")

@@ -17,7 +17,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from stridelab.games.auction.sealed.cdf import Cdf, Floats, mean_power
+from stridelab.distributions import Floats
+from stridelab.games.auction.sealed.cdf import Cdf, mean_power
 
 Pricing: TypeAlias = Literal["first-price", "second-price", "proxy"]
 

@@ -10,14 +10,18 @@ expects the information rent U(v), the integral of G from t to v. The equilibriu
     proxy:         the b(v) with b' (G(v) - G(w)) = (v - b) G', where b(w) = b(v) - increment.
 
 Amounts are signed, as in `competition`. Bids are continuous, so ties have probability zero.
+Discrete values do tie, and are solved only at the second price with no fee, where bidding one's
+value is dominant.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stridelab.games.auction.sealed.cdf import Cdf, Floats, first_reaching
+from stridelab.core.spaces import ROUNDING
+from stridelab.distributions import Floats
+from stridelab.games.auction.sealed.cdf import Cdf, first_reaching
 from stridelab.games.auction.sealed.competition import Competition, Format
 
 STEPS = 10_000
@@ -39,6 +43,16 @@ class Equilibrium:
         return first_reaching(
             lambda value: (value - reserve) * self.chance_of_highest(value), fee, reserve, highest
         )
+
+    @property
+    def chance_of_staying_out(self) -> float:
+        """Where the cutoff is an atom, just so many of it enter that they earn back the fee."""
+        cutoff, fee = self.cutoff, self.format.entry_fee
+        if not fee or cutoff == self.format.reserve:
+            return self.values.below(cutoff).item()
+        indifferent = (fee / (cutoff - self.format.reserve)) ** (1 / self._rivals)
+        least = self.values.below(cutoff - ROUNDING * abs(cutoff))
+        return float(np.clip(indifferent, least, self.values.at_most(cutoff)))
 
     def chance_of_highest(self, values: ArrayLike) -> Floats:
         return self.values.at_most(values) ** self._rivals
@@ -87,12 +101,17 @@ class _FirstPriceRivals(Competition):
     def __init__(self, equilibrium: Equilibrium, count: int) -> None:
         super().__init__(equilibrium.format, equilibrium.values, count)
         self._equilibrium = equilibrium
+        # Choosing, weighing and scoring a bid each ask for it, and the inversion is slow.
+        self._chance_of_winning = lru_cache(maxsize=256)(self._by_inversion)
 
     def chances_of_winning(self, signed_bids: Floats) -> Floats:
+        return np.array([self._chance_of_winning(bid) for bid in signed_bids.tolist()])
+
+    def _by_inversion(self, bid: float) -> float:
         equilibrium, points = self._equilibrium, self._equilibrium.values.points
         ends = np.maximum([points[0], points[-1]], equilibrium.cutoff)
-        beaten = [first_reaching(equilibrium.first_price_bids, bid, *ends) for bid in signed_bids]
-        return equilibrium.chance_of_highest(beaten)
+        beaten = first_reaching(equilibrium.first_price_bids, bid, *ends)
+        return equilibrium.chance_of_highest(beaten).item()
 
     def _candidates(self, value: float) -> Floats:
         # A value below the cutoff stays out. If it had to bid, the reserve would do best.

@@ -14,28 +14,27 @@ from stridelab.core.multiples import check_step, round_down, round_nearest, roun
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.spaces import Action, Nothing
-from stridelab.core.toolkit import Toolkit
-from stridelab.core.view import View
-from stridelab.errors import InputError, located
+from stridelab.distributions import Shape
+from stridelab.errors import InputError, located, warn
 from stridelab.figures.data import Figure
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS, MAX_MONEY
-from stridelab.games.auction.sealed.adaptive.beliefs import SealedBeliefs
+from stridelab.games.auction.sealed.adaptive import SealedBeliefs
 from stridelab.games.auction.sealed.competition import Pricing
-from stridelab.games.auction.sealed.distribution import (
-    Distribution,
+from stridelab.games.auction.sealed.figures import bid_charts
+from stridelab.games.auction.sealed.solution import SealedSolution, solve
+from stridelab.games.auction.sealed.terms import (
     Money,
     RivalBids,
+    Terms,
     cdf_of,
+    distribution_of,
     read_past_bids,
+    values_between,
 )
-from stridelab.games.auction.sealed.figures import bid_charts
-from stridelab.games.auction.sealed.general_toolkit import GENERAL_TOOLKIT
-from stridelab.games.auction.sealed.solution import SealedSolution, solve
-from stridelab.games.auction.sealed.terms import Terms
 from stridelab.games.auction.sealed.toolkit import TOOLKIT
-from stridelab.games.auction.sealed.view import GeneralSealedView, SealedView
+from stridelab.games.auction.sealed.view import SealedView
 from stridelab.values import Frozen, validated
 
 USUAL_BIDDERS = 3
@@ -61,8 +60,8 @@ class _Facts(Frozen):
 
 class Sealed(Rules[SealedState]):
     pricing: ClassVar[Pricing]
-    view_types: ClassVar[tuple[type[View], ...]] = (SealedView, GeneralSealedView)
-    toolkits: ClassVar[tuple[Toolkit, ...]] = (TOOLKIT, GENERAL_TOOLKIT)
+    view_types = (SealedView,)
+    toolkits = (TOOLKIT,)
     beliefs = SealedBeliefs
 
     bidders: int = Field(USUAL_BIDDERS, ge=2, le=MAX_BIDDERS)
@@ -86,10 +85,10 @@ class Sealed(Rules[SealedState]):
     """What each bidder pays to bid, win or lose."""
     tick: float | None = Field(None, gt=0, le=MAX_MONEY)
     """The smallest step of a bid. Left out, bids are continuous."""
-    distribution: Distribution | None = None
-    """Of the values within their range, if not uniform, as in {name: normal, mean: 50, sd: 10}."""
+    distribution: Shape | None = None
+    """Of the values within their range, if not uniform, as in {mean: 50, sd: 10}."""
     rival_bids: Annotated[RivalBids | None, FromFile(read_past_bids)] = None
-    """Past bids, as a list or a table, or a distribution with low and high. Rivals draw from it."""
+    """Past bids, as a list or a table, or a distribution such as {low: 40, high: 90}."""
     seller_value: Money | None = None
     """For the best reserve: the item's worth to the seller, or the contract's to the buyer."""
 
@@ -107,9 +106,13 @@ class Sealed(Rules[SealedState]):
             raise ValueError(f"{name} must lie between value_low and value_high, which are {ends}")
         if self.value not in (None, self.values[0]):
             raise ValueError("give either value or values")
-        if self.distribution is not None:
-            with located("distribution"):
-                cdf_of(self.distribution, self.value_low, self.value_high)
+        with located("distribution"):
+            values_between(self.distribution, self.value_low, self.value_high)
+            if self.rival_bids is None and (cause := self.terms.why_no_equilibrium):
+                raise InputError(
+                    f"{cause}, and that equilibrium is not solved. Give a histogram in their "
+                    "place, or describe the rivals by rival_bids"
+                )
         legal = self.terms.legal_bids
         if legal.low > legal.high:
             raise ValueError("reserve must be at most value_high, which is the most a bid can be")
@@ -117,17 +120,20 @@ class Sealed(Rules[SealedState]):
             check_step(self.tick, legal.high)
             if round_up(legal.low, self.tick) > round_down(legal.high, self.tick):
                 raise ValueError(f"no multiple of tick lies from {legal.low:g} to {legal.high:g}")
-        elif isinstance(self.rival_bids, tuple):
-            raise ValueError("past bids need a tick, the least by which one can be outbid")
+        elif self.rival_bids is not None and distribution_of(self.rival_bids).values:
+            raise ValueError(
+                "discrete rival_bids need a tick, the least by which one can be outbid"
+            )
         return self
 
     @classmethod
     def prepare(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        """`values` give the number of bidders, and `rival_bids` a range and a tick."""
-        if given.get("rival_bids") is not None:
-            return {**_suited_to_rival_bids(given), **given}
-        values = given.get("values")
-        return {"bidders": len(values), **given} if isinstance(values, list | tuple) else given
+        """`values` give the number of bidders, and the distributions a range and a tick."""
+        implying = {name: value for name, value in given.items() if name in _Implying.model_fields}
+        defaults = validated(_Implying, implying, what="parameter").defaults()
+        if given.get("rival_bids") is None and isinstance(given.get("values"), list | tuple):
+            defaults["bidders"] = len(given["values"])
+        return {**defaults, **given}
 
     @classmethod
     def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
@@ -138,7 +144,7 @@ class Sealed(Rules[SealedState]):
         drawn = low + (high - low) * steps / 10_000
         if (distribution := given.get("distribution")) and low < high:
             with located("distribution"):
-                drawn = cdf_of(distribution, low, high).quantile(steps / 10_000)
+                drawn = cdf_of(values_between(distribution, low, high)).quantile(steps / 10_000)
         short = (round_nearest(float(f"{value:.10g}"), given.get("tick")) for value in drawn)
         values = [min(max(value, low), high) for value in short]
         return {"values": values if given.get("value") is None else [given["value"], *values[1:]]}
@@ -171,7 +177,7 @@ class Sealed(Rules[SealedState]):
         return self.seats if state.bids is None else ()
 
     def view(self, state: SealedState, seat: str) -> SealedView:
-        view = SealedView(
+        return SealedView(
             game=self.name,
             seat=seat,
             kind="bid" if state.bids is None else "wait",
@@ -179,12 +185,10 @@ class Sealed(Rules[SealedState]):
             space=self.terms.legal_bids if state.bids is None else Nothing(),
             terms=self.terms,
             value=self.value_of(seat) if state.stated_value is None else state.stated_value,
+            own_bid=(state.bids or {}).get(seat),
             winner=state.winner,
             price=state.price,
         )
-        if self.terms.is_textbook:
-            return view
-        return GeneralSealedView(**dict(view), own_bid=(state.bids or {}).get(seat))
 
     def advance(self, state: SealedState, moves: Mapping[str, Move], chance: Chance) -> SealedState:
         bids = {s: move.action for s, move in moves.items() if isinstance(move.action, int | float)}
@@ -263,8 +267,11 @@ class Sealed(Rules[SealedState]):
         return Result(payoffs=payoffs, measures=measures, seat_measures=seat_measures)
 
     def solve(self) -> SealedSolution:
-        """For the values that are known, or else for evenly spaced ones."""
+        """For the values that are known, or else for some from the least to the greatest."""
         spaced = np.linspace(self.value_low, self.value_high, VALUES_IN_SCHEDULE).tolist()
+        if listed := sorted(set(self.terms.value_distribution.values)):
+            places = np.linspace(0, len(listed) - 1, min(len(listed), VALUES_IN_SCHEDULE))
+            spaced = [listed[round(place)] for place in places]
         values = self.values or (spaced if self.value is None else [self.value])
         return solve(self.terms, values, self.seller_value)
 
@@ -277,22 +284,33 @@ def _name(index: int) -> str:
     return f"bidder-{index + 1}"
 
 
-class _Described(Frozen):
-    rival_bids: RivalBids
+class _Implying(Frozen):
+    """The parameters from which the defaults of others follow."""
+
+    distribution: Shape | None = None
+    rival_bids: RivalBids | None = None
     value: Money | None = None
     lowest_wins: bool = False
 
-
-def _suited_to_rival_bids(given: Mapping[str, Any]) -> dict[str, float]:
-    """Defaults: a range that lets the bidder beat any rival, and the tick of the past bids."""
-    known = validated(_Described, {k: v for k, v in given.items() if k in _Described.model_fields})
-    bids = known.rival_bids
-    top = max(bids) if isinstance(bids, tuple) else bids.high
-    high = max(top if known.lowest_wins else min(2 * top, MAX_MONEY), known.value or 0, 1)
-    if not isinstance(bids, tuple):
-        return {"value_high": high}
-    is_whole = high > 1e8 or all(bid.is_integer() for bid in bids)
-    return {"value_high": high, "tick": 1 if is_whole else 0.01}
+    def defaults(self) -> dict[str, float]:
+        """A range that holds the values and lets any rival be beaten, and the tick of the bids."""
+        low, high = (self.distribution or Shape()).given_ends
+        if not all(0 <= end <= MAX_MONEY for end in (low, high) if end is not None):
+            raise InputError(f"distribution: values must be from 0 to {MAX_MONEY:,}")
+        tick = None
+        if self.rival_bids is not None:
+            bids = distribution_of(self.rival_bids)
+            beats_all = bids.most if self.lowest_wins else min(2 * bids.most, MAX_MONEY)
+            high = max(beats_all, high or 0, self.value or 0, 1)
+            if bids.values:
+                tick = 1 if high > 1e8 or all(bid.is_integer() for bid in bids.values) else 0.01
+        if isinstance(self.rival_bids, tuple) and len(self.rival_bids) == 2:
+            warn(
+                "rival_bids: a list of two numbers is two past bids. For a uniform distribution, "
+                "write {low: ..., high: ...}"
+            )
+        implied = {"value_low": None if low == high else low, "value_high": high, "tick": tick}
+        return {name: value for name, value in implied.items() if value is not None}
 
 
 class FirstPrice(Sealed):
@@ -314,8 +332,6 @@ class Proxy(Sealed):
 
     name = "auction-proxy"
     pricing = "proxy"
-    view_types = (GeneralSealedView,)
-    toolkits = (GENERAL_TOOLKIT,)
 
     increment: float = Field(1.0, gt=0, le=MAX_MONEY)
     """By how much a proxy outbids the runner-up."""

@@ -1,16 +1,53 @@
 """What every bidder knows of a sealed auction, and the benchmark that follows from it."""
 
 from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, TypeAlias
 
-from pydantic import Field
+import numpy as np
+from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from stridelab.core.spaces import Amount
+from stridelab.distributions import Distribution, Shape
+from stridelab.errors import InputError
+from stridelab.files.documents import parse_json, read_text
+from stridelab.files.tables import read_table, warn_of_ignored
 from stridelab.games.auction.ascending.bidding import WITHDRAW
+from stridelab.games.auction.ascending.entries import MAX_MONEY
 from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.competition import Competition, Format, Pricing
-from stridelab.games.auction.sealed.distribution import BidDistribution, Distribution, cdf_of
 from stridelab.games.auction.sealed.equilibrium import Equilibrium
 from stridelab.values import Frozen
+
+CELLS = 10_000
+"""A curved distribution is held as a histogram of so many equal cells."""
+MAX_PAST_BIDS = 100_000
+
+_BID_HEADINGS = ("bids", "bid_amount", "bid_price", "amount", "quote", "winning_bid")
+
+
+@lru_cache(maxsize=8)
+def distribution_of(rival_bids: tuple[float, ...] | Distribution) -> Distribution:
+    """Past bids are equally likely. An open lower end stops at 0, as no bid is less."""
+    if isinstance(rival_bids, tuple):
+        return Distribution(values=rival_bids)
+    return rival_bids.between(max(rival_bids.least, 0), None)
+
+
+def _are_bids(given: Distribution) -> Distribution:
+    bids = distribution_of(given)
+    if bids.least < 0 or bids.most > MAX_MONEY:
+        span = f"from {bids.least:.10g} to {bids.most:.10g}"
+        raise ValueError(f"bids must be from 0 to {MAX_MONEY:,}, but these run {span}")
+    return given
+
+
+Money: TypeAlias = Annotated[float, Field(ge=0, le=MAX_MONEY)]
+RivalBids: TypeAlias = Annotated[
+    Annotated[tuple[Money, ...], Field(min_length=1, max_length=MAX_PAST_BIDS), Tag("past")]
+    | Annotated[Distribution, AfterValidator(_are_bids), Tag("distribution")],
+    Discriminator(lambda bids: "past" if isinstance(bids, list | tuple) else "distribution"),
+]
 
 
 class Terms(Frozen):
@@ -25,8 +62,8 @@ class Terms(Frozen):
     entry_fee: float = 0.0
     increment: float = 0.0
     tick: float | None = Field(None, gt=0)
-    distribution: Distribution | None = None
-    rival_bids: tuple[float, ...] | BidDistribution | None = None
+    distribution: Shape | None = None
+    rival_bids: RivalBids | None = None
 
     @property
     def is_textbook(self) -> bool:
@@ -57,15 +94,23 @@ class Terms(Frozen):
         return Format(self.pricing, self.sign, reserve, top, *fees, self.tick)
 
     @property
-    def value_cdf(self) -> Cdf:
-        return cdf_of(self.distribution or Distribution(), self.value_low, self.value_high)
+    def value_distribution(self) -> Distribution:
+        return values_between(self.distribution, self.value_low, self.value_high)
 
     @property
     def rival_bid_cdf(self) -> Cdf | None:
-        bids = self.rival_bids
-        if isinstance(bids, BidDistribution):
-            return cdf_of(bids, bids.low, bids.high)
-        return None if bids is None else _of_past_bids(bids)
+        return None if self.rival_bids is None else cdf_of(distribution_of(self.rival_bids))
+
+    @property
+    def why_no_equilibrium(self) -> str | None:
+        """The cause, if discrete values leave no equilibrium in which each value has one bid."""
+        if not self.value_distribution.values:
+            return None
+        if self.pricing != "second-price":
+            return f"with discrete values, bidders in a {self.name} randomise their bids"
+        if self.entry_fee:
+            return "with discrete values and an entry_fee, bidders may randomise whether to enter"
+        return None
 
     @property
     def equilibrium(self) -> Equilibrium:
@@ -74,27 +119,54 @@ class Terms(Frozen):
     @property
     def competition(self) -> Competition:
         """The rivals that a bid is scored against: as described, or else in equilibrium."""
-        bids = self.rival_bid_cdf
-        return self.equilibrium.competition if bids is None else self.against(bids)
-
-    def against(self, bids: Cdf) -> Competition:
-        """Rivals who each draw their bid from `bids`."""
+        if (bids := self.rival_bid_cdf) is None:
+            return self.equilibrium.competition
         return Competition(self.format, self.signed(bids), self.bidders - 1)
 
     def signed(self, amounts: Cdf) -> Cdf:
         return amounts.negated() if self.lowest_wins else amounts
 
-    def chance_of_highest(self, value: float) -> float:
-        """The chance that `value` is the best of all: the highest, or in a tender the lowest."""
-        return float(self.equilibrium.chance_of_highest(self.sign * value))
 
-    def information_rent(self, value: float) -> float:
-        return float(self.equilibrium.information_rent(self.sign * value))
+@lru_cache(maxsize=32)
+def values_between(shape: Shape | None, low: float, high: float) -> Distribution:
+    """The distribution of values in that range. Raises an `InputError` if it does not fit."""
+    values = (shape or Shape()).between(low, high)
+    if values.least < low or values.most > high:
+        raise InputError(
+            f"it runs from {values.least:.10g} to {values.most:.10g}, beyond value_low and "
+            f"value_high, which are {low:.10g} and {high:.10g}"
+        )
+    return values
+
+
+@lru_cache(maxsize=32)
+def cdf_of(amounts: Distribution) -> Cdf:
+    if amounts.is_curved and amounts.high is not None:
+        points = np.linspace(amounts.least, amounts.most, CELLS + 1)
+        return Cdf(points, amounts.chances_at(points))
+    return Cdf(*amounts.knots())
 
 
 @lru_cache(maxsize=32)
 def _equilibrium(terms: Terms) -> Equilibrium:
-    return Equilibrium(terms.format, terms.signed(terms.value_cdf), terms.bidders)
+    assert terms.why_no_equilibrium is None
+    values = terms.signed(cdf_of(terms.value_distribution))
+    return Equilibrium(terms.format, values, terms.bidders)
 
 
-_of_past_bids = lru_cache(maxsize=8)(Cdf.of_sample)
+def read_past_bids(path: Path) -> object:
+    """The column `bid` of a table, without its empty cells, or the contents of a JSON file."""
+    if path.suffix.lower() == ".json":
+        return parse_json(read_text(path))
+    rows = read_table(path, ["bid"], aliases=dict.fromkeys(_BID_HEADINGS, "bid"))
+    warn_of_ignored(rows, ["bid"])
+    if len(rows) > MAX_PAST_BIDS:
+        raise InputError(f"{path}: {len(rows):,} rows are more than the limit of {MAX_PAST_BIDS:,}")
+    bids = []
+    for row in filter(lambda row: row.has("bid"), rows):
+        bids.append(row.number("bid"))
+        if not 0 <= bids[-1] <= MAX_MONEY:
+            raise row.fault("bid", f"a bid must be from 0 to {MAX_MONEY:,}")
+    if not bids:
+        raise InputError(f"{path}: the column bid is empty")
+    return bids

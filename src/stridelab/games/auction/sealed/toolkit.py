@@ -1,45 +1,115 @@
-"""The envelope theorem as operations: from the chance of winning to the equilibrium bid."""
+"""A best response as operations: settle how the rivals bid, then weigh a bid against them."""
 
 from pydantic import JsonValue
 
-from stridelab.core.toolkit import Example, Operation, Toolkit, WorkingMemory
+from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
+from stridelab.games.auction.sealed.competition import Competition
+from stridelab.games.auction.sealed.terms import Money, Terms
 from stridelab.games.auction.sealed.view import SealedView
 
 
-class Valuation(WorkingMemory[SealedView]):
+class RivalModel(WorkingMemory[SealedView]):
+    stored: Competition | None = None
+
+    @property
+    def rivals(self) -> Competition:
+        if self.stored is None:
+            raise OperationError("nothing is stored yet of how the rivals bid; settle that first")
+        return self.stored
+
+    def solvable_terms(self) -> Terms:
+        if cause := self.view.terms.why_no_equilibrium:
+            raise OperationError(f"{cause}; use rivals_as_known")
+        return self.view.terms
+
     def variables(self) -> dict[str, JsonValue]:
-        view = self.view
-        return {"my_value": view.value, "pays_own_bid": view.terms.pricing == "first-price"}
+        terms = self.view.terms
+        return {
+            "my_value": self.view.value,
+            "lowest_wins": terms.lowest_wins,
+            "entry_fee": terms.entry_fee,
+            "rival_bids_known": terms.rival_bids is not None,
+        }
+
+    def describe(self) -> str:
+        return "" if self.stored is None else "how the rivals bid"
 
 
-class ChanceOfHighest(Operation[Valuation]):
-    """The probability that this value is above every rival's."""
+class RivalsInEquilibrium(Operation[RivalModel]):
+    """Store how the rivals bid if they play the equilibrium, given the distribution of values."""
 
-    value: float
-
-    def run(self, memory: Valuation) -> float:
-        return memory.view.terms.chance_of_highest(self.value)
+    def run(self, memory: RivalModel) -> None:
+        memory.stored = memory.solvable_terms().equilibrium.competition
 
 
-class InformationRent(Operation[Valuation]):
-    """What a bidder with this value expects to gain in equilibrium: that chance, integrated."""
+class RivalsAsKnown(Operation[RivalModel]):
+    """Store that the rivals bid as their past bids or their stated distribution of bids say."""
 
-    value: float
+    def run(self, memory: RivalModel) -> None:
+        if memory.view.terms.rival_bids is None:
+            raise OperationError("the rivals' bids are not known; use rivals_in_equilibrium")
+        memory.stored = memory.view.terms.competition
 
-    def run(self, memory: Valuation) -> float:
-        return memory.view.terms.information_rent(self.value)
+
+class BestBid(Operation[RivalModel]):
+    """The legal bid that does best against the stored rivals, for a bidder who has to bid."""
+
+    value: Money
+
+    def run(self, memory: RivalModel) -> float:
+        return memory.rivals.best_bid(self.value)
 
 
-ALGORITHM = """
-# A winner who pays its own bid shades it to keep its rent. Otherwise it bids its value.
-chance = chance_of_highest(value=my_value)
-shading = 0
-if pays_own_bid and chance > 0:
-    shading = information_rent(value=my_value) / chance
-answer(my_value - shading)
+class _OfBid(Operation[RivalModel]):
+    bid: Money
+
+    def checked(self, memory: RivalModel) -> float:
+        legal = memory.view.terms.legal_bids
+        if not legal.low <= self.bid <= legal.high:
+            raise OperationError(f"a bid must be from {legal.low:.10g} to {legal.high:.10g}")
+        return self.bid
+
+
+class ChanceOfWinning(_OfBid):
+    """The probability that this bid wins against the stored rivals."""
+
+    def run(self, memory: RivalModel) -> float:
+        return memory.rivals.chance_of_winning(self.checked(memory))
+
+
+class ExpectedPrice(_OfBid):
+    """The mean price if this bid wins against the stored rivals."""
+
+    def run(self, memory: RivalModel) -> float:
+        return memory.rivals.expected_price(self.checked(memory))
+
+
+WEIGHING = (BestBid, ChanceOfWinning, ExpectedPrice)
+
+BID_OR_WITHDRAW = """
+bid = best_bid(value=my_value)
+margin = my_value - expected_price(bid=bid)
+if lowest_wins:
+    margin = -margin
+# Bid only if the expected margin covers the fee.
+if margin >= 0 and chance_of_winning(bid=bid) * margin >= entry_fee:
+    answer(bid)
+else:
+    answer("withdraw")
 """
 
+ALGORITHM = (
+    """
+# Settle how the rivals bid, and find the best bid against them.
+if rival_bids_known:
+    rivals_as_known()
+else:
+    rivals_in_equilibrium()"""
+    + BID_OR_WITHDRAW
+)
+
 WORKED_CODE = """
+# This holds for a sale with uniform values, and with no reserve, fee or tick.
 terms, value = facts["terms"], facts["value"]
 # Under second-price rules the bid only decides whether I win, so I bid my value.
 bid = value
@@ -51,12 +121,12 @@ print(bid)
 
 TOOLKIT = Toolkit(
     view_type=SealedView,
-    memory=Valuation,
-    operations=(ChanceOfHighest, InformationRent),
+    memory=RivalModel,
+    operations=(RivalsInEquilibrium, RivalsAsKnown, *WEIGHING),
     algorithm=ALGORITHM,
     examples=(
-        Example({"bidders": 4, "value_low": 10, "value_high": 58}),
-        Example({"bidders": 2, "value_low": 300, "value_high": 940}),
+        Example({"bidders": 4, "value_low": 10, "value_high": 58, "value": 47}),
+        Example({"bidders": 2, "value": 310, "lowest_wins": True, "rival_bids": [380, 455, 520]}),
     ),
     worked_code=WORKED_CODE,
 )

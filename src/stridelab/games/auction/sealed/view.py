@@ -6,61 +6,16 @@ import numpy as np
 
 from stridelab.core.presentation import Features, NumericActions, numbers_in
 from stridelab.core.view import View
+from stridelab.distributions import Distribution
 from stridelab.games.auction.ascending.bidding import WITHDRAW
-from stridelab.games.auction.sealed.distribution import BidDistribution, Distribution
-from stridelab.games.auction.sealed.terms import Terms
+from stridelab.games.auction.sealed.terms import Terms, distribution_of
 from stridelab.text.display import format_action
 
 MAX_BIDS_LISTED = 200
 QUANTILES_LISTED = 20
 
-_PAYMENTS = {"first-price": "its own bid", "second-price": "the second-highest bid"}
-
 
 class SealedView(View):
-    general_rules = (
-        "One item is sold by sealed bids. Each bidder knows its own value for it, and that the "
-        "others' values are drawn independently and uniformly from a known range. The highest bid "
-        "wins, with ties drawn at random. The winner gains its value minus the price, and the "
-        "others get 0. Every bidder wants the highest expected gain."
-    )
-
-    terms: Terms
-    value: float
-    winner: str | None = None
-    price: float | None = None
-    """The winner and its price are announced once the bids are opened."""
-
-    def describe_instance(self) -> str:
-        terms = self.terms
-        return (
-            f"You are {self.seat}, one of {terms.bidders} bidders. The winner pays "
-            f"{_PAYMENTS[terms.pricing]}. Values lie between {terms.value_low:.10g} and "
-            f"{terms.value_high:.10g}, and yours is {self.value:.10g}."
-        )
-
-    def describe_situation(self) -> str:
-        if self.winner is not None:
-            return f"The item went to {self.winner} for {self.price:.10g}."
-        return "Nobody bid." if self.step else ""
-
-    def question(self) -> str:
-        return f"What do you bid in this {self.terms.name}?"
-
-    def features(self, drawn: Collection[str]) -> Features:
-        stated = self.terms.model_dump(exclude={"rival_bids"})
-        numbers = {name: n for name, n in numbers_in(self.terms).items() if name in stated}
-        return numbers | {"value": self.value}
-
-    def numeric_actions(self) -> NumericActions:
-        """With an entry fee or a reserve, staying out is a choice of its own."""
-        may_stay_out = self.terms.entry_fee or self.terms.reserve is not None
-        return NumericActions((WITHDRAW, "bid") if may_stay_out else (), amounts=1)
-
-
-class GeneralSealedView(SealedView):
-    """For terms beyond the textbook's, which need more words and other operations."""
-
     general_rules = (
         "One item or contract is awarded by sealed bids. Each bidder knows what it is worth to "
         "it, or what it would cost it, and makes one bid or withdraws. The best bid wins, with "
@@ -68,8 +23,13 @@ class GeneralSealedView(SealedView):
         "supplier the price minus its cost. Every bidder wants the highest expected gain."
     )
 
-    own_bid: float | None
+    terms: Terms
+    value: float
+    own_bid: float | None = None
     """Once it is made."""
+    winner: str | None = None
+    price: float | None = None
+    """The winner and its price are announced once the bids are opened."""
 
     def describe_instance(self) -> str:
         terms = self.terms
@@ -91,7 +51,22 @@ class GeneralSealedView(SealedView):
 
     def describe_situation(self) -> str:
         own = "" if self.own_bid is None else f"You bid {self.own_bid:.10g}. "
-        return own + super().describe_situation()
+        if self.winner is not None:
+            return f"{own}The item went to {self.winner} for {self.price:.10g}."
+        return "Nobody bid." if self.step else ""
+
+    def question(self) -> str:
+        return f"What do you bid in this {self.terms.name}?"
+
+    def features(self, drawn: Collection[str]) -> Features:
+        stated = self.terms.model_dump(exclude={"rival_bids"}, exclude_defaults=True)
+        numbers = {name: n for name, n in numbers_in(self.terms).items() if name in stated}
+        return numbers | {"value": self.value}
+
+    def numeric_actions(self) -> NumericActions:
+        """With an entry fee or a reserve, staying out is a choice of its own."""
+        may_stay_out = self.terms.entry_fee or self.terms.reserve is not None
+        return NumericActions((WITHDRAW, "bid") if may_stay_out else (), amounts=1)
 
 
 def _describe_pricing(terms: Terms) -> str:
@@ -115,11 +90,11 @@ def _describe_pricing(terms: Terms) -> str:
 def _describe_rivals(terms: Terms, worth: str) -> str:
     bids = terms.rival_bids
     if bids is None:
-        drawn = (terms.distribution or Distribution()).describe(terms.value_low, terms.value_high)
-        return f"All know that each bidder's {worth} is drawn independently from {drawn}."
+        each = terms.value_distribution.describe()
+        return f"All know that the bidders' {worth}s are independent, and that each is {each}."
+    if isinstance(bids, Distribution):
+        return f"The rivals' bids are independent, and each is {distribution_of(bids).describe()}."
     opening = "Each rival's bid is drawn independently from"
-    if isinstance(bids, BidDistribution):
-        return f"{opening} {bids.describe(bids.low, bids.high)}."
     if len(bids) <= MAX_BIDS_LISTED:
         return f"{opening} these past bids: {format_action(sorted(bids))}."
     steps = np.quantile(bids, np.linspace(0, 1, QUANTILES_LISTED + 1), method="inverted_cdf")

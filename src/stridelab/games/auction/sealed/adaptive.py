@@ -1,19 +1,34 @@
-"""A posterior over the distribution of the best rival bid, from announced winners and prices.
+"""How the agent `adaptive` bids in a series of sealed auctions.
 
+It keeps a posterior over the distribution of the best rival bid, from announced winners and prices.
 The hypotheses are a fixed list of distributions: rivals in equilibrium; rivals whose bids are a
 linear function of their values; and a best bid that is logistic around some level. Rivals are
 alike and bid independently from one auction to the next. Amounts are signed, as in `competition`.
 """
 
 from collections import Counter
-from functools import lru_cache
-from typing import Literal, NamedTuple, TypeAlias
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from pydantic import Field, JsonValue
 
-from stridelab.games.auction.sealed.cdf import Cdf, Floats
+from stridelab.core.beliefs import Beliefs, Recommendation
+from stridelab.core.toolkit import Operation, Toolkit
+from stridelab.distributions import Floats
+from stridelab.games.auction.ascending.bidding import WITHDRAW
+from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.competition import Competition
-from stridelab.games.auction.sealed.terms import Terms
+from stridelab.games.auction.sealed.terms import MAX_PAST_BIDS, Money, Terms
+from stridelab.games.auction.sealed.toolkit import (
+    BID_OR_WITHDRAW,
+    TOOLKIT,
+    WEIGHING,
+    RivalModel,
+    RivalsAsKnown,
+)
+from stridelab.games.auction.sealed.view import SealedView
 
 CELLS = 200
 EQUILIBRIUM_PRIOR = 0.4
@@ -33,10 +48,13 @@ class _Hypotheses(NamedTuple):
 
 
 class Posterior:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, kept: Any = ()) -> None:
+        """`kept` is what `to_keep` gave after the previous auction."""
         self._terms = terms
         self._hypotheses = _hypotheses(terms)
-        self.facts: Counter[tuple[Fact, int]] = Counter()
+        self.facts: Counter[tuple[Fact, int]] = Counter(
+            {(fact, edge): count for fact, edge, count in kept}
+        )
         """How often each fact was seen, by the edge that its amount rounds up to."""
 
     def observe(self, own_bid: float | None, *, won: bool, price: float | None) -> None:
@@ -59,6 +77,9 @@ class Posterior:
     def add(self, fact: Fact, signed_amount: float) -> None:
         edges = self._hypotheses.edges
         self.facts[fact, min(int(edges.searchsorted(signed_amount)), len(edges) - 1)] += 1
+
+    def to_keep(self) -> JsonValue:
+        return [[*key, count] for key, count in sorted(self.facts.items())]
 
     def weights(self) -> Floats:
         """Of the hypotheses. The first is the equilibrium."""
@@ -95,7 +116,8 @@ class Posterior:
 @lru_cache(maxsize=8)
 def _hypotheses(terms: Terms) -> _Hypotheses:
     rules, values, rivals = terms.format, terms.equilibrium.values, terms.bidders - 1
-    low, span = values.points[0], values.points[-1] - values.points[0]
+    low = min(terms.sign * terms.value_low, terms.sign * terms.value_high)
+    span = terms.value_high - terms.value_low
     least, most = np.clip([low - span / 2, low + 1.25 * span], rules.reserve, rules.top)
     edges = np.unique([rules.reserve, *np.linspace(least, most, CELLS + 1), rules.top])
     # Each linear hypothesis maps the lowest value to one of `starts`, and has one of `slopes`.
@@ -113,3 +135,88 @@ def _hypotheses(terms: Terms) -> _Hypotheses:
     shares = np.array([EQUILIBRIUM_PRIOR, LINEAR_PRIOR, 1 - EQUILIBRIUM_PRIOR - LINEAR_PRIOR])
     counts = np.array([1, len(linear), len(logistic)])
     return _Hypotheses(edges, chances, np.repeat(shares / counts, counts))
+
+
+class RivalsAsLearned(Operation[RivalModel]):
+    """Store how the rivals bid, learned from earlier auctions: the best rival bids that are known,
+    and the bids that are only known to have beaten every rival. Either list may be empty."""
+
+    best_rival_bids: list[Money] = Field(max_length=MAX_PAST_BIDS)
+    unbeaten_bids: list[Money] = Field(max_length=MAX_PAST_BIDS)
+
+    def run(self, memory: RivalModel) -> None:
+        terms = memory.solvable_terms()
+        posterior = Posterior(terms)
+        for bid in self.best_rival_bids:
+            posterior.add("best is", terms.sign * bid)
+        for bid in self.unbeaten_bids:
+            posterior.add("best is below", terms.sign * bid)
+        memory.stored = posterior.competition()
+
+
+ALGORITHM = (
+    """
+# List what is known of earlier auctions, here nothing, and find the best bid against such rivals.
+if rival_bids_known:
+    rivals_as_known()
+else:
+    rivals_as_learned(best_rival_bids=[], unbeaten_bids=[])"""
+    + BID_OR_WITHDRAW
+)
+
+
+ADAPTIVE_TOOLKIT = replace(
+    TOOLKIT,
+    operations=(RivalsAsLearned, RivalsAsKnown, *WEIGHING),
+    algorithm=ALGORITHM,
+    worked_code=None,
+)
+
+
+class SealedBeliefs(Beliefs[SealedView]):
+    """Rivals whose bids the game describes are taken as described, with nothing left to learn."""
+
+    learns = True
+    _bid: float | None = None
+
+    @cached_property
+    def _posterior(self) -> Posterior:
+        return Posterior(self.view.terms, self.prior.learned or ())
+
+    @classmethod
+    def toolkit(cls, view: SealedView) -> Toolkit:
+        return ADAPTIVE_TOOLKIT
+
+    def best_response(self) -> Recommendation:
+        terms, value = self.view.terms, self.view.value
+        is_described = terms.rival_bids is not None
+        rivals = terms.competition if is_described else self._posterior.competition()
+        self._bid, bid = rivals.best_response(value), rivals.best_bid(value)
+        chance, gain = rivals.chance_of_winning(bid), rivals.expected_gain(value, bid)
+        return Recommendation(
+            action=WITHDRAW if self._bid is None else bid,
+            reasons=(
+                "The rivals bid as the game describes." if is_described else self._describe(),
+                f"The best bid, {bid:.10g}, wins with a chance of {chance:.0%} and expects "
+                f"{gain:z.4g}{' after the fee' if terms.entry_fee else ''}.",
+                "Withdrawing is worth 0.",
+            ),
+            figures={"best_bid": bid, "chance_of_winning": chance, "expected_gain": gain},
+        )
+
+    def to_keep(self, payoff: float | None) -> JsonValue:
+        view = self.view
+        if view.terms.rival_bids is not None:
+            return None
+        self._posterior.observe(self._bid, won=view.winner == view.seat, price=view.price)
+        return self._posterior.to_keep()
+
+    def _describe(self) -> str:
+        posterior = self._posterior
+        ends = self.view.terms.sign * posterior.best_rival_bid().quantile([0.1, 0.9])
+        count = posterior.facts.total()
+        return (
+            f"After {count} earlier auction{'s' * (count != 1)}, I expect the best rival bid from "
+            f"{ends.min():z.4g} to {ends.max():z.4g} (80%), and give rivals in equilibrium a "
+            f"chance of {posterior.weights()[0]:.0%}."
+        )

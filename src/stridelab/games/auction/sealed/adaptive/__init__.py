@@ -1,1 +1,0 @@
-"""What the agent `adaptive` learns of the rivals in sealed auctions, and how it then bids."""
