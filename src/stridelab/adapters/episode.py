@@ -1,17 +1,24 @@
-"""A trial that its caller drives one move at a time, as RL libraries do."""
+"""A trial that its caller drives one move at a time, and the words that it is shown."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from itertools import count
 from typing import Any, Literal, Protocol, TypeAlias, get_args, runtime_checkable
 
+from stridelab.agents.base.context import Context, Outside
+from stridelab.agents.prompting import chain_of_thought
+from stridelab.agents.prompting.answer_line import state_format, state_problem
 from stridelab.contract.walks import walk
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.game import Game
 from stridelab.core.records import Seat
+from stridelab.core.rules import Rules
+from stridelab.core.spaces import Nothing
 from stridelab.core.stepper import Stepper
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError, unknown_name
+from stridelab.models.pool import ModelPool
 from stridelab.text.display import format_action
 
 Reward: TypeAlias = Literal["payoff", "regret"]
@@ -23,13 +30,12 @@ class PaysAlongTheWay(Protocol):
         """What seats have earned in an unfinished trial."""
 
 
-class Episode:
+class Episode(Stepper[Rules[Any]]):
     """One trial, with the same instance and luck as the trial of a run with this `chance`."""
 
     def __init__(self, game: Game, chance: Chance, reward: Reward) -> None:
         outsiders = dict.fromkeys(game.seats, Seat(agent="human"))
-        self.instance = game.instance(chance.seed, chance.trial).among(outsiders)
-        self._stepper = Stepper(self.instance, chance)
+        super().__init__(game.instance(chance.seed, chance.trial).among(outsiders), chance)
         self._reward = reward
         self._paying = self.instance if isinstance(self.instance, PaysAlongTheWay) else None
         self._paid = dict.fromkeys(game.seats, 0.0)
@@ -37,18 +43,11 @@ class Episode:
             raise InputError(f"{game.name}: this game is over before its first move")
 
     @property
-    def state(self) -> Any:
-        return self._stepper.state
-
-    @property
     def mover(self) -> str | None:
         """The seat to move, or None at the end. Seats that move simultaneously take turns."""
-        return next(iter(self._stepper.movers), None)
+        return next(iter(self.movers), None)
 
-    def view(self, seat: str) -> View:
-        return self._stepper.view(seat)
-
-    def play(self, read: Callable[[View], Move]) -> tuple[dict[str, float], dict[str, Any]]:
+    def step(self, read: Callable[[View], Move]) -> tuple[dict[str, float], dict[str, Any]]:
         """Make the mover's move, or the default move if `read` raises a `DecisionError`.
 
         Returns the rewards of the seats that earn any, and the mover's `info`.
@@ -63,7 +62,7 @@ class Episode:
         # As text, since vector environments need one type for each key.
         info["played"] = "" if move.action is None else format_action(move.action)
         before = self.state
-        self._stepper.play({seat: move})
+        self.play({seat: move})
         if self._reward == "regret":
             return {seat: 0.0 - (self.instance.score(before, seat, move.action).regret or 0)}, info
         return self._newly_earned(), info
@@ -97,3 +96,30 @@ def check_reward(game: Game, reward: Reward) -> None:
     )
     if reward == "regret" and all(regret is None for regret in regrets):
         raise InputError(f'{game.name} defines no regret here; use reward="payoff"')
+
+
+def as_text(view: View) -> str:
+    """The rules, all that the seat knows and, if it is to move, the question and the format."""
+    if isinstance(view.space, Nothing):
+        parts = [view.describe_instance(), view.describe_situation()]
+    else:
+        parts = [state_problem(_standard(), view), state_format(_standard(), view)]
+    return "\n\n".join(filter(None, [view.general_rules, *parts]))
+
+
+def as_chat(view: View) -> list[dict[str, str]]:
+    """The messages that the agent `cot` sends."""
+    context = _standard()
+    rules = context.words(chain_of_thought.SYSTEM, rules=view.general_rules)
+    request = context.words(
+        chain_of_thought.REQUEST,
+        problem=state_problem(context, view),
+        format=state_format(context, view),
+    )
+    return [{"role": "system", "content": rules}, {"role": "user", "content": request}]
+
+
+@cache
+def _standard() -> Context:
+    """An agent context with the default prompts, used only to word them."""
+    return Context("", Seat(agent="cot"), Chance(0), Outside(ModelPool()))

@@ -8,10 +8,8 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from stridelab.adapters.encoding import RENDER_MODES, check_render_mode
-from stridelab.adapters.episode import Episode, Reward, check_reward, episodes
-from stridelab.adapters.numeric import encoding_for
-from stridelab.adapters.text_prompts import as_text
+from stridelab.adapters.encoding import RENDER_MODES, check_render_mode, encoding_for
+from stridelab.adapters.episode import Episode, Reward, as_text, check_reward, episodes
 from stridelab.core.game import Game
 from stridelab.errors import InputError
 
@@ -53,7 +51,7 @@ class SoloEnv(gymnasium.Env[Any, Any]):
         episode = self._episode
         if episode is None or episode.mover is None:
             raise gymnasium.error.ResetNeeded("no trial is in play; call reset first")
-        rewards, info = episode.play(partial(self._encoding.read, action))
+        rewards, info = episode.step(partial(self._encoding.read, action))
         observation, info = self._observed(episode, info)
         return observation, rewards.get(self._seat, 0.0), episode.mover is None, False, info
 

@@ -9,10 +9,8 @@ import numpy as np
 from gymnasium import Space, error, spaces
 from pettingzoo import AECEnv
 
-from stridelab.adapters.encoding import RENDER_MODES, Encoding, check_render_mode
-from stridelab.adapters.episode import Episode, Reward, check_reward, episodes
-from stridelab.adapters.numeric import encoding_for
-from stridelab.adapters.text_prompts import as_text
+from stridelab.adapters.encoding import RENDER_MODES, Encoding, check_render_mode, encoding_for
+from stridelab.adapters.episode import Episode, Reward, as_text, check_reward, episodes
 from stridelab.core.game import Game
 
 
@@ -74,7 +72,7 @@ class MultiplayerEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[seat] or self.truncations[seat]:
             self._was_dead_step(action)
             return
-        earned, self.infos[seat] = episode.play(partial(self._encodings[seat].read, action))
+        earned, self.infos[seat] = episode.step(partial(self._encodings[seat].read, action))
         self.rewards = {agent: earned.get(agent, 0.0) for agent in self.agents}
         self._cumulative_rewards[seat] = 0.0
         self._accumulate_rewards()

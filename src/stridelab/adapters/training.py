@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from stridelab.adapters.text_prompts import as_chat
+from stridelab.adapters.episode import as_chat
 from stridelab.agents.base.context import Outside
 from stridelab.agents.base.design import DESIGNS
 from stridelab.agents.prompting.answer_line import read_decision

@@ -27,7 +27,6 @@ DECISIONS_SHOWN = 40
 LINES_SHOWN = 30
 CHARACTERS_SHOWN = 2400
 _COLOURS = ("cyan", "magenta", "yellow", "blue")
-_SOURCES = {"plan": "by its standing plan", "person": "", "model": "", "program": ""}
 
 
 class TrialPrinter:
@@ -172,8 +171,8 @@ def verdict(event: Decided) -> Text:
         line.append(f"  regret {score.regret:.4g}", "red")
     if score.optimal is False and score.best is not None:
         line += _text(f"  best was {shorten(_value(score.best))}", "dim")
-    if source := _SOURCES.get(event.source):
-        line.append(f"  {source}", "dim")
+    if event.source == "plan":
+        line.append("  by its standing plan", "dim")
     if event.message:
         line += _text(f"\n  says “{event.message}”", "italic")
     return line

@@ -13,7 +13,7 @@ from stridelab.cli.common import INTERRUPTED, UNFINISHED, console, print_json
 from stridelab.cli.interrupts import exiting_on_interrupt
 from stridelab.cli.narration import LivePrinter, TrialPrinter
 from stridelab.cli.person import TerminalSeat
-from stridelab.cli.tables import print_table, print_tables
+from stridelab.cli.tables import print_tables
 from stridelab.errors import InputError
 from stridelab.figures.data import Estimate, Table
 from stridelab.models.local.engine import prepared
@@ -77,20 +77,10 @@ def show_ranking(folders: Sequence[Path], *, as_json: bool, out: str | None = No
     if as_json:
         print_json(leaderboard.to_json())
     else:
-        print_tables(console(), map(_brief, leaderboard.tables()))
+        # With an interval for the overall score alone, they fit a terminal.
+        tables = (_without_intervals(table, 2, but="score") for table in leaderboard.tables())
+        print_tables(console(), tables)
     _say(f"The results are in {page}, and beside it as .md, .csv and .tex.")
-
-
-def _brief(table: Table) -> Table:
-    """`table` with an interval for the overall score alone, so that it fits a terminal."""
-    rows = [
-        tuple(
-            round(entry.value, 2) if isinstance(entry, Estimate) and name != "score" else entry
-            for name, entry in zip(table.columns, row, strict=True)
-        )
-        for row in table.rows
-    ]
-    return table.model_copy(update={"rows": tuple(rows)})
 
 
 def _host(store: Store, as_json: bool, story: bool | None) -> Progress:
@@ -111,19 +101,22 @@ def _fetch_weights(store: Store) -> None:
 
 
 def _show_summary(tables: list[Table], trials: int) -> None:
-    output = console()
-    for table in tables if trials > 1 else map(_without_intervals, tables[:1]):
-        print_table(output, table)
-        output.print()
+    if trials == 1:  # An interval says nothing for a single trial, nor does the caption about it.
+        tables = [_without_intervals(t, 4).model_copy(update={"caption": ""}) for t in tables[:1]]
+    print_tables(console(), tables)
+    print()
 
 
-def _without_intervals(table: Table) -> Table:
-    """The table without confidence intervals, which say nothing for a single trial."""
+def _without_intervals(table: Table, decimals: int, *, but: str = "") -> Table:
+    """`table` with bare values in place of its estimates, in all columns `but` one."""
     rows = [
-        tuple(round(cell.value, 4) if isinstance(cell, Estimate) else cell for cell in row)
+        tuple(
+            round(entry.value, decimals) if isinstance(entry, Estimate) and name != but else entry
+            for name, entry in zip(table.columns, row, strict=True)
+        )
         for row in table.rows
     ]
-    return table.model_copy(update={"rows": tuple(rows), "caption": ""})
+    return table.model_copy(update={"rows": tuple(rows)})
 
 
 def _warn_of_changed_code(store: Store) -> None:

@@ -8,17 +8,17 @@ from itertools import islice
 from typing import Any, Literal
 
 from stridelab.agents.base.context import Outside
-from stridelab.contract.forms import check_declarations, check_moment
 from stridelab.contract.leaks import check_secrets, purposes_drawn, shown_by
 from stridelab.contract.walks import MOMENTS_EXAMINED, BreachError, Moment, require, walk
 from stridelab.core.chance import Chance
-from stridelab.core.decision import Move
+from stridelab.core.decision import Move, Score
 from stridelab.core.game import Game
-from stridelab.core.records import Seat
+from stridelab.core.records import Result, Seat
 from stridelab.core.rules import Rules, score_decision
 from stridelab.core.spaces import Nothing
 from stridelab.core.stepper import first_view, settled
-from stridelab.errors import InputError, StridelabError
+from stridelab.core.view import View
+from stridelab.errors import InputError, StridelabError, shorten
 from stridelab.models.pool import ModelPool
 from stridelab.reasoning.demonstration import demonstrate
 from stridelab.reasoning.workspace import Workspace
@@ -81,10 +81,34 @@ def _finding(check: Callable[[_Subject], str | None], subject: _Subject) -> Find
 def _right_types(subject: _Subject) -> None:
     """Methods give the types that they promise."""
     for instance, chance in subject.instances():
-        check_declarations(instance, instance.start(chance))
+        for name in ("seats", "view_types", "toolkits"):
+            _expect(instance, name, getattr(instance, name, None), tuple, list)
+        _expect(instance, "movers", instance.movers(instance.start(chance)), tuple, list)
         for count, moment in enumerate(walk(instance, chance)):
             if count < MOMENTS_EXAMINED or not moment.moves:
-                check_moment(instance, moment)
+                _check_moment(instance, moment)
+
+
+def _check_moment(instance: Rules[Any], moment: Moment) -> None:
+    if not moment.moves:
+        _expect(instance, "result", instance.result(moment.state), Result)
+    for seat, move in moment.moves.items():
+        _expect(instance, "score", instance.score(moment.state, seat, move.action), Score)
+        view = instance.view(moment.state, seat)
+        _expect(instance, "view", view, View)
+        for wording in (view.describe_instance, view.describe_situation, view.question):
+            _expect(view, wording.__name__, wording(), str)
+        if toolkit := instance.toolkit_for(view):
+            memory = toolkit.memory(view)
+            forgot = f"{type(memory).__name__}.__init__ must call super().__init__(view)"
+            require(hasattr(memory, "view"), forgot)
+            _expect(memory, "variables", memory.variables(), dict)
+
+
+def _expect(owner: object, name: str, value: object, *kinds: type) -> None:
+    if not isinstance(value, kinds):
+        place = f"{type(owner).__name__}.{name}"
+        raise BreachError(f"{place} must give a {kinds[0].__name__}, not {shorten(repr(value))}")
 
 
 def _moves_matter(subject: _Subject) -> str | None:

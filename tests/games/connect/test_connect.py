@@ -5,8 +5,7 @@ from support.playing import cases, play
 
 import stridelab as sl
 from stridelab.games.connect.solver import move_values
-from stridelab.games.connect.toolkit import TOOLKIT
-from stridelab.games.connect.tree import Tree
+from stridelab.games.connect.toolkit import TOOLKIT, Tree
 from stridelab.reasoning.workspace import Workspace
 
 

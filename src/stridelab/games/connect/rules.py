@@ -17,11 +17,9 @@ from stridelab.core.spaces import Action, Nothing, OneOf
 from stridelab.errors import InputError, located
 from stridelab.figures.data import Figure, Table
 from stridelab.games.connect.notation import read_board
-from stridelab.games.connect.patterns import MAX_EMPTY_CELLS, is_searchable
-from stridelab.games.connect.position import EMPTY, MARKS, Mark, Position
-from stridelab.games.connect.solver import move_values
+from stridelab.games.connect.position import EMPTY, MARKS, ConnectView, Mark, Position
+from stridelab.games.connect.solver import MAX_EMPTY_CELLS, is_searchable, move_values
 from stridelab.games.connect.toolkit import TOOLKIT
-from stridelab.games.connect.view import ConnectView
 
 MAX_SIDE = 10
 OPENING_ATTEMPTS = 30

@@ -155,7 +155,7 @@ class ClassicalPlanning(Rules[Played]):
         return self.prize - self.optimum.cost
 
     def measure_bounds(self) -> Mapping[str, Bounds]:
-        return dict.fromkeys(("excess_cost",), (0, math.inf))
+        return {"excess_cost": (0, math.inf)}
 
     def result(self, state: Played) -> Result:
         verdict, least = self._verdict(state[0].action), self.optimum.cost

@@ -1,28 +1,100 @@
-"""The rules and scoring of `stridebench-1`."""
+"""The rules and scoring of `stridebench-1`, with what its player sees and may call."""
 
-from collections.abc import Mapping
-from functools import cached_property
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
-from pydantic import field_validator, model_validator
+from pydantic import JsonValue, create_model, field_validator, model_validator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.records import Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
-from stridelab.core.toolkit import Toolkit
+from stridelab.core.toolkit import Example, Operation, Toolkit, WorkingMemory
 from stridelab.core.view import View
 from stridelab.errors import unknown_name
 from stridelab.games.stridebench.drawing import draw_instance, scores_of
-from stridelab.games.stridebench.families import FAMILIES
-from stridelab.games.stridebench.problem import Problem, Terms, Values, best_of
-from stridelab.games.stridebench.toolkits import toolkit_of
-from stridelab.games.stridebench.view import Rung, TaskView
+from stridelab.games.stridebench.families import FAMILIES, AnyProblem
+from stridelab.games.stridebench.problem import Option, Problem, Task, Terms, Values, best_of
 
+Rung: TypeAlias = Literal["direct", "repeat", "adapt", "compose", "discover", "formulate"]
 Size: TypeAlias = Literal["small", "medium", "large"]
 
 SEAT = "player"
+CALL_LIMIT = 20_000
+
+
+class TaskView(View):
+    problem: AnyProblem
+    task_name: str
+    terms: Terms
+    rung: Rung
+
+    @property
+    def general_rules(self) -> str:  # type: ignore[override]
+        return self.problem.rules
+
+    @property
+    def task(self) -> Task:
+        return FAMILIES[self.problem.family].tasks[self.task_name]
+
+    @property
+    def twist(self) -> str:
+        return self.task.twist.format(**self.terms)
+
+    def describe_instance(self) -> str:
+        return self.problem.describe()
+
+    def describe_situation(self) -> str:
+        return f"One rule is changed. {self.twist}" if self.twist else ""
+
+    def question(self) -> str:
+        return self.task.question
+
+
+class ProblemMemory(WorkingMemory[TaskView]):
+    def variables(self) -> dict[str, JsonValue]:
+        return self.view.problem.variables()
+
+    def changed_rule(self) -> str:
+        return self.view.twist
+
+    def ranges(self) -> Mapping[str, Sequence[Option]]:
+        return self.view.problem.ranges()
+
+    def call_limit(self) -> int:
+        return CALL_LIMIT
+
+
+class _ProblemMethod(Operation[ProblemMemory]):
+    def run(self, memory: ProblemMemory) -> JsonValue:
+        result: JsonValue = getattr(memory.view.problem, self.call_name())(**dict(self))
+        return result
+
+
+@lru_cache(maxsize=256)
+def toolkit_of(family_name: str, rung: Rung, answer_key: str) -> Toolkit:
+    family = FAMILIES[family_name]
+    shown = {"repeat": ["main"], "adapt": ["main"], "compose": list(family.parts)}.get(rung, [])
+    examples = (
+        Example({"family": family_name, "task": name}, thought=family.tasks[name].program)
+        for name in shown
+    )
+    return Toolkit(TaskView, ProblemMemory, _operations(family.problem), answer_key, (*examples,))
+
+
+@cache
+def _operations(problem: type[Problem]) -> tuple[type[Operation[Any]], ...]:
+    return tuple(map(_as_operation, problem.operations()))
+
+
+def _as_operation(method: Callable[..., Any]) -> type[Operation[Any]]:
+    _, *parameters = inspect.signature(method).parameters.values()
+    arguments: dict[str, Any] = {each.name: (each.annotation, ...) for each in parameters}
+    name = method.__name__.title().replace("_", "")
+    return create_model(name, __base__=_ProblemMethod, __doc__=method.__doc__, **arguments)
 
 
 class TaskSolution(Solution):
