@@ -12,7 +12,7 @@ from support.playing import play
 import stridelab as sl
 from stridelab.core.chance import Chance
 from stridelab.games.auction.ascending.bidding import profit_of
-from stridelab.games.auction.ascending.measures import best_bundle
+from stridelab.games.auction.ascending.hindsight import best_bundle
 from stridelab.games.auction.ascending.toolkit import TOOLKIT
 from stridelab.reasoning.workspace import Workspace
 

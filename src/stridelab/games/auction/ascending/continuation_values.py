@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from statistics import fmean
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from stridelab.core.toolkit import OperationError
 from stridelab.games.auction.ascending.bidding import openings, spent_by
-from stridelab.games.auction.ascending.induction import ItemBidding, Market, Position, Table
-from stridelab.games.auction.ascending.knapsack import MAX_BUNDLES, Knapsack
+from stridelab.games.auction.ascending.hindsight import MAX_BUNDLES, Knapsack
+from stridelab.games.auction.ascending.induction import Market, Table
 from stridelab.games.auction.ascending.view import AuctionView
 
 RECENT_SALES = 3
@@ -36,10 +36,8 @@ class ContinuationValues(ABC, Generic[TableT]):
             self._tables[item], self._inputs[item] = table, inputs
 
     @abstractmethod
-    def if_bidding(self, view: AuctionView, value: float) -> float: ...
-
-    @abstractmethod
-    def if_withdrawing(self, view: AuctionView, value: float) -> float: ...
+    def gain(self, view: AuctionView, value: float, bid: int | None) -> float:
+        """From now on, with that bid on the present item, or with None to withdraw from it."""
 
     @abstractmethod
     def _step(self, view: AuctionView, item: int, value: float, later: TableT) -> TableT: ...
@@ -64,26 +62,14 @@ class AgainstRules(ContinuationValues[Table]):
         self._market = market
         self._first = len(view.sales) + 1
 
-    def if_bidding(self, view: AuctionView, value: float) -> float:
+    def gain(self, view: AuctionView, value: float, bid: int | None) -> float:
         assert view.bidding is not None
-        item_bidding, position = self._item_bidding(view, value)
-        return item_bidding.if_bidding(position, view.bidding.minimum_bid).item()
-
-    def if_withdrawing(self, view: AuctionView, value: float) -> float:
-        item_bidding, position = self._item_bidding(view, value)
-        return item_bidding.if_passive(position).item()
+        item = len(view.sales) + 1
+        later, budgets = self._after(item), view.known_budgets()
+        return self._market.choices(item - self._first, value, later, budgets, view.bidding)(bid)
 
     def _step(self, view: AuctionView, item: int, value: float, later: Table) -> Table:
         return self._market.table(item - self._first, value, later)
-
-    def _item_bidding(self, view: AuctionView, value: float) -> tuple[ItemBidding, Position]:
-        assert view.bidding is not None
-        item, market = len(view.sales) + 1, self._market
-        names = [view.seat, *(rival.name for rival in view.briefing.disclosed)]
-        item_bidding = market.item_bidding(
-            item - self._first, value, self._after(item), _budgets(view)
-        )
-        return item_bidding, market.position(view.bidding, names)
 
 
 class AtForecastPrices(ContinuationValues[Knapsack]):
@@ -93,17 +79,15 @@ class AtForecastPrices(ContinuationValues[Knapsack]):
         super().__init__(view, Knapsack())
         self._markups: dict[int, float] = {}
 
-    def if_bidding(self, view: AuctionView, value: float) -> float:
-        assert view.bidding is not None
-        price, later = view.bidding.minimum_bid, self._after(len(view.sales) + 1)
-        return value - price * _pays(view) + later.best(view.budget - price)
-
-    def if_withdrawing(self, view: AuctionView, value: float) -> float:
-        return self._after(len(view.sales) + 1).best(view.budget)
+    def gain(self, view: AuctionView, value: float, bid: int | None) -> float:
+        later = self._after(len(view.sales) + 1)
+        if bid is None:
+            return later.best(view.budget)
+        return value - bid * view.seeks_profit + later.best(view.budget - bid)
 
     def _step(self, view: AuctionView, item: int, value: float, later: Knapsack) -> Knapsack:
         price = self._forecast(view, item)
-        larger = later.with_item(price, value - price * _pays(view), view.budget)
+        larger = later.with_item(price, value - price * view.seeks_profit, view.budget)
         if larger is None:
             raise OperationError(f"the knapsack has passed its limit of {MAX_BUNDLES:,} bundles")
         return larger
@@ -119,10 +103,9 @@ def forecast_markup(view: AuctionView) -> float:
 
     A rival whose budget is not disclosed is taken to have started with as much as this bidder.
     """
-    briefing = view.briefing
-    known = {rival.name: rival.budget for rival in briefing.disclosed}
+    briefing, known = view.briefing, view.known_budgets()
     money = sum(
-        max(0, known.get(name, briefing.starting_budget) - spent_by(name, view.sales))
+        known.get(name, max(0, briefing.starting_budget - spent_by(name, view.sales)))
         for name in briefing.bidders
     )
     markup = money / sum(lot.starting_price for lot in view.lots_left)
@@ -132,22 +115,14 @@ def forecast_markup(view: AuctionView) -> float:
     return max(1.0, markup)
 
 
-def continuation_values(view: AuctionView) -> AgainstRules | AtForecastPrices:
+def continuation_values(view: AuctionView) -> ContinuationValues[Any]:
     briefing = view.briefing
     caps = tuple(rival.max_bids for rival in briefing.disclosed if rival.max_bids is not None)
     if len(caps) == len(briefing.bidders) - 1:
         terms = briefing.min_raise, briefing.price_cuts
         items = tuple(openings(lot.starting_price, *terms) for lot in view.lots_left)
-        market = Market(items, _budgets(view), caps, _pays(view))
+        budgets = view.known_budgets()
+        market = Market(items, tuple(budgets), tuple(budgets.values()), caps, view.seeks_profit)
         if market.grids is not None:
             return AgainstRules(view, market)
     return AtForecastPrices(view)
-
-
-def _budgets(view: AuctionView) -> tuple[int, ...]:
-    rivals = view.briefing.disclosed
-    return (view.budget, *(rival.budget - spent_by(rival.name, view.sales) for rival in rivals))
-
-
-def _pays(view: AuctionView) -> bool:
-    return view.briefing.desire == "maximize_profit"

@@ -1,16 +1,18 @@
-"""Items and bidders, and the tables that list them. The columns are those of AucArena's files."""
+"""Items and bidders: drawn, or read from tables whose columns are those of AucArena's files."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationError
 
+from stridelab.core.chance import Chance
 from stridelab.errors import InputError, shorten
 from stridelab.files.documents import parse_json, read_text
 from stridelab.files.grids import column_name
 from stridelab.files.tables import Row, read_table, warn_of_ignored
 from stridelab.text.display import printable
+from stridelab.text.numerals import in_unit_of
 from stridelab.values import Frozen, explain
 
 MAX_ITEMS = 500
@@ -19,9 +21,18 @@ MAX_NAME_LENGTH = 200
 MAX_MONEY = 10**9
 MAX_RULE_BIDS = 1000
 DEFAULT_RULE_BIDS = 4
+PRICES = (1000, 2000, 3000, 4000, 5000)
+VALUE_RATIOS = (1.5, 2.5)
 
+_NAMES = (
+    "Clock", "Globe", "Violin", "Camera", "Rug", "Vase", "Desk", "Mirror", "Telescope", "Atlas",
+    "Lamp", "Bicycle", "Compass", "Radio", "Tapestry", "Chessboard", "Easel", "Piano", "Trunk",
+    "Kayak",
+)  # fmt: skip
 _AGENTS_AMONG_MODELS = ("rule", "human")
 _PROVIDERS = {"gpt-": "openai", "claude": "anthropic", "bison": "google", "gemini": "google"}
+
+EntryT = TypeVar("EntryT", bound=Frozen)
 
 
 def _on_one_line(name: str) -> str:
@@ -147,51 +158,47 @@ def distinct_names(items: Iterable[Item]) -> list[str]:
     return list(names.values())
 
 
-_Reader: TypeAlias = Callable[[Row, str], object]
-EntryT = TypeVar("EntryT", Item, Bidder)
+def draw_items(count: int, chance: Chance) -> tuple[Item, ...]:
+    """Ten items have the starting prices of AucArena's, two of each, in a random order.
+
+    Their values vary, where AucArena's are all twice the price, so that it matters which to buy.
+    """
+    rng = chance.stream("items")
+    prices = rng.permutation([PRICES[index % len(PRICES)] for index in range(count)]).tolist()
+    ratios = rng.uniform(*VALUE_RATIOS, size=count).tolist()
+    return tuple(
+        Item(
+            name=_NAMES[index % len(_NAMES)], price=price, true_value=10 * round(price * ratio / 10)
+        )
+        for index, (price, ratio) in enumerate(zip(prices, ratios, strict=True))
+    )
 
 
 def _percent(row: Row, column: str) -> float:
-    # The table reader gives 10% as 0.1, but these columns count in percent already.
-    return round(row.number(column) * (100 if "%" in row.text(column) else 1), 9)
+    return in_unit_of(column, row.text(column), row.number(column))
 
 
-_ITEM_COLUMNS: Mapping[str, _Reader] = {
-    "name": Row.text,
-    "price": Row.integer,
-    "true_value": Row.integer,
-    "desc": Row.text,
-    "id": Row.text,
-}
-_BIDDER_COLUMNS: Mapping[str, _Reader] = {
-    "name": Row.text,
-    "budget": Row.integer,
-    "desire": Row.text,
-    "overestimate_percent": _percent,
-    "noise_percent": _percent,
-    "disclosed": Row.flag,
-    "agent": Row.text,
-    "model_name": Row.text,
+_READERS: Mapping[str, Callable[[Row, str], object]] = {
+    **dict.fromkeys(("price", "true_value", "budget", "max_bid_cnt"), Row.integer),
+    **dict.fromkeys(("overestimate_percent", "noise_percent"), _percent),
+    **dict.fromkeys(("disclosed", "correct_belief", "enable_learning"), Row.flag),
     "temperature": Row.number,
-    "plan_strategy": Row.text,
-    "correct_belief": Row.flag,
-    "enable_learning": Row.flag,
-    "max_bid_cnt": Row.integer,
 }
+"""For the columns that are not text."""
 
 
 def read_items(path: Path) -> object:
     if path.suffix.lower() == ".json":
-        return _read_list(path)
+        return read_json(path)
     required = ("name", "price", "true_value")
     aliases = {"starting_price": "price", "description": "desc"}
-    rows = _rows(path, _ITEM_COLUMNS, required, aliases, MAX_ITEMS)
-    return [_entry(Item, row, _ITEM_COLUMNS, required) for row in rows]
+    rows = read_rows(path, Item.model_fields, required, aliases, MAX_ITEMS)
+    return [_entry(Item, row, required) for row in rows]
 
 
 def read_bidders(path: Path) -> object:
     if path.suffix.lower() == ".json":
-        return _read_list(path)
+        return read_json(path)
     required = ("name", "budget")
     aliases = {
         "model": "model_name",
@@ -200,14 +207,14 @@ def read_bidders(path: Path) -> object:
         "noise": "noise_percent",
         "overestimate": "overestimate_percent",
     }
-    rows = _rows(path, _BIDDER_COLUMNS, required, aliases, MAX_BIDDERS)
-    bidders = [_entry(Bidder, row, _BIDDER_COLUMNS, required) for row in rows]
+    rows = read_rows(path, Bidder.model_fields, required, aliases, MAX_BIDDERS)
+    bidders = [_entry(Bidder, row, required) for row in rows]
     if (index := first_repeat(bidder.name for bidder in bidders)) is not None:
         raise rows[index].fault("name", f"an earlier bidder is also {bidders[index].name!r}")
     return bidders
 
 
-def _read_list(path: Path) -> object:
+def read_json(path: Path) -> object:
     text = read_text(path)
     try:
         return parse_json(text)
@@ -215,9 +222,9 @@ def _read_list(path: Path) -> object:
         raise InputError(f"{path}: {error}; if it is JSON Lines, name it .jsonl") from None
 
 
-def _rows(
+def read_rows(
     path: Path,
-    columns: Mapping[str, _Reader],
+    columns: Collection[str],
     required: tuple[str, ...],
     aliases: Mapping[str, str],
     limit: int,
@@ -225,16 +232,13 @@ def _rows(
     rows = read_table(path, required, [name for name in columns if name not in required], aliases)
     warn_of_ignored(rows, columns)
     if len(rows) > limit:
-        raise InputError(f"{path}: {len(rows):,} rows are more than the limit of {limit}")
+        raise InputError(f"{path}: {len(rows):,} rows are more than the limit of {limit:,}")
     return rows
 
 
-def _entry(
-    kind: type[EntryT], row: Row, columns: Mapping[str, _Reader], required: tuple[str, ...]
-) -> EntryT:
-    values = {
-        name: read(row, name) for name, read in columns.items() if name in required or row.has(name)
-    }
+def _entry(kind: type[EntryT], row: Row, required: tuple[str, ...]) -> EntryT:
+    filled = (name for name in kind.model_fields if name in required or row.has(name))
+    values = {name: _READERS.get(name, Row.text)(row, name) for name in filled}
     try:
         return kind.model_validate(values)
     except ValidationError as error:

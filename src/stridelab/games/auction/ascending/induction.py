@@ -12,7 +12,7 @@ A budget matters only through which sums of future prices it covers, so W_k is h
 those sums and is exact between them too. It therefore stays exact after a jump bid.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import repeat
@@ -22,7 +22,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.games.auction.ascending.bidding import Bidding, Opening
+from stridelab.core.decision import TOLERANCE, Score
+from stridelab.core.spaces import Action
+from stridelab.games.auction.ascending.bidding import WITHDRAW, Bidding, Opening
 
 MAX_SIZE = 100_000_000
 """Combinations of budgets times positions in the bidding, summed over the items."""
@@ -89,6 +91,7 @@ class Market:
     """The items to come, and the bidders with bidder 0 first."""
 
     items: tuple[tuple[Opening, ...], ...]
+    names: tuple[str, ...]
     budgets: tuple[int, ...]
     caps: tuple[int, ...]
     """The most bids that each rival makes on one item."""
@@ -124,31 +127,30 @@ class Market:
         own, *others = grid = self.grids[item]
         held_per_row = prod(map(len, others)) * shape.positions * len(self.items[item])
         rows = max(1, _NUMBERS_AT_ONCE // held_per_row)
-        parts = [
-            ItemBidding(self, item, value, later, [own[row : row + rows], *others]).value(
-                self.opening
-            )
-            for row in range(0, len(own), rows)
-        ]
+        slices = ([own[row : row + rows], *others] for row in range(0, len(own), rows))
+        opening = Position(self.caps)
+        parts = [ItemBidding(self, item, value, later, part).value(opening) for part in slices]
         return Table(grid, np.concatenate(parts))
 
-    def item_bidding(
-        self, item: int, value: float, later: Table, budgets: Sequence[int]
-    ) -> "ItemBidding":
-        return ItemBidding(self, item, value, later, [np.array([budget]) for budget in budgets])
-
-    @property
-    def opening(self) -> Position:
-        return Position(self.caps)
-
-    def position(self, bidding: Bidding, names: Sequence[str]) -> Position:
-        """`bidding` as bidder 0 meets it when it is to move. `names` are in this market's order."""
+    def choices(
+        self, item: int, value: float, later: Table, budgets: Mapping[str, int], bidding: Bidding
+    ) -> Callable[[int | None], float]:
+        """What bidder 0, who is to move, expects from a bid, or from None, which withdraws."""
+        left = [np.array([budgets[name]]) for name in self.names]
+        rounds = ItemBidding(self, item, value, later, left)
         bids_left = tuple(
             0 if name in bidding.withdrawn else max(0, cap - bidding.bids_by(name))
-            for name, cap in zip(names[1:], self.caps, strict=True)
+            for name, cap in zip(self.names[1:], self.caps, strict=True)
         )
-        leader = None if bidding.leader is None else names.index(bidding.leader)
-        return Position(bids_left, bidding.cuts, leader, bidding.best_bid or 0)
+        leader = None if bidding.leader is None else self.names.index(bidding.leader)
+        position = Position(bids_left, bidding.cuts, leader, bidding.best_bid or 0)
+
+        def gain(bid: int | None) -> float:
+            if bid is None:
+                return rounds.if_passive(position).item()
+            return rounds.if_bidding(position, bid).item()
+
+        return gain
 
 
 class ItemBidding:
@@ -278,3 +280,47 @@ def _shape(caps: tuple[int, ...]) -> _Shape | None:
         if not layer:
             return _Shape(positions, rounds)
     return None
+
+
+@dataclass(frozen=True)
+class BestResponse:
+    """The full-information benchmark: the best play of a bidder who knows values and budgets."""
+
+    market: Market
+    true_values: tuple[int, ...]
+
+    @cached_property
+    def _tables(self) -> dict[int, Table]:
+        items = len(self.true_values)
+        tables = {items: self.market.last_table()}
+        for item in range(items - 1, 0, -1):
+            tables[item] = self.market.table(item, self.true_values[item], tables[item + 1])
+        return tables
+
+    @cached_property
+    def profit(self) -> float:
+        market = self.market
+        budgets = [np.array([budget]) for budget in market.budgets]
+        rounds = ItemBidding(market, 0, self.true_values[0], self._tables[1], budgets)
+        return rounds.value(Position(market.caps)).item()
+
+    def score(
+        self, item: int, bidding: Bidding, budgets: Mapping[str, int], action: Action | None
+    ) -> Score:
+        """A tie names the minimum bid as best. A jump bid that does better still has no regret."""
+        if bidding.minimum_bid > budgets[self.market.names[0]]:
+            # With nothing to choose, a verdict would reward the bidder who went broke soonest.
+            return Score(regret=0.0, best=WITHDRAW)
+        value, later = self.true_values[item], self._tables[item + 1]
+        gain = self.market.choices(item, value, later, budgets, bidding)
+        withdrawing, raising = gain(None), gain(bidding.minimum_bid)
+        got = gain(action) if isinstance(action, int) else withdrawing
+        stake = max(self.true_values)
+        best = bidding.minimum_bid if raising >= withdrawing - TOLERANCE * stake else WITHDRAW
+        return Score.from_loss(max(raising, withdrawing) - got, stake=stake, best=best)
+
+
+@lru_cache(maxsize=4)
+def best_response(market: Market, true_values: tuple[int, ...]) -> BestResponse | None:
+    """None past the size limit. Trials that repeat a problem share its tables."""
+    return None if market.grids is None else BestResponse(market, true_values)

@@ -1,9 +1,11 @@
 """The rules and scoring of `auction`."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -20,16 +22,20 @@ from stridelab.figures.data import Figure, Table
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending import entries
 from stridelab.games.auction.ascending.adaptive.beliefs import AuctionBeliefs
-from stridelab.games.auction.ascending.best_response import BestResponse, best_response
-from stridelab.games.auction.ascending.bidder_statistics import AuctionRecord
-from stridelab.games.auction.ascending.bidding import WITHDRAW, offered, openings, profit_of
-from stridelab.games.auction.ascending.catalogue import PRICES, VALUE_RATIOS, draw_items
+from stridelab.games.auction.ascending.bidding import (
+    WITHDRAW,
+    Bidding,
+    Opening,
+    Sale,
+    offered,
+    openings,
+    profit_of,
+    spent_by,
+)
 from stridelab.games.auction.ascending.entries import Bias, Bidder, Item, Money, Noise
-from stridelab.games.auction.ascending.figures import auction_exhibits
-from stridelab.games.auction.ascending.induction import Market
-from stridelab.games.auction.ascending.measures import bidder_measures
-from stridelab.games.auction.ascending.scene import auction_scene
-from stridelab.games.auction.ascending.state import AuctionState, Setup
+from stridelab.games.auction.ascending.figures import AuctionRecord, auction_exhibits
+from stridelab.games.auction.ascending.hindsight import hindsight_gaps
+from stridelab.games.auction.ascending.induction import BestResponse, Market, best_response
 from stridelab.games.auction.ascending.toolkit import TOOLKIT
 from stridelab.games.auction.ascending.view import AuctionView, Briefing, Disclosure, Lot
 from stridelab.values import Frozen, validated
@@ -41,6 +47,54 @@ DUEL = (
     Bidder(name="rival", overestimate_percent=0, agent="rule", disclosed=True),
 )
 _WAITING = Nothing()
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that is fixed when the auction starts. Items are in the order of sale."""
+
+    names: Sequence[str]
+    openings: Sequence[tuple[Opening, ...]]
+    true_values: Sequence[int]
+    briefings: Mapping[str, Briefing]
+    best_responses: Mapping[str, BestResponse]
+    """For the bidders that have one."""
+
+
+@dataclass(frozen=True)
+class AuctionState:
+    setup: Setup
+    budgets: Mapping[str, int]
+    bidding: Bidding | None
+    sales: tuple[Sale, ...] = ()
+    step: int = 0
+
+    def movers(self) -> tuple[str, ...]:
+        """Those who cannot pay are asked too, as passing them over would give their budget away."""
+        return () if self.bidding is None else tuple(filter(self.bidding.may_bid, self.budgets))
+
+    def after(
+        self, actions: Mapping[str, object], break_tie: Callable[[Sequence[str]], str]
+    ) -> "AuctionState":
+        assert self.bidding is not None
+        bidding = self.bidding.after(actions, break_tie)
+        if not any(map(bidding.may_bid, self.budgets)):
+            further_cuts = self.setup.openings[len(self.sales)][bidding.cuts + 1 :]
+            if bidding.leader is not None or not further_cuts:
+                return self._closed(bidding)
+            bidding = offered(further_cuts[0], bidding)
+        return AuctionState(self.setup, self.budgets, bidding, self.sales, self.step + 1)
+
+    def _closed(self, bidding: Bidding) -> "AuctionState":
+        setup, item, winner = self.setup, len(self.sales), bidding.leader
+        value = None if winner is None else setup.true_values[item]
+        sale = Sale(item=setup.names[item], bidding=bidding, true_value=value)
+        budgets = dict(self.budgets)
+        if winner is not None:
+            budgets[winner] -= sale.price
+        is_last = item + 1 == len(setup.names)
+        following = None if is_last else offered(setup.openings[item + 1][0])
+        return AuctionState(setup, budgets, following, (*self.sales, sale), self.step + 1)
 
 
 class BestResponses(Solution):
@@ -123,7 +177,7 @@ class Auction(Rules[AuctionState]):
 
     @classmethod
     def draw(cls, given: Mapping[str, Any], chance: Chance) -> Mapping[str, Any]:
-        return {"items": draw_items(given.get("item_count", USUAL_ITEM_COUNT), chance)}
+        return {"items": entries.draw_items(given.get("item_count", USUAL_ITEM_COUNT), chance)}
 
     @property
     def seats(self) -> tuple[str, ...]:
@@ -254,7 +308,7 @@ class Auction(Rules[AuctionState]):
         amounts = ("revenue", "hindsight_profit_gap", "best_response_profit")
         budget = max(bidder.budget for bidder in self.entrants)
         # The items are either these or another draw.
-        most_drawn = len(self.items) * max(PRICES) * max(VALUE_RATIOS)
+        most_drawn = len(self.items) * max(entries.PRICES) * max(entries.VALUE_RATIOS)
         worth = max(most_drawn, sum(item.true_value for item in self.items))
         return {
             **dict.fromkeys(counts, (0, len(self.items))),
@@ -265,21 +319,25 @@ class Auction(Rules[AuctionState]):
 
     def result(self, state: AuctionState) -> Result:
         setup, sales = state.setup, state.sales
-        best = {name: response.profit for name, response in setup.best_responses.items()}
-        auction_record = AuctionRecord(
-            budgets={b.name: b.budget for b in self.entrants}, sales=sales
-        )
+        record = AuctionRecord(budgets={b.name: b.budget for b in self.entrants}, sales=sales)
+
+        def measures_of(bidder: Bidder) -> dict[str, float | bool | None]:
+            response = setup.best_responses.get(bidder.name)
+            return {
+                "items_won": sum(sale.winner == bidder.name for sale in sales),
+                "spent": spent_by(bidder.name, sales),
+                **hindsight_gaps(bidder, sales, setup.true_values),
+                "best_response_profit": None if response is None else response.profit,
+            }
+
         return Result(
             payoffs={seat: profit_of(seat, sales) for seat in self.seats},
             measures={
                 "items_sold": sum(sale.winner is not None for sale in sales),
                 "revenue": sum(sale.price for sale in sales),
             },
-            seat_measures={
-                b.name: bidder_measures(b, sales, setup.true_values, best.get(b.name))
-                for b in self.entrants
-            },
-            details=auction_record.model_dump(mode="json", exclude_defaults=True),
+            seat_measures={bidder.name: measures_of(bidder) for bidder in self.entrants},
+            details=record.model_dump(mode="json", exclude_defaults=True),
         )
 
     def solve(self) -> BestResponses:
@@ -298,8 +356,20 @@ class Auction(Rules[AuctionState]):
         return auction_exhibits(trials)
 
     def scene(self, states: Sequence[AuctionState], seat: str, audience: Audience) -> Scene:
-        hidden = states[-1] if audience == "everything" else None
-        return auction_scene(self.view(states[-1], seat), hidden)
+        """The lots and the bidders. The host sees every budget and true value too."""
+        state, sales = states[-1], states[-1].sales
+        hidden = state if audience == "everything" else None
+        left = state.budgets if hidden else self.view(state, seat).known_budgets()
+        bidders = [
+            {
+                "name": name,
+                "left": left.get(name),
+                "spent": spent_by(name, sales),
+                "profit": profit_of(name, sales),
+            }
+            for name in self.seats
+        ]
+        return Scene(Path(__file__).with_name("scene.html"), {"bidders": bidders, "hidden": hidden})
 
     def _with(self, **changes: object) -> Self:
         changed = self.model_copy(update=changes)
@@ -350,11 +420,11 @@ class Auction(Rules[AuctionState]):
             return None
         market = Market(
             items=tuple(openings(item.price, self.min_raise, self.price_cuts) for item in items),
+            names=(bidder.name, *(rival.name for rival in rivals)),
             budgets=(bidder.budget, *(rival.budget for rival in rivals)),
             caps=caps,
         )
-        names = [bidder.name, *(rival.name for rival in rivals)]
-        return best_response(names, market, [item.true_value for item in items])
+        return best_response(market, tuple(item.true_value for item in items))
 
     def _recalled_actions(self, state: AuctionState, past: "_PastRound") -> dict[str, Action]:
         movers = state.movers()

@@ -2,45 +2,52 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field, JsonValue
 
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
-from stridelab.games.auction.ascending.bidding import Bidding
 from stridelab.games.auction.ascending.continuation_values import (
-    AgainstRules,
-    AtForecastPrices,
+    ContinuationValues,
     continuation_values,
 )
 from stridelab.games.auction.ascending.view import AuctionView
 
-MAX_VALUE = 1e15
+Value: TypeAlias = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
-class BudgetPlan(WorkingMemory[AuctionView]):
+class BidMemory(WorkingMemory[AuctionView]):
+    """The bid that is due, which the operations weigh against withdrawal."""
+
+    @property
+    def minimum_bid(self) -> int:
+        assert self.view.bidding is not None, "operations run only when a bid is due"
+        return self.view.bidding.minimum_bid
+
+    def affordable_bid(self) -> int:
+        if self.minimum_bid > self.view.budget:
+            raise OperationError("the minimum bid is more than your budget, so withdraw")
+        return self.minimum_bid
+
+    def variables(self) -> dict[str, JsonValue]:
+        return {"minimum_bid": self.minimum_bid, "budget": self.view.budget}
+
+    def situation(self) -> str:
+        return self.view.describe_bidding()
+
+
+class BudgetPlan(BidMemory):
     @cached_property
-    def continuation(self) -> AgainstRules | AtForecastPrices:
+    def continuation(self) -> ContinuationValues[Any]:
         return continuation_values(self.view)
 
     @property
     def this_item(self) -> int:
         return len(self.view.sales) + 1
 
-    @property
-    def bidding(self) -> Bidding:
-        assert self.view.bidding is not None, "operations run only when a bid is due"
-        return self.view.bidding
-
     def variables(self) -> dict[str, JsonValue]:
-        return {
-            "last_item": len(self.view.briefing.lots),
-            "this_item": self.this_item,
-            "minimum_bid": self.bidding.minimum_bid,
-            "budget": self.view.budget,
-        }
-
-    def situation(self) -> str:
-        return self.view.describe_bidding()
+        items = {"last_item": len(self.view.briefing.lots), "this_item": self.this_item}
+        return items | super().variables()
 
     def ranges(self) -> Mapping[str, range]:
         return {"item": range(1, len(self.view.briefing.lots) + 1)}
@@ -62,15 +69,11 @@ class ExpectedValue(Operation[BudgetPlan]):
         return memory.view.gain(self.item - 1, price=0)
 
 
-class _Valued(Operation[BudgetPlan]):
-    value: float = Field(ge=-MAX_VALUE, le=MAX_VALUE)
-
-
 class PlanItem(Operation[BudgetPlan]):
     """Store the best gain from a later item onward, for every budget. It needs the next item's."""
 
     item: int
-    value: float = Field(ge=-MAX_VALUE, le=MAX_VALUE)
+    value: Value
 
     def run(self, memory: BudgetPlan) -> None:
         if self.item <= memory.this_item:
@@ -78,20 +81,22 @@ class PlanItem(Operation[BudgetPlan]):
         memory.continuation.plan(memory.view, self.item, self.value)
 
 
-class GainIfBid(_Valued):
+class GainIfBid(Operation[BudgetPlan]):
     """Your gain from now on if you make the minimum bid on this item, which has that value."""
 
+    value: Value
+
     def run(self, memory: BudgetPlan) -> float:
-        if memory.bidding.minimum_bid > memory.view.budget:
-            raise OperationError("the minimum bid is more than your budget, so withdraw")
-        return memory.continuation.if_bidding(memory.view, self.value)
+        return memory.continuation.gain(memory.view, self.value, memory.affordable_bid())
 
 
-class GainIfWithdraw(_Valued):
+class GainIfWithdraw(Operation[BudgetPlan]):
     """Your gain from now on if you withdraw from this item and keep your money."""
 
+    value: Value
+
     def run(self, memory: BudgetPlan) -> float:
-        return memory.continuation.if_withdrawing(memory.view, self.value)
+        return memory.continuation.gain(memory.view, self.value, None)
 
 
 ALGORITHM = """

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
-from stridelab.games.auction.ascending.bidding import WITHDRAW, Bidding, Sale, profit_of
+from stridelab.games.auction.ascending.bidding import WITHDRAW, Bidding, Sale, profit_of, spent_by
 from stridelab.games.auction.ascending.entries import Desire
 from stridelab.values import Frozen
 
@@ -83,6 +83,16 @@ class AuctionView(View):
     def rivals(self) -> tuple[str, ...]:
         return tuple(name for name in self.briefing.bidders if name != self.seat)
 
+    @property
+    def seeks_profit(self) -> bool:
+        return self.briefing.desire == "maximize_profit"
+
+    def known_budgets(self) -> dict[str, int]:
+        """What this bidder has left, and then each rival whose budget is disclosed."""
+        rivals = self.briefing.disclosed
+        left = {rival.name: rival.budget - spent_by(rival.name, self.sales) for rival in rivals}
+        return {self.seat: self.budget, **left}
+
     @cached_property
     def _correction(self) -> float:
         sold = [
@@ -97,7 +107,7 @@ class AuctionView(View):
 
     def gain(self, item: int, price: float) -> float:
         """What winning an item at `price` adds to this bidder's aim."""
-        return self.worth(item) - price if self.briefing.desire == "maximize_profit" else 1.0
+        return self.worth(item) - price if self.seeks_profit else 1.0
 
     def describe_instance(self) -> str:
         briefing = self.briefing
@@ -149,5 +159,4 @@ class AuctionView(View):
         if self.bidding is None or self.bidding.minimum_bid > self.budget:
             return WITHDRAW
         wanted = self.bidding.minimum_bid < self.lots_left[0].estimate
-        at_any_price = self.briefing.desire == "maximize_items"
-        return self.bidding.minimum_bid if wanted or at_any_price else WITHDRAW
+        return self.bidding.minimum_bid if wanted or not self.seeks_profit else WITHDRAW

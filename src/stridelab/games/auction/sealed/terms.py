@@ -10,10 +10,8 @@ from pydantic import AfterValidator, Discriminator, Field, Tag
 from stridelab.core.spaces import Amount
 from stridelab.distributions import Distribution, Shape
 from stridelab.errors import InputError
-from stridelab.files.documents import parse_json, read_text
-from stridelab.files.tables import read_table, warn_of_ignored
 from stridelab.games.auction.ascending.bidding import WITHDRAW
-from stridelab.games.auction.ascending.entries import MAX_MONEY
+from stridelab.games.auction.ascending.entries import MAX_MONEY, read_json, read_rows
 from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.competition import Competition, Format, Pricing
 from stridelab.games.auction.sealed.equilibrium import Equilibrium
@@ -157,11 +155,8 @@ def _equilibrium(terms: Terms) -> Equilibrium:
 def read_past_bids(path: Path) -> object:
     """The column `bid` of a table, without its empty cells, or the contents of a JSON file."""
     if path.suffix.lower() == ".json":
-        return parse_json(read_text(path))
-    rows = read_table(path, ["bid"], aliases=dict.fromkeys(_BID_HEADINGS, "bid"))
-    warn_of_ignored(rows, ["bid"])
-    if len(rows) > MAX_PAST_BIDS:
-        raise InputError(f"{path}: {len(rows):,} rows are more than the limit of {MAX_PAST_BIDS:,}")
+        return read_json(path)
+    rows = read_rows(path, ["bid"], ("bid",), dict.fromkeys(_BID_HEADINGS, "bid"), MAX_PAST_BIDS)
     bids = []
     for row in filter(lambda row: row.has("bid"), rows):
         bids.append(row.number("bid"))

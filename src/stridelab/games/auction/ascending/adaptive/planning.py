@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stridelab.distributions import Floats
 from stridelab.games.auction.ascending.adaptive.posterior import (
-    Floats,
     RivalBelief,
     last_answers,
     willingness,
@@ -162,8 +162,7 @@ def _ladder(view: AuctionView, item: int, rivals: Sequence[RivalBelief]) -> Ladd
 
 def _prices(view: AuctionView, item: int, first: int, step: int) -> tuple[Floats, Floats]:
     """The prices worth planning and one more, with the number of raises that leads to each."""
-    seeks_profit = view.briefing.desire == "maximize_profit"
-    top = min(view.budget, MOST_OVERBID * view.worth(item) if seeks_profit else np.inf)
+    top = min(view.budget, MOST_OVERBID * view.worth(item) if view.seeks_profit else np.inf)
     count = max(int((top - first) // step), 0) + 1
     stride = -(-count // MAX_PRICES)
     raises = np.arange(0, count + stride, stride, dtype=np.float64)

@@ -9,19 +9,19 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pydantic import JsonValue
 
+from stridelab.distributions import Floats
 from stridelab.games.auction.ascending.bidding import Bidding, spent_by
 from stridelab.games.auction.ascending.view import AuctionView
-
-Floats = NDArray[np.float64]
 
 SURPRISE = 0.003
 """The likelihood of bidding that a hypothesis cannot explain, so that none is ever ruled out."""
 FORGETTING = 0.02
 """The share of the first prior that returns at each new auction, in case a rival has changed."""
 EQUAL_BUDGET_PRIOR = 0.3
+MONEY_QUANTILES = 32
 
 _CAPS = np.array([*range(13), 16, 25, 10**9])
 _SPREADS = np.array([0.01, 0.04, 0.1, 0.2])
@@ -59,10 +59,8 @@ class RivalPosterior:
         budgets = np.append(budgets * (1 - EQUAL_BUDGET_PRIOR) / budgets.sum(), EQUAL_BUDGET_PRIOR)
         tactics = _TACTIC_PRIOR
         if kept:
-            tactics, budgets = (
-                _recalled(kept["tactics"], tactics),
-                _recalled(kept["budgets"], budgets),
-            )
+            tactics = _recalled(kept["tactics"], tactics)
+            budgets = _recalled(kept["budgets"], budgets)
         self._weights = np.outer(tactics, budgets)
         for told in view.briefing.disclosed:
             if told.name == name:
@@ -82,14 +80,14 @@ class RivalPosterior:
             self._weights = self._given(view, item, view.sales[item].bidding)
         self._sales_seen = len(view.sales)
 
-    def belief(self, view: AuctionView, quantiles: int) -> RivalBelief:
+    def belief(self, view: AuctionView) -> RivalBelief:
         """The belief once the bids on the present item count too."""
         weights = self._weights
         if view.bidding is not None:
             weights = self._given(view, len(view.sales), view.bidding)
         middles = (self._least + self._most) / 2
         order = middles.argsort()
-        ranks = (np.arange(quantiles) + 0.5) / quantiles
+        ranks = (np.arange(MONEY_QUANTILES) + 0.5) / MONEY_QUANTILES
         budgets = middles[order][weights.sum(axis=0)[order].cumsum().searchsorted(ranks)]
         left = budgets - spent_by(self.name, view.sales)
         own_bids = (
