@@ -37,6 +37,17 @@ def test_an_error_names_the_line_of_the_program_as_written():
     assert run("def f():\n\n    yield 1\n    1 / 0\nlist(f())").error.startswith("line 4: Zero")
 
 
+def test_a_comment_does_not_move_an_error():
+    assert run("1 / 0  # line 7").error.startswith("line 1:")
+
+
+def test_what_is_supplied_outlasts_names_that_earlier_programs_took():
+    sandbox = Sandbox()
+    sandbox.run("def callable(x): return 5\nlist = isinstance = 0", {"len": 3}, {}, 1)
+    program = "import heapq\nheap = [2, 1]\nheapq.heapify(heap)\nheap, callable(0), len"
+    assert sandbox.run(program, {}, {}, 1).shown == "([1, 2], 5, 3)"
+
+
 def test_fractions_last_between_programs_and_leave_as_numbers():
     sandbox = Sandbox(max_seconds=0.2)
     run("import heapq\nwhile True: pass", sandbox)
@@ -54,7 +65,7 @@ def test_fractions_last_between_programs_and_leave_as_numbers():
         "class Stop(Exception): pass",
         "class A:\n    @property\n    def x(self): return 1",
         "def f():\n    x = yield 1",
-        "def f():\n    yield worth(1)\nlist(f())",
+        "def f():\n    yield worth(1)\n0 in f()",
         "globals()",
         "import fractions, math\nmath.fsum([fractions.Fraction(1)])",
         "import operator\noperator.methodcaller",

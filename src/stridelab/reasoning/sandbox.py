@@ -6,13 +6,13 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from stridelab.errors import shorten
-from stridelab.reasoning.python.limits import is_a_limit
+from stridelab.reasoning.python.library import is_a_limit
 from stridelab.reasoning.python.translation import Usage, original_line, translate
 from stridelab.text.display import encodable
 
@@ -75,7 +75,9 @@ class Sandbox:
         import pydantic_monty as monty
 
         # `answer` ends the program, so nothing calls it from inside `max` or `map`.
-        code = translate(encodable(program), self._usage, frozenset(functions) - {"answer"})
+        host_functions = frozenset(functions) - {"answer"}
+        usage = replace(self._usage, bound=self._usage.bound.union(variables, functions))
+        code = translate(encodable(program), usage, host_functions)
         if code.usage.has_objects:
             functions = {name: _taking_numbers(function) for name, function in functions.items()}
         printed: list[str] = []

@@ -3,10 +3,10 @@
 import ast
 import re
 import textwrap
-import warnings
 from functools import lru_cache
 
 from stridelab.errors import DecisionError
+from stridelab.reasoning.python.syntax import parsed
 
 FENCE = "```"
 
@@ -52,8 +52,5 @@ def same_code(one: str, other: str) -> bool:
 @lru_cache(maxsize=64)
 def _canonical(program: str) -> str:
     program = textwrap.dedent(program).strip()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.dump(ast.parse(program))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return program
+    tree = parsed(program)
+    return program if tree is None else ast.dump(tree)

@@ -7,16 +7,18 @@ runs from a given block to the next `yield`, and returns the block to go on from
 import ast
 from typing import NamedTuple
 
-from stridelab.reasoning.python.syntax import in_scope, name_bound_by, statements
+from stridelab.reasoning.python.syntax import expression, in_scope, name_bound_by, statements
 
 _MACHINE = """
-{names} = None
+if False:
+    {names} = None
 def sandbox__resume(sandbox__block):
     nonlocal {variables}
     while True:
         pass
 return sandbox__Generator(sandbox__resume)
 """
+"""The branch that never runs gives `nonlocal` its variables, and leaves them unbound."""
 
 
 class _Loop(NamedTuple):
@@ -56,8 +58,8 @@ def without_yield(function: ast.FunctionDef) -> ast.FunctionDef:
         branch.body = block
         loop.body.append(branch)
     for node in nodes:
-        if isinstance(node, ast.Return):
-            node.value = None
+        if isinstance(node, ast.Return) and node.value:
+            node.value = expression("(VALUE, None)[1]", node, VALUE=node.value)
     return function
 
 
@@ -106,9 +108,9 @@ class _Blocks:
         loop, otherwise = _Loop(self._new(), self._new()), self._new()
         if isinstance(node, ast.For):
             self.iterators.append(items := f"sandbox__items{loop.start}")
-            self.add(f"{items} = iter(VALUES)", node, VALUES=node.iter)
+            self.add(f"{items} = python__iter(VALUES)", node, VALUES=node.iter)
             self._jump(loop.start, node, go_on_in=loop.start)
-            self.add(f"sandbox__item = builtins__next({items}, sandbox__END)", node)
+            self.add(f"sandbox__item = python__next({items}, sandbox__END)", node)
             self.add(f"if sandbox__item is sandbox__END: {_jump_to(otherwise)}", node)
             self.add("TARGET = sandbox__item", node, TARGET=node.target)
         else:

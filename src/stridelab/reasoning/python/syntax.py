@@ -1,12 +1,20 @@
 """Builds and searches syntax trees."""
 
 import ast
+import warnings
 from collections.abc import Iterator
 
-_SCOPES = (
-    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda),
-    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
-)
+_FUNCTIONS_AND_CLASSES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def parsed(program: str) -> ast.Module | None:
+    """None if `program` is not Python, or is nested too deeply to parse."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(program)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def statements(template: str, at: ast.stmt | ast.expr, **parts: ast.expr) -> list[ast.stmt]:
@@ -31,7 +39,10 @@ def expression(template: str, at: ast.stmt | ast.expr, **parts: ast.expr) -> ast
 def in_scope(node: ast.AST) -> Iterator[ast.AST]:
     """`node` and all below it, but not the insides of functions, classes and comprehensions."""
     yield node
-    if not isinstance(node, _SCOPES):
+    if isinstance(node, _COMPREHENSIONS):
+        # A `:=` binds its name outside the comprehension.
+        yield from (each.target for each in ast.walk(node) if isinstance(each, ast.NamedExpr))
+    elif not isinstance(node, _FUNCTIONS_AND_CLASSES):
         for child in ast.iter_child_nodes(node):
             yield from in_scope(child)
 
@@ -40,7 +51,9 @@ def name_bound_by(node: ast.AST) -> str | None:
     match node:
         case ast.Name(ctx=ast.Store()):
             return node.id
-        case ast.FunctionDef() | ast.ClassDef():
+        case ast.FunctionDef() | ast.ClassDef() | ast.ExceptHandler():
+            return node.name
+        case ast.MatchAs() | ast.MatchStar():
             return node.name
         case ast.alias():
             return node.asname or node.name.partition(".")[0]

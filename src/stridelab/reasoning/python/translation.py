@@ -1,40 +1,44 @@
 """Rewrites a program into the Python that Monty runs. One that needs nothing is left untouched.
 
-The program is only parsed here, never run. Its translation has no more rights than it had.
+What is rewritten depends on the syntax tree alone. The program is only parsed here, never run, and
+its translation has no more rights than it had.
 """
 
 import ast
 import re
-import warnings
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from stridelab.reasoning.python import library
 from stridelab.reasoning.python.generators import without_yield
-from stridelab.reasoning.python.syntax import expression, name_bound_by, statements
+from stridelab.reasoning.python.objects import ConsultObjects, truth_of
+from stridelab.reasoning.python.syntax import expression, name_bound_by, parsed, statements
 
-MAX_LENGTH = 50_000
-"""Longer programs are run as they are."""
+MAX_NODES = 100_000
+"""A program with a larger syntax tree is run as it is."""
 
-_TYPES = {kind.__name__: kind for kind in (dict, list, set, str, tuple, deque)}
-_METHODS = {name for kind in _TYPES.values() for name in dir(kind) if name[0] != "_"} - {
-    "fromkeys",
-    "maketrans",
-    "maxlen",
+_CONTAINERS = {
+    **{f"python__{kind.__name__}": kind for kind in (dict, list, set, frozenset, str, tuple)},
+    "sandbox__deque": deque,
 }
 _SPECIAL_METHODS = {
     "__getitem__": "lambda owner, key: owner[key]",
     "__contains__": "lambda owner, key: key in owner",
 }
-_EXTENDED_MODULES = ("collections", "dataclasses", "functools", "sys")
-_NEED_OBJECT_SUPPORT = {"fractions", "cmp_to_key", "__lt__", "__gt__", "__bool__", "__len__"}
-_SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-_TAKE_FLOATS = ("sqrt", "exp", "log", "log2", "log10", "isclose", "isinf", "isfinite", "fabs")
-_TAKE_ITERATORS = ("islice", "takewhile", "dropwhile", "iter")
+_NOT_METHODS = ("fromkeys", "maketrans", "maxlen")
+_GIVE_AN_ORDER_OR_A_TRUTH = {
+    *("__lt__", "__le__", "__gt__", "__ge__", "__bool__", "__len__", "cmp_to_key", "fractions")
+}
+_CONSULT_OBJECTS = ("min", "max", "sorted", "len", "any", "all", "filter")
 _GIVE_LISTS = ("enumerate", "reversed", "zip")
 """In Monty. In Python they give iterators."""
-_LINE = re.compile(r"  # line (\d+)$")
+_TAKE_SOME_ITEMS = ("islice", "takewhile", "dropwhile")
+_TAKE_ALL_ITEMS = {
+    *("list", "tuple", "set", "frozenset", "dict", "sum", "Counter", "deque", "join", "extend"),
+    *("update", "prod", "fsum", "mean", "fmean", "median", "product"),
+}
+_LINE = re.compile(r"  # sandbox__line (\d+)$")
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,36 @@ class Usage:
     defined: frozenset[str] = frozenset()
     """The library's definitions that the sandbox holds."""
     bound: frozenset[str] = frozenset()
-    """The programs' own names, which may hide built-in functions."""
+    """The names that they bind in any scope, other than by importing."""
+    imported: frozenset[tuple[str, str]] = frozenset()
+    """Each name that an import binds, with the name of what it imports."""
     calls_host: bool = False
-    """Whether they call a function of the host, which Monty cannot do from `max` or `map`."""
+    """Whether they call a function of the host, which Monty cannot do from `max` or `list`."""
+    has_iterators: bool = False
+    """Whether they make iterators that run the program's own code."""
     has_objects: bool = False
     """Whether they have fractions, or classes with an order, a length or a truth value."""
+
+    def after(self, nodes: list[ast.AST], host_functions: frozenset[str]) -> "Usage":
+        """The usage once a program with these `nodes` has run too."""
+        aliases = [node for node in nodes if isinstance(node, ast.alias)]
+        bound = {name_bound_by(node) or "" for node in nodes if not isinstance(node, ast.alias)}
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        members = {
+            *(name for name in bound if name.startswith("__")),
+            *(alias.name for alias in aliases),
+            *(node.module for node in nodes if isinstance(node, ast.ImportFrom)),
+            *(node.attr for node in nodes if isinstance(node, ast.Attribute)),
+        }
+        iterates = names & {"map", "filter"} or any(map(_makes_a_generator, nodes))
+        return Usage(
+            defined=self.defined,
+            bound=self.bound | bound,
+            imported=self.imported | {(str(name_bound_by(each)), each.name) for each in aliases},
+            calls_host=self.calls_host or bool(names & host_functions),
+            has_iterators=self.has_iterators or bool(iterates),
+            has_objects=self.has_objects or bool(members & _GIVE_AN_ORDER_OR_A_TRUTH),
+        )
 
 
 @dataclass(frozen=True)
@@ -64,14 +93,26 @@ def translate(
     program: str, earlier: Usage | None = None, host_functions: frozenset[str] = frozenset()
 ) -> Translation:
     """Translate `program` for a session that has run others with the usage `earlier`."""
-    earlier = earlier or Usage()
+    untouched = Translation("", program, earlier or Usage())
+    tree = parsed(program)
+    nodes = list(ast.walk(tree)) if tree else []
+    if tree is None or len(nodes) > MAX_NODES:
+        return untouched  # Monty says what is wrong with it.
+    usage = untouched.usage.after(nodes, host_functions)
     try:
-        if len(program) <= MAX_LENGTH:
-            with warnings.catch_warnings(action="ignore"):
-                return _translated(program, earlier, host_functions)
+        before = ast.dump(tree)
+        if usage.has_objects:
+            ConsultObjects().visit(tree)
+        _FillGaps(usage).visit(tree)
+        source = program if ast.dump(tree) == before else _with_lines(tree)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        pass  # Monty says what is wrong with it.
-    return Translation("", program, earlier)
+        return untouched
+    # What a program is about to bind is defined first, so that the program's own meaning wins.
+    rebound = usage.bound | {name for name, _ in usage.imported}
+    wanted = {*rebound, *(f"python__{name}" for name in rebound), *library.names_in(tree)}
+    needed = library.with_those_used(wanted) - usage.defined
+    support = "".join(f"{line}  # sandbox__line 0\n" for line in library.lines_of(needed))
+    return Translation(support, source, replace(usage, defined=usage.defined | needed))
 
 
 def original_line(source_line: str | None, number: int) -> int:
@@ -80,51 +121,27 @@ def original_line(source_line: str | None, number: int) -> int:
     return int(found[1]) if found else number
 
 
-def _translated(program: str, earlier: Usage, host_functions: frozenset[str]) -> Translation:
-    tree = ast.parse(program)
-    words = set(re.findall(r"\w+", program))
-    usage = replace(
-        earlier,
-        bound=earlier.bound | {name for node in ast.walk(tree) if (name := name_bound_by(node))},
-        calls_host=earlier.calls_host or not words.isdisjoint(host_functions),
-        has_objects=earlier.has_objects or not words.isdisjoint(_NEED_OBJECT_SUPPORT),
-    )
-    before = ast.dump(tree)
-    _Gaps(usage).visit(tree)
-    if usage.has_objects:
-        _Objects(usage).visit(tree)
-    if ast.dump(tree) == before:
-        return Translation("", program, usage)
-    needed = library.names_needed(tree) - usage.defined
-    support = "\n".join(f"{line}  # line 0" for line in library.source_of(needed).splitlines())
-    return Translation(support, _with_lines(tree), replace(usage, defined=usage.defined | needed))
-
-
 def _with_lines(tree: ast.Module) -> str:
     """Source in which each statement ends with its original line, for `original_line`."""
     source = ast.unparse(ast.fix_missing_locations(tree))
+    # A docstring may go on over several lines, and a comment would become part of it.
     old, new = (
-        [node.lineno for node in ast.walk(each) if isinstance(node, ast.stmt)]
+        [node.lineno for node in ast.walk(each) if isinstance(node, ast.stmt) and _acts(node)]
         for each in (tree, ast.parse(source))
     )
     origins = dict(zip(new, old, strict=True))
     return "\n".join(
-        f"{line}  # line {origins[number]}" if number in origins else line
+        f"{line}  # sandbox__line {origins[number]}" if number in origins else line
         for number, line in enumerate(source.split("\n"), start=1)
     )
 
 
-class _Rewriter(ast.NodeTransformer):
+class _FillGaps(ast.NodeTransformer):
+    """Supplies modules, `del`, `yield`, `super()`, methods as values and lazy iteration."""
+
     def __init__(self, usage: Usage) -> None:
-        self.usage = usage
-
-    def built_in(self, node: ast.expr) -> str | None:
-        """The name that `node` is, unless a program has given that name its own meaning."""
-        return node.id if isinstance(node, ast.Name) and node.id not in self.usage.bound else None
-
-
-class _Gaps(_Rewriter):
-    """Supplies missing modules, `del`, `yield`, `super()`, methods as values and lazy loops."""
+        self._usage = usage
+        self._drains = usage.calls_host and usage.has_iterators
 
     def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
         done: list[ast.stmt] = []
@@ -138,194 +155,226 @@ class _Gaps(_Rewriter):
         return done if any(isinstance(each, ast.Assign) for each in done) else [node]
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
-        members = library.members_of(node.module or "")
-        if node.module in library.MODULES and node.names[0].name == "*":
-            node.names = [ast.alias(member) for member in members]
+        members, is_missing = self._supplied_in(node.module or ""), node.module in library.MODULES
+        if node.names[0].name == "*":
+            node.names = [*([] if is_missing else node.names), *map(ast.alias, members)]
         supplied = [alias for alias in node.names if alias.name in members]
         node.names = [alias for alias in node.names if alias not in supplied]
         lines = [f"{name_bound_by(alias)} = {node.module}__{alias.name}" for alias in supplied]
-        if node.names and node.module in library.MODULES:
+        if node.names and is_missing:
             fault = f"cannot import name {node.names[0].name!r} from {node.module!r}"
             return statements(f"raise ImportError({fault!r})", node)
         return [*([node] if node.names else []), *statements("\n".join(lines), node)]
 
     def visit_Delete(self, node: ast.Delete) -> list[ast.stmt]:
         self.generic_visit(node)
-        done = []
-        for target in node.targets:
-            match target:
-                case ast.Name():
-                    done += statements(f"{target.id} = None", node)
-                case ast.Subscript(slice=ast.Slice(step=None)):
-                    done += statements("PART = []", node, PART=target)
-                case ast.Subscript() if not isinstance(target.slice, ast.Slice):
-                    done += statements("ITEMS.pop(KEY)", node, ITEMS=target.value, KEY=target.slice)
-                case _:
-                    return [node]
-        return done
+        return [statement for target in node.targets for statement in _deletion(target, node)]
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
         self.generic_visit(node)
         return without_yield(node)
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
+        if "super" not in self._usage.bound:
+            _name_arguments_of_super(node)
         self.generic_visit(node)
-        if as_tuple := _named_tuple(node):
-            return as_tuple
-        methods = (m for m in node.body if isinstance(m, ast.FunctionDef) and m.args.args)
-        for method in methods if len(node.bases) == 1 else ():
-            for call in ast.walk(method):
-                match call:
-                    case ast.Call(ast.Attribute(ast.Call(ast.Name("super"))) as inherited):
-                        inherited.value = node.bases[0]
-                        call.args.insert(0, ast.Name(method.args.args[0].arg))
+        return node if "NamedTuple" in self._usage.bound else _as_named_tuple(node)
+
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+        node.value = self._as_iterator(node.value)
+        node.targets = [self.visit(target) for target in node.targets]
+        if all(isinstance(target, ast.Tuple | ast.List) for target in node.targets):
+            node.value = self._drained(node.value)
         return node
 
-    def visit_Assign(self, node: ast.Assign | ast.Return) -> ast.stmt:
-        self.generic_visit(node)
-        if isinstance(node.value, ast.GeneratorExp):
-            # Whatever takes its items later may be unable to call the host.
-            eager = expression("iter(ITEMS)", node, ITEMS=node.value)
-            node.value = eager if self.usage.calls_host else _by_item("lazy", node.value) or eager
-        elif isinstance(node.value, ast.Call) and self.built_in(node.value.func) in _GIVE_LISTS:
-            node.value = expression("iter(ITEMS)", node, ITEMS=node.value)
+    def visit_Return(self, node: ast.Return) -> ast.stmt:
+        node.value = node.value and self._as_iterator(node.value)
         return node
 
-    visit_Return = visit_Assign  # noqa: N815
+    def visit_Starred(self, node: ast.Starred) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.ctx, ast.Load):
+            node.value = self._drained(node.value)
+        return node
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        return expression("builtins__callable", node) if self.built_in(node) == "callable" else node
+        is_replaced = self._usage.has_objects and node.id in _CONSULT_OBJECTS
+        return _replaced(node) if is_replaced and isinstance(node.ctx, ast.Load) else node
 
     def visit_Attribute(self, node: ast.Attribute, *, called: bool = False) -> ast.expr:
         self.generic_visit(node)
-        owner = node.value.id if isinstance(node.value, ast.Name) else ""
-        if owner in _EXTENDED_MODULES and node.attr in library.members_of(owner):
-            return expression(f"{owner}__{node.attr}", node)
-        is_method = node.attr in _METHODS or node.attr in _SPECIAL_METHODS
-        if called or not is_method or not isinstance(node.ctx, ast.Load):
+        if not isinstance(node.ctx, ast.Load):
             return node
-        call = _SPECIAL_METHODS.get(node.attr) or (
-            f"lambda owner, *ordered, **named: owner.{node.attr}(*ordered, **named)"
-        )
-        if self.built_in(node.value) in _TYPES:
-            return expression(call, node)
-        return expression(f"sandbox__method(OWNER, {node.attr!r}, {call})", node, OWNER=node.value)
+        match node.value:
+            case ast.Call(ast.Name("super"), [kind, instance]) if "super" not in self._usage.bound:
+                inherited = f"sandbox__inherited(KIND, INSTANCE, {node.attr!r})"
+                return expression(inherited, node, KIND=kind, INSTANCE=instance)
+            case ast.Name(owner):
+                for name, module in sorted(self._usage.imported):
+                    is_extended = name == owner and module not in library.MODULES
+                    if is_extended and node.attr in self._supplied_in(module):
+                        member = f"{module}__{node.attr} if sandbox__is_module({owner}) else OWN"
+                        return expression(member, node, OWN=node)
+        return node if called and node.attr not in _SPECIAL_METHODS else _as_value(node)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        function = node.func
-        if isinstance(function, ast.Attribute):
-            node.func = self.visit_Attribute(function, called=True)
-        else:
-            node.func = self.visit(function)
-        node.args = [self.visit(argument) for argument in node.args]
-        node.keywords = [self.visit(keyword) for keyword in node.keywords]
-
-        name = self.built_in(function)
-        match node.args:
-            case [ast.GeneratorExp() as items] if name in ("any", "all"):
-                return _by_item(str(name), items) or node
-            case [ast.GeneratorExp() | ast.Call() as items, *_] if name == "next":
-                node.args[0] = _by_item("lazy", items) or expression("iter(X)", node, X=items)
-        if self.usage.calls_host:
-            has_key = any(keyword.arg == "key" for keyword in node.keywords)
-            if name in ("next", "map", "filter") or (has_key and name in ("min", "max", "sorted")):
-                node.func = expression(f"builtins__{name}", node)
-            return _sort_in_python(node) if has_key else node
-        if ast.unparse(function).rpartition(".")[2] in _TAKE_ITERATORS:
-            node.args = [_by_item("lazy", argument) or argument for argument in node.args]
-        return node
-
-
-class _Objects(_Rewriter):
-    """Has comparisons, conditions and `len` consult an object's own methods."""
-
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        super().generic_visit(node)
+        name = node.func.id if isinstance(node.func, ast.Name) else None
+        member = node.func.attr if isinstance(node.func, ast.Attribute) else name
+        is_own = member in self._usage.bound
         match node:
-            case ast.If() | ast.While() | ast.IfExp() | ast.Assert():
-                node.test = _truth(node.test)
-            case ast.UnaryOp(ast.Not()):
-                node.operand = _truth(node.operand)
-            case ast.comprehension():
-                node.ifs = [_truth(test) for test in node.ifs]
-            case ast.FormattedValue(
-                format_spec=ast.JoinedStr(values=[*_, ast.Constant(str(spec))])
-            ):
-                if spec.endswith(("e", "f", "g", "%")):
-                    node.value = expression("sandbox__real(X)", node, X=node.value)
-            case ast.BoolOp() if not _assigns(node):
-                *others, result = node.values
-                joined = f"sandbox__{type(node.op).__name__.lower()}(FIRST, lambda: REST)"
-                for value in reversed(others):
-                    result = expression(joined, node, FIRST=value, REST=result)
-                return result
-            case ast.Compare() if all(type(sign) in _SIGNS for sign in node.ops):
-                chain = [node.left]
-                for sign, right in zip(node.ops, node.comparators, strict=True):
-                    chain += [ast.Constant(_SIGNS[type(sign)]), right]
-                return ast.copy_location(ast.Call(ast.Name("sandbox__compare"), chain, []), node)
-            case ast.Name() if self.built_in(node) in ("min", "max", "sorted", "len", "filter"):
-                return expression(f"builtins__{node.id}", node)
-            case ast.Call():
-                return self._call(node)
+            case ast.Call(_, [ast.GeneratorExp() as items], []) if name in ("any", "all"):
+                if not is_own and not _assigns(items):
+                    self.generic_visit(items)
+                    if self._usage.has_objects:
+                        items.elt = truth_of(items.elt)
+                    return _by_item(name, items.elt, items.generators)
+        # Monty's itertools cannot wait for an operation, so there they are given a list.
+        takes_some = name in ("next", "iter", "any", "all") or (
+            member in _TAKE_SOME_ITEMS and not self._usage.calls_host
+        )
+        node.args = [self._as_iterator(x) if takes_some else self.visit(x) for x in node.args]
+        node.keywords = [self.visit(keyword) for keyword in node.keywords]
+        # The items are taken before the other arguments are evaluated, so those must be inert.
+        others = [*node.args[1:], *(keyword.value for keyword in node.keywords)]
+        are_inert = all(isinstance(other, ast.Constant | ast.Name) for other in others)
+        if member in _TAKE_ALL_ITEMS and node.args and are_inert and not is_own:
+            node.args[0] = self._drained(node.args[0])
+        if self._usage.has_objects and name in ("map", "filter") and node.args:
+            node.args[0] = _replaced(node.args[0], "bool")
+        node.func = self._callee(node)
         return node
 
-    def _call(self, node: ast.Call) -> ast.expr:
-        name = ast.unparse(node.func)
-        match node.args:
-            case [value] if self.built_in(node.func) == "bool":
-                return _truth(value)
-            case [items] if self.built_in(node.func) in ("any", "all"):
-                node.args = [expression("map(sandbox__truth, X)", node, X=items)]
-            case [_, ast.Lambda(ast.arguments(), ast.ListComp() as results)] if name in (
-                "sandbox__any",
-                "sandbox__all",
-            ):
-                results.elt = _truth(results.elt)
-        if name.startswith("math.") and name.removeprefix("math.") in _TAKE_FLOATS:
-            node.args = [
-                value
-                if isinstance(value, ast.Starred)
-                else expression("sandbox__real(X)", node, X=value)
-                for value in node.args
-            ]
-        return _sort_in_python(node)
+    def _callee(self, call: ast.Call) -> ast.expr:
+        usage = self._usage
+        has_key = any(keyword.arg == "key" for keyword in call.keywords)
+        orders_itself = usage.has_objects or self._drains or (usage.calls_host and has_key)
+        match call.func:
+            case ast.Attribute(items, "sort") if orders_itself:
+                return expression("sandbox__sort_of(ITEMS)", call, ITEMS=self.visit(items))
+            case ast.Attribute():
+                return self.visit_Attribute(call.func, called=True)
+            case ast.Name("min" | "max" | "sorted") if orders_itself:
+                return _replaced(call.func)
+            case ast.Name("bool") if usage.has_objects:
+                return _replaced(call.func)
+            case ast.Name("any" | "all" | "zip") if self._drains:
+                return _replaced(call.func)
+            case ast.Name("enumerate") if usage.has_iterators:
+                return _replaced(call.func)
+        visited: ast.expr = self.visit(call.func)
+        return visited
+
+    def _as_iterator(self, node: ast.expr) -> ast.expr:
+        """Visit `node`, at a place where its items may be taken one by one."""
+        visited: ast.expr = self.visit(node)
+        match visited:
+            case ast.GeneratorExp() if _assigns(visited):
+                return expression("python__iter(ITEMS)", node, ITEMS=visited)
+            case ast.GeneratorExp():
+                return _by_item("lazy", visited.elt, visited.generators)
+            case ast.Call(ast.Name(name)) if name in _GIVE_LISTS:
+                visited.func = _replaced(visited.func)
+        return visited
+
+    def _drained(self, node: ast.expr) -> ast.expr:
+        """`node` at a place where one of Monty's own functions takes all its items."""
+        is_eager = isinstance(node, ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp)
+        if is_eager or isinstance(node, ast.Starred) or not self._drains:
+            return node
+        return expression("sandbox__drained(ITEMS)", node, ITEMS=node)
+
+    def _supplied_in(self, module: str) -> list[str]:
+        # Monty has all of math, but it takes no fractions.
+        return library.members_of(module) if module != "math" or self._usage.has_objects else []
 
 
-def _named_tuple(node: ast.ClassDef) -> ast.stmt | None:
-    """A `NamedTuple` class that has only fields, as a call of `namedtuple`."""
-    body = [each for each in node.body if not isinstance(each, ast.Expr)]
+def _replaced(node: ast.expr, only: str | None = None) -> ast.expr:
+    """The library's version of a built-in function, wherever the name turns out to mean that."""
+    if not isinstance(node, ast.Name) or only not in (None, node.id):
+        return node
+    name = node.id
+    return expression(f"builtins__{name} if {name} is python__{name} else {name}", node)
+
+
+def _as_value(node: ast.Attribute) -> ast.expr:
+    """Monty can call a method of a built-in container, but cannot take it as a value."""
+    name = node.attr
+    kinds = [alias for alias, kind in _CONTAINERS.items() if hasattr(kind, name)]
+    if not kinds or name in _NOT_METHODS or (name[0] == "_" and name not in _SPECIAL_METHODS):
+        return node
+    call = _SPECIAL_METHODS.get(name) or (
+        f"lambda owner, *ordered, **named: owner.{name}(*ordered, **named)"
+    )
+    method = f"sandbox__method(OWNER, {name!r}, [{', '.join(kinds)}], {call})"
+    return expression(method, node, OWNER=node.value)
+
+
+def _deletion(target: ast.expr, at: ast.Delete) -> list[ast.stmt]:
+    match target:
+        case ast.Name():
+            return statements(f"{target.id} = None", at)
+        case ast.Tuple() | ast.List():
+            return [statement for each in target.elts for statement in _deletion(each, at)]
+        case ast.Subscript(items, key):
+            if isinstance(key, ast.Slice):
+                ends = [end or ast.Constant(None) for end in (key.lower, key.upper, key.step)]
+                key = ast.Call(ast.Name("python__slice"), ends, [])
+            return statements("sandbox__delete(ITEMS, KEY)", at, ITEMS=items, KEY=key)
+    return [ast.copy_location(ast.Delete([target]), at)]
+
+
+def _name_arguments_of_super(node: ast.ClassDef) -> None:
+    """Write each `super()` in the class as `super(Class, self)`."""
+    for method in node.body:
+        if isinstance(method, ast.FunctionDef) and method.args.args:
+            # A class inside the method has its own.
+            inner = (each for each in ast.walk(method) if isinstance(each, ast.ClassDef))
+            for each in inner:
+                _name_arguments_of_super(each)
+            for call in ast.walk(method):
+                match call:
+                    case ast.Call(ast.Name("super"), []):
+                        names = (node.name, method.args.args[0].arg)
+                        call.args = [expression(name, call) for name in names]
+
+
+def _as_named_tuple(node: ast.ClassDef) -> ast.stmt:
+    """A `NamedTuple` class that has only fields, as a call of `namedtuple`. Any other stays."""
+    body = list(filter(_acts, node.body))
     fields = [each for each in body if isinstance(each, ast.AnnAssign)]
-    if list(map(ast.unparse, node.bases)) != ["NamedTuple"] or fields != body:
-        return None
+    bases = [getattr(base, "id", None) for base in node.bases]
+    if bases != ["NamedTuple"] or fields != body or node.decorator_list:
+        return node
     names = [ast.unparse(field.target) for field in fields]
     defaults = ast.List([field.value for field in fields if field.value])
     call = f"{node.name} = typing__NamedTuple({node.name!r}, {names!r}, DEFAULTS)"
     return statements(call, node, DEFAULTS=defaults)[0]
 
 
-def _by_item(helper: str, node: ast.expr) -> ast.expr | None:
-    """A generator expression as a call that takes its outer loop one item at a time."""
-    if not isinstance(node, ast.GeneratorExp) or _assigns(node):
-        return None
-    outer = node.generators[0]
-    source, outer.iter = outer.iter, expression("[sandbox__item]", node)
-    results = ast.copy_location(ast.ListComp(node.elt, node.generators), node)
+def _by_item(helper: str, result: ast.expr, loops: list[ast.comprehension]) -> ast.expr:
+    """A generator expression as a call of `helper` that runs its loops one item at a time."""
+    outer, *inner = loops
+    if inner:
+        result = _by_item(helper, result, inner)
+    source, outer.iter = outer.iter, expression("[sandbox__item]", result)
     call = f"sandbox__{helper}(SOURCE, lambda sandbox__item: RESULTS)"
-    return expression(call, node, SOURCE=source, RESULTS=results)
+    if inner and helper == "lazy":
+        call = f"sandbox__flat({call})"
+    return expression(call, result, SOURCE=source, RESULTS=ast.ListComp(result, [outer]))
 
 
-def _sort_in_python(node: ast.Call) -> ast.Call:
-    if isinstance(node.func, ast.Attribute) and node.func.attr == "sort":
-        node.args.insert(0, node.func.value)
-        node.func = expression("sandbox__sort", node)
-    return node
-
-
-def _truth(node: ast.expr) -> ast.expr:
-    return node if isinstance(node, ast.Compare) else expression("sandbox__truth(X)", node, X=node)
+def _makes_a_generator(node: ast.AST) -> bool:
+    match node:
+        case ast.Assign(value=value) | ast.Return(value) | ast.Call(ast.Name("iter"), [value]):
+            return isinstance(value, ast.GeneratorExp)
+    return isinstance(node, ast.Yield | ast.YieldFrom)
 
 
 def _assigns(node: ast.expr) -> bool:
     """Whether it holds a `:=`, whose name would be lost inside a lambda."""
     return any(isinstance(each, ast.NamedExpr) for each in ast.walk(node))
+
+
+def _acts(node: ast.stmt) -> bool:
+    """False for a docstring, or another constant that stands alone."""
+    return not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
