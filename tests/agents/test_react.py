@@ -223,3 +223,15 @@ def test_a_web_page_cannot_name_a_file(choice):
 def test_a_call_holds_only_literals(text):
     with pytest.raises(sl.DecisionError):
         read_call(text, {})
+
+
+def test_a_written_call_may_span_lines_and_an_imagined_result_is_dropped():
+    def count_lines(text: str) -> int:
+        """The number of lines."""
+        return len(text.splitlines())
+
+    call = 'Action: count_lines(\n    text="""one (\ntwo""",\n)'
+    model = ScriptedModel([f"{call}\nObservation: 7", "Answer: 0.5"])
+    view = sl.game("bargaining", rounds=1, buyer_discount=1, seller_discount=1).view()
+    sl.agent("react", model=model, tools=[count_lines]).decide(view)
+    assert [m.text for m in model.requests[1].messages[-2:]] == [call, "Observation: 2"]

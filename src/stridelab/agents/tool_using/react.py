@@ -1,16 +1,15 @@
 """ReAct (Yao et al. 2023): a thought, one action and its observation, until the answer is known."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from stridelab.agents.base.context import Asking, Conversation
+from stridelab.agents.base.context import Asking
 from stridelab.agents.base.design import Options
 from stridelab.agents.base.prompts import Prompt
-from stridelab.agents.base.replies import usable_text
 from stridelab.agents.base.toolkits import find_toolkit
 from stridelab.agents.operations.toolkit_design import OperatingDesign
 from stridelab.agents.prompting.answer_line import (
@@ -19,6 +18,7 @@ from stridelab.agents.prompting.answer_line import (
     state_problem,
     value_grammar,
 )
+from stridelab.agents.tool_using.loop import OBSERVATION, ToolLoop, calls_natively
 from stridelab.agents.tool_using.tools import (
     ADVISER_TOOL,
     CallableTool,
@@ -33,16 +33,14 @@ from stridelab.core.events import Call, Thought
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
-from stridelab.errors import DecisionError, InputError, unknown_name
-from stridelab.files.documents import parse_json
+from stridelab.errors import InputError
 from stridelab.games import GAMES
 from stridelab.models.pool import split_name
-from stridelab.models.protocol import Message, Reply, ToolCall, assistant, system, user
+from stridelab.models.protocol import Message, assistant, system, user
 from stridelab.reasoning.calls import (
     LITERAL_GRAMMAR,
     call_grammar,
     observation,
-    read_call,
     write_call,
 )
 from stridelab.reasoning.demonstration import describe_problem, example_traces
@@ -53,15 +51,6 @@ from stridelab.text.display import format_action
 
 STEP_TOKENS = 400
 CALLS_DEMONSTRATED = 30
-NATIVE_PROVIDERS = (
-    "openai:",
-    "anthropic:",
-    "google:",
-    "openrouter:",
-    "azure:",
-    "bedrock:",
-    "vertex:",
-)
 
 SYSTEM = Prompt(
     "react-system",
@@ -81,10 +70,7 @@ THINKING = Prompt(
 )
 NO_THINKING = Prompt("act-only-thinking", "Write no thoughts or explanations.")
 PROBLEM = Prompt("react-problem", "New problem.\n{problem}\n{format}")
-OBSERVATION = Prompt("react-observation", "Observation: {result}")
 REMINDER = Prompt("react-reminder", "Use one of the tools, or give the answer. {format}")
-
-_ACTION = re.compile(r"^[^\w\n]*action(?: \d+)?[* ]*:[* ]*(.*)$", re.IGNORECASE | re.MULTILINE)
 
 
 class ReactOptions(Options):
@@ -125,79 +111,33 @@ class React(OperatingDesign):
             raise InputError(f"two tools are named {repeated[0]}")
 
     async def decide(self, view: View) -> Decision:
-        context = self.context
+        context, protocol = self.context, self.options.protocol
         workspace = self.workspace_at(view) if _toolkit(view) else None
-        tools = self._tools(workspace)
-        conversation = Conversation(
-            context, self._opening(view, workspace, tools), self._asking(view, tools)
+        loop = ToolLoop(
+            context,
+            self._tools(workspace),
+            native=calls_natively(context.seat.model)
+            if protocol == "auto"
+            else protocol == "native",
+            variables=workspace.memory.variables if workspace else dict,
+            on_step=partial(self._record, workspace=workspace),
         )
-        said: list[str] = []
 
-        async def respond(reply: Reply) -> Decision | None:
-            if reply.tool_calls:
-                said.extend(await self._call_natively(reply, tools, workspace, conversation))
-            elif action := _ACTION.search(text := usable_text(reply)):
-                said.append(await self._call_in_text(action, tools, workspace, conversation))
-            else:
-                decision = read_decision(text, view)
-                self._record(text, [], workspace, decision.action)
-                return decision.model_copy(update={"reasoning": "\n".join([*said, text])})
-            return None
+        async def conclude(text: str) -> Decision:
+            decision = read_decision(text, view)
+            self._record(text, [], workspace, decision.action)
+            return decision.model_copy(update={"reasoning": "\n".join([*loop.transcript, text])})
 
+        how = Asking("act", STEP_TOKENS, grammar=step_grammar(view, loop.tools, self.thinks))
         reminder = context.words(REMINDER, format=state_format(context, view))
-        return await conversation.run(respond, reminder, self.options.max_steps)
+        opening = self._opening(view, workspace, loop)
+        return await loop.run(opening, how, conclude, reminder, self.options.max_steps)
 
-    @property
-    def _native(self) -> bool:
-        if self.options.protocol == "auto":
-            return str(self.context.seat.model).startswith(NATIVE_PROVIDERS)
-        return self.options.protocol == "native"
-
-    def _tools(self, workspace: Workspace | None) -> dict[str, CallableTool]:
+    def _tools(self, workspace: Workspace | None) -> list[CallableTool]:
         options, context = self.options, self.context
         tools = operation_tools(workspace) if workspace else []
         tools += [function_tool(function, context) for function in functions_in(options.tools)]
-        tools += [adviser_tool(options.adviser, context)] if options.adviser else []
-        return {tool.name: tool for tool in tools}
-
-    def _asking(self, view: View, tools: Mapping[str, CallableTool]) -> Asking:
-        if self._native:
-            return Asking("act", STEP_TOKENS, tools=tuple(t.native() for t in tools.values()))
-        return Asking("act", STEP_TOKENS, grammar=step_grammar(view, tools, self.thinks))
-
-    async def _call_in_text(
-        self,
-        action: re.Match[str],
-        tools: Mapping[str, CallableTool],
-        workspace: Workspace | None,
-        conversation: Conversation,
-    ) -> str:
-        # Whatever follows the first action is the model imagining its result.
-        step = action.string[: action.end()]
-        conversation.messages[-1] = assistant(step)
-        written = read_call(action[1], workspace.memory.variables() if workspace else {})
-        if written.name not in tools:
-            raise DecisionError("illegal", unknown_name("tool", written.name, tools))
-        tool = tools[written.name]
-        call = await tool.use(written.arguments(tool.parameters))
-        self._record(step, [call], workspace)
-        conversation.say(seen := self.context.words(OBSERVATION, result=observation(call)))
-        return f"{step}\n{seen}"
-
-    async def _call_natively(
-        self,
-        reply: Reply,
-        tools: Mapping[str, CallableTool],
-        workspace: Workspace | None,
-        conversation: Conversation,
-    ) -> list[str]:
-        calls = [await _use(asked, tools) for asked in reply.tool_calls]
-        self._record(reply.text, calls, workspace)
-        for asked, call in zip(reply.tool_calls, calls, strict=True):
-            result = Message(role="tool", text=observation(call), tool_call_id=asked.id)
-            conversation.messages.append(result)
-        steps = [f"{write_call(c.operation, c.arguments)} -> {observation(c)}" for c in calls]
-        return [reply.text, *steps] if reply.text else steps
+        return [*tools, adviser_tool(options.adviser, context)] if options.adviser else tools
 
     def _record(
         self,
@@ -215,15 +155,13 @@ class React(OperatingDesign):
         )
         self.context.record(thought)
 
-    def _opening(
-        self, view: View, workspace: Workspace | None, tools: Mapping[str, CallableTool]
-    ) -> list[Message]:
+    def _opening(self, view: View, workspace: Workspace | None, loop: ToolLoop) -> list[Message]:
         context, words = self.context, self.context.words
         opening = words(
             SYSTEM,
             rules=view.general_rules,
-            tools="\n".join(tool.describe() for tool in tools.values()),
-            protocol=words(NATIVE_PROTOCOL if self._native else TEXT_PROTOCOL),
+            tools="\n".join(tool.describe() for tool in loop.tools.values()),
+            protocol=words(NATIVE_PROTOCOL if loop.native else TEXT_PROTOCOL),
             thinking=words(THINKING if self.thinks else NO_THINKING),
         )
         example = self._example(view, workspace.toolkit) if workspace else []
@@ -235,7 +173,7 @@ class React(OperatingDesign):
         else:
             problem = describe_problem(workspace.memory)
         request = user(words(PROBLEM, problem=problem, format=state_format(context, view)))
-        if self._native and example:
+        if loop.native and example:
             # Some providers refuse a history with tool calls that they did not sign.
             told = "\n".join(message.text for message in example)
             return [
@@ -295,16 +233,3 @@ def step_grammar(view: View, tools: Mapping[str, CallableTool], thinks: bool) ->
 
 def _toolkit(view: View) -> Toolkit | None:
     return GAMES.find(view.game).toolkit_for(view)
-
-
-async def _use(asked: ToolCall, tools: Mapping[str, CallableTool]) -> Call:
-    """Run a native tool call. An error becomes its result, since providers require one."""
-    try:
-        if asked.name not in tools:
-            raise InputError(unknown_name("tool", asked.name, tools))
-        arguments = plain(parse_json(asked.arguments or "{}"))
-        if not isinstance(arguments, dict):
-            raise InputError("the arguments must be one JSON object")
-    except InputError as error:
-        return Call(operation=asked.name, arguments={}, error=str(error))
-    return await tools[asked.name].use(arguments)

@@ -1,12 +1,13 @@
-"""Tools beyond a game's operations: the user's typed functions, and another model."""
+"""What a model can call: a game's operations, typed functions, and another model."""
 
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, get_type_hints
+from types import NoneType
+from typing import Annotated, Any, TypeAlias, get_args, get_type_hints
 
 from pydantic import (
     BaseModel,
@@ -31,6 +32,8 @@ from stridelab.values import Frozen, explain, summary_of
 
 Function: TypeAlias = Callable[..., Any]
 Arguments: TypeAlias = Mapping[str, JsonValue]
+Use: TypeAlias = Callable[[Arguments, Mapping[str, Any]], Awaitable[JsonValue]]
+"""From the arguments as written and as typed values, to `{"result": ...}` or `{"error": ...}`."""
 
 _registered: dict[str, Function] = {}
 """The functions that this process was given as objects, by the names that runs record."""
@@ -42,7 +45,7 @@ class CallableTool:
 
     name: str
     arguments: type[BaseModel]
-    """Its docstring describes the tool."""
+    description: str
     use: Callable[[Arguments], Awaitable[Call]]
 
     @property
@@ -55,7 +58,7 @@ class CallableTool:
     def native(self) -> Tool:
         schema = self.arguments.model_json_schema()
         kept = {key: value for key, value in schema.items() if key not in ("title", "description")}
-        return Tool(name=self.name, description=summary_of(self.arguments), parameters=kept)
+        return Tool(name=self.name, description=self.description, parameters=kept)
 
 
 def _as_names(value: object) -> object:
@@ -108,70 +111,78 @@ def operation_tools(workspace: Workspace) -> list[CallableTool]:
 
     operations = workspace.toolkit.operations
     return [
-        CallableTool(each.call_name(), each, partial(use, each.call_name())) for each in operations
+        CallableTool(each.call_name(), each, summary_of(each), partial(use, each.call_name()))
+        for each in operations
     ]
+
+
+def typed_tool(function: Function, use: Use) -> CallableTool:
+    """A tool with the name, parameters and docstring of `function`. `use` gets checked values."""
+    name, kind = function.__name__, _arguments_of(function)
+    never_null = {k for k, f in kind.model_fields.items() if NoneType not in get_args(f.annotation)}
+
+    async def check_and_use(arguments: Arguments) -> Call:
+        outcome: Any
+        # Providers' strict modes send null for an argument that is left out.
+        given = {k: v for k, v in arguments.items() if v is not None or k not in never_null}
+        try:
+            checked = kind.model_validate(given)
+        except ValidationError as error:
+            outcome = {"error": f"{name}: {explain(error, kind, what='argument')}"}
+        else:
+            outcome = await use(given, dict(checked))
+        return Call(operation=name, arguments=given, **outcome)
+
+    return CallableTool(name, kind, inspect.getdoc(function) or "", check_and_use)
 
 
 def function_tool(function: Function, context: Context) -> CallableTool:
     """A user's function as a tool. Results are journalled, so resuming does not call it again."""
 
-    async def run(values: dict[str, Any]) -> JsonValue:
-        try:
-            result = await asyncio.to_thread(function, **values)
-            result = await result if inspect.isawaitable(result) else result
-            return {"result": plain(to_jsonable_python(result, fallback=_as_data))}
-        except Exception as error:  # noqa: BLE001
-            return {"error": shorten(f"{type(error).__name__}: {error}", 500)}
-
-    async def use(arguments: Arguments, checked: BaseModel) -> JsonValue:
+    async def use(arguments: Arguments, values: Mapping[str, Any]) -> JsonValue:
         content: JsonValue = {"tool": function.__name__, "arguments": dict(arguments)}
-        return await context.look_up(content, lambda: run(dict(checked)))
+        return await context.look_up(content, lambda: outcome_of(function, values))
 
-    return _checked_tool(function.__name__, _arguments_of(function), use)
+    return typed_tool(function, use)
 
 
-class Question(Frozen):
-    """Ask another model. It knows nothing of the game beyond what the question says."""
-
-    question: str
+async def outcome_of(function: Function, values: Mapping[str, Any]) -> dict[str, JsonValue]:
+    """The `result` of a user's function as JSON data, or its exception as an `error`."""
+    try:
+        result = await asyncio.to_thread(function, **values)
+        result = await result if inspect.isawaitable(result) else result
+        return {"result": plain(to_jsonable_python(result, fallback=_as_data))}
+    except Exception as error:  # noqa: BLE001
+        return {"error": shorten(f"{type(error).__name__}: {error}", 500)}
 
 
 ADVISER_TOOL = "ask_adviser"
 
 
 def adviser_tool(model: str, context: Context) -> CallableTool:
-    async def use(arguments: Arguments, checked: BaseModel) -> JsonValue:
-        question = user(str(arguments["question"]))
-        reply = await context.ask([question], Asking("advise", model=model))
-        try:
-            return {"result": usable_text(reply)}
-        except DecisionError as error:
-            return {"error": f"the adviser's reply was {error.outcome}"}
+    def ask_adviser(question: str) -> None:
+        """Ask another model. It knows nothing of the game beyond what the question says."""
 
-    return _checked_tool(ADVISER_TOOL, Question, use)
+    async def use(arguments: Arguments, values: Mapping[str, Any]) -> JsonValue:
+        return await opinion_of(model, values["question"], context)
+
+    return typed_tool(ask_adviser, use)
 
 
-def _checked_tool(
-    name: str, kind: type[BaseModel], use: Callable[[Arguments, BaseModel], Awaitable[JsonValue]]
-) -> CallableTool:
-    async def check_and_use(arguments: Arguments) -> Call:
-        outcome: Any
-        try:
-            checked = kind.model_validate(arguments)
-        except ValidationError as error:
-            outcome = {"error": f"{name}: {explain(error, kind, what='argument')}"}
-        else:
-            outcome = await use(arguments, checked)
-        return Call(operation=name, arguments=dict(arguments), **outcome)
-
-    return CallableTool(name, kind, check_and_use)
+async def opinion_of(model: str, question: str, context: Context) -> dict[str, JsonValue]:
+    """Another model's reply as a `result`, or why there is none as an `error`."""
+    reply = await context.ask([user(question)], Asking("advise", model=model))
+    try:
+        return {"result": usable_text(reply)}
+    except DecisionError as error:
+        return {"error": f"the adviser's reply was {error.outcome}"}
 
 
 def _as_data(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-@cache
+@lru_cache(maxsize=256)
 def _arguments_of(function: Function) -> type[BaseModel]:
     name = getattr(function, "__name__", repr(function))
     if not (name.isidentifier() and name.isascii() and inspect.getdoc(function)):
