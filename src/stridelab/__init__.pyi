@@ -3,13 +3,13 @@ from .adapters.environments import pettingzoo_env as pettingzoo_env
 from .adapters.training import regret_reward as regret_reward
 from .adapters.training import training_prompts as training_prompts
 from .advice.answer import Answer as Answer
+from .advice.asking import aask as aask
+from .advice.asking import ask as ask
 from .advice.attachments import Upload as Upload
 from .agents.base.context import Asking as Asking
 from .agents.base.design import Design as Design
 from .agents.base.design import Options as Options
 from .analysis.run import Run as Run
-from .api.advice import aask as aask
-from .api.advice import ask as ask
 from .api.authoring import check as check
 from .api.benchmark import bench as bench
 from .api.deciding import Agent as Agent

@@ -8,8 +8,8 @@ import pytest
 from support.assistant import connected
 
 from stridelab.games import GAMES
-from stridelab.mcp.rules_tool import OPTIONS_SHOWN
 from stridelab.mcp.server import INSTRUCTIONS
+from stridelab.tools.solving import OPTIONS_SHOWN
 
 OIL = """\
 def play(fee=10):

@@ -15,9 +15,9 @@ from support.built_in import BUILT_IN, SHORT
 from support.playing import play
 
 import stridelab as sl
-from stridelab.mcp.paging import KEPT, MAX_CHARACTERS
 from stridelab.mcp.sessions import MAX_SESSIONS
 from stridelab.runs.seating import stated_seats
+from stridelab.tools.paging import KEPT, MAX_CHARACTERS
 
 VAN = {
     "rounds": 3,

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from mcp import Client
 
-from stridelab.mcp.paging import MAX_CHARACTERS
 from stridelab.mcp.server import Server
+from stridelab.tools.paging import MAX_CHARACTERS
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "stridelab", "mcp"]

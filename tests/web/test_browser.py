@@ -4,6 +4,7 @@ import json
 
 import pytest
 from playwright.sync_api import expect
+from support.advising import inputs, reply, solve_lot, task
 from support.browsing import PHONE, fits_the_screen, press
 
 import stridelab as sl
@@ -124,10 +125,19 @@ def test_launching_a_run_and_opening_its_worst_decision(served, visit):
 
 
 def test_asking_in_words_and_correcting_the_reading(with_model, chat, visit):
+    def formulation(bidders, words, *aside):
+        read = inputs(bidders=(bidders, words), value=(800, "$800"), value_high=(1000, "$1,000"))
+        unused = [{"words": each, "reason": "no part"} for each in ("$0", *aside)]
+        # In a first-price auction with n bidders, the bid is (n - 1) / n of the value.
+        bid = 800 * (bidders - 1) // bidders
+        drafted = task(inputs=read, unused=unused, value=bid, advice=f"Bid ${bid}.")
+        return [solve_lot(bidders=bidders), reply(drafted)] * 2
+
+    replies = iter(formulation(4, "4 bidders") + formulation(2, "bidders = 2", "4 bidders"))
+    chat.reply = lambda body: next(replies)
     page = visit(with_model, "/ask", viewport=PHONE)
     press(page, "An auction")
     press(page, "Ask")
-    # In a first-price auction with n bidders, the bid is (n - 1) / n of the value, here 800.
     expect(page.locator("#advice .question")).to_contain_text("600")
     page.locator("[name='given.bidders']").fill("2")
     press(page, "Ask again with my corrections")
@@ -136,7 +146,7 @@ def test_asking_in_words_and_correcting_the_reading(with_model, chat, visit):
     with page.expect_download() as saved:
         page.get_by_role("link", name="Save the instance").click()
     assert "bidders: 2" in saved.value.path().read_text()
-    assert chat.count == 0
+    assert "Bid $600." in chat.requests[4].body["messages"][2]["content"]
 
 
 def test_script_in_a_reply_a_persona_or_a_name_stays_text(with_model, chat, visit):

@@ -1,1 +1,1 @@
-"""Advice on a situation told in plain words: split, route, run and answer."""
+"""`ask`: a model answers a request in plain words with tools, and code checks its answer."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 import yaml
 from pydantic import computed_field
 
+from stridelab.core.decision import Usage
 from stridelab.errors import InputError
 from stridelab.figures.data import Figure, Table
 from stridelab.values import Frozen
@@ -16,6 +17,19 @@ RULES_SUFFIX = ".rules.py"
 Value: TypeAlias = bool | int | float | str
 Status: TypeAlias = Literal["answered", "incomplete", "declined"]
 ReadBy: TypeAlias = Literal["code", "model", "you"]
+
+
+class Turn(Frozen):
+    """One message of the conversation."""
+
+    role: Literal["user", "assistant"]
+    text: str
+    name: str = ""
+    """The input or question that the text is the value of, if the user named one."""
+
+    @property
+    def said(self) -> str:
+        return f"{self.name} = {self.text}" if self.name else self.text
 
 
 class Parameter(Frozen):
@@ -28,7 +42,7 @@ class Parameter(Frozen):
     words: str
     """The words of the request that state it."""
     read_by: ReadBy
-    """Who tied those words to this parameter. Code alone turns words into numbers."""
+    """`code` where the value is checked against a numeral, and `model` where words imply it."""
 
 
 class Question(Frozen):
@@ -48,13 +62,14 @@ class Task(Frozen):
     """The numbers of the tasks whose results it uses."""
     status: Status
     route: str | None = None
+    """The tool that answered it, or the expert's topic."""
     game: str | None = None
     statements: tuple[str, ...] = ()
     """The game as a model read it, in plain words."""
     reading: tuple[Parameter, ...] = ()
     assumptions: tuple[str, ...] = ()
     unused: tuple[str, ...] = ()
-    """Words with a number in them that played no part."""
+    """Words with a number in them that played no part, each with the reason."""
     questions: tuple[Question, ...] = ()
     advice: str
     """What to do; or why there is no answer."""
@@ -69,6 +84,11 @@ class Task(Frozen):
     instance: dict[str, Any] | None = None
     """The game and its parameters, as an instance file holds them."""
 
+    def in_brief(self) -> str:
+        """What a later turn may refer to, in one line."""
+        asked = (f"{question.text} [{question.name}]" for question in self.questions)
+        return " ".join([f"{self.number}. {self.text}", *self.statements, self.advice, *asked])
+
     def reading_table(self) -> Table | None:
         if not self.reading:
             return None
@@ -76,7 +96,7 @@ class Task(Frozen):
             (p.name, p.meaning, in_words(p.value), p.words, p.read_by) for p in self.reading
         )
         return Table(
-            title="Inputs" if self.statements else f"Read as {self.game or self.route}",
+            title="Inputs",
             columns=("name", "meaning", "value", "from the words", "read by"),
             rows=rows,
         )
@@ -119,10 +139,18 @@ class Task(Frozen):
 class Answer(Frozen):
     """What `ask` gives: a task for each question in the request. Print it to read the advice."""
 
-    request: str
-    model: str | None
-    """The model that helped to read the request. None if code read all of it."""
+    model: str
     tasks: tuple[Task, ...]
+    conversation: tuple[Turn, ...]
+    """The request, each later turn, and the answers in brief."""
+    usage: Usage | None = None
+    """The requests, tokens, cost and time that this answer took."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def request(self) -> str:
+        """The user's first message."""
+        return self.conversation[0].text
 
     @computed_field  # type: ignore[prop-decorator]
     @property

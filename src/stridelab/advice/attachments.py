@@ -1,24 +1,23 @@
-"""Files that come with a request. What a file holds says which game it describes."""
+"""Files that come with a request. The model sees how each begins, and a solver reads it whole."""
 
-import tempfile
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
-from stridelab.errors import InputError, located, shorten
-from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
+from stridelab.errors import InputError
+from stridelab.files.documents import read_bytes, read_text
+from stridelab.files.grids import read_grids
 from stridelab.files.paths import typed_path
-from stridelab.files.references import with_files_read
-from stridelab.files.tables import read_table
-from stridelab.games import GAMES
-from stridelab.games.mdp.inputs.listing import COLUMNS
-from stridelab.games.mdp.inputs.tables import read_listing
+from stridelab.tools.arguments import File
 
-ISSUE_COLUMNS = ("issue", "buyer", "seller")
-_ISSUE_ALIASES = {
-    f"{side}_{word}": side for side in ISSUE_COLUMNS[1:] for word in ("weight", "value", "points")
-}
+MAX_FILES = 20
+CHARACTERS_SHOWN = 4000
+
+_BINARY_TABLES = (".xlsx", ".xls", ".parquet", ".dta")
+_ARRAYS = (".npy", ".npz", ".mat")
 
 
 @dataclass(frozen=True)
@@ -29,62 +28,63 @@ class Upload:
     data: bytes
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Attachment:
-    name: str
-    game: str
-    parameters: Mapping[str, Any]
-    issues: tuple[str, ...] = ()
-    """The names in a table of issues."""
+    file: File
+    text: str
+    """Its contents, or as many as a model is shown."""
+    is_whole: bool
 
+    @property
+    def name(self) -> str:
+        return self.file.path.name
 
-def read_attachment(file: str | Path | Upload, folder: Path | None) -> Attachment:
-    """Paths start at `folder`. None refuses them, for a request that comes from a web page."""
-    if not isinstance(file, Upload):
-        if folder is None:
-            raise InputError("attach the file itself here, not its path")
-        path = typed_path(file, folder)
-        return _read(path, path.name, path.parent)
-    suffix = Path(file.name).suffix
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, f"upload{suffix if suffix[1:].isalnum() and len(suffix) < 9 else ''}")
-        path.write_bytes(file.data)
-        try:
-            return _read(path, shorten(file.name), None)
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), shorten(file.name))) from None
-
-
-def _read(path: Path, name: str, folder: Path | None) -> Attachment:
-    if path.suffix.lower() in DOCUMENT_SUFFIXES:
-        document = read_document(path)
-        with located(path):
-            game = document.pop("game", "mdp" if "transitions" in document else None)
-            if not isinstance(game, str):
-                raise InputError("say which game it describes, with a key such as game: bargaining")
-            rules = GAMES.find(game, None)
-            return Attachment(name, rules.name, with_files_read(rules, document, folder))
-    if _columns_beside(path, "issue"):
-        rows = read_table(path, ISSUE_COLUMNS, aliases=_ISSUE_ALIASES)
-        weights = {f"{s}_weights": [row.number(s) for row in rows] for s in ISSUE_COLUMNS[1:]}
-        return Attachment(name, "bargaining-multi", weights, tuple(r.text("issue") for r in rows))
-    columns = _columns_beside(path, "action")
-    if not columns:
-        raise InputError(
-            f"{path}: expected the columns {', '.join(COLUMNS)}, reward; or "
-            f"{', '.join(ISSUE_COLUMNS)}; or an instance file in JSON or YAML"
+    def describe(self) -> str:
+        return (
+            f"The attached file {self.name} {'holds' if self.is_whole else 'begins'}:\n{self.text}"
         )
-    shared = "reward" not in columns and any(name.startswith("reward_") for name in columns)
-    listing = read_listing(path, shared=shared, name_file=False)
-    return Attachment(name, "vcg" if shared else "mdp", {"transitions": listing})
+
+    def without_folder(self, message: str) -> str:
+        """An error's `message` with the file's name in place of its path."""
+        return message.replace(str(self.file.path), self.name)
 
 
-def _columns_beside(path: Path, column: str) -> tuple[str, ...]:
-    """All the columns of the table that has `column`, if the file holds one."""
-    try:
-        return read_table(path, [column])[0].columns
-    except InputError as error:
-        # Any other fault lies in a table that has the column, and is the one to report.
-        if "found no header" not in str(error):
-            raise
-        return ()
+@contextmanager
+def attached(
+    files: Sequence[str | Path | Upload], folder: Path | None
+) -> Iterator[list[Attachment]]:
+    """Paths start at `folder`. None refuses them, for a request that comes from a web page."""
+    if len(files) > MAX_FILES:
+        raise InputError(f"{len(files)} files are attached, and the limit is {MAX_FILES}")
+    with TemporaryDirectory() as scratch:
+        found: dict[str, Attachment] = {}
+        for given in files:
+            file = _located(given, folder, Path(scratch))
+            if file.path.name in found:
+                raise InputError(f"two attached files are named {file.path.name}")
+            try:
+                text = _text_of(file.path)
+            except InputError as error:
+                raise InputError(str(error).replace(f"{scratch}/", "")) from None
+            is_whole = len(text) <= CHARACTERS_SHOWN and file.path.suffix.lower() not in _ARRAYS
+            found[file.path.name] = Attachment(file, text[:CHARACTERS_SHOWN], is_whole)
+        yield list(found.values())
+
+
+def _located(given: str | Path | Upload, folder: Path | None, scratch: Path) -> File:
+    if isinstance(given, Upload):
+        name = re.sub(r"[^\w. -]", "_", Path(given.name).name)[-60:].lstrip(". ") or "upload"
+        (scratch / name).write_bytes(given.data)
+        return File(scratch / name, is_upload=True)
+    if folder is None:
+        raise InputError("attach the file itself here, not its path")
+    return File(typed_path(given, folder))
+
+
+def _text_of(path: Path) -> str:
+    if path.suffix.lower() in _ARRAYS:
+        return f"({len(read_bytes(path)):,} bytes of arrays)"
+    if path.suffix.lower() not in _BINARY_TABLES:
+        return read_text(path)
+    rows = (cells for grid in read_grids(path) for _, cells in grid.lines[:CHARACTERS_SHOWN])
+    return "\n".join(" | ".join(map(str, cells)) for cells in rows)

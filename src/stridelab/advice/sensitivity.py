@@ -1,60 +1,74 @@
-"""How far the advice moves when one input is off and the rest are right."""
+"""What would change the advice: a solver's answer again, with one input a step lower or higher."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from itertools import islice
+import time
+from collections.abc import Iterator
+from typing import Any
 
 from stridelab.advice.answer import Value, in_words
-from stridelab.advice.form import Measure
-from stridelab.advice.route import Advice
-from stridelab.errors import InputError
-from stridelab.figures.data import Table
+from stridelab.advice.numbers import Path, is_number, leaves_of, same_size
+from stridelab.advice.toolbox import Step, Toolbox
+from stridelab.figures.data import Entry, Table
 
-MOST_INPUTS_VARIED = 16
 SHARE_STEP = 0.05
 AMOUNT_STEP = 0.1
-"""Of the spread of the amounts: a tenth of a house's price would swamp what is being split."""
+LARGEST_COUNT = 20
+SECONDS = 5
+"""After this, no further input is varied."""
 
 
-async def sensitivity(
-    advise: Callable[[Mapping[str, Value]], Awaitable[Advice]],
-    values: Mapping[str, Value],
-    measures: Mapping[str, Measure],
-    advice: Advice,
-) -> Table | None:
-    """`advise` solves again for other `values`. Those that have a measure are varied."""
-    if not advice.brief:
-        return None
-    rows = []
-    for name, alternatives in islice(_alternatives(values, measures), MOST_INPUTS_VARIED):
-        row = [name]
-        for value in alternatives:
-            try:
-                changed = (await advise({**values, name: value})).brief
-            except InputError:
-                changed = "no answer"
-            row += ["-", "-"] if value == values[name] else [in_words(value), changed]
-        rows.append(tuple(row))
+async def sensitivity(step: Step, value: Value | None, toolbox: Toolbox) -> Table | None:
+    """For `solve` and `negotiate`. The solution of a rules file has such a table of its own."""
+    paths = _places_of(value, step)
+    is_nested = step.tool == "solve"
+    given: Any = step.arguments.get("parameters") if is_nested else step.arguments
+    deadline = time.monotonic() + SECONDS
+    rows: list[tuple[Entry, ...]] = []
+    for name, number in given.items() if paths and isinstance(given, dict) else ():
+        if not is_number(number) or time.monotonic() > deadline:
+            continue
+        results = {}
+        for other in _steps_from(number):
+            changed = {**given, name: other}
+            arguments = {**step.arguments, "parameters": changed} if is_nested else changed
+            results[other] = dict(leaves_of(await toolbox.again(step, arguments)))
+        for path in paths:
+            cells = [_shown(each) for n, found in results.items() for each in (n, found.get(path))]
+            rows.append((name, _name_of(path), *cells))
     if not rows:
         return None
     return Table(
         title="If an input is off",
-        caption=f"Each is solved again with one input changed. As read: {advice.brief}.",
-        columns=("input", "if lower", "then", "if higher", "then"),
+        caption="Each row is solved again with one input changed.",
+        columns=("input", "figure", "if lower", "then", "if higher", "then"),
         rows=tuple(rows),
     )
 
 
-def _alternatives(
-    values: Mapping[str, Value], measures: Mapping[str, Measure]
-) -> Iterator[tuple[str, tuple[float, float]]]:
-    read = {name: float(values[name]) for name in measures if name in values}
-    amounts = [value for name, value in read.items() if measures[name] == "amount"]
-    for name, value in read.items():
-        match measures[name]:
-            case "count":
-                yield name, (max(int(value) - 1, 1), int(value) + 1)
-            case "share":
-                yield name, (max(value - SHARE_STEP, 0), min(value + SHARE_STEP, 1))
-            case "amount":
-                step = AMOUNT_STEP * (max(amounts) - min(amounts) or abs(value))
-                yield name, (max(value - step, 0) if value >= 0 else value - step, value + step)
+def _places_of(value: Value | None, step: Step) -> list[Path]:
+    """Where the result holds the advice. Two of a solution's figures may be equal to it."""
+    leaves = dict(leaves_of(step.result))
+    if step.tool == "negotiate":
+        return [path for path in leaves if path[1:] == ("action",)]
+    if step.tool != "solve" or not is_number(value):
+        return []
+    figures = ((path, leaf) for path, leaf in leaves.items() if path[0] == "solution")
+    return [path for path, leaf in figures if is_number(leaf) and same_size(leaf, value)][:2]
+
+
+def _steps_from(number: float) -> Iterator[float]:
+    for sign in (-1, 1):
+        if isinstance(number, int) and 1 < number <= LARGEST_COUNT:
+            yield number + sign
+        elif 0 <= number <= 1:
+            yield round(number + sign * SHARE_STEP, 12)
+        else:
+            yield float(f"{number + sign * AMOUNT_STEP * abs(number):.12g}")
+
+
+def _name_of(path: Path) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f" {part}" for part in path)
+    return "".join(parts).removeprefix(" solution").strip()
+
+
+def _shown(value: object) -> str:
+    return in_words(value) if isinstance(value, Value) else "no answer"

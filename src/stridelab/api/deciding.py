@@ -11,7 +11,7 @@ from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.base.design import DESIGNS, Design
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Usage
-from stridelab.core.events import Asked
+from stridelab.core.events import Asked, Event
 from stridelab.core.records import Seat
 from stridelab.core.spaces import Nothing
 from stridelab.core.view import View
@@ -72,8 +72,7 @@ class Agent:
             last = self._last_wait
             cause = f": {last.cause}" if last and last is not earlier_wait else ""
             raise ProviderError(f"no decision within {timeout} seconds{cause}") from None
-        asked = [event for event in design.context.take_events() if isinstance(event, Asked)]
-        usage = _usage(asked, time.monotonic() - started)
+        usage = usage_in(design.context.take_events(), time.monotonic() - started)
         logger.info("%s decided as %s: %s", self.seat.label, view.seat, usage)
         return decision.model_copy(update={"usage": usage})
 
@@ -81,7 +80,9 @@ class Agent:
         self._last_wait = wait
 
 
-def _usage(asked: Sequence[Asked], seconds: float) -> Usage:
+def usage_in(events: Sequence[Event], seconds: float) -> Usage:
+    asked = [event for event in events if isinstance(event, Asked)]
+
     def total(name: str) -> Any:
         amounts = [getattr(event, name) for event in asked]
         return None if None in amounts else sum(amounts)

@@ -1,8 +1,9 @@
 """`stridelab ask`."""
 
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def ask(
+    command: typer.Context,
     text: Annotated[str, typer.Argument(help="The situation and your question; - reads stdin.")],
     files: Annotated[
         list[Path] | None,
@@ -33,46 +35,47 @@ def ask(
         Path | None, typer.Option(metavar="FILE", help="Save the reading as .yaml or .rules.py.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(help="The model that reads, or none; by default a built-in one.")
+        str | None, typer.Option(help="A capable model. By default, STRIDELAB_ASK_MODEL.")
     ] = None,
     base_url: Annotated[str | None, typer.Option(help="The address of the model's server.")] = None,
     tools: Annotated[
-        Path | None, typer.Option(metavar="FILE.py", help="Functions to route tasks to.")
+        Path | None, typer.Option(metavar="FILE.py", help="Functions that the model may call.")
     ] = None,
     experts: Annotated[
         list[str] | None,
-        typer.Option("--expert", metavar="TOPIC=MODEL", help="A model to route a topic to."),
-    ] = None,
-    cues: Annotated[
-        bool | None,
-        typer.Option(help="Let code read what it can first. On for a model that you run yourself."),
+        typer.Option("--expert", metavar="TOPIC=MODEL", help="A model to pass a topic to."),
     ] = None,
     cache: Annotated[bool, typer.Option(help="Reuse the model's earlier replies.")] = True,
     max_cost: MaxCost = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Describe a decision in plain words, and get the solver's advice."""
-    from stridelab.advice.stages import MAX_CHARACTERS
-    from stridelab.api import advice
+    from stridelab.advice import asking
+    from stridelab.advice.request import CORRECTION, MAX_CHARACTERS
 
-    request = sys.stdin.read(10 * MAX_CHARACTERS) if text == "-" else text
-    given = _pairs(assignments)
-    given |= {f"correction_{n}": words for n, words in enumerate(corrections or (), start=1)}
-    options: dict[str, Any] = {
-        "files": files or (),
-        "tools": tools or (),
-        "experts": _pairs(experts),
-        "max_cost": max_cost,
+    request = sys.stdin.read(2 * MAX_CHARACTERS) if text == "-" else text
+    by_flag = {
+        "assignments": _pairs(assignments),
+        "corrections": {f"{CORRECTION}_{n}": words for n, words in enumerate(corrections or ())},
     }
-    options |= {"model": model, "base_url": base_url, "cues": cues, "cache": cache}
-    answer = advice.ask(request, given=given, **options)
+    # The latest word wins, and the parameters come in the order in which their flags were typed.
+    given = {k: v for flag in command.params for k, v in by_flag.get(flag, {}).items()}
+    ask_with = partial(
+        asking.ask,
+        files=files or (),
+        model=model,
+        base_url=base_url,
+        tools=tools or (),
+        experts=_pairs(experts),
+        cache=cache,
+    )
+    with console(stderr=True).status("Formulating, and checking by a second formulation"):
+        answer = ask_with(request, given=given, max_cost=max_cost)
     interactive = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
     while interactive and (replies := _put_questions(answer)):
-        try:
-            answer = advice.ask(request, given=given | replies, **options)
-            given |= replies
-        except InputError as error:
-            print(printable(str(error)), file=sys.stderr)
+        if max_cost is not None and answer.usage is not None:
+            max_cost = max(max_cost - (answer.usage.cost or 0), 0)
+        answer = ask_with("", given=replies, after=answer, max_cost=max_cost)
     if as_json:
         print_json(answer.model_dump(mode="json"))
     else:
@@ -90,11 +93,12 @@ def ask(
 
 def _pairs(assignments: list[str] | None) -> dict[str, str]:
     """The KEY=VALUE flags as a mapping. Values stay text, to be read like the request's words."""
-    pairs = {}
+    pairs: dict[str, str] = {}
     for assignment in assignments or []:
         name, _, value = (part.strip() for part in assignment.partition("="))
         if not (name and value):
             raise InputError(f"expected NAME=VALUE, but got {assignment!r}")
+        pairs.pop(name, None)
         pairs[name] = value
     return pairs
 
@@ -102,6 +106,8 @@ def _pairs(assignments: list[str] | None) -> dict[str, str]:
 def _put_questions(answer: "Answer") -> dict[str, str]:
     """Ask the user each question, and return the replies. An empty one ends the questions."""
     replies = {}
+    for task in answer.tasks:
+        print(*map(printable, task.statements if task.questions else ()), sep="\n")
     for question in answer.questions:
         options = f" ({' or '.join(question.options)})" if question.options else ""
         try:
@@ -137,5 +143,5 @@ def _show(answer: "Answer") -> None:
             output.print()
     if answer.questions:
         output.print(printable(f"Add it to the text, or with --set {answer.questions[0].name}=..."))
-    if answer.model:
-        output.print(Text(printable(f"Read with the help of {answer.model}."), style="dim"))
+    cost = f", for ${answer.usage.cost:.2g}" if answer.usage and answer.usage.cost else ""
+    output.print(Text(printable(f"Formulated by {answer.model}{cost}."), style="dim"))

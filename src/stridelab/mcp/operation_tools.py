@@ -7,19 +7,11 @@ from pydantic import Field
 from stridelab.core.spaces import Nothing
 from stridelab.core.toolkit import OperationError
 from stridelab.errors import DecisionError, InputError
-from stridelab.mcp.arguments import (
-    GameLoader,
-    GameName,
-    Instance,
-    Parameters,
-    SessionId,
-    Written,
-    read_json,
-)
-from stridelab.mcp.paging import Pager
-from stridelab.mcp.sessions import Session, Sessions
+from stridelab.mcp.sessions import Session, SessionId, Sessions
 from stridelab.reasoning.demonstration import describe_problem
 from stridelab.reasoning.workspace import Workspace, describe_call, describe_range
+from stridelab.tools.arguments import GameLoader, GameName, Instance, Parameters, Written, read_json
+from stridelab.tools.paging import Pager
 from stridelab.values import Frozen
 
 CALLS_SHOWN = 10

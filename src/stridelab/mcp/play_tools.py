@@ -11,18 +11,10 @@ from stridelab.core.decision import Decision
 from stridelab.core.events import Decided
 from stridelab.core.records import Trial
 from stridelab.errors import DecisionError, InputError
-from stridelab.mcp.arguments import (
-    GameLoader,
-    GameName,
-    Instance,
-    Parameters,
-    Seed,
-    SessionId,
-    Written,
-)
 from stridelab.mcp.client_trial import ClientTrial, plan_client_trial
-from stridelab.mcp.paging import Pager
-from stridelab.mcp.sessions import Sessions
+from stridelab.mcp.sessions import SessionId, Sessions
+from stridelab.tools.arguments import GameLoader, GameName, Instance, Parameters, Seed, Written
+from stridelab.tools.paging import Pager
 from stridelab.values import Frozen
 
 

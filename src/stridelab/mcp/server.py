@@ -2,28 +2,32 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
+from functools import partial
 from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
+from starlette.applications import Starlette
 
 import stridelab
 from stridelab.errors import StridelabError, shorten, unknown_name
-from stridelab.mcp.arguments import GameLoader
-from stridelab.mcp.negotiation_tool import negotiate
 from stridelab.mcp.operation_tools import OperationTools
-from stridelab.mcp.paging import Pager
 from stridelab.mcp.play_tools import PlayTools
-from stridelab.mcp.rules_tool import RULES_DESCRIPTION, RulesTool
 from stridelab.mcp.sessions import Sessions
-from stridelab.mcp.solve_tools import SolveTools
 from stridelab.text.display import printable
+from stridelab.tools.arguments import MAX_ARGUMENT_LENGTH, GameLoader, files_in
+from stridelab.tools.paging import Pager
+from stridelab.tools.solving import SolverTools
 from stridelab.values import Frozen, explain
 
+PATH = "/mcp"
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 MAX_ERROR_LENGTH = 2000
 INSTRUCTIONS = """\
 Exact answers to decision problems and games. You state the problem, and a solver does the sums.
@@ -46,18 +50,12 @@ class Server(MCPServer[Any]):
         )
         # Assistants send calls in batches, and the steps of an algorithm must keep their order.
         self._one_at_a_time = asyncio.Lock()
-        games, sessions, pager = GameLoader(folder), Sessions(), Pager()
-        solve_tools = SolveTools(games, pager)
+        games = GameLoader(partial(files_in, folder) if folder else None)
+        sessions, pager = Sessions(), Pager()
         operation_tools = OperationTools(games, sessions, pager)
         play_tools = PlayTools(games, sessions, pager)
-        solve_rules = RulesTool(pager).solve_rules
         reading = [
-            solve_rules,
-            solve_tools.solve,
-            negotiate,
-            solve_tools.list_games,
-            solve_tools.describe_game,
-            pager.read_more,
+            *SolverTools(games, pager).functions(),
             operation_tools.show_workspace,
             play_tools.show_turn,
         ]
@@ -74,8 +72,7 @@ class Server(MCPServer[Any]):
                 destructive_hint=tool == sessions.close_session,
                 open_world_hint=False,
             )
-            description = RULES_DESCRIPTION if tool == solve_rules else cleandoc(tool.__doc__)
-            self.add_tool(tool, description=description, annotations=hints)
+            self.add_tool(tool, description=cleandoc(tool.__doc__), annotations=hints)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
@@ -121,3 +118,22 @@ def _portable(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _readable(message: str) -> ToolError:
     return ToolError(printable(shorten(message, MAX_ERROR_LENGTH)))
+
+
+def http_app(server: Server, names: Sequence[str] = ()) -> Starlette:
+    """An app that answers only requests addressed to loopback or to one of `names`.
+
+    That stops a web page from reaching it by DNS rebinding. Left to itself, the SDK checks the
+    address only when it listens on loopback.
+    """
+    hosts = [f"{name}{port}" for name in (*LOOPBACK_NAMES, *names) for port in ("", ":*")]
+    guard = TransportSecuritySettings(
+        enable_dns_rebinding_protection=True,
+        allowed_hosts=hosts,
+        allowed_origins=[f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")],
+    )
+    return server.streamable_http_app(
+        streamable_http_path=PATH,
+        transport_security=guard,
+        max_request_body_size=2 * MAX_ARGUMENT_LENGTH,
+    )

@@ -1,15 +1,19 @@
 """What the server holds for a client from one call to the next."""
 
 from itertools import count
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
 
 from stridelab.core.view import View
 from stridelab.errors import InputError, shorten
 from stridelab.games import GAMES
-from stridelab.mcp.arguments import SessionId
 from stridelab.reasoning.workspace import Workspace
 from stridelab.values import Frozen
 
 MAX_SESSIONS = 16
+
+SessionId: TypeAlias = Annotated[str, Field(description="From start_game or open_workspace.")]
 
 
 class Session:

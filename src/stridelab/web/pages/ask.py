@@ -1,12 +1,18 @@
 """Advice on a situation that is told in words, with its reading open to correction."""
 
+import json
+
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
+from stridelab.advice.answer import Answer
+from stridelab.advice.asking import MODEL_SETTING, ask
 from stridelab.advice.attachments import Upload
-from stridelab.advice.facts import CORRECTION, free_name
-from stridelab.advice.quantities import find_quantities
-from stridelab.api.advice import NO_MODEL, READING_MODEL, ask
+from stridelab.advice.request import CORRECTION
+from stridelab.errors import InputError
+from stridelab.files.documents import parse_json
+from stridelab.models.environment import setting
+from stridelab.values import validated
 from stridelab.web.allowed_models import AllowedModels
 from stridelab.web.form_data import Submitted
 from stridelab.web.rendering import page, show
@@ -19,36 +25,44 @@ router = APIRouter(prefix="/ask")
 
 @router.get("")
 def question(request: Request, site: TheSite) -> Response:
-    return page(request, "ask.html", readers=_readers(site.allowed))
+    return page(request, "ask.html", models=_models(site.allowed), model_setting=MODEL_SETTING)
 
 
 @router.post("")
 def advise(site: TheSite, form: Submitted) -> Response:
-    readers = _readers(site.allowed)
-    if (model := form.text("model") or readers[0]) not in readers:
+    if not (models := _models(site.allowed)):
+        raise InputError(
+            f"Ask needs a capable model. Start `stridelab serve` with --model, or set "
+            f"{MODEL_SETTING}. With no model, use Solve, or `stridelab mcp` from your own assistant"
+        )
+    if (model := form.text("model") or models[0]) not in models:
         site.allowed.check(model)
-    names = (name for name in form.values if name.startswith(GIVEN) and form.text(name))
-    given = {name.removeprefix(GIVEN): form.text(name) for name in names}
+    names = [name for name in form.values if name.startswith(GIVEN)]
+    given = {name.removeprefix(GIVEN): form.text(name) for name in names if form.text(name)}
     if words := form.text(CORRECTION):
-        given[free_name(CORRECTION, given)] = words
+        given[f"{CORRECTION} in words"] = words
+    after = None
+    if given and (earlier := form.text("conversation")):
+        after = validated(
+            Answer, {"model": model, "tasks": (), "conversation": parse_json(earlier)}
+        )
     answer = ask(
-        form.text("text"),
+        "" if after else form.text("text"),
         files=[Upload(upload.name, upload.data) for upload in form.uploads.values()],
-        given={name: _as_on_solve(name, text) for name, text in given.items()},
+        given=given,
+        after=after,
         model=model,
         base_url=site.allowed.address_of(model),
         max_cost=form.number("max_cost"),
         folder=None,
     )
-    return show("advice.html", answer=answer, given=given)
+    conversation = json.dumps([turn.model_dump() for turn in answer.conversation])
+    return show("advice.html", answer=answer, conversation=conversation)
 
 
-def _readers(allowed: AllowedModels) -> list[str]:
-    """The default model for play reads poorly, so the best local reader takes its place."""
-    return [*(allowed.models if allowed.named else (READING_MODEL, *allowed.models[1:])), NO_MODEL]
-
-
-def _as_on_solve(name: str, text: str) -> str | float:
-    """A discount is the share that is kept, so 30% is 0.3. `ask` would take it for a loss."""
-    found = find_quantities(text[:200]) if name.endswith("discount") else []
-    return found[0].signed or text if [each.kind for each in found] == ["share"] else text
+def _models(allowed: AllowedModels) -> list[str]:
+    """Only models that the user named, since the defaults for play are too weak to formulate."""
+    usual = setting(MODEL_SETTING)
+    if allowed.named:
+        return sorted(allowed.models, key=lambda model: model != usual)
+    return [usual] if usual else []

@@ -1,1 +1,0 @@
-"""A model writes the situation as a game, code checks it against the text, and a solver answers."""
