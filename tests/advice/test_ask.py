@@ -46,7 +46,7 @@ def test_the_value_is_the_tools_own_figure_and_its_defaults_are_shown():
     drafted = task(inputs=inputs(value=(80, "80")), value=53.33, advice="Bid 53.33.")
     (found,) = sl.ask("It is worth 80. My bid?", model=twice(solve, reply(drafted))).tasks
     assert found.value == pytest.approx(160 / 3, rel=1e-10)
-    assert found.assumptions == ("Left at their defaults: bidders = 3, value_high = 100.",)
+    assert "defaults: bidders = 3, value_low = 0, value_high = 100" in found.assumptions[0]
 
 
 def test_a_negotiation_gets_the_advice_of_adaptive_too():
@@ -57,6 +57,8 @@ def test_a_negotiation_gets_the_advice_of_adaptive_too():
     drafted = task(inputs=read, value="reject", choices=["accept", "reject"], advice="Refuse.")
     (found,) = sl.ask(text, model=twice(talks, reply(drafted))).tasks
     assert "The chance that it is taken" in found.adaptive
+    giving_in = ScriptedModel([talks, *[reply(drafted | {"value": "accept"})] * 5])
+    assert "accept is never the best" in sl.ask(text, model=giving_in).advice
     assert {row[0] for row in found.sensitivity.rows} == {"limit", "rounds"}
 
 

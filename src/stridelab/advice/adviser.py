@@ -138,8 +138,8 @@ def _taken_as_given(steps: Sequence[Step]) -> Iterator[str]:
     """What the solvers assumed, which the user must see whatever the model tells."""
     for step in steps:
         result: Any = step.result
-        defaults = result.get("assumed", {}).items()
-        if used := [f"{n} = {in_words(v)}" for n, v in defaults if v and isinstance(v, Value)]:
+        defaults = {n: v for n, v in result.get("assumed", {}).items() if v is not False}
+        if used := [f"{n} = {in_words(v)}" for n, v in defaults.items() if isinstance(v, Value)]:
             yield f"Left at their defaults: {', '.join(used)}."
         if result.get("solution", {}).get("other_equilibria"):
             yield f"The game has other equilibria too. {result['solution'].get('choice', '')}"

@@ -206,20 +206,22 @@ def _faults_of_value(task: DraftTask, cited: Sequence[Step]) -> Iterator[str]:
     elif value not in leaves:
         yield "a `value` in words must be a tool's result, or one of `choices`"
     is_a_figure = is_number(value) and any(is_number(f) and same_size(f, value) for f in leaves)
-    if not is_a_figure and _is_never_best(_label(value), cited):
+    verdicts = list(_verdicts_on(_label(value), cited))
+    if verdicts and not any(verdicts) and not is_a_figure:
         yield f"the solver finds that {value} is never the best option"
 
 
-def _is_never_best(option: str, cited: Sequence[Step]) -> bool:
-    results: list[Any] = [step.result for step in cited if step.tool == "solve_rules"]
-    situations = [each["values"] for result in results for each in result["option_values"]]
-    verdicts = [
-        worth >= max(values.values()) - 1e-9 * max(map(abs, values.values()))
-        for values in situations
-        for name, worth in values.items()
-        if _label(name) == option
-    ]
-    return bool(verdicts) and not any(verdicts)
+def _verdicts_on(option: str, cited: Sequence[Step]) -> Iterator[bool]:
+    """Whether the option is best, in each situation in which a solver has weighed it."""
+    for step in cited:
+        result: Any = step.result
+        if step.tool == "solve_rules":
+            for values in (situation["values"] for situation in result["option_values"]):
+                enough = max(values.values()) - 1e-9 * max(map(abs, values.values()))
+                yield from (worth >= enough for n, worth in values.items() if _label(n) == option)
+        elif step.tool == "negotiate" and option in ("accept", "reject"):
+            for move in filter(None, (result["rational"], result["adaptive"])):
+                yield (move["action"] == "accept") == (option == "accept")
 
 
 def _passed_over(tasks: Sequence[DraftTask], request: Request, steps: Sequence[Step]) -> list[str]:

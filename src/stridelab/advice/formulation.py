@@ -30,7 +30,8 @@ Formulating
 - Put every stated fact into the problem, conditions without numbers too. Start from where \
 things stand now. In a rules file, call the one who asks "me", and name options by the request's \
 words.
-- Prefer a tool that is exact for continuous amounts to a grid in a rules file.
+- Prefer a tool that is exact for continuous amounts to a grid in a rules file. Where a result \
+does not show what you need to compare, such as what holding out is worth, make a further call.
 - Write each number as the request gives it (10% as 0.1, and 0.9 for what is then left). In a \
 rules file, make it a default of play(). Derive any other in code or with `calculate`; a formula \
 may also hold 0, 1, 2, 3, 10, 100 and 1000. Use no seed.
@@ -63,7 +64,8 @@ When you have the results, or cannot go on, reply with one JSON object and no ca
 earlier tasks whose results it uses. Leave out any key that would be empty.
 - `inputs` are the request's numbers that those calls use, under the tool's own names, each with \
 a short exact quotation. A count or share that the words only imply is an input too. Every other \
-number of the request goes under `unused`, within an exact quotation.
+number of the request goes under `unused`, within an exact quotation; so does a count that only \
+gives a call its shape and is not written in it.
 - `value` is the direct answer to the question as asked. If that is an amount or a probability, \
 copy it from a result. If it is a choice, list the alternatives under `choices`, in a word or \
 two of the request each, and give the best as `value`.
@@ -79,8 +81,8 @@ are Python literals, and a text in triple quotes may span lines. The tools, with
 arguments:"""
 _AS_A_CHECK = """\
 Another adviser has answered the questions below, and you are the independent check. Formulate \
-them afresh, in another way if you can. Give just these tasks, in this order, with these \
-`choices` where there are any. A number that belongs to none of them is `unused`."""
+them afresh. Give just these tasks, in this order, with these `choices` where there are any. A \
+number that belongs to none of them is `unused`."""
 _REMINDER = "Call a tool if you need to, and then give the whole JSON object again."
 
 
