@@ -129,7 +129,7 @@ def mcp(
 def _serve_http(server: "Server", host: str, port: int, names: list[str]) -> None:
     import uvicorn
 
-    from stridelab.mcp.http import PATH, http_app
+    from stridelab.mcp.server import PATH, http_app
     from stridelab.web.guard import is_loopback
     from stridelab.web.server import CLOSING_SECONDS, listen
 
