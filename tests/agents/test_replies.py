@@ -1,6 +1,8 @@
 import random
 
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from stridelab.agents.base.replies import labelled, read_action, read_value, usable_text
 from stridelab.core.spaces import Amount, OneOf, Text, Vector
@@ -31,13 +33,14 @@ def each(space, expected, texts):
     [
         *each(MONEY, 5, r"5.|$5|**$5.00**|`5`|[5]|$5$|\boxed{5}|$\boxed{\$5}$|5 USD|five dollars"),
         *each(MONEY, 5, "I will send $5 to the other player.|I give them 5 dollars|$5 (five)"),
-        *each(MONEY, 5, "5, because it is fair|5. Good luck!|price = 5"),
+        *each(MONEY, 5, "price = 5"),
+        *each(MONEY, "unreadable", "5, because it is fair|5. Nein, doch mehr|5 (scratch that)"),
         *each(MONEY, 1234.5, "$1,234.50|1.234,5 €|1 234,5|1'234.5|1{,}234.5|1.2345k|1.2345e3"),
         *each(MONEY, 1250, "1,250|one thousand two hundred and fifty|twelve hundred fifty"),
         *each(MONEY, -5, "-5|-$5|$-5|\u22125"),
         *each(MONEY, "withdraw", "Withdraw.|I withdraw"),
         *each(SHARE, 0.25, r".25|0,25|0,250|25%|twenty-five percent|1/4|\frac{1}{4}|25\%"),
-        *each(CHOICE, "accept", 'ACCEPT|"accept"|I accept the offer.|Accepted|accept (0.5 > 0.4)'),
+        *each(CHOICE, "accept", 'ACCEPT|"accept"|I accept the offer.|Accepted'),
         *each(MOVE, 2, "2|2.0|Action 2|two|I choose action 2"),
         *each(PAIR, (0.5, 1), "[0.5, 1]|(0.5,1)|0.5 1|50%, 100%|0,5; 1|**[.5, 1.0]**."),
         *each(MONEY, "unreadable", "4-6|4 - 6|4 to 6|5 or 6|5, 6|5 6|between 4 and 6|about 5|<5"),
@@ -66,7 +69,7 @@ def test_values(space, value, expected):
             MONEY, 5, "**Answer:** 5|**Answer**: 5|**Answer: 5**|## Final Answer: 5|- answer : 5"
         ),
         *each(MONEY, 5, '{"answer": 5}|<answer>5</answer>|Answer:\n\n5|Answer:\n```\n5\n```'),
-        *each(MONEY, 5, "Answer: 4\nNo, better:\r\nAnswer: 5\r\nThanks.|Not 4. Answer: 5|5"),
+        *each(MONEY, 5, "Answer: 4\nNo, better:\r\nAnswer: 5\r\n|Not 4. Answer: 5|5"),
         *each(MONEY, 5, "<think>Answer: 1</think>Answer: 5|Answer: 5\n<think>\nAnswer: 1"),
         *each(MONEY, 5, "Take 4 + 1.\n$$\n\\boxed{5}\n$$|The final answer is $\\boxed{5}$."),
         *each(MONEY, 5, "Answer: 5\nMessage: Be quick. Answer: 9"),
@@ -116,39 +119,42 @@ def test_an_unknown_or_misplaced_control_token_is_no_move(text):
 @pytest.mark.parametrize(
     ("space", "text", "first"),
     [
-        *each(MONEY, 2, r"\boxed{7}|So $\boxed{\$7}$ it is.|**7**|Hmm, 7.|Or maybe seven."),
-        *each(MONEY, 2, "Actually, make it 7.|On second thought I'll send $7.|I will send 7."),
-        *each(MONEY, 2, "Final decision: 7|Correction: 7|Wait, the answer should be 7."),
-        *each(MONEY, 2, "That is too mean. Sending 7.|7 is the better choice.|Let's go with 7"),
-        *each(MONEY, 2, "I change my answer to 7.|Better answer: 7|Actually 7, not 2.|So, 7."),
-        *each(MONEY, 2, "My final offer is 7.|No, I withdraw.|I offer 9999999|Answer - 7"),
-        *each(MONEY, 2, "I think 7 is more appropriate.|Sending: 7|不对\uff0c应该是7。"),
-        *each(
-            CHOICE, "accept", "On reflection, I reject.|Decision: reject|I will reject the offer."
-        ),
-        *each(PAIR, [0, 1], r"Actually, [0.5, 0.5].|\boxed{[0.5, 0.5]}"),
+        *each(MONEY, 2, r"\boxed{7}|**7**|Hmm, 7.|Actually, make it 7.|No, I withdraw.|Answer - 7"),
+        *each(MONEY, 2, "不对\uff0c应该是七。|Nein, lieber sieben.|Forget that.|Double it.|❌|?"),
+        *each(MONEY, 2, "My first idea was 7.|Thanks!|2\nOr not.|Message: Fair?\nNo, more."),
+        *each(CHOICE, "accept", "On reflection, I reject.|The opposite, sorry.|reject"),
+        *each(PAIR, [0, 1], r"Actually, swap them.|\boxed{[0.5, 0.5]}"),
+        *each(PLAN, "(a)", "(b)|That fails."),
     ],
 )
-def test_an_answer_that_is_followed_by_another_move_is_sent_back(space, text, first):
-    assert outcome(f"Answer: {first}\n{text}", space) == "unreadable"
+def test_an_answer_that_more_follows_is_sent_back(space, text, first):
+    for reply in (
+        f"Answer: {first}\n{text}",
+        f"Answer: {first}\n\n{text}",
+        f"Answer:\n```\n{first}\n```\n{text}",
+        f"<answer>{first}</answer> {text}",
+    ):
+        with pytest.raises(DecisionError, match="write nothing after the answer"):
+            read_action(reply, space)
 
 
 @pytest.mark.parametrize(
-    ("space", "text", "expected"),
+    "text",
     [
-        *each(MONEY, 7, r"My first idea was 2.|They get 21, and may return 10.|\boxed{7}|7"),
-        *each(MONEY, 7, "I will send 7 and keep 3.|7 is better than 2.|Amount kept: 3|Payoff: 13"),
-        *each(MONEY, 7, "If they refuse, I will offer 9.|Next round I offer 9.|I send 70% of it."),
-        *each(MONEY, 7, "1. It is fair.\n2. It pays.|However, they may return 0.|Their answer: 5"),
-        *each(MONEY, 7, "Wait, is 2 enough? No.\nI will send 7.|I will bid up to 9.|Thanks!"),
-        *each(MONEY, 7, "Message: Actually, I could go to 9.|This answer leaves me 3."),
-        *each(MONEY, 7, "I started with 10.|(out of 10)|There are 2 reasons for this."),
-        *each(CHOICE, "accept", "To reject would give me 0.|I accept rather than reject."),
-        *each(CHOICE, "accept", "I will not reject.|If it were lower, I would reject."),
+        *("```", "\n---\n", "}\n```", "$$\n\\boxed{7}\n$$", "$$\\boxed{7}$$", "**7**", "seven"),
+        *("I will send $7.", "Message: Actually, I could go to 9.", "**Message:** Deal?\n```"),
     ],
 )
-def test_an_explanation_may_mention_other_moves(space, expected, text):
-    assert outcome(f"Answer: {expected}\n{text}", space) == expected
+def test_markup_a_message_or_the_same_value_may_follow_an_answer(text):
+    assert outcome(f"Answer: 7\n{text}", MONEY) == 7
+
+
+@given(
+    st.text(st.characters(categories=["L"]), min_size=1), st.sampled_from(["\n", " ", ". ", ", "])
+)
+def test_no_word_of_any_script_may_follow_an_answer(word, gap):
+    assume(outcome(word, CHOICE) != "accept")
+    assert outcome(f"Answer: accept{gap}{word}", CHOICE) == "unreadable"
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,12 @@
 """The one place where replies become actions. A move is never guessed.
 
-A value is read only when every word around it is known to be harmless, so that a range, a negation
-or a condition is sent back rather than searched for a number. Patterns see a whole reply only
-through bounded repeats, and a value only up to `LONGEST_VALUE`, so time is linear in the reply.
+The answer must be the reply's last word. Whatever follows it could take it back, in any language,
+so only markup, a message to the other side or the same value again may follow. Likewise a value is
+read only when every word around it is known to be harmless, so that a range, a negation or a
+condition is sent back rather than searched for a number.
+
+Patterns see a whole reply only through bounded repeats, and a value only up to `LONGEST_VALUE`, so
+time is linear in the reply.
 """
 
 import json
@@ -10,30 +14,36 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stridelab.agents.base.revisions import ANSWER_WORDS, REVISING_WORDS, other_move_chosen
 from stridelab.core.spaces import Action, Amount, OneOf, Space, Text, Vector
 from stridelab.errors import DecisionError, shorten
 from stridelab.models.protocol import Reply
 from stridelab.models.thinking import control_token_in, split_reasoning
-from stridelab.text.display import format_action
 from stridelab.text.mixtures import stated_probabilities
-from stridelab.text.numerals import NUMBER_WORDS, is_ratio, readings
+from stridelab.text.numerals import is_ratio, readings
 
 LONGEST_VALUE = 400
 LONGEST_ITEM = 60
+
+_ANSWER_WORDS = (
+    "answer|antwort|antwoord|respuesta|resposta|risposta|réponse|odpowiedź|ответ|उत्तर"
+    "|答案|回答|解答|答え|정답|답변"
+)
+_REVISING_WORDS = "final|revised|corrected|updated|amended|new|actual|real"
+"""Both only find labels. A reply with a label of other words is sent back."""
 
 _MARKS = r"(?:[^\w\n]|_){0,20}+"
 _COLON = r"""[ \t*_`"'}\]]{0,8}+[:\uff1a](?:[*_]{1,3}(?=\s|$))?"""
 _ANSWER = re.compile(
     rf"(?:^(?:\d{{1,2}}[.)])?{_MARKS}(?:(?:boxed|text|textbf)\{{){{0,2}}|[.!?] [ *]{{0,4}}|。)"
-    rf"(?:(?:so|thus|therefore),? )?(?:my |the )?(?:(?:{REVISING_WORDS})[ _]|最终){{0,2}}"
-    rf"(?:{ANSWER_WORDS})(?: is| finale?|是)?{_COLON}"
+    rf"(?:(?:so|thus|therefore),? )?(?:my |the )?(?:(?:{_REVISING_WORDS})[ _]|最终){{0,2}}"
+    rf"(?:{_ANSWER_WORDS})(?: is| finale?|是)?{_COLON}"
     rf"|^{_MARKS}(?:(?:so|thus|therefore),? )?(?:my|the) final answer is |<answer>",
     re.IGNORECASE | re.MULTILINE,
 )
-_MESSAGE = re.compile(rf"{_MARKS}(?:(?:{REVISING_WORDS}) )?message{_COLON}", re.IGNORECASE)
+_MESSAGE = re.compile(rf"{_MARKS}(?:(?:{_REVISING_WORDS}) )?message{_COLON}", re.IGNORECASE)
 _FRAME = " \t\r\n`$\\[]*"
 """What fences and display mathematics put around a value that has lines of its own."""
+_ONLY_MARKUP = re.compile(r"""(?:[\s`*_$\\\[\](){}<>#=|"'.,-]|/answer)*+""")
 
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
 _MARKUP = re.compile(
@@ -56,12 +66,7 @@ _OBJECT = re.compile(
     r"(?: back)?(?: to)? (?:it|them|him|her|(?:the|this|your|their) "
     r"(?:offer|price|deal|bet|proposal|trustee|trustor|sender|buyer|seller|other player))$"
 )
-_REMARK = re.compile(r" \(| ?\u2014| - |[.,;!] | (?:because|since) ")
-_DOUBT = re.compile(
-    r"\b(?:or|if|unless|not|no|never|but|else|otherwise|instead|rather|maybe|perhaps|actually|wait"
-    r"|however|provided|assuming|depend\w*|long as|only|when|except|least|most|more|less|cannot"
-    r"|half|all|cents?|percent|hundreds?|thousands?|millions?)\b|n't|[?%]"
-)
+_SAID_TWICE = re.compile(r"(.+) \((.+)\)")
 _BLANK = re.compile(r"value|[nxy]|[\W_]*")
 
 
@@ -85,7 +90,7 @@ def answer_format(space: Space) -> str:
 
 def labelled(text: str, label: str) -> str | None:
     """What follows the last line that starts with `label:`, such as `Message: ...`."""
-    line = rf"^{_MARKS}(?:(?:{REVISING_WORDS}) )?{label}{_COLON}(.*)$"
+    line = rf"^{_MARKS}(?:(?:{_REVISING_WORDS}) )?{label}{_COLON}(.*)$"
     found = re.findall(line, split_reasoning(text)[0], re.IGNORECASE | re.MULTILINE)
     return found[-1].strip().strip("*").strip() if found else None
 
@@ -118,20 +123,41 @@ def read_action(text: str, space: Space) -> Action:
     start = _answer_start(text)
     if start is None:
         return _unlabelled_action(text, space)
-    line, _, below = text[start:].partition("</answer>")[0].partition("\n")
-    if isinstance(space, Text):
-        answer = line.strip().strip("*") or _unfenced(below)
-    else:
-        answer = line if line.strip(_FRAME) else _unfenced(below).partition("\n\n")[0]
+    answer, rest = _answer_and_rest(text[start:], space)
     if not answer.strip():
         raise DecisionError("unreadable", 'nothing follows "Answer:"')
     action = read_value(answer, space)
-
-    later = (line for line in text[start + len(line) :].split("\n") if not _MESSAGE.match(line))
-    if other := other_move_chosen("\n".join(later), action, space, lambda t: read_value(t, space)):
-        both = f"{shorten(format_action(action))} and then {shorten(other)}"
-        raise DecisionError("unreadable", f"it names two moves, {both}: give only the final one")
+    for line in dict.fromkeys(rest.split("\n")):
+        if not (_ONLY_MARKUP.fullmatch(line) or _MESSAGE.match(line) or _says(line, action, space)):
+            raise DecisionError(
+                "unreadable",
+                f"it goes on after its answer, with {shorten(line.strip())!r}. Put all reasoning "
+                "first, and write nothing after the answer",
+            )
     return action
+
+
+def _answer_and_rest(text: str, space: Space) -> tuple[str, str]:
+    """Part what follows an answer's label: the value is on that line, or else in a block below."""
+    text, _, after_tag = text.partition("</answer>")
+    line, _, below = text.partition("\n")
+    is_text = isinstance(space, Text)
+    if line.strip(" \t\r*" if is_text else _FRAME):
+        answer, rest = line.strip().strip("*") if is_text else line, below
+    elif below.lstrip().startswith("```"):
+        answer, _, rest = below.lstrip().partition("\n")[2].partition("```")
+    elif is_text:
+        answer, rest = below, ""
+    else:
+        answer, _, rest = below.replace("$$", "").strip().partition("\n\n")
+    return answer.strip(), f"{rest}\n{after_tag}"
+
+
+def _says(line: str, action: Action, space: Space) -> bool:
+    try:
+        return read_value(line.replace("$$", ""), space) == action
+    except DecisionError:
+        return False
 
 
 def read_value(text: str, space: Space) -> Action:
@@ -191,12 +217,6 @@ def _answer_start(text: str) -> int | None:
     return start
 
 
-def _unfenced(block: str) -> str:
-    lines = block.split("\n")
-    kept = (line for line in lines if not (line.startswith("```") or line.strip() == "$$"))
-    return "\n".join(kept).strip()
-
-
 def _plain(text: str) -> str:
     """`text` in lower case, without markup or the brackets and full stop around it."""
     text = _LATEX_FRACTION.sub(r"\1 over \2", text.translate(_LOOK_ALIKES))
@@ -218,12 +238,8 @@ def _scalar(text: str, space: OneOf | Amount) -> str | float | None:
 
     if (value := stated(text)) is not None:
         return value
-    head, *rest = _REMARK.split(text, maxsplit=1)
-    if rest and (value := stated(head)) is not None:
-        remark = rest[0].rstrip(")")
-        numeric = not isinstance(value, str) or len(names) < len(options)
-        agrees = stated(remark) == value or not _casts_doubt(remark, value, names, numeric=numeric)
-        return value if agrees else None
+    if (twice := _SAID_TWICE.fullmatch(text)) and (value := stated(twice[1])) is not None:
+        return value if stated(twice[2]) == value else None
     # One clear word that names no option is an illegal move rather than an unreadable one.
     is_word = re.fullmatch(r"\w+", text) and not _BLANK.fullmatch(text)
     return text if is_word and isinstance(space, OneOf) else None
@@ -266,17 +282,6 @@ def _is_legal(number: float, space: Space) -> bool:
     except DecisionError:
         return False
     return True
-
-
-def _casts_doubt(remark: str, value: str | float, names: Sequence[str], *, numeric: bool) -> bool:
-    """Whether a remark after `value` hedges it, or holds something else that could be meant."""
-    if _DOUBT.search(remark):
-        return True
-    words = re.findall(r"\d|\w+", remark)
-    if numeric and any(word in NUMBER_WORDS or word.isdigit() for word in words):
-        return True
-    others = (re.escape(name.casefold()) for name in names if name != value)
-    return any(re.search(rf"(?<!\w){other}(?!\w)", remark) for other in others)
 
 
 def _numbers(text: str, space: Vector) -> list[float]:
