@@ -1,6 +1,6 @@
 """How soon the web app answers a move while many people play at once.
 
-    python benchmarks/web.py [--players 30] [--seconds 30] [--pause 1] [--one-table GAME]
+    python benchmarks/web.py [--players 30] [--seconds 30] [--pause 1] [--one-session GAME]
 
 A real `stridelab serve` runs in another process. Each player has a game of its own against a
 scripted agent, and starts another when it ends. A move is timed from its sending until the page
@@ -50,7 +50,7 @@ class Client:
             raise RuntimeError(f"status {response.status}: {text}")
         return text
 
-    def open_table(self, game, seats, more):
+    def open_session(self, game, seats, more):
         fields = {f"seat.{role}.agent": agent for role, agent in seats.items()}
         return json.loads(self.send(f"/play/{game}", fields | more))["go"]
 
@@ -78,7 +78,7 @@ def play(link, number, seat, settings):
     deadline = time.monotonic() + settings.seconds
     time.sleep(rng.uniform(0, settings.pause))
     while time.monotonic() < deadline and not (seat and taken):
-        mine = seat or client.open_table(*GAMES[number % len(GAMES)])
+        mine = seat or client.open_session(*GAMES[number % len(GAMES)])
         page = client.next_page(mine)
         while not page["end"] and time.monotonic() < deadline:
             time.sleep(rng.uniform(0.5, 1.5) * settings.pause)
@@ -93,13 +93,13 @@ def play(link, number, seat, settings):
 def measure(link, settings):
     host, seats = Client(link), [None] * settings.players
     for game in GAMES:  # The first game of each kind loads its code and its templates.
-        page = host.next_page(seat := host.open_table(*game))
+        page = host.next_page(seat := host.open_session(*game))
         turn = re.search(r'name="turn" value="(.*?)"', page["html"])[1]
         host.send(f"{seat}/move", {"turn": turn, "action": choose(page["html"], random.Random(0))})
         host.next_page(seat, page["version"])
-    if settings.one_table:
-        game, roles, more = next(each for each in GAMES if each[0] == settings.one_table)
-        run = host.open_table(game, roles, more | {"groups": settings.players})
+    if settings.one_session:
+        game, roles, more = next(each for each in GAMES if each[0] == settings.one_session)
+        run = host.open_session(game, roles, more | {"groups": settings.players})
         seats = re.findall(r'href="(/seat/.*?)"', host.send(run))
     with ThreadPoolExecutor(settings.players) as pool:
         players = [pool.submit(play, link, *each, settings) for each in enumerate(seats)]
@@ -112,7 +112,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--pause", type=float, default=1, help="Mean seconds before each move.")
     parser.add_argument(
-        "--one-table", choices=[game for game, *_ in GAMES], help="A class: groups of one run."
+        "--one-session", choices=[game for game, *_ in GAMES], help="A class: groups of one run."
     )
     settings = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -17,18 +17,18 @@ from support.serving import TOKEN, Served, play_form
 import stridelab
 from stridelab.web import guard
 from stridelab.web.allowed_models import AllowedModels
-from stridelab.web.app import PAGES
+from stridelab.web.server import PAGES
 
 
 @pytest.fixture(scope="module")
-def table(tmp_path_factory):
+def session(tmp_path_factory):
     with Served(tmp_path_factory.mktemp("runs")) as served:
         buyer, _ = served.open_table("bargaining", {"buyer": "human", "seller": "human"})
         yield served, buyer.link, served.latest_run()
 
 
-def test_every_route_but_a_seats_needs_the_token_and_a_seat_link_is_none(table):
-    served, link, run = table
+def test_every_route_but_a_seats_needs_the_token_and_a_seat_link_is_none(session):
+    served, link, run = session
     routes = [route for module in PAGES for route in module.router.routes]
     private = [route for route in routes if not route.path.startswith("/seat/")]
     assert len(private) > 20
@@ -44,8 +44,8 @@ def test_every_route_but_a_seats_needs_the_token_and_a_seat_link_is_none(table):
     assert "/runs" not in served.guest.get(link).text
 
 
-def test_the_printed_link_trades_its_token_for_a_cookie(table):
-    served, _, _ = table
+def test_the_printed_link_trades_its_token_for_a_cookie(session):
+    served, _, _ = session
     with httpx.Client(base_url=served.url, trust_env=False) as browser:
         assert browser.get("/?token=wrong-\N{SNOWMAN}").status_code == 401
         response = browser.get(f"/solve?game=mdp&token={TOKEN}")
@@ -68,21 +68,21 @@ def test_the_printed_link_trades_its_token_for_a_cookie(table):
         {"host": "rebound.invalid"},
     ],
 )
-def test_other_sites_are_refused_even_with_the_token(table, headers):
-    served, link, run = table
+def test_other_sites_are_refused_even_with_the_token(session, headers):
+    served, link, run = session
     assert served.host.post(f"{run}/stop", headers=headers).status_code == 403
     assert served.guest.post(f"{link}/move", headers=headers).status_code == 403
 
 
-def test_another_site_may_link_to_a_page_but_not_embed_it(table):
-    served, link, _ = table
+def test_another_site_may_link_to_a_page_but_not_embed_it(session):
+    served, link, _ = session
     for destination, status in {"document": 200, "iframe": 403, "script": 403}.items():
         headers = {"sec-fetch-site": "cross-site", "sec-fetch-dest": destination}
         assert served.guest.get(link, headers=headers).status_code == status
 
 
-def test_large_requests_are_refused_before_they_are_read(table):
-    served, link, _ = table
+def test_large_requests_are_refused_before_they_are_read(session):
+    served, link, _ = session
     for path, size in {f"/solve?token={TOKEN}": 21 * 2**20, f"{link}/move": 2**20}.items():
         connection = http.client.HTTPConnection(served.url.removeprefix("http://"))
         connection.request("POST", path, headers={"content-length": str(size)})

@@ -1,4 +1,4 @@
-"""Seats and tables, over HTTP."""
+"""Seats and sessions, over HTTP."""
 
 import html
 import json
@@ -11,7 +11,7 @@ from support.servers import error
 from support.serving import Player, Served, follow, play_form, words
 
 import stridelab as sl
-from stridelab.web import tables
+from stridelab.web import sessions
 
 TERMS = {"rounds": 3, "buyer_discount": 0.9, "seller_discount": 0.8}
 PEOPLE = {"buyer": "human", "seller": "human"}
@@ -108,7 +108,19 @@ def test_a_sealed_bid_outlasts_a_restart(served):
     assert "went to bidder-1 for 40" in first.sees("The game is over")
 
 
-def test_a_paused_table_stays_paused_until_the_host_resumes_it(served):
+def test_seat_links_as_the_first_release_stored_them_open(served):
+    served.open_table("bargaining", PEOPLE, **TERMS)
+    (folder,) = served.folder.iterdir()
+    (folder / "seats.json").write_text(
+        '{"links":[{"token":"old-buyer","trial":0,"seat":"buyer"},'
+        '{"token":"old-seller","trial":0,"seat":"seller"}],"open_thinking":false,"paused":false}'
+    )
+    served.restart()
+    Player(served.guest, "/seat/old-buyer").move("0.3")
+    assert "0.3" in Player(served.guest, "/seat/old-seller").sees("Your move")
+
+
+def test_a_paused_session_stays_paused_until_the_host_resumes_it(served):
     buyer, seller = served.open_table("bargaining", PEOPLE, **TERMS)
     buyer.move("0.3")
     turn, run = seller.turn(), served.latest_run()
@@ -122,8 +134,8 @@ def test_a_paused_table_stays_paused_until_the_host_resumes_it(served):
     buyer.sees("The game is over")
 
 
-def test_an_idle_table_makes_room_and_comes_back(served, monkeypatch):
-    monkeypatch.setattr(tables, "IDLE_SECONDS", 0)
+def test_an_idle_session_makes_room_and_comes_back(served, monkeypatch):
+    monkeypatch.setattr(sessions, "IDLE_SECONDS", 0)
     monkeypatch.setattr("stridelab.web.jobs.MAX_JOBS", 1)
     buyer, seller = served.open_table("bargaining", PEOPLE, **TERMS)
     buyer.move("0.3")

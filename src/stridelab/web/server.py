@@ -1,15 +1,53 @@
-"""Opens the listening socket and runs the HTTP server on it."""
+"""The FastAPI app with its routes and error responses, and the HTTP server that runs it."""
 
 import socket
+from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
 
-from stridelab.errors import InputError
-from stridelab.web.app import create_app
+from stridelab.analysis.reporting.markup import STYLE
+from stridelab.errors import InputError, StridelabError
+from stridelab.web.catalogue import scene_styles
+from stridelab.web.guard import Guard
+from stridelab.web.pages import ask, launch, play, results, runs, seat, solve, trials
+from stridelab.web.rendering import refusal
 from stridelab.web.site import Site
 
+PAGES = (seat, play, launch, runs, results, trials, solve, ask)
 USUAL_PORT = 8765
 CLOSING_SECONDS = 5
+
+
+def _create_app(site: Site) -> FastAPI:
+    # Traces would carry the seats' private links to whatever collector the environment names.
+    app = FastAPI(openapi_url=None, telemetry={"tracing": False, "logs": False})
+    app.state.site = site
+    for module in PAGES:
+        app.include_router(module.router)
+    app.add_route("/static/exhibits.css", lambda _: Response(STYLE, media_type="text/css"))
+    app.add_route("/static/games.css", lambda _: Response(scene_styles(), media_type="text/css"))
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(Guard, access=site.access, is_seat=site.sessions.has_seat)
+
+    async def explain(request: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            return refusal(request, error.status_code, error.detail)
+        if isinstance(error, RequestValidationError):
+            fault = error.errors()[0]
+            return refusal(request, 400, f"{fault['loc'][-1]}: {fault['msg']}")
+        status = 400 if isinstance(error, InputError) else 503
+        if not request.state.is_host:
+            return refusal(request, status, "This cannot be done just now. Tell the host.")
+        return refusal(request, status, site.runs.without_paths(str(error)))
+
+    for kind in (HTTPException, RequestValidationError, StridelabError, OSError):
+        app.add_exception_handler(kind, explain)
+    return app
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -31,7 +69,7 @@ class Server(uvicorn.Server):
     def __init__(self, site: Site) -> None:
         # No access log: the addresses in it would be the seats' private links.
         config = uvicorn.Config(
-            create_app(site),
+            _create_app(site),
             access_log=False,
             log_level="warning",
             lifespan="off",

@@ -1,27 +1,84 @@
 """What all the pages of one server share."""
 
+import secrets
 import threading
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
 from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
 
+from stridelab.core.game import Game
+from stridelab.core.rules import Rules, Solution
+from stridelab.errors import InputError
+from stridelab.figures.data import Figure, Table
 from stridelab.runs.naming import give_name
 from stridelab.runs.opening import open_new
 from stridelab.runs.planning import RunPlan
 from stridelab.runs.store import Store
+from stridelab.text.display import format_action
 from stridelab.web.allowed_models import AllowedModels
-from stridelab.web.answers import Answer
 from stridelab.web.guard import Access
-from stridelab.web.jobs import Jobs
-from stridelab.web.live_trials import LiveTrials
-from stridelab.web.recent import Recent
+from stridelab.web.jobs import Jobs, LiveTrials
 from stridelab.web.run_index import RunIndex, ServedRun
-from stridelab.web.tables import Tables
+from stridelab.web.sessions import Sessions
 
+ResultT = TypeVar("ResultT")
 ESTIMATES_KEPT = 20
 ANSWERS_KEPT = 4
+
+
+class Recent(Generic[ResultT]):
+    """Results that a page may come back to, kept under keys that cannot be guessed."""
+
+    def __init__(self, size: int, if_gone: str) -> None:
+        """Keeps the latest `size`. Asking for another is an `InputError` that says `if_gone`."""
+        self._size = size
+        self._if_gone = if_gone
+        self._kept: dict[str, ResultT] = {}
+
+    def add(self, result: ResultT) -> str:
+        key = secrets.token_hex(8)
+        self._kept[key] = result
+        for stale in list(self._kept)[: -self._size]:
+            self._kept.pop(stale, None)
+        return key
+
+    def get(self, key: str, *, once: bool = False) -> ResultT:
+        if (result := self._kept.pop(key, None) if once else self._kept.get(key)) is None:
+            raise InputError(self._if_gone)
+        return result
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A solved problem, kept so that its long tables can be paged through and downloaded."""
+
+    game: Game
+    instance: Rules[Any]
+    solution: Solution
+    drawn: Sequence[str]
+    """The parameters that a seed chose."""
+
+    def game_to_play(self) -> Game:
+        """The game with what was drawn."""
+        drawn = self.instance.model_dump(mode="json", include=set(self.drawn))
+        return Game(self.game.rules, drawn | self.game.parameters)
+
+    @cached_property
+    def exhibits(self) -> Sequence[Figure]:
+        if exhibits := self.solution.exhibits():
+            return exhibits
+        rows = tuple((key, format_action(value)) for key, value in self.solution)
+        return [Table(title="Solution", columns=("key", "value"), rows=rows)]
+
+    def table(self, index: int) -> Table:
+        if not isinstance(found := dict(enumerate(self.exhibits)).get(index), Table):
+            raise HTTPException(404, "This answer has no such table.")
+        return found
 
 
 class Site:
@@ -30,7 +87,7 @@ class Site:
         self.allowed = allowed
         self.runs = RunIndex(folder)
         self.jobs = Jobs()
-        self.tables = Tables((run.folder for run in self.runs.all()), self.jobs)
+        self.sessions = Sessions((run.folder for run in self.runs.all()), self.jobs)
         self.estimated = Recent[RunPlan](
             ESTIMATES_KEPT, "this estimate has been used or has expired; estimate again"
         )
@@ -50,7 +107,7 @@ class Site:
     def release_pages(self) -> None:
         """Answer all pending long polls, so that the server can shut down."""
         self.closing.set()
-        self.tables.announce()
+        self.sessions.announce()
 
 
 async def _site(request: Request) -> Site:

@@ -20,8 +20,8 @@ from stridelab.web.seat_form import (
     read_seats,
     seat_fields,
 )
+from stridelab.web.sessions import MAX_GROUPS
 from stridelab.web.site import Site, TheSite
-from stridelab.web.tables import MAX_GROUPS
 
 router = APIRouter()
 
@@ -85,9 +85,9 @@ def start(site: TheSite, name: str, form: Submitted) -> Response:
         run = site.start(plan)
         return go_to(run.url if plan.experiment.trials > 1 else f"{run.url}/trials/0/0")
     with site.open(plan) as store:
-        table = site.tables.open(store, open_thinking=bool(form.text("open_thinking")))
-    links = table.settings.links
-    return go_to(links[0].url if len(links) == 1 else site.runs.add(table.folder).url)
+        session = site.sessions.open(store, open_thinking=bool(form.text("open_thinking")))
+    links = session.settings.links
+    return go_to(links[0].url if len(links) == 1 else site.runs.add(session.folder).url)
 
 
 def _fields_of_run(site: Site, key: str) -> dict[str, list[str]]:
@@ -96,11 +96,11 @@ def _fields_of_run(site: Site, key: str) -> dict[str, list[str]]:
     with Store(folder) as store:
         cell, cap = store.experiment.cells[0], store.settings.max_cost
         fields = fields_for(store.games[cell.id])
-    table = site.tables.at(folder)
+    session = site.sessions.at(folder)
     for_a_class = {
         "groups": str(cell.trials) if cell.trials > 1 else "",
         "max_cost": "" if cap is None else typed(cap),
-        "open_thinking": "true" if table and table.settings.open_thinking else "",
+        "open_thinking": "true" if session and session.settings.open_thinking else "",
     }
     fields |= {name: [text] for name, text in for_a_class.items()}
     return fields | fields_for_seats(cell.seats, site.allowed.models)

@@ -1,35 +1,82 @@
 """What a run found: its figures, decisions and comparisons, and all of it as files."""
 
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query, Request
 from starlette.responses import JSONResponse, Response
 
 from stridelab.analysis.exporting.formats import export
-from stridelab.analysis.measures.causes import CAUSES
+from stridelab.analysis.measures.causes import CAUSES, causes_of
 from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_table
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
 from stridelab.analysis.reporting.report import report_html
 from stridelab.analysis.reporting.sections import MAX_FIGURES
+from stridelab.core.events import Decided
 from stridelab.errors import InputError, located, unknown_name
 from stridelab.figures.data import Chart
 from stridelab.runs.store import Store
 from stridelab.suite.leaderboard import Leaderboard
-from stridelab.web.decisions import ANY_LOSS, PAGE_SIZE, Filter, find_decisions
 from stridelab.web.form_data import read_number
 from stridelab.web.rendering import download, page, render
-from stridelab.web.run_settings import differences
+from stridelab.web.run_index import differences
 from stridelab.web.site import TheSite
 
+PAGE_SIZE = 50
+ANY_LOSS = "any"
 MAX_PAGE = 1000
 RUNS_OFFERED = 30
 RANKING_FORMATS = ("md", "csv", "tex")
 
 router = APIRouter(prefix="/runs/{key}")
+
+
+@dataclass(frozen=True)
+class Filter:
+    cell: str = ""
+    seat: str = ""
+    cause: str = ""
+    """A key of `CAUSES`, or `ANY_LOSS`."""
+    regret: float | None = None
+    """The smallest regret that a listed decision may have."""
+
+    def passes(self, decided: Decided, cause: str | None) -> bool:
+        return (
+            self.seat in ("", decided.seat)
+            and self.cause in ("", cause, cause and ANY_LOSS)
+            and (self.regret is None or (decided.score.regret or 0) >= self.regret)
+        )
+
+
+class Found(NamedTuple):
+    cell: str
+    trial: int
+    decided: Decided
+    cause: str | None
+
+
+def _find_decisions(store: Store, wanted: Filter, number: int) -> tuple[list[Found], int]:
+    """Page `number`, from 1, of the matches with the costliest first; and how many match."""
+    total = 0
+
+    def passing() -> Iterator[Found]:
+        nonlocal total
+        for record in store.records(wanted.cell or None):
+            for decided, cause in zip(record.trial.decisions, causes_of(record), strict=True):
+                if wanted.passes(decided, cause):
+                    total += 1
+                    yield Found(record.cell.id, record.trial.number, decided, cause)
+
+    costliest = heapq.nlargest(
+        number * PAGE_SIZE, passing(), key=lambda f: (f.decided.score.regret or 0, bool(f.cause))
+    )
+    return costliest[(number - 1) * PAGE_SIZE :], total
 
 
 @router.get("/figures")
@@ -66,7 +113,7 @@ def decisions(
         least = read_number(text) if (text := query.get("regret", "").strip()) else None
     wanted = Filter(query.get("cell", ""), query.get("seat", ""), query.get("cause", ""), least)
     with Store(run.folder) as store:
-        found, total = find_decisions(store, wanted, number)
+        found, total = _find_decisions(store, wanted, number)
         cells = store.experiment.cells
     return page(
         request,

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 from markupsafe import Markup
@@ -14,28 +16,64 @@ from starlette.responses import Response
 from stridelab.analysis.exporting.formats import FORMATS, TABLES, TRAINING_TABLES
 from stridelab.analysis.run import Run
 from stridelab.errors import InputError, StridelabError
+from stridelab.runs.experiment import Experiment
 from stridelab.runs.naming import give_name
 from stridelab.runs.opening import open_to_resume
-from stridelab.runs.store import Store
+from stridelab.runs.store import Store, in_use
 from stridelab.suite.leaderboard import Leaderboard
 from stridelab.web.class_choices import tallies_of
 from stridelab.web.form_data import Submitted
-from stridelab.web.groups import groups_of
+from stridelab.web.jobs import LiveTrials
 from stridelab.web.live import Part, follow
-from stridelab.web.live_trials import LiveTrials
 from stridelab.web.pages.results import RANKING_FORMATS
 from stridelab.web.rendering import exhibit_html, go_to, page, render
-from stridelab.web.run_index import ServedRun
-from stridelab.web.run_settings import settings_of
-from stridelab.web.run_status import RunProgress, progress_of
+from stridelab.web.run_index import ServedRun, settings_of
 from stridelab.web.site import Site, TheSite
 
+Status = Literal["finished", "running", "open", "elsewhere", "stopped"]
+"""A session is `open` to its players. A run that another process is playing is `elsewhere`."""
 PAGE_SIZE = 40
 RECHECK_SECONDS = 0.7
 MAX_TRIALS_SUMMED_LIVE = 2000
 """A larger run, or the suite, gets no summary while in play, as making it would slow the run."""
 
 router = APIRouter(prefix="/runs")
+
+
+@dataclass(frozen=True)
+class RunProgress:
+    run: ServedRun
+    experiment: Experiment
+    started: datetime
+    finished: dict[str, int]
+    status: Status
+    problem: str | None
+
+    @property
+    def done(self) -> int:
+        return sum(self.finished.values())
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return settings_of(self.experiment)
+
+
+def _progress_of(site: Site, run: ServedRun, store: Store) -> RunProgress:
+    job, session = site.jobs.latest(run.folder), site.sessions.at(run.folder)
+    is_running = bool(job and job.is_running)
+    finished = store.finished()
+    problem = session.problem if session else job.problem if job else None
+    status: Status = "stopped"
+    if sum(finished.values()) == store.experiment.trials:
+        status = "finished"
+    elif session and not (session.settings.paused or problem):
+        status = "open"
+    elif is_running:
+        status = "running"
+    elif in_use(run.folder):
+        status = "elsewhere"
+    told = problem and site.runs.without_paths(problem)
+    return RunProgress(run, store.experiment, store.launches()[0].time, finished, status, told)
 
 
 @router.get("")
@@ -48,7 +86,7 @@ def listing(
     for run in runs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]:
         try:
             with Store(run.folder) as store:
-                progresses.append(progress_of(site, run, store))
+                progresses.append(_progress_of(site, run, store))
         except StridelabError as error:
             faults.append(site.runs.without_paths(str(error)))
     more = len(runs) > number * PAGE_SIZE
@@ -64,7 +102,7 @@ def overview(request: Request, site: TheSite, key: str) -> Response:
     with Store(run.folder) as store:
         settings, is_suite = settings_of(store.experiment), store.experiment.is_suite()
     part = _progress(request, site, run)
-    if site.tables.at(run.folder) and not part.is_final:
+    if site.sessions.at(run.folder) and not part.is_final:
         del settings["seed"]  # The class may be watching, and could work out what is hidden.
     return page(
         request,
@@ -91,8 +129,8 @@ async def live(request: Request, site: TheSite, key: str, seen: str = "") -> Res
 @router.post("/{key}/stop")
 def stop(site: TheSite, key: str) -> Response:
     run = site.runs.find(key)
-    if table := site.tables.at(run.folder):
-        table.restart(paused=True)
+    if session := site.sessions.at(run.folder):
+        session.restart(paused=True)
     else:
         site.jobs.stop(run.folder)
     return go_to(run.url)
@@ -101,8 +139,8 @@ def stop(site: TheSite, key: str) -> Response:
 @router.post("/{key}/resume")
 def resume(site: TheSite, key: str, form: Submitted) -> Response:
     run, changes = site.runs.find(key), form.numbers("max_cost", "max_requests", "max_total_tokens")
-    if table := site.tables.at(run.folder):
-        table.restart(paused=False, caps=changes)
+    if session := site.sessions.at(run.folder):
+        session.restart(paused=False, caps=changes)
     elif not site.jobs.running(run.folder):
         with Store(run.folder) as store:
             if store.experiment.seats_a_person():
@@ -119,20 +157,22 @@ def rename(site: TheSite, key: str, form: Submitted) -> Response:
 
 
 def _progress(request: Request, site: Site, run: ServedRun) -> Part:
-    table, job = site.tables.at(run.folder), site.jobs.running(run.folder)
-    classroom = table if table and table.is_class else None
+    session, job = site.sessions.at(run.folder), site.jobs.running(run.folder)
+    classroom = session if session and session.is_class else None
     if classroom:
-        site.tables.wake(classroom)
+        site.sessions.wake(classroom)
     with Store(run.folder) as store:
-        progress, spent, caps = progress_of(site, run, store), store.spent(), store.settings.caps
+        progress, spent, caps = _progress_of(site, run, store), store.spent(), store.settings.caps
         choices = classroom.choices(store) if classroom else []
     html = render(
         "run-live.html",
         progress=progress,
         spent=spent,
         caps=caps,
-        table=table,
-        groups=groups_of(classroom) if classroom else [],
+        session=session,
+        groups={number: classroom.match(number) for number in classroom.signals}
+        if classroom
+        else {},
         tallies=tallies_of(choices),
         origin=site.access.public_url or str(request.base_url).rstrip("/"),
         is_local=site.access.loopback and not site.access.public_url,

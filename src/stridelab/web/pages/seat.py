@@ -12,17 +12,15 @@ from starlette.responses import JSONResponse, Response
 from stridelab.agents.base.replies import read_value
 from stridelab.agents.prompting.answer_line import MAX_MESSAGE_LENGTH
 from stridelab.core.decision import Decision
-from stridelab.core.events import Decided
 from stridelab.core.presentation import Audience
 from stridelab.core.spaces import Action, Amount, Space, Vector
 from stridelab.errors import DecisionError
 from stridelab.runs.experiment import people_in
-from stridelab.web.feed import Feed
 from stridelab.web.form_data import Submission, Submitted
+from stridelab.web.jobs import LiveTrial, Turn
 from stridelab.web.live import Part, follow
-from stridelab.web.live_trials import LiveTrial, Turn
 from stridelab.web.rendering import page, render
-from stridelab.web.scenes import scene
+from stridelab.web.scenes import Feed, scene
 from stridelab.web.site import Site, TheSite
 
 SETTLE_SECONDS = 0.15
@@ -39,18 +37,18 @@ class SeatRequest:
     """One request made through a seat's private link."""
 
     def __init__(self, request: Request, site: Site, token: str) -> None:
-        if not site.tables.has_seat(token):
+        if not site.sessions.has_seat(token):
             raise HTTPException(404, "No seat has this link.")
         self.site = site
-        self.table, self.link = site.tables.seat(token)
-        self.signal = self.table.signals[self.link.trial]
+        self.session, self.link = site.sessions.seat(token)
+        self.signal = self.session.signals[self.link.trial]
         self.is_host: bool = request.state.is_host
-        self.may_see_thinking = self.is_host or self.table.settings.open_thinking
+        self.may_see_thinking = self.is_host or self.session.settings.open_thinking
         self.shows_thinking = self.may_see_thinking and "thinking" in request.query_params
 
     @property
     def match(self) -> LiveTrial | None:
-        return self.table.match(self.link.trial)
+        return self.session.match(self.link.trial)
 
     @property
     def turn(self) -> Turn | None:
@@ -63,13 +61,13 @@ class SeatRequest:
 
     @property
     def problem(self) -> str | None:
-        return (match.fault if (match := self.match) else None) or self.table.problem
+        return (match.fault if (match := self.match) else None) or self.session.problem
 
     async def arrive(self) -> None:
-        self.table.visited = time.monotonic()
-        self.table.opened.add(self.link)
-        if not self.table.is_awake:
-            await run_in_threadpool(self.site.tables.wake, self.table)
+        self.session.visited = time.monotonic()
+        self.session.opened.add(self.link)
+        if not self.session.is_awake:
+            await run_in_threadpool(self.site.sessions.wake, self.session)
             await self.signal.until(lambda: self.match or self._is_halted(), REPLAY_SECONDS)
             await self.settle(REPLAY_SECONDS / 3)
 
@@ -83,6 +81,7 @@ class SeatRequest:
         audience: Audience = "reviewing" if reviews else "playing" if turn else "waiting"
         agents = set(match.cell.seats) - set(people_in(match.cell)) if match else set()
         problem = None if trial else self.problem
+        shown = match.decisions() if match and (reviews or self.may_see_thinking) else []
         html = render(
             "seat-live.html",
             link=self.link,
@@ -92,14 +91,14 @@ class SeatRequest:
             trial=trial,
             payoff=trial and trial.result.payoffs.get(seat),
             review=[d for d in trial.decisions if d.seat == seat] if trial and reviews else None,
-            failures=_failures(match) if match and (reviews or self.may_see_thinking) else [],
-            wait=match and agents.intersection(match.awaited()) and self.table.wait,
+            failures=[decided for decided in shown if decided.outcome != "ok"],
+            wait=match and agents.intersection(match.awaited()) and self.session.wait,
             # The score's baseline may be played out against the other side's secret limit.
             shows_score=match and reviews and (self.is_host or not self._has_given_secrets(match)),
-            paused=self.table.settings.paused,
+            paused=self.session.settings.paused,
             broken=bool(problem),
             problem=self.is_host and problem and self.site.runs.without_paths(problem),
-            run=self.is_host and self.site.runs.add(self.table.folder),
+            run=self.is_host and self.site.runs.add(self.session.folder),
             may_see_thinking=self.may_see_thinking and bool(agents),
             feed=Feed(match, agents) if match and agents and self.shows_thinking else None,
             max_message=MAX_MESSAGE_LENGTH,
@@ -107,12 +106,14 @@ class SeatRequest:
         return Part(html, is_final=reviews)
 
     def _is_halted(self) -> bool:
-        return bool(self.table.settings.paused or self.problem)
+        return bool(self.session.settings.paused or self.problem)
 
     def _may_review(self, match: LiveTrial) -> bool:
         """Whether to show regrets, which can reveal hidden values that other groups share."""
         return (
-            not self._has_given_secrets(match) or self.table.is_over or self.table.settings.paused
+            not self._has_given_secrets(match)
+            or self.session.is_over
+            or self.session.settings.paused
         )
 
     def _has_given_secrets(self, match: LiveTrial) -> bool:
@@ -177,14 +178,9 @@ async def move(visit: Seated, form: Submitted) -> Response:
 
 @router.post("/retry")
 def retry(visit: Seated) -> Response:
-    if visit.problem and not visit.table.settings.paused:
-        visit.table.restart(paused=False)
+    if visit.problem and not visit.session.settings.paused:
+        visit.session.restart(paused=False)
     return JSONResponse({})
-
-
-def _failures(match: LiveTrial) -> list[Decided]:
-    """The decisions in which an agent gave no usable answer."""
-    return [e for e in match.events[:] if isinstance(e, Decided) and e.outcome != "ok"]
 
 
 def _read_action(form: Submission, space: Space) -> Action:

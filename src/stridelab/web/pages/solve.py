@@ -10,12 +10,11 @@ from stridelab.api.problems import HasTree, solve_instance
 from stridelab.core.rules import Rules
 from stridelab.errors import InputError
 from stridelab.games import GAMES, OWN_RULES
-from stridelab.web.answers import Answer
 from stridelab.web.catalogue import families, first_game, summary
 from stridelab.web.form_data import Submitted
 from stridelab.web.parameter_form import controls_of, find_rules, read_game
 from stridelab.web.rendering import download, page, show
-from stridelab.web.site import TheSite
+from stridelab.web.site import Answer, TheSite
 
 PAGE_ROWS = 25
 

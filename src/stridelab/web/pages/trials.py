@@ -1,7 +1,6 @@
 """The host's view of a trial: live while it is played, and decision by decision afterwards."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -14,12 +13,11 @@ from stridelab.analysis.reporting.markup import transcript_html
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.errors import InputError
 from stridelab.runs.store import Store
-from stridelab.web.feed import Feed
+from stridelab.web.jobs import LiveTrial
 from stridelab.web.live import Part, follow
-from stridelab.web.live_trials import LiveTrial
 from stridelab.web.rendering import page, render
 from stridelab.web.run_index import ServedRun
-from stridelab.web.scenes import scene
+from stridelab.web.scenes import Feed, scene
 from stridelab.web.site import Site, TheSite
 
 RECHECK_SECONDS = 0.3
@@ -28,68 +26,48 @@ STEPS_LISTED = 60
 router = APIRouter(prefix="/runs/{key}")
 
 
-@dataclass(frozen=True)
-class _Wanted:
-    place: tuple[int, int] | None
-    """The positions of the cell and the trial. None follows whichever trial is in play."""
-    at: int | None = None
-
-
-@router.get("/watch")
-def watch(request: Request, site: TheSite, key: str) -> Response:
-    return _page(request, site, key, _Wanted(None))
-
-
-@router.get("/watch/live")
-async def watch_live(site: TheSite, key: str, seen: str = "") -> Response:
-    return await _follow(site, key, _Wanted(None), seen)
-
-
 @router.get("/trials")
 def pick(site: TheSite, key: str, cell: int = 0, number: int = 0) -> Response:
     return RedirectResponse(f"{site.runs.find(key).url}/trials/{cell}/{number}?at=0", 303)
 
 
+@router.get("/watch")
 @router.get("/trials/{cell}/{number}")
 def trial(
     request: Request,
     site: TheSite,
     key: str,
-    cell: int,
-    number: int,
+    cell: int | None = None,
+    number: int = 0,
     at: Annotated[int | None, Query(ge=0)] = None,
 ) -> Response:
-    return _page(request, site, key, _Wanted((cell, number), at))
-
-
-@router.get("/trials/{cell}/{number}/live")
-async def trial_live(site: TheSite, key: str, cell: int, number: int, seen: str = "") -> Response:
-    return await _follow(site, key, _Wanted((cell, number)), seen)
-
-
-def _page(request: Request, site: Site, key: str, wanted: _Wanted) -> Response:
+    """A trial by its cell's position and its number. With no cell, whichever is in play."""
     run = site.runs.find(key)
-    part, address = _part(site, run, wanted), f"{request.url.path}/live"
+    part, address = _part(site, run, cell, number, at), f"{request.url.path}/live"
     return page(request, "trial.html", run=run, part=part, address=address)
 
 
-async def _follow(site: Site, key: str, wanted: _Wanted, seen: str) -> Response:
+@router.get("/watch/live")
+@router.get("/trials/{cell}/{number}/live")
+async def live(
+    site: TheSite, key: str, cell: int | None = None, number: int = 0, seen: str = ""
+) -> Response:
     return await follow(
-        lambda: run_in_threadpool(lambda: _part(site, site.runs.find(key), wanted)),
+        lambda: run_in_threadpool(lambda: _part(site, site.runs.find(key), cell, number, None)),
         lambda: asyncio.sleep(RECHECK_SECONDS),
         seen,
         site.closing,
     )
 
 
-def _part(site: Site, run: ServedRun, wanted: _Wanted) -> Part:
-    if table := site.tables.at(run.folder):
-        site.tables.wake(table)
+def _part(site: Site, run: ServedRun, wanted: int | None, number: int, at: int | None) -> Part:
+    if session := site.sessions.at(run.folder):
+        site.sessions.wake(session)
     job = site.jobs.running(run.folder)
     in_play = [m for m in list(job.live_trials.matches.values()) if not m.trial] if job else []
     with Store(run.folder) as store:
         cells = store.experiment.cells
-        place, number = wanted.place or _latest(store, in_play)
+        place, number = _latest(store, in_play) if wanted is None else (wanted, number)
         if not (0 <= place < len(cells) and 0 <= number < cells[place].trials):
             raise HTTPException(404, "This run has no such trial.")
         cell = cells[place]
@@ -103,9 +81,9 @@ def _part(site: Site, run: ServedRun, wanted: _Wanted) -> Part:
         "labels": [each.label for each in cells],
         "is_running": job is not None,
         "wait": job and job.live_trials.wait,
-        **(_stored(record, wanted.at) if record else _shown(match, cell)),
+        **(_stored(record, at) if record else _shown(match, cell)),
     }
-    is_final = record is not None and (wanted.place is not None or job is None)
+    is_final = record is not None and (wanted is not None or job is None)
     return Part(render("trial-live.html", record=record, **values), is_final)
 
 

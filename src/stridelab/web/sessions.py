@@ -1,4 +1,4 @@
-"""Games with people in them. A table is an ordinary run, with a link for each person's seat."""
+"""Sessions: runs with people in them, each of whom takes a seat by a private link."""
 
 import logging
 import secrets
@@ -16,14 +16,13 @@ from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store
 from stridelab.values import Frozen, validated
 from stridelab.web.class_choices import Choice, choices_in
-from stridelab.web.jobs import Jobs
+from stridelab.web.jobs import Jobs, LiveTrial, LiveTrials
 from stridelab.web.live import Signal
-from stridelab.web.live_trials import LiveTrial, LiveTrials
 
 FILE_NAME = "seats.json"
 MAX_GROUPS = 200
 IDLE_SECONDS = 600
-"""A table that nobody has viewed for this long is stopped, and resumes when it is next viewed."""
+"""A session that nobody has viewed for this long is stopped, and resumes when it is next viewed."""
 
 _log = logging.getLogger(__name__)
 
@@ -38,8 +37,8 @@ class Link(Frozen):
         return f"/seat/{self.token}"
 
 
-class TableSettings(Frozen):
-    """A table's links and settings, stored in its run's folder."""
+class SessionSettings(Frozen):
+    """A session's links and settings, stored in its run's folder."""
 
     links: tuple[Link, ...]
     open_thinking: bool = False
@@ -47,16 +46,15 @@ class TableSettings(Frozen):
     paused: bool = False
 
 
-class Table:
+class Session:
     """A run with people in it. Each group plays one trial, which starts when someone opens it."""
 
-    def __init__(self, folder: Path, settings: TableSettings, jobs: Jobs) -> None:
+    def __init__(self, folder: Path, settings: SessionSettings, jobs: Jobs) -> None:
         self.folder = folder
         self.settings = settings
         self.signals = {link.trial: Signal() for link in settings.links}
         self.visited = 0.0
         self.opened: set[Link] = set()
-        """The links that have been opened since the server started."""
         self._jobs = jobs
         self._matches: dict[int, LiveTrial] = {}
         """The trials that were over before the present job."""
@@ -91,6 +89,10 @@ class Table:
     def match(self, number: int) -> LiveTrial | None:
         in_play = self._live_trials.matches.get((self._cell, number)) if self._live_trials else None
         return in_play or self._matches.get(number)
+
+    def unopened(self) -> set[tuple[int, str]]:
+        """The trial and seat of each link that has not been opened since the server started."""
+        return {(link.trial, link.seat) for link in self.settings.links if link not in self.opened}
 
     def choices(self, store: Store) -> list[Choice]:
         """What people chose in the trials that are finished. Each trial is replayed only once."""
@@ -137,28 +139,28 @@ class Table:
             signal.announce()
 
 
-class Tables:
+class Sessions:
     def __init__(self, folders: Iterable[Path], jobs: Jobs) -> None:
         self._jobs = jobs
-        self._tables: dict[Path, Table] = {}
-        self._seats: dict[str, tuple[Table, Link]] = {}
+        self._sessions: dict[Path, Session] = {}
+        self._seats: dict[str, tuple[Session, Link]] = {}
         for folder in folders:
             if (folder / FILE_NAME).is_file():
                 try:
-                    self._add(folder, validated(TableSettings, read_document(folder / FILE_NAME)))
+                    self._add(folder, validated(SessionSettings, read_document(folder / FILE_NAME)))
                 except InputError as error:
                     _log.warning("The seat links of %s cannot be read: %s", folder.name, error)
 
-    def at(self, folder: Path) -> Table | None:
-        return self._tables.get(folder)
+    def at(self, folder: Path) -> Session | None:
+        return self._sessions.get(folder)
 
     def has_seat(self, token: str) -> bool:
         return token in self._seats
 
-    def seat(self, token: str) -> tuple[Table, Link]:
+    def seat(self, token: str) -> tuple[Session, Link]:
         return self._seats[token]
 
-    def open(self, store: Store, *, open_thinking: bool) -> Table:
+    def open(self, store: Store, *, open_thinking: bool) -> Session:
         """Make the links for a new run."""
         (cell,) = store.experiment.cells
         links = tuple(
@@ -166,27 +168,27 @@ class Tables:
             for trial in range(cell.trials)
             for seat in people_in(cell)
         )
-        settings = TableSettings(links=links, open_thinking=open_thinking)
+        settings = SessionSettings(links=links, open_thinking=open_thinking)
         _write_settings(store.folder, settings)
         return self._add(store.folder, settings)
 
-    def wake(self, table: Table) -> None:
-        for other in list(self._tables.values()):
+    def wake(self, session: Session) -> None:
+        for other in list(self._sessions.values()):
             if other.is_awake and time.monotonic() - other.visited > IDLE_SECONDS:
                 other.sleep()
-        table.wake()
+        session.wake()
 
     def announce(self) -> None:
-        for table in list(self._tables.values()):
-            table.announce()
+        for session in list(self._sessions.values()):
+            session.announce()
 
-    def _add(self, folder: Path, settings: TableSettings) -> Table:
-        table = self._tables[folder] = Table(folder, settings, self._jobs)
-        self._seats.update({link.token: (table, link) for link in settings.links})
-        return table
+    def _add(self, folder: Path, settings: SessionSettings) -> Session:
+        session = self._sessions[folder] = Session(folder, settings, self._jobs)
+        self._seats.update({link.token: (session, link) for link in settings.links})
+        return session
 
 
-def _write_settings(folder: Path, settings: TableSettings) -> None:
+def _write_settings(folder: Path, settings: SessionSettings) -> None:
     """Write the settings atomically and readable by their owner alone, as they hold the links."""
     with NamedTemporaryFile(dir=folder, suffix=".new", delete=False) as draft:
         draft.write(settings.model_dump_json().encode())
