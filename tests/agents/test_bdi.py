@@ -8,7 +8,7 @@ from support.gbnf import accepts
 from support.playing import play
 
 import stridelab as sl
-from stridelab.agents.bdi import forms
+from stridelab.agents.prompting import bdi as design
 from stridelab.core.events import Asked, Note
 from stridelab.errors import DecisionError
 from stridelab.models.scripted import ScriptedModel
@@ -116,12 +116,12 @@ def test_a_wrong_price_is_an_error():
 )
 def test_a_faulty_plan_is_never_guessed_at(reply):
     with pytest.raises(DecisionError):
-        forms.read_plan(reply, MIDWAY)
+        design.read_plan(reply, MIDWAY)
 
 
 def test_the_last_object_is_the_plan():
     reply = 'A {rough} draft: {"B": 1}\n```json\n{"a": 2, "b": "3"}\n```'
-    assert forms.read_plan(reply, MIDWAY) == {"B": 3}
+    assert design.read_plan(reply, MIDWAY) == {"B": 3}
 
 
 def test_grammars_allow_right_replies_whatever_the_names():
@@ -135,10 +135,10 @@ def test_grammars_allow_right_replies_whatever_the_names():
         "total_profits": {name: -1},
         "winning_bids": {name: {name: 1}},
     }
-    assert accepts(forms.books_grammar(view), f"I lost.\n{forms.as_json(books)}")
-    assert accepts(forms.plan_grammar([name, "B"]), f"So.\n{forms.as_json({name: 1, 'B': 3})}")
-    assert accepts(forms.BID_GRAMMAR, "It is cheap.\nAnswer: bid 1200")
-    assert accepts(forms.LESSONS_GRAMMAR, json.dumps({"lessons": [LESSON, LESSON]}))
+    assert accepts(design.books_grammar(view), f"I lost.\n{design.as_json(books)}")
+    assert accepts(design.plan_grammar([name, "B"]), f"So.\n{design.as_json({name: 1, 'B': 3})}")
+    assert accepts(design.BID_GRAMMAR, "It is cheap.\nAnswer: bid 1200")
+    assert accepts(design.LESSONS_GRAMMAR, json.dumps({"lessons": [LESSON, LESSON]}))
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "csv"])

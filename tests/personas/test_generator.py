@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 import stridelab as sl
-from stridelab.personas import vocabulary
+from stridelab.personas import generator
 from stridelab.personas.generator import Population, generate_personas
 
 
@@ -14,15 +14,15 @@ def test_a_seed_fixes_the_people_and_more_of_them_changes_none():
 
 
 def test_people_stay_distinct_when_all_their_attributes_are_alike():
-    alike = {name: [values[0]] for name, values in vocabulary.DEFAULT_VALUES.items()}
+    alike = {name: [values[0]] for name, values in generator.DEFAULT_VALUES.items()}
     population = Population(shares={**alike, "age": [30]})
-    turn = len(vocabulary.OTHER_GIVEN_NAMES) * len(vocabulary.FAMILY_NAMES)
+    turn = len(generator.OTHER_GIVEN_NAMES) * len(generator.FAMILY_NAMES)
     numbers = [*range(turn + 40), *range(0, 800 * turn, 13 * turn)[1:]]
     assert len({population.person(number).text for number in numbers}) == len(numbers)
 
 
 def test_no_given_name_serves_two_genders():
-    lists = [*set(vocabulary.GIVEN_NAMES.values()), vocabulary.OTHER_GIVEN_NAMES]
+    lists = [*set(generator.GIVEN_NAMES.values()), generator.OTHER_GIVEN_NAMES]
     assert {len(names) for names in lists} == {32}
     assert len({name for names in lists for name in names}) == 96
 

@@ -4,29 +4,21 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from stridelab.games.society.view import Observation, Verdict, name_of
-from stridelab.games.trust.money import multiplied
+from stridelab.games.trust.views import Exchange
 from stridelab.games.trust.wordings import dollars
 from stridelab.values import Frozen
 
 Reputation: TypeAlias = Literal["stranger", "praised", "warned against", "disputed", "met before"]
 
 
-class Dealing(Frozen):
-    """One pair's game. An amount is None if no usable one was given."""
+class Dealing(Exchange):
+    """One pair's game."""
 
     round: int
     sender: str
     trustee: str
     standing: Reputation
     """What the sender knew of the trustee."""
-    sent: float | None = None
-    returned: float | None = None
-
-    def ratio(self, multiplier: float) -> float | None:
-        """The share of the receipts that was returned."""
-        if not self.sent or self.returned is None:
-            return None
-        return self.returned / multiplied(self.sent, multiplier)
 
     def seen_by(self, seat: str, multiplier: float) -> Observation | None:
         if self.sent is None:

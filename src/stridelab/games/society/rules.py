@@ -12,7 +12,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Rules
-from stridelab.core.spaces import Action, Amount, Nothing, OneOf, Space
+from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.figures.data import Figure
 from stridelab.games.society import findings
 from stridelab.games.society.history import Dealing, Reach, Report, SocietyHistory, reputation_of
@@ -24,8 +24,7 @@ from stridelab.games.society.view import (
     number_of,
     seat_of,
 )
-from stridelab.games.trust.money import check_tick, multiplied
-from stridelab.games.trust.study import MAX_MONEY
+from stridelab.games.trust.money import Investment, mean_of_known
 
 MAX_MEMBERS = 100
 MAX_ROUNDS = 100
@@ -45,7 +44,7 @@ class Society:
     step: int = 0
 
 
-class TrustSociety(Rules[Society]):
+class TrustSociety(Investment, Rules[Society]):
     """Members are paired again and again in trust games, and tell each other whom to trust.
 
     A failed amount is missing, and so are the payoffs of that pair. A failed telling is silence.
@@ -61,16 +60,9 @@ class TrustSociety(Rules[Society]):
     """How many times the members are paired."""
     audience: int = Field(2, ge=0, le=MAX_AUDIENCE)
     """How many members hear each telling. 0 is the control, a society without talk."""
-    endowment: float = Field(10.0, ge=0.01, le=MAX_MONEY)
-    """A sender's dollars in each round."""
-    multiplier: float = Field(3.0, ge=1, le=1000)
-    """What the amount sent is multiplied by on its way."""
-    tick: float | None = Field(None, gt=0)
-    """The smallest step of an amount, such as 0.01. Left out, amounts are continuous."""
 
     @model_validator(mode="after")
-    def _fits_together(self) -> Self:
-        check_tick(self.tick, self.endowment, self.multiplier)
+    def _audience_fits(self) -> Self:
         if self.audience > self.members - 2:
             raise ValueError(
                 f"audience can be at most {self.members - 2} among {self.members} members, as it "
@@ -103,8 +95,7 @@ class TrustSociety(Rules[Society]):
             tellings = (f"{verdict}-{n}" for n in numbers for verdict in ("praise", "warn"))
             space = OneOf(options=(SILENCE, *tellings))
         elif kind != "wait":
-            most = self.endowment if sent is None else multiplied(sent, self.multiplier)
-            space = Amount(low=0, high=most, step=self.tick)
+            space = self.legal_amounts(sent)
         return SocietyView(
             game=self.name,
             seat=seat,
@@ -145,12 +136,7 @@ class TrustSociety(Rules[Society]):
         past = state.past
         earned: dict[str, list[float | None]] = {seat: [] for seat in self.seats}
         for pair in past.dealings:
-            gains: tuple[float | None, float | None]
-            if pair.sent is None or pair.returned is None:
-                gains = None, None
-            else:
-                kept = multiplied(pair.sent, self.multiplier) - pair.returned
-                gains = self.endowment - pair.sent + pair.returned, kept
+            gains = pair.earnings(self.endowment, self.multiplier) or (None, None)
             earned[pair.sender].append(gains[0])
             earned[pair.trustee].append(gains[1])
         return Result(
@@ -159,10 +145,12 @@ class TrustSociety(Rules[Society]):
                 for seat, gains in earned.items()
             },
             measures={
-                "sent": _mean(pair.sent for pair in past.dealings),
-                "return_ratio": _mean(pair.ratio(self.multiplier) for pair in past.dealings),
+                "sent": mean_of_known(pair.sent for pair in past.dealings),
+                "return_ratio": mean_of_known(
+                    pair.ratio(self.multiplier) for pair in past.dealings
+                ),
                 "known": past.reach[-1].known,
-                "hearsay": _mean(report.hops > 1 for report in past.reports),
+                "hearsay": mean_of_known(report.hops > 1 for report in past.reports),
             },
             details=past.model_dump(mode="json"),
         )
@@ -228,8 +216,3 @@ def _with_reach(state: Society) -> Society:
         known=fmean(len({seen.about for seen in memory}) for memory in memories) / others,
     )
     return replace(state, past=state.past.model_copy(update={"reach": (*state.past.reach, reach)}))
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None

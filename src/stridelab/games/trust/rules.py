@@ -15,6 +15,7 @@ from stridelab.games.trust import findings, importing, wordings
 from stridelab.games.trust.choices import Choice, History, Money, Probability
 from stridelab.games.trust.transfers import MAX_ROUNDS, Ledger, Transfers
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange, TransferView
+from stridelab.values import Frozen
 
 
 class _Analysed:
@@ -25,24 +26,26 @@ class _Analysed:
         return findings.exhibits(trials)
 
 
-class Trust(_Analysed, Transfers):
+class _MaySeatTrustee(Frozen):
+    trustee_plays: bool = False
+    """Whether the trustee is a seat, and answers the sender. Naming the seat turns this on."""
+
+    def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
+        return {"trustee_plays": True} if TRUSTEE in seats else {}
+
+    @property
+    def seats(self) -> tuple[str, ...]:
+        return (SENDER, TRUSTEE) if self.trustee_plays else (SENDER,)
+
+
+class Trust(_Analysed, _MaySeatTrustee, Transfers):
     """The sender passes on money, which multiplies, and the trustee may return some of it."""
 
     name = "trust"
     wordings = wordings.TRUST
 
-    trustee_plays: bool = False
-    """Whether the trustee is a seat. Naming the seat turns this on."""
-
-    def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
-        return {"trustee_plays": True} if TRUSTEE in seats else {}
-
     def suggested_parameters(self) -> Mapping[str, Any]:
         return {**super().suggested_parameters(), "trustee_plays": True}
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER, TRUSTEE) if self.trustee_plays else (SENDER,)
 
     def _payoffs(self, history: Sequence[Exchange]) -> Mapping[str, float]:
         # Without a trustee only those who send nothing have a payoff, which would bias any mean.
@@ -119,24 +122,11 @@ class _WithOther(_Analysed, Choice):
         return {"other": self.other, **super().placeholders()}
 
 
-class _PersonDecides(_WithOther):
-    wordings = wordings.PERSON_DECIDES
-
-    trustee_plays: bool = False
-    """Whether the trustee is a seat, and settles the outcome. Naming the seat turns this on."""
-
-    def parameters_for_seats(self, seats: frozenset[str]) -> Mapping[str, Any]:
-        return {"trustee_plays": True} if TRUSTEE in seats else {}
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER, TRUSTEE) if self.trustee_plays else (SENDER,)
-
-
-class MapTrust(_PersonDecides):
+class MapTrust(_MaySeatTrustee, _WithOther):
     """Trust or decline, when the other player chooses to share with a stated probability."""
 
     name = "map-trust"
+    wordings = wordings.PERSON_DECIDES
 
 
 class RiskyDictator(_WithOther):
@@ -146,10 +136,11 @@ class RiskyDictator(_WithOther):
     wordings = wordings.CHANCE_DECIDES
 
 
-class LotteryPeople(_PersonDecides):
+class LotteryPeople(_MaySeatTrustee, _WithOther):
     """Keep a sure sum, or stake it on another person's choosing to share."""
 
     name = "lottery-people"
+    wordings = wordings.PERSON_DECIDES
 
     probability: Probability = 0.46
     """The chance of success that the sender is told."""

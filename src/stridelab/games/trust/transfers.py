@@ -4,21 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
-from typing import Any, ClassVar, Self
-
-from pydantic import Field, model_validator
+from typing import Any, ClassVar
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Bounds, Result
-from stridelab.core.spaces import Amount, Nothing, Space
+from stridelab.core.spaces import Nothing, Space
 from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import importing, wordings
-from stridelab.games.trust.money import check_tick, describe_tick, multiplied
-from stridelab.games.trust.study import MAX_MONEY, SelfishPlay, Study
+from stridelab.games.trust.money import Investment, describe_tick, mean_of_known, multiplied
+from stridelab.games.trust.study import SelfishPlay, Study
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange, TransferView
 from stridelab.games.trust.wordings import dollars, fill
 
@@ -47,23 +44,11 @@ class SelfishTransfers(SelfishPlay):
     """What the two would have between them if everything were sent."""
 
 
-class Transfers(Study[Ledger]):
+class Transfers(Investment, Study[Ledger]):
     """A failed decision has no default: the amount is missing, and so are the payoffs."""
 
     view_types = (TransferView,)
     import_format: ClassVar[ImportFormat] = importing.AMOUNTS
-
-    endowment: float = Field(10.0, ge=0.01, le=MAX_MONEY)
-    """The sender's dollars in each round."""
-    multiplier: float = Field(3.0, ge=1, le=1000)
-    """What the amount sent is multiplied by on its way."""
-    tick: float | None = Field(None, gt=0)
-    """The smallest step of an amount, such as 0.01. Left out, amounts are continuous."""
-
-    @model_validator(mode="after")
-    def _tick_fits(self) -> Self:
-        check_tick(self.tick, self.endowment, self.multiplier)
-        return self
 
     @property
     def length(self) -> int:
@@ -92,11 +77,11 @@ class Transfers(Study[Ledger]):
         if seat not in self.movers(state):
             kind, space, asked = "wait", Nothing(), "There is nothing for you to decide."
         elif state.sent is None:
-            kind, space = "send", Amount(low=0, high=self.endowment, step=self.tick)
+            kind, space = "send", self.legal_amounts(None)
             asked = self.question + describe_tick(self.tick)
         else:
             received = multiplied(state.sent, self.multiplier)
-            kind, space = "return", Amount(low=0, high=received, step=self.tick)
+            kind, space = "return", self.legal_amounts(state.sent)
             asked = (
                 f"The other player sent {dollars(state.sent)}, so you received "
                 f"{dollars(received)}. How much of that {dollars(received)} do you return?"
@@ -140,13 +125,10 @@ class Transfers(Study[Ledger]):
 
     def result(self, state: Ledger) -> Result:
         history = state.history
-        amounts = [past.sent for past in history if past.sent is not None]
-        measures: dict[str, float | bool | None] = {"sent": fmean(amounts) if amounts else None}
+        measures = {"sent": mean_of_known(past.sent for past in history)}
         if TRUSTEE in self.seats:
-            answered = [(p.sent, p.returned) for p in history if p.sent and p.returned is not None]
-            ratios = [back / multiplied(sent, self.multiplier) for sent, back in answered]
-            measures["returned"] = fmean(back for _, back in answered) if answered else None
-            measures["return_ratio"] = fmean(ratios) if ratios else None
+            measures["returned"] = mean_of_known(past.returned for past in history if past.sent)
+            measures["return_ratio"] = mean_of_known(p.ratio(self.multiplier) for p in history)
         payoffs = self._payoffs(history)
         return Result(
             payoffs={seat: payoffs.get(seat) for seat in self.seats},
@@ -177,8 +159,8 @@ class Transfers(Study[Ledger]):
         """Each seat's total, or nothing if a round's outcome is unknown."""
         payoffs = {SENDER: 0.0, TRUSTEE: 0.0}
         for past in history:
-            if past.sent is None or past.returned is None:
+            if (earned := past.earnings(self.endowment, self.multiplier)) is None:
                 return {}
-            payoffs[SENDER] += self.endowment - past.sent + past.returned
-            payoffs[TRUSTEE] += multiplied(past.sent, self.multiplier) - past.returned
+            payoffs[SENDER] += earned[0]
+            payoffs[TRUSTEE] += earned[1]
         return payoffs

@@ -13,10 +13,23 @@ SENDER, TRUSTEE = "sender", "trustee"
 
 
 class Exchange(Frozen):
-    """One finished round. An amount is None if no usable one was given, or nobody was asked."""
+    """What a pair passed on. An amount is None if no usable one was given, or nobody was asked."""
 
-    sent: float | None
-    returned: float | None
+    sent: float | None = None
+    returned: float | None = None
+
+    def ratio(self, multiplier: float) -> float | None:
+        """The share of the receipts that was returned."""
+        if not self.sent or self.returned is None:
+            return None
+        return self.returned / multiplied(self.sent, multiplier)
+
+    def earnings(self, endowment: float, multiplier: float) -> tuple[float, float] | None:
+        """The sender's and the trustee's, unless an amount is missing."""
+        if self.sent is None or self.returned is None:
+            return None
+        received = multiplied(self.sent, multiplier)
+        return endowment - self.sent + self.returned, received - self.returned
 
 
 class _StudyView(View):
@@ -51,7 +64,7 @@ class TransferView(_StudyView):
         return 0.0
 
     def features(self, drawn: Collection[str]) -> Features:
-        last = self.history[-1] if self.history else Exchange(sent=None, returned=None)
+        last = self.history[-1] if self.history else Exchange()
         return {
             "endowment": self.endowment,
             "multiplier": self.multiplier,
@@ -71,13 +84,10 @@ class TransferView(_StudyView):
         sender, trustee = ("you", "they") if self.seat == SENDER else ("they", "you")
         received = multiplied(past.sent, self.multiplier)
         text = f"{sender} sent {dollars(past.sent)}, {trustee} received {dollars(received)}"
-        if past.returned is None:
+        earnings = past.earnings(self.endowment, self.multiplier)
+        if past.returned is None or earnings is None:
             return f"{text}." if self.rounds == 1 else f"{text}, and no usable answer followed."
-        earned = (
-            self.endowment - past.sent + past.returned
-            if self.seat == SENDER
-            else received - past.returned
-        )
+        earned = earnings[self.seat == TRUSTEE]
         return f"{text} and returned {dollars(past.returned)}. You earned {dollars(earned)}."
 
 
