@@ -119,7 +119,12 @@ def test_every_form_is_played_and_stored_as_given(form):
     assert sl.Negotiation.from_json(talks.to_json()).advise() == talks.advise()
 
 
-def test_nulls_of_stored_runs_are_read():
+def test_uniform_rival_bids_are_stored_as_in_released_runs():
+    game = sl.game("auction-first-price", rival_bids=ENDS)
+    assert game.parameters["rival_bids"] == {"name": "uniform", **ENDS}
+
+
+def test_nulls_are_read_and_not_written():
     stored = {"name": "normal", "mean": 50.0, "sd": 10.0, "mode": None, "weights": None}
     game = sl.game("auction-first-price", distribution=stored)
     assert game.parameters["distribution"] == {"name": "normal", "mean": 50, "sd": 10}

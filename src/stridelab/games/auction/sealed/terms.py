@@ -37,7 +37,8 @@ def _are_bids(given: Distribution) -> Distribution:
     if bids.least < 0 or bids.most > MAX_MONEY:
         span = f"from {bids.least:.10g} to {bids.most:.10g}"
         raise ValueError(f"bids must be from 0 to {MAX_MONEY:,}, but these run {span}")
-    return given
+    # Stored runs name a uniform one, and a run can be extended only under the same parameters.
+    return given.model_copy(update={"name": "uniform"}) if given.family == "uniform" else given
 
 
 Money: TypeAlias = Annotated[float, Field(ge=0, le=MAX_MONEY)]
