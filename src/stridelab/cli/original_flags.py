@@ -1,9 +1,8 @@
 """The flags of the STRIDE authors' own `run.py`, for people who are moving over."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypedDict, TypeVar
+from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar
 
 import typer
 
@@ -34,22 +33,15 @@ class OriginalFlags(TypedDict):
     verbose: Annotated[str | None, typer.Option("--verbose", hidden=True)]
 
 
-@dataclass(frozen=True)
-class Translation:
+class Translation(NamedTuple):
     game: str
     keys: dict[str, Any]
     parent: Path
     verbose: bool | None
 
-    def under(self, keys: Mapping[str, Any]) -> dict[str, Any]:
-        """The translated flags merged with `keys`, from stridelab's own flags, which win."""
-        merged = {**self.keys, **keys}
-        if "parameters" in self.keys:
-            merged["parameters"] = self.keys["parameters"] | keys.get("parameters", {})
-        return merged
 
-
-def translate(source: str | None, flags: Mapping[str, Any]) -> Translation:
+def translate(source: str | None, flags: Mapping[str, Any], own: Mapping[str, Any]) -> Translation:
+    """What `flags` ask for. `own` are the keys from stridelab's own flags, which win."""
     from stridelab.models.pool import PREFIXES
     from stridelab.runs.opening import RUNS_FOLDER
 
@@ -65,7 +57,7 @@ def translate(source: str | None, flags: Mapping[str, Any]) -> Translation:
     if "n_exps" in given:
         keys["trials"] = given["n_exps"]
     if game == "mdp-unknown" and "n_episodes" in given:
-        keys["parameters"] = {"episodes": given["n_episodes"]}
+        own = {**own, "parameters": {"episodes": given["n_episodes"], **own.get("parameters", {})}}
     elif given.get("n_episodes", 1) > 1:
         length = given["n_episodes"]
         keys |= {"trials": given.get("n_exps", 1) * length, "series_length": length}
@@ -73,7 +65,7 @@ def translate(source: str | None, flags: Mapping[str, Any]) -> Translation:
     if not _choice("random_param", given, _TRUTHS, default=True) and "trials" in keys:
         keys |= {"series_length": keys["trials"], "repeat_instance": True}
     verbose = _choice("verbose", given, _TRUTHS) if "verbose" in given else None
-    return Translation(game, keys, Path(given.get("output_path", RUNS_FOLDER)), verbose)
+    return Translation(game, {**keys, **own}, Path(given.get("output_path", RUNS_FOLDER)), verbose)
 
 
 def _game(source: str | None, given: Mapping[str, Any]) -> str:

@@ -49,8 +49,8 @@ def run(
     from stridelab.runs.opening import open_new
     from stridelab.runs.planning import plan_source
 
-    original = original_flags.translate(source, flags)
-    plan = plan_source(original.game, original.under(keys_given(context)))
+    original = original_flags.translate(source, flags, keys_given(context))
+    plan = plan_source(original.game, original.keys)
     if flags["dry_run"]:
         from stridelab.runs.estimate import estimate
 
