@@ -23,7 +23,7 @@ from stridelab.games.connect.toolkit import TOOLKIT
 
 MAX_SIDE = 10
 OPENING_ATTEMPTS = 30
-ENDINGS = {1: "X wins", 0: "it is a draw", -1: "O wins"}
+_ENDINGS = {1: "X wins", 0: "it is a draw", -1: "O wins"}
 """By the value for X."""
 _SHAPE = ("rows", "columns", "in_a_row", "gravity")
 _OUTCOMES = {1: "win", 0: "draw", -1: "loss"}
@@ -43,7 +43,7 @@ class Minimax(Solution):
     """The rows, from the top."""
 
     def exhibits(self) -> Sequence[Figure]:
-        ending = ENDINGS[self.value]
+        ending = _ENDINGS[self.value]
         caption = f"The game is over, and {ending}."
         if self.to_move:
             cells = ", ".join(map(str, self.optimal_cells))

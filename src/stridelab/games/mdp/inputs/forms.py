@@ -25,9 +25,8 @@ from stridelab.games.mdp.inputs.layouts import (
     in_our_layout,
     plausible_layouts,
 )
-from stridelab.games.mdp.inputs.listing import Listing
+from stridelab.games.mdp.inputs.listing import Listing, read_nested, read_records
 from stridelab.games.mdp.inputs.sources import GymEnvironment
-from stridelab.games.mdp.inputs.tables import read_nested, read_records
 from stridelab.games.mdp.names import Names, named_entries, read_count_or_names
 
 

@@ -15,7 +15,9 @@ from stridelab.errors import InputError, located
 from stridelab.games.mdp.arrays import Numbers, describe_found
 from stridelab.games.mdp.known.toolkits import ENDLESS_TOOLKIT, TERMINAL_REWARD_TOOLKIT, TOOLKIT
 from stridelab.games.mdp.known.view import EndlessView, MdpView, TerminalRewardView
-from stridelab.games.mdp.parameters import (
+from stridelab.games.mdp.process import MAX_HORIZON
+from stridelab.games.mdp.recall import StepAndState, recall_position
+from stridelab.games.mdp.rules import (
     DRAWN_HORIZON,
     ByState,
     Progress,
@@ -23,8 +25,6 @@ from stridelab.games.mdp.parameters import (
     Steps,
     for_each_state,
 )
-from stridelab.games.mdp.process import MAX_HORIZON
-from stridelab.games.mdp.recall import StepAndState, recall_position
 from stridelab.games.mdp.solution import Plan, StationaryPlan
 from stridelab.games.mdp.solver import Optimum, stationary_optimum
 from stridelab.values import validated

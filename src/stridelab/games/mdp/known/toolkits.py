@@ -9,10 +9,10 @@ from pydantic import JsonValue
 
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
 from stridelab.errors import InputError
-from stridelab.games.mdp.iteration import BACKUP, AddReward, Planning, ValueTables
 from stridelab.games.mdp.known.view import EndlessView, MdpView, TerminalRewardView
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.solver import MAX_IMPROVEMENTS, PolicyIteration
+from stridelab.games.mdp.toolkit import BACKUP, AddReward, Planning, ValueTables
 
 
 class KnownModel(Planning[MdpView]):

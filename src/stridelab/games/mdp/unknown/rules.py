@@ -20,9 +20,9 @@ from stridelab.figures.subjects import Subject, subject_series
 from stridelab.games.mdp.arrays import Numbers
 from stridelab.games.mdp.generator import draw_rewards, draw_twin
 from stridelab.games.mdp.names import CheckedName
-from stridelab.games.mdp.parameters import Progress, SoloRules
 from stridelab.games.mdp.process import Position
 from stridelab.games.mdp.recall import checked_action, only, read_step
+from stridelab.games.mdp.rules import Progress, SoloRules
 from stridelab.games.mdp.unknown.toolkit import TOOLKIT
 from stridelab.games.mdp.unknown.view import Experience, LearnerView, Observed, Setting
 from stridelab.values import Frozen, validated

@@ -20,7 +20,7 @@ from pydantic import JsonValue
 
 from stridelab.core.toolkit import Example, Operation, Toolkit
 from stridelab.games.mdp.arrays import Floats
-from stridelab.games.mdp.iteration import BACKUP, AddReward, Planning, ValueTables
+from stridelab.games.mdp.toolkit import BACKUP, AddReward, Planning, ValueTables
 from stridelab.games.mdp.unknown.view import Experience, LearnerView, Setting
 
 

@@ -25,14 +25,14 @@ from stridelab.games.mdp.arrays import Floats, Numbers
 from stridelab.games.mdp.dynamics import Dynamics
 from stridelab.games.mdp.generator import draw_rewards
 from stridelab.games.mdp.names import CheckedName, CountOrNames, count_of
-from stridelab.games.mdp.parameters import (
+from stridelab.games.mdp.process import Position
+from stridelab.games.mdp.recall import StepAndState, recall_position
+from stridelab.games.mdp.rules import (
     DRAWN_TRANSITIONS,
     REWARDS_FILE,
     ProcessRules,
     read_transitions,
 )
-from stridelab.games.mdp.process import Position
-from stridelab.games.mdp.recall import StepAndState, recall_position
 from stridelab.games.mdp.vcg.mechanism import Allocation, Mechanism
 from stridelab.games.mdp.vcg.toolkits import DESIGNER_TOOLKIT, PARTICIPANT_TOOLKIT
 from stridelab.games.mdp.vcg.views import DesignerView, Market, ParticipantView

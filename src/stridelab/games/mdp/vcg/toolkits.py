@@ -7,9 +7,9 @@ from pydantic import JsonValue
 
 from stridelab.core.toolkit import Example, Operation, Toolkit, WorkingMemory
 from stridelab.games.mdp.arrays import Floats
-from stridelab.games.mdp.iteration import BestAction, GetQ, Planning, ValueTables
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.solver import occupancy
+from stridelab.games.mdp.toolkit import BestAction, GetQ, Planning, ValueTables
 from stridelab.games.mdp.vcg.views import DesignerView, ParticipantView
 
 

@@ -31,13 +31,13 @@ from stridelab.games.mdp.dynamics import Dynamics, OutcomeList, check_size
 from stridelab.games.mdp.generator import DrawnTransitions, draw_rewards
 from stridelab.games.mdp.inputs.forms import stored_forms
 from stridelab.games.mdp.inputs.layouts import OURS
+from stridelab.games.mdp.inputs.listing import read_listing
 from stridelab.games.mdp.inputs.sources import (
     ARRAY_SUFFIXES,
     GYM_PREFIX,
     GymEnvironment,
     read_arrays,
 )
-from stridelab.games.mdp.inputs.tables import read_listing
 from stridelab.games.mdp.names import CheckedName, CountOrNames, Name, Names, count_of, read_name
 from stridelab.games.mdp.process import MAX_HORIZON, Position, Process
 from stridelab.games.mdp.solution import Plan, ProcessSolution
