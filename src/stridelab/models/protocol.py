@@ -77,8 +77,6 @@ class Request(Frozen):
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
     seed: int = 0
     """Differs between trials and between repeats, so that samples stay independent."""
-    top_logprobs: int = Field(0, ge=0, le=20)
-    """How many of the likeliest tokens to report at each step, where the server can."""
 
     @property
     def asks_for_reasoning(self) -> bool:
@@ -107,14 +105,6 @@ def _merged(base: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-class Token(Frozen):
-    """One token of a reply."""
-
-    text: str
-    logprobs: dict[str, float]
-    """Of this token and the likeliest others in its place, before any grammar ruled some out."""
-
-
 class Reply(Frozen):
     """A model's answer to one request. A model of your own needs to fill in only `text`."""
 
@@ -135,8 +125,6 @@ class Reply(Frozen):
     cached: bool = False
     """Whether it came from the cache across runs, so that nothing was paid this time."""
     opaque: JsonValue = None
-    tokens: tuple[Token, ...] = ()
-    """The text token by token, if the request set `top_logprobs` and the server gave them."""
 
     def as_message(self) -> Message:
         """This reply as the assistant's turn in a later request."""

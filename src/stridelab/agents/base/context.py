@@ -87,7 +87,6 @@ class Asking:
     tools: tuple[Tool, ...] = ()
     model: str | None = None
     """Another model than the seat's."""
-    top_logprobs: int = 0
 
 
 class Context:
@@ -170,7 +169,6 @@ class Context:
             max_tokens=seat.max_tokens,
             answer_tokens=how.answer_tokens,
             reasoning_effort=seat.reasoning_effort,
-            top_logprobs=how.top_logprobs,
         )
         content = request.model_dump(mode="json", exclude_defaults=True)
         key = self._key([name, content])

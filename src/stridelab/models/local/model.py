@@ -4,7 +4,6 @@ import asyncio
 from pathlib import Path
 
 from stridelab.errors import ProviderError
-from stridelab.models.chat_completions import tokens_of
 from stridelab.models.local.engine import Job, Json, Setup, engine
 from stridelab.models.local.weights import Weights
 from stridelab.models.protocol import Message, Reply, Request, ToolCall
@@ -47,8 +46,6 @@ def _body(request: Request, token_limit: int) -> Json:
     }
     if request.top_p is not None:
         body["top_p"] = request.top_p
-    if request.top_logprobs:
-        body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
     if request.tools:
         body["tools"] = [{"type": "function", "function": t.model_dump()} for t in request.tools]
     if request.usable_grammar:
@@ -101,7 +98,6 @@ def _reply(chunks: list[Json]) -> Reply:
         completion_tokens=last["usage"]["completion_tokens"],
         cost=0.0,
         served_model=Path(last["model"]).stem,
-        tokens=tokens_of(choices),
     )
 
 
