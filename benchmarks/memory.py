@@ -29,8 +29,7 @@ import numpy as np
 
 from stridelab.memory.archive import Archive, Memories
 from stridelab.memory.embedding import embedder, normalised
-from stridelab.memory.search import nearest
-from stridelab.memory.snapshot import Snapshot
+from stridelab.memory.search import Snapshot, nearest
 
 PACKAGES = ("numpy", "scipy", "pandas", "matplotlib")
 QUERIES = 500

@@ -5,7 +5,7 @@ from support.playing import play
 from support.stored import cell, stored_run
 
 import stridelab as sl
-from stridelab.agents.base.sandboxes import LIMITS
+from stridelab.agents.base.toolkits import LIMITS
 from stridelab.core.events import SentBack, Thought
 from stridelab.models.scripted import ScriptedModel
 from stridelab.reasoning.sandbox import UNSUPPORTED

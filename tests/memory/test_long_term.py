@@ -12,7 +12,7 @@ import pytest
 from stridelab.errors import InputError
 from stridelab.memory.archive import Archive, Memories
 from stridelab.memory.embedding import DIMENSIONS, embedder, normalised
-from stridelab.memory.snapshot import Snapshot
+from stridelab.memory.search import Snapshot
 from stridelab.memory.stream import Record, Stream, Weights
 
 WRITER = """

@@ -29,7 +29,7 @@ from support.servers import ChatServer, Response, completion, error
 from stridelab.errors import InputError, ProviderError, RunStoppedError
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Message, Reply, Tool, assistant, system, user
-from stridelab.models.remote.schemas import portable
+from stridelab.models.remote.messages import portable
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:Model .* is deprecated"),

@@ -1,15 +1,21 @@
 """Builds each named model once, with its cache, retries and limits."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from stridelab.errors import InputError, located, shorten, unknown_name
+from stridelab.errors import (
+    InputError,
+    ProviderError,
+    StridelabError,
+    located,
+    shorten,
+    unknown_name,
+)
 from stridelab.models.cache import FILE_NAME, Cached, ReplyCache
 from stridelab.models.home import home
-from stridelab.models.limits import Caps, Limiter, LocalLimiter
+from stridelab.models.limits import Caps, Limiter, LocalLimiter, Metered
 from stridelab.models.local.model import LocalModel
-from stridelab.models.metered import Metered
-from stridelab.models.own import OwnModel
 from stridelab.models.prices import Price, cost_of, fixed_price
 from stridelab.models.protocol import Model, Reply, Request, Wait
 from stridelab.models.providers import PROVIDERS, Endpoint
@@ -19,6 +25,9 @@ from stridelab.models.remote.quirks import keeps_own_temperature
 from stridelab.models.retry import Patience, Retrying
 
 PREFIXES = ("local", *PROVIDERS)
+_REQUIRED_FORM = (
+    "it must have `async def complete(self, request)`, which returns a `Reply(text=...)`"
+)
 
 
 class ModelPool:
@@ -82,7 +91,7 @@ class ModelPool:
             )
         price = fixed_price(name, self._prices, base_url)
         if name in self._own:
-            return Metered(OwnModel(self._own[name], name), name, self._limiter, price)
+            return Metered(_OwnModel(self._own[name], name), name, self._limiter, price)
         backend = self._backend(name, base_url)
         is_local = isinstance(backend, LocalModel)
         batched = self._batching is not None and not is_local
@@ -128,3 +137,28 @@ def split_name(name: str) -> tuple[str, str]:
     if prefix == "openrouter" and "/" not in rest:
         raise InputError(f"model {shorten(name)!r}: write openrouter:MAKER/NAME")
     return prefix, rest
+
+
+class _OwnModel:
+    """A caller's own model object, with its form checked and its errors turned into ours."""
+
+    def __init__(self, model: Model, name: str) -> None:
+        if not callable(getattr(model, "complete", None)):
+            raise InputError(_REQUIRED_FORM)
+        self._model = model
+        self._name = name
+
+    async def complete(self, request: Request, token_limit: int) -> Reply:
+        try:
+            pending = self._model.complete(request)
+            reply: object = await pending if inspect.isawaitable(pending) else None
+        except StridelabError:
+            raise
+        except Exception as error:
+            raise ProviderError(f"{self._name} raised {shorten(repr(error), 300)}") from error
+        if not isinstance(reply, Reply):
+            raise InputError(f"model {self._name}: {_REQUIRED_FORM}")
+        return reply
+
+    async def token_limit(self, request: Request) -> int:
+        return request.token_limit(reasons_by_default=False)

@@ -1,9 +1,19 @@
-"""Finds the operations that a game offers to a seat."""
+"""What a seat computes with: the operations that its game offers, and a sandbox."""
 
+from stridelab.agents.base.context import Context
+from stridelab.agents.base.prompts import Prompt
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import InputError
 from stridelab.games import GAMES
+from stridelab.reasoning.sandbox import MAX_SECONDS, Sandbox
+
+LIMITS = Prompt(
+    "sandbox-limits",
+    "The interpreter runs most of Python, with math, fractions, itertools, functools, collections, "
+    "heapq, bisect, statistics, operator and random. It has no NumPy or other packages, enum, "
+    "method decorators or subclasses of built-in types, and yield must be a statement outside try.",
+)
 
 
 def find_toolkit(view: View, agent: str) -> Toolkit:
@@ -14,3 +24,12 @@ def find_toolkit(view: View, agent: str) -> Toolkit:
             f"{view.seat!r}"
         )
     return toolkit
+
+
+def new_sandbox(context: Context, max_seconds: float = MAX_SECONDS) -> Sandbox:
+    seed = context.chance.number("sandbox", context.role) % 2**32
+    return Sandbox(seed, max_seconds)
+
+
+def with_sandbox_limits(context: Context, instructions: str) -> str:
+    return f"{instructions}\n\n{context.words(LIMITS)}"

@@ -23,8 +23,7 @@ from stridelab.errors import InputError, shorten
 from stridelab.files.references import FromFile
 from stridelab.memory.archive import Archive, Memories
 from stridelab.memory.embedding import embedder, require_embedder
-from stridelab.memory.search import nearest
-from stridelab.memory.snapshot import snapshot
+from stridelab.memory.search import nearest, snapshot
 
 INSTANCE_CHARACTERS = 300
 SITUATION_CHARACTERS = 200

@@ -5,8 +5,7 @@ from abc import abstractmethod
 
 from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
-from stridelab.agents.base.sandboxes import new_sandbox
-from stridelab.agents.base.toolkits import find_toolkit
+from stridelab.agents.base.toolkits import find_toolkit, new_sandbox
 from stridelab.core.decision import Decision
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit

@@ -10,8 +10,7 @@ from stridelab.agents.base.context import Asking, Context, Conversation
 from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import answer_format, usable_text
-from stridelab.agents.base.sandboxes import new_sandbox, with_sandbox_limits
-from stridelab.agents.base.toolkits import find_toolkit
+from stridelab.agents.base.toolkits import find_toolkit, new_sandbox, with_sandbox_limits
 from stridelab.agents.prompting.answer_line import (
     ask_for_decision,
     read_decision,

@@ -10,7 +10,6 @@ from pathlib import Path
 from stridelab.errors import InputError, shorten, unknown_name
 from stridelab.files.paths import typed_path
 from stridelab.models.home import home
-from stridelab.models.local.families import CONFIGURATION_FILES, TEMPLATE_FILE, Checkpoint
 from stridelab.values import digest
 
 PREFERRED_QUANTISATIONS = ("Q8_0", "Q4_K_M")
@@ -68,6 +67,8 @@ class Weights:
 
     def _download(self, staging: Path) -> None:
         import huggingface_hub as hub
+
+        from stridelab.models.local.convert import CONFIGURATION_FILES, TEMPLATE_FILE, Checkpoint
 
         revision = hub.model_info(self.repository).sha or "main"
         sizes = {
@@ -157,7 +158,7 @@ def _made_once(name: str, make: Callable[[Path], None]) -> Path:
 
 
 def _convert(folder: Path, staging: Path, name: str) -> None:
-    from stridelab.models.local.convert import convert
+    from stridelab.models.local.convert import Checkpoint, convert
 
     checkpoint = Checkpoint.read(folder)
     quantisation = checkpoint.family.quantisation

@@ -18,11 +18,11 @@ from stridelab.models.protocol import NO_TEXT, Finish, Message, Reply, ToolCall
 from stridelab.models.providers import Endpoint
 from stridelab.models.remote.errors import malformed_reply, server_message
 from stridelab.models.remote.quirks import Attempt
-from stridelab.models.remote.schemas import portable
 from stridelab.models.retry import TransientError
 from stridelab.models.thinking import split_reasoning, without_control_tokens
 from stridelab.text.display import encodable
 
+Json = dict[str, Any]
 _PARTS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "text": (ai.TextPart, ("content",)),
     "thinking": (ai.ThinkingPart, ("content", "signature")),
@@ -40,6 +40,21 @@ _FINISHES: dict[Finish, re.Pattern[str]] = {
     "refused": re.compile(r"content_filter|refusal|safety|sensitive|prohibited", re.IGNORECASE),
 }
 """Any other finish reason is a normal stop."""
+_SCHEMA_KEYS_KEPT = ("type", "description", "enum", "required")
+_SCHEMA_KEYS_DESCRIBED = (
+    "minimum",
+    "exclusiveMinimum",
+    "maximum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minItems",
+    "maxItems",
+    "minLength",
+    "maxLength",
+    "pattern",
+    "format",
+    "default",
+)
 
 
 def library_request(
@@ -239,3 +254,45 @@ def _opaque(response: ai.ModelResponse, endpoint: Endpoint) -> JsonValue:
     whole = {"model": endpoint.name, "provider": response.provider_name, "parts": kept}
     opaque: JsonValue = to_jsonable_python(whole)
     return opaque
+
+
+def portable(schema: Json) -> Json:
+    """A tool's JSON schema in the part of the standard that every provider accepts.
+
+    References are inlined, tuples become lists, and bounds move into the descriptions. The result
+    accepts all that `schema` does, and more: callers validate the arguments.
+    """
+    return {"type": "object", "properties": {}} | _rewrite(schema, schema.get("$defs", {}))
+
+
+def _rewrite(schema: Json | bool, definitions: Json) -> Json:
+    if isinstance(schema, bool):
+        return {}
+    if "$ref" in schema:
+        name = schema["$ref"].rpartition("/")[2]
+        # Leaving the definition out below itself ends a recursive schema at its second level.
+        others = {key: value for key, value in definitions.items() if key != name}
+        beside = {key: value for key, value in schema.items() if key != "$ref"}
+        return _rewrite(definitions.get(name, {"type": "object"}) | beside, others)
+    plain = {key: schema[key] for key in _SCHEMA_KEYS_KEPT if key in schema}
+    if "const" in schema:
+        plain["enum"] = [schema["const"]]
+    if "properties" in schema:
+        fields = schema["properties"].items()
+        plain["properties"] = {name: _rewrite(field, definitions) for name, field in fields}
+    if options := schema.get("anyOf") or schema.get("oneOf"):
+        plain |= _any_of(options, definitions)
+    if schema.get("type") == "array":
+        items = schema.get("prefixItems") or [schema.get("items", {})]
+        plain["items"] = _any_of(items, definitions)
+    if notes := [
+        f"{key} {json.dumps(schema[key])}" for key in _SCHEMA_KEYS_DESCRIBED if key in schema
+    ]:
+        plain["description"] = f"{plain.get('description', '')} ({', '.join(notes)})".lstrip()
+    return plain
+
+
+def _any_of(options: list[Json], definitions: Json) -> Json:
+    rewritten = (_rewrite(option, definitions) for option in options)
+    distinct = list({json.dumps(option): option for option in rewritten}.values())
+    return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
