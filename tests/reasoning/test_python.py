@@ -6,6 +6,7 @@ import pytest
 
 from stridelab.reasoning.python.translation import translate
 from stridelab.reasoning.sandbox import UNSUPPORTED, Sandbox
+from stridelab.reasoning.thoughts import defines_plan
 
 PROGRAMS = (Path(__file__).parent / "programs.txt").read_text().split("---\n")
 
@@ -96,3 +97,9 @@ def test_a_mistake_in_any_python_is_the_programs_own(program):
     execution = run(program)
     assert execution.error
     assert not execution.unsupported
+
+
+def test_a_plan_is_told_by_the_syntax_tree():
+    assert defines_plan("def  plan( ):\n    return 1")
+    assert not defines_plan('"""\ndef plan():\n"""')
+    assert not defines_plan("def plan(rounds):\n    return 1")

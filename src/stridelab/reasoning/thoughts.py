@@ -44,6 +44,16 @@ def reasoning_in(program: str) -> str:
     return " ".join(line.lstrip("# ") for line in lines if line.startswith("#"))
 
 
+@lru_cache(maxsize=64)
+def defines_plan(program: str) -> bool:
+    """Whether the program defines `plan()`, with no parameters, at its top level."""
+    tree = parsed(program)
+    return tree is not None and any(
+        isinstance(node, ast.FunctionDef) and node.name == "plan" and not ast.unparse(node.args)
+        for node in tree.body
+    )
+
+
 def same_code(one: str, other: str) -> bool:
     """Whether two programs differ only in comments and in layout that has no meaning."""
     return _canonical(one) == _canonical(other)

@@ -1,7 +1,6 @@
 """Runs one seat's Thoughts in the sandbox, with the game's operations and working memory."""
 
 import math
-import re
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from stridelab.core.toolkit import Operation, OperationError, Toolkit
 from stridelab.core.view import View
 from stridelab.errors import shorten, unknown_name
 from stridelab.reasoning.sandbox import Sandbox
+from stridelab.reasoning.thoughts import defines_plan
 from stridelab.text.display import encodable, format_action
 from stridelab.values import explain
 
@@ -21,8 +21,6 @@ CALLS_KEPT_AT_EACH_END = 20
 RESULTS_SHOWN = 6
 MAX_LIST_ITEMS = 1000
 FOLLOW_PLAN = "answer(plan())"
-
-_DEFINES_PLAN = re.compile(r"^def plan\(\s*\)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Workspace:
             {**functions, "answer": trace.answer},
             self.memory.call_limit(),
         )
-        self.has_plan |= execution.parsed and bool(_DEFINES_PLAN.search(program))
+        self.has_plan |= execution.parsed and defines_plan(program)
         thought = Thought(
             text=program,
             source=source,
