@@ -5,9 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stridelab.analysis.exporting import rows
-from stridelab.analysis.measures.marginals import crossed_factors, marginal_rows, marginal_table
 from stridelab.analysis.measures.study import open_study
-from stridelab.analysis.measures.summary import cell_json, summary_rows, summary_tables
+from stridelab.analysis.measures.summary import (
+    cell_json,
+    crossed_factors,
+    marginal_rows,
+    marginal_table,
+    summary_rows,
+    summary_tables,
+)
 from stridelab.figures.data import Table
 from stridelab.runs.store import Store
 

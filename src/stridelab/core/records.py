@@ -1,7 +1,7 @@
 """What a run records: who filled each seat, in which cell, and how each trial went."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias
@@ -66,6 +66,11 @@ class Seat(Frozen):
         return f"{self.agent}@{self.model}" if self.model else self.agent
 
     @property
+    def key(self) -> str:
+        """Equal for seats that are filled alike."""
+        return self.model_dump_json()
+
+    @property
     def settings(self) -> dict[str, Level]:
         """The options, and the other settings that are not at their defaults, if they are short."""
         named = {"agent", "model", "options", "base_url"}
@@ -74,11 +79,6 @@ class Seat(Frozen):
     def base_url_of(self, model: str) -> str | None:
         """A further model shares the seat's address only if it has none of its own."""
         return self.base_url if model == self.model or model.startswith("compatible:") else None
-
-
-def distinct_names(entrants: Sequence[tuple[str, Seat]]) -> list[str]:
-    """The names of different entrants, for a table that has no factors to tell namesakes apart."""
-    return numbered(told_apart([name for name, _ in entrants], [s.settings for _, s in entrants]))
 
 
 class Result(Frozen):
@@ -168,6 +168,23 @@ class Cell(Frozen):
     def is_of_a_suite(self) -> bool:
         """Whether `stridelab bench` planned it."""
         return self.factors.get("suite") in (self.game, f"{self.game}-quick")
+
+    def without_retries(self) -> "Cell":
+        seats = {role: seat.model_copy(update={"retries": 0}) for role, seat in self.seats.items()}
+        return self.model_copy(update={"seats": seats})
+
+
+def names_by_seat(cells: Iterable[Cell]) -> dict[str, str]:
+    """The entrants' names by `Seat.key`, for a table that has no column for a factor.
+
+    Namesakes that only a factor tells apart get their settings, or else a number.
+    """
+    found: dict[str, tuple[str, Seat]] = {}
+    for cell in cells:
+        for role, seat in cell.seats.items():
+            found.setdefault(seat.key, (cell.entrants[role], seat))
+    names = told_apart([n for n, _ in found.values()], [s.settings for _, s in found.values()])
+    return dict(zip(found, numbered(names), strict=True))
 
 
 class InstanceSource(Protocol):

@@ -2,11 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple, get_args
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from stridelab.core.game import Game
-from stridelab.core.records import Cell
+from stridelab.core.records import Cell, names_by_seat
 from stridelab.figures.data import Table
 from stridelab.models.pool import split_name
 from stridelab.models.prices import BATCH_PRICE_SHARE, cost_of
@@ -55,17 +58,6 @@ class Forecast(Frozen):
     unpriced: tuple[str, ...]
     """The models whose price is unknown."""
 
-    def by_seats(self) -> "Forecast":
-        """The same forecast, with the cells that have the same players added up."""
-        groups = defaultdict(list)
-        for cell in self.cells:
-            groups[" vs ".join(cell.seats.values())].append(cell)
-        cells = (
-            own[0].model_copy(update={"id": label, "label": label, "factors": {}, **_summed(own)})
-            for label, own in groups.items()
-        )
-        return self.model_copy(update={"cells": tuple(cells)})
-
     def table(self) -> Table:
         rows = [_row(cell.label, cell) for cell in self.cells]
         if len(rows) > 1:
@@ -81,47 +73,51 @@ class Forecast(Frozen):
         return Table.of("Dry run", rows, caption)
 
 
-class _Use(NamedTuple):
-    requests: float
-    prompt_tokens: float
-    completion_tokens: float
-    cost: float
-    """NaN where a price is unknown."""
+_Use: TypeAlias = NDArray[np.float64]
+"""Requests, prompt tokens, completion tokens and cost, which is NaN where a price is unknown."""
 
 
-async def estimate(experiment: Experiment, settings: Settings) -> Forecast:
-    """Ranges from rehearsing the first trials of each cell with stand-ins of each `Manner`."""
+async def estimate(
+    experiment: Experiment, settings: Settings, *, by_entrant: bool = False
+) -> Forecast:
+    """Ranges from rehearsing the first trials of each cell with stand-ins of each `Manner`.
+
+    With `by_entrant`, the cells that have the same entrants are added up.
+    """
     for name, _ in experiment.models():
         if not name.startswith("own:"):
             split_name(name)
-    games = experiment.games()
+    games, names = experiment.games(), names_by_seat(experiment.cells)
     rehearsed: dict[str, list[tuple[Manner, list[Exchange]]]] = {}
-    cells, lows, highs = [], [], []
+    ranges: dict[str, _Use] = {}
+    rows = defaultdict(list)
     for cell in experiment.cells:
         if (key := _without_models(cell)) not in rehearsed:
             rehearsed[key] = await _rehearsals(cell, games[cell.id], experiment.seed_of(cell))
         trials = rehearsed[key]
         low = [_use(t, cell, settings, most=False) for manner, t in trials if manner != "lost"]
         high = [_use(t, cell, settings, most=True) for _, t in trials]
-        lows.append(_Use(*(min(each) * cell.trials for each in zip(*low, strict=True))))
-        highs.append(_Use(*(max(each) * cell.trials for each in zip(*high, strict=True))))
-        cells.append(
-            CellNeeds(
-                id=cell.id,
-                label=cell.label,
-                game=cell.game,
-                seats={role: seat.label for role, seat in cell.seats.items()},
-                factors=cell.factors,
-                **dict(_needs(cell.trials, lows[-1:], highs[-1:])),
-            )
+        ranges[cell.id] = cell.trials * np.array([np.min(low, axis=0), np.max(high, axis=0)])
+        entrants = " vs ".join(names[seat.key] for seat in cell.seats.values())
+        rows[entrants if by_entrant else cell.label].append(cell)
+    cells = tuple(
+        CellNeeds(
+            id=label if by_entrant else first.id,
+            label=label,
+            game=first.game,
+            seats={role: seat.label for role, seat in first.seats.items()},
+            factors={} if by_entrant else first.factors,
+            **dict(_needs([first, *others], ranges)),
         )
+        for label, (first, *others) in rows.items()
+    )
     unpriced = {
         name
         for name, base_url in experiment.models()
         if cost_of(name, 1, 1, prices=settings.prices, base_url=base_url) is None
     }
-    total = _needs(experiment.trials, lows, highs)
-    return Forecast(cells=tuple(cells), total=total, unpriced=tuple(sorted(unpriced)))
+    total = _needs(experiment.cells, ranges)
+    return Forecast(cells=cells, total=total, unpriced=tuple(sorted(unpriced)))
 
 
 def _without_models(cell: Cell) -> str:
@@ -134,8 +130,7 @@ async def _rehearsals(cell: Cell, game: Game, seed: int) -> list[tuple[Manner, l
     if not models_in(cell):
         return [("able", [])]
     # A design whose form of reply the stand-in does not know must not be charged for retries.
-    seats = {role: seat.model_copy(update={"retries": 0}) for role, seat in cell.seats.items()}
-    first_try = cell.model_copy(update={"seats": seats})
+    first_try = cell.without_retries()
     trials = []
     for manner in get_args(Manner):
         learned: dict[str, Any] = {}
@@ -162,34 +157,25 @@ def _use(exchanges: Sequence[Exchange], cell: Cell, settings: Settings, *, most:
             reply = min(reply, math.ceil(exchange.reply_characters / characters))
         base_url = None if exchange.model else seat.base_url
         requests[model, base_url, round(exchange.prompt_characters / characters), reply] += 1
-    prompts = replies = total = 0.0
+    total = np.zeros(4)
     for (model, base_url, prompt, reply), count in requests.items():
         cost = cost_of(model, prompt, reply, prices=settings.prices, base_url=base_url)
-        prompts, replies = prompts + count * prompt, replies + count * reply
-        total += count * (math.nan if cost is None else cost)
-    return _Use(
-        len(exchanges), prompts, replies, total * (BATCH_PRICE_SHARE if settings.batch else 1)
+        total += count * np.array([1, prompt, reply, math.nan if cost is None else cost])
+    total[-1] *= BATCH_PRICE_SHARE if settings.batch else 1
+    return total
+
+
+def _needs(cells: Sequence[Cell], ranges: Mapping[str, _Use]) -> Needs:
+    """`ranges` has each cell's low and high use, by its id."""
+    *counts, (least, most) = np.sum([ranges[cell.id] for cell in cells], axis=0).T.tolist()
+    requests, prompts, replies = (Range(low=round(low), high=round(high)) for low, high in counts)
+    return Needs(
+        trials=sum(cell.trials for cell in cells),
+        requests=requests,
+        prompt_tokens=prompts,
+        completion_tokens=replies,
+        cost=None if math.isnan(least + most) else Range(low=least, high=most),
     )
-
-
-def _needs(trials: int, lows: Sequence[_Use], highs: Sequence[_Use]) -> Needs:
-    low, high = (_Use(*map(sum, zip(*uses, strict=True))) for uses in (lows, highs))
-    counts = {
-        name: Range(low=round(getattr(low, name)), high=round(getattr(high, name)))
-        for name in ("requests", "prompt_tokens", "completion_tokens")
-    }
-    is_priced = not math.isnan(low.cost + high.cost)
-    cost = Range(low=low.cost, high=high.cost) if is_priced else None
-    return Needs(trials=trials, cost=cost, **counts)
-
-
-def _summed(parts: Sequence[Needs]) -> dict[str, Any]:
-    totals: dict[str, Any] = {"trials": sum(part.trials for part in parts)}
-    for name in Needs.model_fields.keys() - totals.keys():
-        spans = [getattr(part, name) for part in parts]
-        if None not in spans:
-            totals[name] = Range(low=sum(s.low for s in spans), high=sum(s.high for s in spans))
-    return totals
 
 
 def _row(label: str, needs: Needs) -> dict[str, str | int]:

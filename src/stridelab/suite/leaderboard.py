@@ -1,6 +1,6 @@
 """The results of one suite run or several, as users hold them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 from stridelab.analysis.exporting.formats import write_csv
 from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.measures.study import open_study
+from stridelab.analysis.measures.summary import flat_columns
 from stridelab.analysis.output_files import replacing
-from stridelab.figures.data import Chart, Entry, Estimate, Figure, Series, Table
-from stridelab.figures.sentences import ranking_in_words
-from stridelab.games.stridebench.families import FAMILIES
+from stridelab.figures.data import Chart, Entry, Figure, Series, Table
+from stridelab.figures.subjects import ranking_in_words
 from stridelab.suite.definition import RUNGS
-from stridelab.suite.ranking import League, Placing, leagues, mean_score
-from stridelab.suite.results import Entrant, read_entrants
+from stridelab.suite.ranking import Entrant, Rungs, mean_score, rankings, read_entrants, verdict
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,8 +30,8 @@ class Leaderboard:
     def __init__(self, folders: Iterable[str | Path]) -> None:
         with open_study(folders) as study:
             self.folder = study.stores[0].folder
-            self.suite, self._entrants = read_entrants(study.stores)
-        self._leagues = leagues(self._entrants)
+            self.suite, self._entrants = read_entrants(study)
+        self._rankings = rankings(self._entrants)
 
     def __repr__(self) -> str:
         return f"Leaderboard({self.suite!r}, folder={str(self.folder)!r})"
@@ -62,12 +61,9 @@ class Leaderboard:
 
     def tables(self) -> list[Table]:
         """For each set of rungs: the ranking, the scores by family, and the costs and losses."""
-        return [
-            table
-            for league in self._leagues
-            for table in (self._ranking(league), _by_family(league), _costs(league))
-            if table.rows
-        ]
+        kinds = (self._ranking, self._families, self._costs)
+        tables = (kind(rungs) for rungs in self._rankings for kind in kinds)
+        return [table for table in tables if table.rows]
 
     def exhibits(self) -> list[Figure]:
         """The figure and each ranking, and then the other tables."""
@@ -78,7 +74,7 @@ class Leaderboard:
         from stridelab.analysis.reporting.markup import render
         from stridelab.analysis.reporting.sections import drawn_sections
 
-        finding = " ".join(_finding(league) for league in self._leagues)
+        finding = " ".join(map(self._finding, self._rankings))
         sections = drawn_sections(self._sections())
         return render("page.html", title=self.suite, finding=finding, sections=sections)
 
@@ -86,9 +82,9 @@ class Leaderboard:
         from stridelab.analysis.reporting.sections import Section, coloured
 
         sections = [
-            Section("summary", "Summary", [self._chart(), *map(self._ranking, self._leagues)]),
-            Section("families", "Families", [*map(_by_family, self._leagues)]),
-            Section("costs", "Costs and losses", [*map(_costs, self._leagues)]),
+            Section("summary", "Summary", [self._chart(), *map(self._ranking, self._rankings)]),
+            Section("families", "Families", [*map(self._families, self._rankings)]),
+            Section("costs", "Costs and losses", [*map(self._costs, self._rankings)]),
         ]
         return coloured(sections, [entrant.label for entrant in self._entrants])
 
@@ -111,14 +107,9 @@ class Leaderboard:
         return page
 
     def _entrant_json(self, entrant: Entrant) -> dict[str, Any]:
-        placings = (
-            placing
-            for league in self._leagues
-            for placing in league.placings
-            if placing.entrant is entrant and league.rungs == entrant.rungs
-        )
-        ranks = next((placing.ranks for placing in placings), None)
-        score = mean_score(entrant.scores(entrant.rungs))
+        rungs = entrant.rungs
+        ranks = next((p.ranks for p in self._rankings.get(rungs, ()) if p.entrant is entrant), None)
+        score = mean_score(entrant.scores(rungs))
         data: dict[str, Any] = {
             "label": entrant.label,
             **entrant.seat.model_dump(mode="json", include={"agent", "model", "options"}),
@@ -126,134 +117,105 @@ class Leaderboard:
             "score_interval": [score.low, score.high] if score else None,
             "ranks": list(ranks) if ranks else None,
         }
-        for key, parts in (
-            ("rungs", _rung_scores(entrant, entrant.rungs)),
-            ("families", _family_scores(entrant, entrant.rungs)),
-        ):
+        for key, scores in (("rungs", entrant.by_rung), ("families", entrant.by_family)):
+            parts = scores(rungs)
             data[key] = {name: part.value for name, part in parts.items()}
             data[f"{key}_intervals"] = {name: [p.low, p.high] for name, p in parts.items()}
         counts = {"trials": entrant.trials, "unfinished": entrant.unfinished}
         return data | counts | asdict(entrant.usage) | {"causes": dict(entrant.causes)}
 
-    def _ranking(self, league: League) -> Table:
-        rows = [
-            {
-                "rank": _rank_text(placing),
-                "entrant": placing.entrant.label,
-                "score": placing.score,
-                **(_rung_scores(placing.entrant, league.rungs) if league.rungs[1:] else {}),
-                "cost (USD)": placing.entrant.usage.cost if placing.entrant.seat.model else None,
-            }
-            for placing in league.placings
-        ]
-        caption = (
-            "1 is optimal play and 0 is random play. Brackets hold 95% intervals. A rank such as "
-            "1-2 is a tie: the entrants' difference is within its own interval."
-        )
-        return Table.of(f"{self.suite}: {_rungs_in_words(league)}", rows, caption)
-
-    def _chart(self) -> Chart:
-        series = [
-            Series.of(e.label, _rung_scores(e, e.rungs), "points", entrant=e.label)
-            for e in self._entrants
-        ]
-        return Chart(
-            title="Score by rung",
-            caption="Lines are 95% intervals.",
-            x_label="",
-            y_label="Score (0 is random, 1 is optimal)",
-            series=(*series,),
-            y_range=(0, 1),
-        )
-
     def _rows(self) -> Iterator[dict[str, Any]]:
-        for league in self._leagues:
-            for placing in league.placings:
-                entrant = placing.entrant
-                best, worst = placing.ranks or (None, None)
-                row: dict[str, Any] = {
+        for rungs, placings in self._rankings.items():
+            for entrant, score, ranks in placings:
+                best, worst = ranks or (None, None)
+                parts = entrant.by_rung(rungs) | entrant.by_family(rungs)
+                yield {
                     "suite": self.suite,
-                    "rungs": " ".join(league.rungs),
+                    "rungs": " ".join(rungs),
                     "entrant": entrant.label,
                     "agent": entrant.seat.agent,
                     "model": entrant.seat.model,
                     "best_rank": best,
                     "worst_rank": worst,
+                    **flat_columns({"score": score, **parts}),
+                    **asdict(entrant.usage),
+                    "commonest_losses": _causes_in_words(entrant),
                 }
-                scores = {"score": placing.score} if placing.score else {}
-                scores |= _rung_scores(entrant, league.rungs) | _family_scores(
-                    entrant, league.rungs
-                )
-                for name, each in scores.items():
-                    row |= {name: each.value, f"{name}_low": each.low, f"{name}_high": each.high}
-                yield row | asdict(entrant.usage) | {"commonest_losses": _causes_text(entrant)}
+
+    def _finding(self, rungs: Rungs) -> str:
+        """Who leads: of the entrants with a model if there are any, and `reference` only alone."""
+        placings, where = self._rankings[rungs], _rungs_in_words(rungs)
+        ranked = [p for p in placings if p.ranks and p.score]
+        rivals = [p for p in ranked if p.entrant.seat.agent != "reference"] or ranked
+        among = "Leaving reference aside, "
+        if any(p.entrant.seat.model for p in placings):
+            rivals, among = [p for p in rivals if p.entrant.seat.model], "Of the models, "
+        if not rivals:
+            return f"No entrant has finished {where}."
+        leader, *others = (p.entrant for p in rivals)
+        scores = {p.entrant.label: p.score for p in rivals if p.score}
+        if not others:
+            return f"{leader.label} scores {scores[leader.label]} on {where}."
+        close = [e.label for e in others if verdict(leader.scores(rungs), e.scores(rungs)) < 1]
+        ranking = ranking_in_words(f"score on {where}", scores, close)
+        return ranking if len(rivals) == len(ranked) else among + ranking
+
+    def _chart(self) -> Chart:
+        return Chart(
+            title="Score by rung",
+            caption="Lines are 95% intervals.",
+            x_label="",
+            y_label="Score (0 is random, 1 is optimal)",
+            series=tuple(
+                Series.of(e.label, e.by_rung(e.rungs), "points", entrant=e.label)
+                for e in self._entrants
+            ),
+            y_range=(0, 1),
+        )
+
+    def _ranking(self, rungs: Rungs) -> Table:
+        rows = [
+            {
+                "rank": "-".join(map(str, dict.fromkeys(ranks))) if ranks else "unfinished",
+                "entrant": entrant.label,
+                "score": score,
+                **(entrant.by_rung(rungs) if len(rungs) > 1 else {}),
+                "cost (USD)": entrant.usage.cost if entrant.seat.model else None,
+            }
+            for entrant, score, ranks in self._rankings[rungs]
+        ]
+        caption = (
+            "1 is optimal play and 0 is random play. Brackets hold 95% intervals. A rank such as "
+            "1-2 is a tie: the entrants' difference is within its own interval."
+        )
+        return Table.of(f"{self.suite}: {_rungs_in_words(rungs)}", rows, caption)
+
+    def _families(self, rungs: Rungs) -> Table:
+        rows: list[dict[str, Entry]] = [
+            {"entrant": entrant.label, **entrant.by_family(rungs)}
+            for entrant, _, _ in self._rankings[rungs]
+        ]
+        return Table.of(f"By family: {_rungs_in_words(rungs)}", rows)
+
+    def _costs(self, rungs: Rungs) -> Table:
+        rows = [
+            {
+                "entrant": entrant.label,
+                "tasks": entrant.trials,
+                **entrant.usage.columns(),
+                "cost (USD)": None,  # The ranking has it.
+                "commonest losses": _causes_in_words(entrant),
+            }
+            for entrant, _, _ in self._rankings[rungs]
+            if entrant.seat.model
+        ]
+        return Table.of(f"Model use and losses: {_rungs_in_words(rungs)}", rows)
 
 
-def _rungs_in_words(league: League) -> str:
-    return "all rungs" if league.rungs == RUNGS else ", ".join(league.rungs)
+def _rungs_in_words(rungs: Rungs) -> str:
+    return "all rungs" if rungs == RUNGS else ", ".join(rungs)
 
 
-def _finding(league: League) -> str:
-    """Who leads: of the entrants with a model if there are any, and `reference` only if alone."""
-    rungs = _rungs_in_words(league)
-    ranked = [p for p in league.placings if p.ranks and p.score]
-    rivals = [p for p in ranked if p.entrant.seat.agent != "reference"] or ranked
-    among = "Leaving reference aside, "
-    if any(p.entrant.seat.model for p in league.placings):
-        rivals, among = [p for p in rivals if p.entrant.seat.model], "Of the models, "
-    if not rivals:
-        return f"No entrant has finished {rungs}."
-    scores = {p.entrant.label: p.score for p in rivals if p.score}
-    leader = rivals[0].entrant
-    if len(rivals) == 1:
-        return f"{leader.label} scores {scores[leader.label]} on {rungs}."
-    close = [p.entrant.label for p in rivals[1:] if not league.beats(leader, p.entrant)]
-    ranking = ranking_in_words(f"score on {rungs}", scores, close)
-    return ranking if len(rivals) == len(ranked) else among + ranking
-
-
-def _rung_scores(entrant: Entrant, rungs: Iterable[str]) -> dict[str, Estimate]:
-    return _known({rung: mean_score(entrant.scores([rung])) for rung in rungs})
-
-
-def _family_scores(entrant: Entrant, rungs: tuple[str, ...]) -> dict[str, Estimate]:
-    return _known({family: mean_score(entrant.scores(rungs, family)) for family in FAMILIES})
-
-
-def _known(estimates: Mapping[str, Estimate | None]) -> dict[str, Estimate]:
-    return {name: estimate for name, estimate in estimates.items() if estimate is not None}
-
-
-def _rank_text(placing: Placing) -> str:
-    if placing.ranks is None:
-        return "unfinished"
-    return "-".join(map(str, dict.fromkeys(placing.ranks)))
-
-
-def _by_family(league: League) -> Table:
-    rows: list[dict[str, Entry]] = [
-        {"entrant": p.entrant.label, **_family_scores(p.entrant, league.rungs)}
-        for p in league.placings
-    ]
-    return Table.of(f"By family: {_rungs_in_words(league)}", rows)
-
-
-def _costs(league: League) -> Table:
-    rows: list[dict[str, Entry]] = [
-        {
-            "entrant": entrant.label,
-            "tasks": entrant.trials,
-            "requests": entrant.usage.requests,
-            "prompt tokens": entrant.usage.prompt_tokens,
-            "completion tokens": entrant.usage.completion_tokens,
-            "commonest losses": _causes_text(entrant),
-        }
-        for entrant in (placing.entrant for placing in league.placings)
-        if entrant.seat.model
-    ]
-    return Table.of(f"Model use and losses: {_rungs_in_words(league)}", rows)
-
-
-def _causes_text(entrant: Entrant) -> str:
+def _causes_in_words(entrant: Entrant) -> str:
     commonest = entrant.causes.most_common(CAUSES_SHOWN)
     return "; ".join(f"{CAUSES[cause].title} ({count})" for cause, count in commonest)

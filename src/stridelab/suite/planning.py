@@ -16,13 +16,7 @@ from stridelab.errors import InputError
 from stridelab.runs.estimate import Forecast, estimate
 from stridelab.runs.experiment import make_cell, make_experiment, people_in
 from stridelab.runs.planning import RunPlan, plan_source
-from stridelab.suite.definition import (
-    GAME,
-    OPERATION_RUNGS,
-    RETRIES,
-    RUNGS,
-    Suite,
-)
+from stridelab.suite.definition import GAME, OPERATION_RUNGS, RETRIES, RUNGS, Suite
 
 FIXED_KEYS = {"trials", "parameters", "instance", "retries", "series_length", "repeat_instance"}
 CONTROL = Seat(agent="copy-demonstration")
@@ -48,7 +42,7 @@ def estimate_suite(plan: RunPlan) -> Forecast:
     """What each entrant with a model may take."""
     asking = [cell for cell in plan.experiment.cells if any(s.model for s in cell.seats.values())]
     experiment = plan.experiment.model_copy(update={"cells": asking or plan.experiment.cells})
-    return asyncio.run(estimate(experiment, plan.settings)).by_seats()
+    return asyncio.run(estimate(experiment, plan.settings, by_entrant=True))
 
 
 def rungs_for(seat: Seat) -> Sequence[str]:

@@ -19,16 +19,16 @@ _WHO = ("seat", "agent", "model")
 _SCORE = ("optimal", "paper_optimal", "regret")
 DECISION_COLUMNS = (
     *("cell", "game", "trial", "episode", "step", *_WHO, "kind", "source", "action", "outcome"),
-    *(*_SCORE, "reply", "decision", "played", "best", "cause", "message"),
+    *(*_SCORE, "reply", "decision", "played", "best", "cause", "message", "entrant"),
 )
 TRIAL_COLUMNS = (
     *("cell", "game", "trial", *_WHO, "payoff", "series", "instance"),
-    *("decisions", "failed_decisions", "regret", "loss", "random_loss", "learned"),
+    *("decisions", "failed_decisions", "regret", "loss", "random_loss", "learned", "entrant"),
 )
 REQUEST_COLUMNS = (
     *("cell", "game", "trial", *_WHO, "decision", "purpose", "messages", "settings", "reply"),
     *("reasoning", "tool_calls", "finish", "served_model", "prompt_tokens", "completion_tokens"),
-    *("cost", "cached", "time", "seconds"),
+    *("cost", "cached", "time", "seconds", "entrant"),
 )
 
 
@@ -121,5 +121,5 @@ def _request_row(cell: Cell, entry: Entry, event: Asked | None) -> Row:
 
 def _place(cell: Cell, trial: int, role: str) -> Row:
     seat = cell.seats[role]
-    who = {"seat": role, "agent": seat.agent, "model": seat.model}
+    who = {"seat": role, "agent": seat.agent, "model": seat.model, "entrant": cell.entrants[role]}
     return {"cell": cell.id, "game": cell.game, "trial": trial, **who}

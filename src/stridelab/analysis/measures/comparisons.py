@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from stridelab import stats
 from stridelab.analysis.measures.pairs import Pair, pairs_of
-from stridelab.analysis.measures.pooling import shared_units
+from stridelab.analysis.measures.pooling import MEASURES, shared_units
 from stridelab.analysis.measures.summary import HEADINGS, MAIN_SCORES, heading
 from stridelab.analysis.measures.tallies import CellTally, Metrics
-from stridelab.core.labels import distinct_labels
 from stridelab.core.records import Cell
 from stridelab.errors import InputError, shorten, unknown_name
 from stridelab.figures.data import Entry, Table
+from stridelab.figures.subjects import Subject, joined, varied
 from stridelab.stats.differences import FEWEST_UNITS
 
 USUAL_METRICS = ("score", "optimal_rate", "mean_regret", "mean_payoff")
@@ -98,7 +98,7 @@ class Comparisons:
         """One for each metric of each game. The first says how to read them."""
         grouped = defaultdict(list)
         for comparison in self.found:
-            grouped[comparison.first.cell.game, comparison.metric].append(_table_row(comparison))
+            grouped[comparison.first.cell.game, comparison.metric].append(_by_label(comparison))
         return [
             Table.of(
                 f"Differences in {game}: {heading(metric)}", rows, "" if index else self.caption
@@ -106,14 +106,20 @@ class Comparisons:
             for index, ((game, metric), rows) in enumerate(grouped.items())
         ]
 
+    def report_tables(self, measure: str) -> list[Table]:
+        """The differences in `measure`, and then all the others. It needs `subjects_only`."""
+        main = [_by_subject(each) for each in self.found if each.metric == measure]
+        rest = sorted((c for c in self.found if c.metric != measure), key=lambda c: c.metric)
+        others = ({"measure": heading(each.metric), **_by_subject(each)} for each in rest)
+        return [
+            Table.of(f"Differences in {MEASURES[measure]}", main, self.caption),
+            Table.of("Other differences", others, "" if main else self.caption),
+        ]
+
 
 def compare(tallies: Sequence[CellTally], question: Question | None = None) -> Comparisons:
     question = question or Question()
     question = replace(question, metrics=_metric_names(tallies, question.metrics))
-    # Like cells of several runs can also be named by number, as in `random #2`.
-    by_number = dict(zip(distinct_labels([t.cell for t in tallies]), tallies, strict=True))
-    if question.baseline in by_number:
-        question = replace(question, baseline=by_number[question.baseline].label)
     _check(tallies, question)
     empty = "; ".join(tally.label for tally in tallies if not tally.trials)
     notes = [f"Left out, with no finished trial: {shorten(empty, 300)}."] if empty else []
@@ -212,13 +218,12 @@ def _compare_pair(
         studied = first.subjects.keys() & second.subjects.keys()
         pair = replace(pair, roles=[role for role in pair.roles if role in studied])
     for role, name, metrics in _figures(pair, question.metrics):
-        one, other = (side.by_trial(name) for side in metrics)
         rates = all(side.is_rate(name) for side in metrics)
         if units is None:
-            one, other = one.merged(first.series).observed(), other.merged(second.series).observed()
+            one, other = (side.by_unit(name).observed() for side in metrics)
             difference = stats.unpaired(one, other, rates=rates)
         else:
-            one, other = _aligned(one, other, units)
+            one, other = _aligned(metrics[0].by_trial(name), metrics[1].by_trial(name), units)
             difference = stats.paired(one, other, rates=rates)
         if difference is None:
             continue
@@ -258,7 +263,7 @@ def _figures(
     scored = any("optimal_rate" in seat.scores.names for seat in first.seats.values())
     for role in pair.roles:
         one, other = first.seats[role], second.seats[role]
-        failed = any(side.scores.by_trial("failure_rate").totals.any() for side in (one, other))
+        failed = one.has_failed or other.has_failed
         for name in HEADINGS:
             if name in (wanted or USUAL_METRICS) or (name == "failure_rate" and failed):
                 yield role, name, (one.scores, other.scores)
@@ -299,16 +304,31 @@ def _cautions(tallies: Sequence[CellTally], found: Sequence[Comparison]) -> list
     return notes
 
 
-def _table_row(comparison: Comparison) -> dict[str, Entry]:
+def _by_label(comparison: Comparison) -> dict[str, Entry]:
+    """For a table whose title names the game."""
+    first, second = comparison.first, comparison.second
     return {
-        "A": comparison.first.label_in_game,
-        "B": comparison.second.label_in_game,
-        "seat": comparison.seat if len(comparison.first.seats) > 1 else "",
-        **difference_columns(comparison),
+        "A": first.label.removeprefix(f"{first.cell.game}, "),
+        "B": second.label.removeprefix(f"{first.cell.game}, "),
+        "seat": comparison.seat if len(first.seats) > 1 else "",
+        **_columns(comparison),
     }
 
 
-def difference_columns(comparison: Comparison) -> dict[str, Entry]:
+def _by_subject(comparison: Comparison) -> dict[str, Entry]:
+    """A and B are named by what sets them apart, and what they share has columns."""
+    first, second = (
+        tally.subjects[comparison.seat] if comparison.seat else joined(tally.subjects.values())
+        for tally in (comparison.first, comparison.second)
+    )
+    apart = {"entrant", *varied([first, second])}
+    names = {"A": first.words(apart), "B": second.words(apart)}
+    levels = {name: None if name in apart else level for name, level in first.levels.items()}
+    shared = Subject("", "" if "seat" in apart else first.seat, levels)
+    return {**names, **shared.row({**names, **_columns(comparison)})}
+
+
+def _columns(comparison: Comparison) -> dict[str, Entry]:
     difference = comparison.difference
     remarks = [None if comparison.paired else "not paired", comparison.limit]
     return {

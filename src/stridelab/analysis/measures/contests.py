@@ -7,7 +7,7 @@ from typing import Any
 
 from stridelab.analysis.measures.study import Study
 from stridelab.analysis.measures.tallies import CellTally
-from stridelab.core.labels import seat_labels
+from stridelab.core.records import names_by_seat
 from stridelab.figures.data import Chart, Entry, Series, Table
 from stridelab.stats.ratings import Rating, ratings
 
@@ -15,9 +15,9 @@ from stridelab.stats.ratings import Rating, ratings
 def contest_ratings(study: Study) -> dict[str, list[Rating]]:
     """By game. An entrant is an agent with its options and model, whichever seat it took."""
     by_game = defaultdict(list)
-    for source, tally in zip(study.sources, study.tallies, strict=True):
+    for source in study.sources:
         if source.rules is not None and source.rules.contest:
-            by_game[source.cell.game].append(tally)
+            by_game[source.cell.game].append(source.tally)
     rated = {game: ratings(_contests(tallies)) for game, tallies in by_game.items()}
     return {game: found for game, found in rated.items() if found}
 
@@ -78,12 +78,12 @@ def _note(rating: Rating) -> str | None:
 
 
 def _contests(tallies: Sequence[CellTally]) -> Iterator[tuple[Hashable, Mapping[str, float]]]:
-    names = iter(seat_labels([seat for tally in tallies for seat in tally.cell.seats.values()]))
+    names = names_by_seat(tally.cell for tally in tallies)
     for position, tally in enumerate(tallies):
         series = tally.series
         payoffs = [
-            (next(names), seat.scores.by_trial("mean_payoff").padded(len(series)))
-            for seat in tally.seats.values()
+            (names[seat.key], tally.seats[role].scores.by_trial("mean_payoff").padded(len(series)))
+            for role, seat in tally.cell.seats.items()
         ]
         for trial, unit in enumerate(series.tolist()):
             earned = defaultdict(list)

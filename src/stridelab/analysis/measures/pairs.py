@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from stridelab.analysis.measures.factors import opposition, player_seats, setting
 from stridelab.analysis.measures.tallies import CellTally
+from stridelab.core.records import Cell
+from stridelab.values import digest
 
 MAX_CELLS_ALL_PAIRED = 4
 """More cells in one setting are each compared with the first."""
@@ -21,7 +22,7 @@ class Pair:
 
 def pairs_of(tallies: Sequence[CellTally], baseline: str | None) -> Iterator[Pair]:
     """Like cells or, given the id or label of a `baseline`, the others of its game with it."""
-    players = player_seats(tallies)
+    players = _player_seats(tallies)
     if baseline is not None:
         for base in [t for t in tallies if baseline in (t.label, t.cell.id)][:1]:
             for other in (t for t in tallies if t is not base and t.cell.game == base.cell.game):
@@ -35,12 +36,38 @@ def pairs_of(tallies: Sequence[CellTally], baseline: str | None) -> Iterator[Pai
     for tally in tallies:
         cell = tally.cell
         for seat in players.get(tally, ()):
-            families[cell.game, seat][opposition(cell, seat)].append(tally)
+            families[cell.game, seat][_opposition(cell, seat)].append(tally)
         if tally not in players:
-            families[cell.game, None][setting(cell)].append(tally)
+            families[cell.game, None][_setting(cell)].append(tally)
     for (_, role), settings in families.items():
         for first, second in _within(list(settings.values())):
             yield Pair(first, second, _changed(first, second) if role is None else [role])
+
+
+def _setting(cell: Cell) -> str:
+    """A key that is equal for the cells of an experiment that meet the same instances."""
+    return digest([cell.game, cell.parameters, cell.instances, cell.seed])
+
+
+def _opposition(cell: Cell, role: str) -> str:
+    """A key that is equal for cells in which `role` meets the same parameters and other seats."""
+    others = {r: seat.model_dump(mode="json") for r, seat in cell.seats.items() if r != role}
+    return digest([_setting(cell), role, others])
+
+
+def _player_seats(tallies: Sequence[CellTally]) -> dict[CellTally, Sequence[str]]:
+    """For cells that set a player against a fixed opponent, the player's seats.
+
+    Any other cell takes part in the seats where it meets what a player met. That is how a
+    player who is also the opponent does, as its seatings are all one cell.
+    """
+    named = {t: t.cell.studied for t in tallies if "player_seat" in t.cell.factors}
+    met = {_opposition(tally.cell, role) for tally, roles in named.items() for role in roles}
+    seats = {
+        tally: named.get(tally) or [r for r in tally.seats if _opposition(tally.cell, r) in met]
+        for tally in (tallies if met else ())
+    }
+    return {tally: roles for tally, roles in seats.items() if roles}
 
 
 def _within(groups: Sequence[list[CellTally]]) -> Iterator[tuple[CellTally, CellTally]]:

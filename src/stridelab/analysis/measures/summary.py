@@ -1,11 +1,27 @@
 """The figures of each seat of each cell, as JSON data, as flat rows and as tables."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeAlias
 
+from stridelab.analysis.measures.pooling import (
+    Pool,
+    difference,
+    estimate,
+    grouped,
+    having,
+    studied_in,
+)
 from stridelab.analysis.measures.tallies import CellTally, Metrics, SeatTally
+from stridelab.errors import InputError, unknown_name
 from stridelab.figures.data import Entry, Estimate, Table
+from stridelab.figures.subjects import Level, joined, subject_table, varied
+from stridelab.text.display import format_action
+
+Rows: TypeAlias = Sequence[tuple[CellTally | SeatTally, dict[str, Entry]]]
+"""Figures by heading, each row of a cell's whole trials or of one seat."""
+Layout: TypeAlias = Callable[[str, Rows, str], Table]
+"""Makes a table of a title, rows and a caption, with columns that say whose each row is."""
 
 HEADINGS = {
     "score": "score",
@@ -46,8 +62,8 @@ def cell_json(tally: CellTally) -> dict[str, Any]:
         "trials": tally.trials,
         "observations": tally.units,
         "planned_trials": cell.trials,
-        "measures": _figures(tally, tally.measures),
-        "seats": [_seat_json(tally, role) for role in tally.seats],
+        "measures": _figures(tally.measures),
+        "seats": [_seat_json(seat) for seat in tally.seats.values()],
     }
 
 
@@ -58,20 +74,20 @@ def summary_rows(tallies: Iterable[CellTally]) -> Iterator[dict[str, Any]]:
     """
     for tally in tallies:
         cell = tally.cell
-        shared = _estimates(tally, tally.measures)
-        for role, seat in tally.seats.items():
+        shared = tally.measures.estimates()
+        for seat in tally.seats.values():
             row = {
                 "cell": cell.id,
                 "label": tally.label,
                 "game": cell.game,
                 "trials": tally.trials,
                 "observations": tally.units,
-                **_who(tally, role),
-                **flat_columns(_estimates(tally, seat.scores, HEADINGS)),
+                **_who(seat),
+                **flat_columns(seat.scores.estimates(HEADINGS)),
                 **_about_score(seat),
                 **asdict(seat.usage),
             }
-            measures = shared | _estimates(tally, seat.measures)
+            measures = shared | seat.measures.estimates()
             row |= flat_columns({f"measure_{n}" if n in row else n: e for n, e in measures.items()})
             yield with_factors(row, cell.factors)
 
@@ -84,16 +100,95 @@ def with_factors(row: dict[str, Any], factors: Mapping[str, Any]) -> dict[str, A
     return {**row, **named}
 
 
-def summary_tables(tallies: Sequence[CellTally]) -> list[Table]:
+def marginal_rows(tallies: Sequence[CellTally], by: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """A row for each combination of levels of the factors `by`, over the seats under study."""
+    for levels, seats in _by_levels(tallies, by).items():
+        yield {
+            **dict(zip(by, levels, strict=True)),
+            "cells": len(_cells(seats)),
+            "trials": sum(tally.trials for tally in _cells(seats)),
+            **flat_columns({name: estimate(seats, name) for name in MAIN_SCORES}),
+        }
+
+
+def crossed_factors(tallies: Sequence[CellTally]) -> list[str]:
+    """The factors that have a level with several cells, if the experiment crossed any."""
+    subjects = [seat.subject for seat in studied_in(tallies)]
+    differing = varied(subjects)
+    if len(differing - {"seat"}) < 2:
+        return []
+    return [
+        name
+        for name in subjects[0].traits
+        if name in differing
+        and any(len(_cells(seats)) > 1 for seats in _by_levels(tallies, [name]).values())
+    ]
+
+
+def marginal_table(tallies: Sequence[CellTally]) -> Table:
+    """Each crossed factor's levels, with their differences from its first."""
+    metric = "score" if having(_seats(tallies), "score") else "mean_payoff"
+    rows: list[dict[str, Entry]] = []
+    for name in crossed_factors(tallies):
+        groups = {k: seats for (k,), seats in _by_levels(tallies, [name]).items() if k is not None}
+        first = next(iter(groups.values()))
+        for level, seats in groups.items():
+            effect = None if seats is first else difference(seats, first, metric)
+            rows.append(
+                {
+                    "factor": name,
+                    "level": format_action(level),
+                    "cells": len(_cells(seats)),
+                    heading(metric): estimate(seats, metric),
+                    "less the first level": effect.estimate if effect else None,
+                    "p": round(max(effect.p_value, 0.0001), 4) if effect else None,
+                }
+            )
+    caption = (
+        "Each level pools its cells, so levels compare fairly only where the factors are fully "
+        "crossed. Trials of one seed and number are one unit. p is not corrected for other tests."
+    )
+    return Table.of("By factor", rows, caption)
+
+
+def by_cell(title: str, rows: Rows, caption: str) -> Table:
+    """The `Layout` with every seat, and the cell's label."""
+
+    def whose(owner: CellTally | SeatTally) -> dict[str, Entry]:
+        if isinstance(owner, CellTally):
+            return {"cell": owner.label}
+        names, role = owner.tally.cell.entrants, owner.role
+        seat = f"{role} ({names[role]})" if len(set(names.values())) > 1 else role
+        return {"cell": owner.tally.label, "seat": seat if len(names) > 1 else ""}
+
+    return Table.of(title, (whose(owner) | figures for owner, figures in rows), caption)
+
+
+def by_subject(title: str, rows: Rows, caption: str) -> Table:
+    """The `Layout` with the seats under study, entrant by entrant, and a column for each trait."""
+    kept = [
+        (joined(owner.subjects.values()) if isinstance(owner, CellTally) else owner.subject, row)
+        for owner, row in rows
+        if isinstance(owner, CellTally) or owner.role in owner.tally.subjects
+    ]
+    if not any(isinstance(rate := row.get("failed"), Estimate) and rate.value for _, row in kept):
+        kept = [(subject, {**row, "failed": None}) for subject, row in kept]
+    entrants = list(dict.fromkeys(subject.entrant for subject, _ in kept))
+    kept.sort(key=lambda row: entrants.index(row[0].entrant))
+    return subject_table(title, kept, caption)
+
+
+def summary_tables(tallies: Sequence[CellTally], layout: Layout = by_cell) -> list[Table]:
     """Scores first. A table or a column with nothing to add is left out."""
-    games = dict.fromkeys(tally.cell.game for tally in tallies)
-    tables = [_scores(tallies)]
     played = [tally for tally in tallies if tally.trials]
-    tables += [_reliability(played), _kinds(played)]
-    for game in games:
-        tables += _measures(game, [tally for tally in played if tally.cell.game == game])
-    tables.append(_usage(played))
-    return [table for table in tables if table.rows]
+    seats = _seats(played)
+    tables = [_reliability(seats, layout), _kinds(seats, layout)]
+    for game in dict.fromkeys(tally.cell.game for tally in played):
+        own = [tally for tally in played if tally.cell.game == game]
+        tables.append(layout(f"Outcomes of {game}", _outcomes(own), ""))
+        tables.append(layout(f"Outcomes of {game} by seat", _outcomes(_seats(own)), ""))
+    tables.append(_usage(seats, layout))
+    return [_scores(tallies, layout), *(table for table in tables if table.rows)]
 
 
 def score_notes(seats: Sequence[SeatTally]) -> list[str]:
@@ -108,30 +203,28 @@ def score_notes(seats: Sequence[SeatTally]) -> list[str]:
     return [note for note, holds in applies.items() if holds]
 
 
-def seat_name(tally: CellTally, role: str) -> dict[str, Entry]:
-    """The columns that say whose row it is."""
-    agents = {seat.label for seat in tally.cell.seats.values()}
-    seat = f"{role} ({tally.cell.seats[role].agent})" if len(agents) > 1 else role
-    return {"cell": tally.label, "seat": seat if len(tally.seats) > 1 else ""}
-
-
-def _who(tally: CellTally, role: str) -> dict[str, Any]:
-    filled, decisions = tally.cell.seats[role], tally.seats[role].decisions.total()
-    return {"seat": role, "agent": filled.agent, "model": filled.model, "decisions": decisions}
-
-
-def _seat_json(tally: CellTally, role: str) -> dict[str, Any]:
-    seat = tally.seats[role]
+def _who(seat: SeatTally) -> dict[str, Any]:
+    cell, role = seat.tally.cell, seat.role
     return {
-        **_who(tally, role),
-        **_figures(tally, seat.scores, HEADINGS),
+        "seat": role,
+        "entrant": cell.entrants[role],
+        "agent": cell.seats[role].agent,
+        "model": cell.seats[role].model,
+        "decisions": seat.decisions.total(),
+    }
+
+
+def _seat_json(seat: SeatTally) -> dict[str, Any]:
+    return {
+        **_who(seat),
+        **_figures(seat.scores, HEADINGS),
         **_about_score(seat),
         **asdict(seat.usage),
         "kinds": {
-            kind: {"decisions": seat.decisions[kind], **_figures(tally, scores, DECISION_SCORES)}
+            kind: {"decisions": seat.decisions[kind], **_figures(scores, DECISION_SCORES)}
             for kind, scores in seat.kinds.items()
         },
-        "measures": _figures(tally, seat.measures),
+        "measures": _figures(seat.measures),
     }
 
 
@@ -143,71 +236,80 @@ def _about_score(seat: SeatTally) -> dict[str, Any]:
     }
 
 
-def _estimates(
-    tally: CellTally, metrics: Metrics, names: Iterable[str] | None = None
-) -> dict[str, Estimate | None]:
-    series = tally.series
-    return {name: metrics.estimate(name, series) for name in names or metrics.names}
-
-
-def _figures(
-    tally: CellTally, metrics: Metrics, names: Iterable[str] | None = None
-) -> dict[str, Any]:
+def _figures(metrics: Metrics, names: Iterable[str] | None = None) -> dict[str, Any]:
     figures: dict[str, Any] = {}
-    for name, estimate in _estimates(tally, metrics, names).items():
-        figures[name] = estimate.value if estimate else None
-        interval = [estimate.low, estimate.high] if estimate else [None]
+    for name, found in metrics.estimates(names).items():
+        figures[name] = found.value if found else None
+        interval = [found.low, found.high] if found else [None]
         figures[f"{name}_interval"] = None if None in interval else interval
     return figures
 
 
 def flat_columns(estimates: Mapping[str, Estimate | None]) -> dict[str, float | None]:
     columns: dict[str, float | None] = {}
-    for name, estimate in estimates.items():
-        values = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
+    for name, found in estimates.items():
+        values = (found.value, found.low, found.high) if found else (None, None, None)
         columns[name], columns[f"{name}_low"], columns[f"{name}_high"] = values
     return columns
 
 
-def _columns(
-    tally: CellTally, metrics: Metrics, names: Iterable[str] | None = None
-) -> dict[str, Entry]:
-    return {heading(name): value for name, value in _estimates(tally, metrics, names).items()}
+def _columns(metrics: Metrics, names: Iterable[str] | None = None) -> dict[str, Entry]:
+    return {heading(name): value for name, value in metrics.estimates(names).items()}
 
 
-def _seats(tallies: Iterable[CellTally]) -> Iterator[tuple[CellTally, dict[str, Entry], SeatTally]]:
-    for tally in tallies:
-        for role, seat in tally.seats.items():
-            yield tally, seat_name(tally, role), seat
+def _seats(tallies: Iterable[CellTally]) -> list[SeatTally]:
+    return [seat for tally in tallies for seat in tally.seats.values()]
 
 
-def _scores(tallies: Sequence[CellTally]) -> Table:
+def _cells(seats: Pool) -> set[CellTally]:
+    return {seat.tally for seat in seats}
+
+
+def _by_levels(tallies: Sequence[CellTally], by: Sequence[str]) -> Mapping[tuple[Level, ...], Pool]:
+    levels = {seat: _levels(seat) for seat in studied_in(tallies)}
+    known = dict.fromkeys(name for own in levels.values() for name in own)
+    for name in by:
+        if name not in known:
+            raise InputError(unknown_name("factor", name, known))
+    return grouped(list(levels), lambda seat: tuple(map(levels[seat].get, by)))
+
+
+def _levels(seat: SeatTally) -> dict[str, Level]:
+    cell, filled = seat.tally.cell, seat.tally.cell.seats[seat.role]
+    named = {
+        name: level if isinstance(level, str | int | float) else format_action(level)
+        for name, level in cell.factors.items()
+    }
+    who = {"game": cell.game, "agent": filled.agent, "model": filled.model, "seed": seat.tally.seed}
+    return {**who, **named, **seat.subject.traits, "seat": seat.role}
+
+
+def _scores(tallies: Sequence[CellTally], layout: Layout) -> Table:
     counts = {_progress(tally) for tally in tallies}
     repeats = any(tally.has_repeats for tally in tallies)
-    rows = [
-        {
-            **name,
-            **_columns(tally, seat.scores, MAIN_SCORES),
+    rows = {
+        seat: {
+            **_columns(seat.scores, MAIN_SCORES),
             "exploitability": seat.exploitability,
-            "trials": _progress(tally) if len(counts) > 1 else None,
-            "observations": tally.units if repeats else None,
+            "trials": _progress(seat.tally) if len(counts) > 1 else None,
+            "observations": seat.tally.units if repeats else None,
         }
-        for tally, name, seat in _seats(tallies)
-    ]
+        for seat in _seats(tallies)
+    }
     in_series = any(tally.cell.series_length > 1 for tally in tallies)
     caption = (
         f"Brackets hold 95% intervals, with the {'series' if in_series else 'trial'} as the unit."
     )
     if repeats:
         caption += " Those that sent the same prompts at temperature 0 are one observation."
-    if any(row["score"] for row in rows):
+    if any(row["score"] for row in rows.values()):
         caption += f" {_SCALE}"
-    caption = " ".join([caption, *score_notes([seat for _, _, seat in _seats(tallies)])])
-    if any(row["regret"] for row in rows):
+    caption = " ".join([caption, *score_notes(list(rows))])
+    if any(row["regret"] for row in rows.values()):
         caption += " Regret is the mean for a decision."
     if len(counts) == 1:
         caption = f"Trials{' in each cell' if len(tallies) > 1 else ''}: {counts.pop()}. {caption}"
-    return Table.of("Scores", rows, caption)
+    return layout("Scores", list(rows.items()), caption)
 
 
 def _progress(tally: CellTally) -> int | str:
@@ -215,18 +317,16 @@ def _progress(tally: CellTally) -> int | str:
     return tally.trials if tally.trials == planned else f"{tally.trials} of {planned}"
 
 
-def _reliability(tallies: Sequence[CellTally]) -> Table:
+def _reliability(seats: Sequence[SeatTally], layout: Layout) -> Table:
     # Each stays out while it only repeats the score that it refines.
     refines = {"paper_optimal_rate": "optimal_rate", "mean_payoff_without_defaults": "mean_payoff"}
-    seats = [
-        (name, _estimates(tally, seat.scores, HEADINGS)) for tally, name, seat in _seats(tallies)
-    ]
+    found = [(seat, seat.scores.estimates(HEADINGS)) for seat in seats]
     shown = [
         score
         for score in HEADINGS
         if score not in MAIN_SCORES
-        and any(own[score] != own.get(refines.get(score, "")) for _, own in seats)
-        and any(own[score] for _, own in seats)
+        and any(own[score] != own.get(refines.get(score, "")) for _, own in found)
+        and any(own[score] for _, own in found)
     ]
     notes = {
         "copied_rate": "A copied Thought repeats a demonstration's code; where that is enough, a "
@@ -234,45 +334,25 @@ def _reliability(tallies: Sequence[CellTally]) -> Table:
         "mean_payoff_without_defaults": "Payoff without defaults leaves out the trials in which "
         "any seat's decision failed.",
     }
-    rows = [{**name, **{heading(s): own[s] for s in shown}} for name, own in seats if shown]
-    return Table.of("Reliability", rows, " ".join(notes[s] for s in shown if s in notes))
+    rows: Rows = [(seat, {heading(s): own[s] for s in shown}) for seat, own in found if shown]
+    return layout("Reliability", rows, " ".join(notes[s] for s in shown if s in notes))
 
 
-def _kinds(tallies: Sequence[CellTally]) -> Table:
-    rows = [
-        {
-            **name,
-            "kind": kind,
-            "decisions": seat.decisions[kind],
-            **_columns(tally, scores, ("optimal_rate", "mean_regret", "failure_rate")),
-        }
-        for tally, name, seat in _seats(tallies)
+def _kinds(seats: Sequence[SeatTally], layout: Layout) -> Table:
+    names = ("optimal_rate", "mean_regret", "failure_rate")
+    rows: Rows = [
+        (seat, {"kind": kind, "decisions": seat.decisions[kind], **_columns(scores, names)})
+        for seat in seats
         if len(seat.kinds) > 1
         for kind, scores in sorted(seat.kinds.items())
     ]
-    return Table.of("Scores by kind of decision", rows)
+    return layout("Scores by kind of decision", rows, "")
 
 
-def _measures(game: str, tallies: Sequence[CellTally]) -> list[Table]:
-    whole = [{"cell": t.label, **_columns(t, t.measures)} for t in tallies if t.measures.names]
-    own = [
-        {**name, **_columns(tally, seat.measures)}
-        for tally, name, seat in _seats(tallies)
-        if seat.measures.names
-    ]
-    return [Table.of(f"Outcomes of {game}", whole), Table.of(f"Outcomes of {game} by seat", own)]
+def _outcomes(owners: Sequence[CellTally | SeatTally]) -> Rows:
+    return [(owner, _columns(owner.measures)) for owner in owners if owner.measures.names]
 
 
-def _usage(tallies: Sequence[CellTally]) -> Table:
-    rows = [
-        {
-            **name,
-            "requests": seat.usage.requests,
-            "prompt tokens": seat.usage.prompt_tokens,
-            "completion tokens": seat.usage.completion_tokens,
-            "cost (USD)": seat.usage.cost,
-        }
-        for _, name, seat in _seats(tallies)
-        if seat.usage.requests
-    ]
-    return Table.of("Model use", rows, "Totals over the finished trials.")
+def _usage(seats: Sequence[SeatTally], layout: Layout) -> Table:
+    rows = [(seat, seat.usage.columns()) for seat in seats if seat.usage.requests]
+    return layout("Model use", rows, "Totals over the finished trials.")

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stridelab import stats
 from stridelab.core.events import Asked, Decided, Thought
 from stridelab.core.records import Basis, Bounds, Cell, Losses, Trial
-from stridelab.figures.data import Estimate
+from stridelab.figures.data import Entry, Estimate
 from stridelab.figures.subjects import Subject
 
 SCORE = "score"
@@ -20,7 +20,9 @@ SCORE = "score"
 class Metrics:
     """Named figures, trial by trial. A figure is a rate if all its values are booleans."""
 
-    def __init__(self) -> None:
+    def __init__(self, series: Sequence[int]) -> None:
+        """`series` gives each trial's independent unit, and grows as trials are counted."""
+        self._series = series
         self._tallies: defaultdict[str, stats.Tally] = defaultdict(stats.Tally)
         self._means: set[str] = set()
         self.bounds: dict[str, Bounds] = {"mean_regret": (0, np.inf)}
@@ -43,9 +45,14 @@ class Metrics:
     def by_trial(self, name: str) -> stats.Sample:
         return stats.Sample.of(self._tallies.get(name, ()))
 
-    def estimate(self, name: str, series: NDArray[np.int64]) -> Estimate | None:
-        """The figure over all trials. `series` gives each trial's independent unit."""
-        return self.estimate_from(name, self.by_trial(name).merged(series), self.bounds_of(name))
+    def by_unit(self, name: str) -> stats.Sample:
+        return self.by_trial(name).merged(np.array(self._series))
+
+    def estimate(self, name: str) -> Estimate | None:
+        return self.estimate_from(name, self.by_unit(name), self.bounds_of(name))
+
+    def estimates(self, names: Iterable[str] | None = None) -> dict[str, Estimate | None]:
+        return {name: self.estimate(name) for name in names or self.names}
 
     def bounds_of(self, name: str) -> Bounds:
         return self.bounds.get(name, (-np.inf, np.inf))
@@ -80,6 +87,14 @@ class Usage:
             return None
         return self.prompt_tokens + self.completion_tokens
 
+    def columns(self) -> dict[str, Entry]:
+        return {
+            "requests": self.requests,
+            "prompt tokens": self.prompt_tokens,
+            "completion tokens": self.completion_tokens,
+            "cost (USD)": self.cost,
+        }
+
 
 @dataclass
 class LossTally:
@@ -110,18 +125,30 @@ class LossTally:
         return {trial: float(parts[trial]) for trial in np.flatnonzero(own.counts).tolist()}
 
 
-@dataclass
 class SeatTally:
-    scores: Metrics = field(default_factory=Metrics)
-    measures: Metrics = field(default_factory=Metrics)
-    """The game's own figures for this seat."""
-    kinds: defaultdict[str, Metrics] = field(default_factory=lambda: defaultdict(Metrics))
-    decisions: Counter[str] = field(default_factory=Counter)
-    """How many there were of each kind."""
-    usage: Usage = field(default_factory=Usage)
-    losses: LossTally = field(default_factory=LossTally)
-    exploitability: float | None = None
-    """Of the policy that its moves show, in a game where that can be measured and matters."""
+    """The figures of one seat of one cell."""
+
+    def __init__(self, tally: "CellTally", role: str, series: Sequence[int]) -> None:
+        self.tally, self.role = tally, role
+        self.scores = Metrics(series)
+        self.measures = Metrics(series)
+        """The game's own figures for this seat."""
+        self.kinds: defaultdict[str, Metrics] = defaultdict(lambda: Metrics(series))
+        self.decisions = Counter[str]()
+        """How many there were of each kind."""
+        self.usage = Usage()
+        self.losses = LossTally()
+        self.exploitability: float | None = None
+        """Of the policy that its moves show, in a game where that can be measured and matters."""
+
+    @property
+    def subject(self) -> Subject:
+        """Only a seat under study has one."""
+        return self.tally.subjects[self.role]
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.scores.by_trial("failure_rate").totals.any())
 
     def add_decision(self, decided: Decided, trial: int) -> None:
         scores = {
@@ -138,18 +165,13 @@ class SeatTally:
 class CellTally:
     """The figures of one cell. Arrays are indexed by trial number."""
 
-    def __init__(self, cell: Cell, seed: int, label: str, subjects: Mapping[str, Subject]) -> None:
-        self.cell, self.seed, self.label, self.subjects = cell, seed, label, subjects
+    def __init__(self, cell: Cell, seed: int, subjects: Mapping[str, Subject]) -> None:
+        self.cell, self.seed, self.label, self.subjects = cell, seed, cell.label, subjects
         self.trials = 0
-        self.seats = {role: SeatTally() for role in cell.seats}
-        self.measures = Metrics()
         self._series = array("q")
         self._instances = array("q")
-
-    @property
-    def label_in_game(self) -> str:
-        """For a table or a figure whose title names the game."""
-        return self.label.removeprefix(f"{self.cell.game}, ")
+        self.seats = {role: SeatTally(self, role, self._series) for role in cell.seats}
+        self.measures = Metrics(self._series)
 
     @property
     def series(self) -> NDArray[np.int64]:

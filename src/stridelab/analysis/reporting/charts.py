@@ -9,17 +9,17 @@ import numpy as np
 
 from stridelab import stats
 from stridelab.analysis.measures.causes import CAUSES, RegretByCause
-from stridelab.analysis.measures.tallies import CellTally
-from stridelab.analysis.reporting.studied import (
+from stridelab.analysis.measures.pooling import (
     MEASURES,
     Pool,
+    by_entrant,
     estimate,
-    grouped,
     having,
     main_measure,
     pooled,
     worth_showing_apart,
 )
+from stridelab.analysis.measures.tallies import CellTally, SeatTally
 from stridelab.figures.data import Chart, Estimate, Reference, Series, Table
 from stridelab.figures.subjects import (
     Subject,
@@ -119,17 +119,17 @@ def _trend(
 def cost_charts(game: str, seats: Pool) -> list[Chart]:
     """In dollars where every model has a price, and otherwise in tokens."""
     name = main_measure(seats)
-    usages = [seat.figures.usage for seat in seats if seat.figures.usage.requests]
+    usages = [seat.usage for seat in seats if seat.usage.requests]
     # An entrant with no model is one line, so the others are pooled over what it is pooled over.
-    without_model = [seat.subject for seat in seats if not seat.figures.usage.requests]
+    without_model = [seat.subject for seat in seats if not seat.usage.requests]
     settings = varied(without_model) - {"entrant"}
     pools = pooled(having(seats, name), "seat", "opponent", "seed", *settings)
     in_dollars = all(usage.cost for usage in usages)
-    points, free = {}, []
+    points, free = {}, list[SeatTally]()
     for subject, pool in pools.items():
-        own = [seat.figures.usage for seat in pool]
+        own = [seat.usage for seat in pool]
         if spent := sum((usage.cost if in_dollars else usage.tokens) or 0 for usage in own):
-            decisions = sum(seat.figures.decisions.total() for seat in pool)
+            decisions = sum(seat.decisions.total() for seat in pool)
             points[subject] = {spent / max(decisions, 1): estimate(pool, name)}
         elif not any(usage.requests for usage in own):
             free += pool
@@ -137,7 +137,7 @@ def cost_charts(game: str, seats: Pool) -> list[Chart]:
         return []
     references = [
         Reference(label=f"{entrant} (no model)", value=found.value, entrant=entrant)
-        for entrant, pool in grouped(free, lambda seat: seat.subject.entrant).items()
+        for entrant, pool in by_entrant(free).items()
         if (found := estimate(pool, name))
     ]
     return [
@@ -174,7 +174,7 @@ def learning_charts(game: str, seats: Pool) -> list[Chart]:
 
 def _by_position(pool: Pool, name: str) -> dict[float, Estimate | None]:
     """Estimates by place in the series. Long series are binned, each bin shown at its middle."""
-    parts = [s.figures.scores.by_trial(name).padded(len(s.tally.series)) for s in pool]
+    parts = [s.scores.by_trial(name).padded(len(s.tally.series)) for s in pool]
     sample = stats.Sample(
         np.hstack([p.totals for p in parts]), np.hstack([p.counts for p in parts])
     )
@@ -196,7 +196,7 @@ def _by_position(pool: Pool, name: str) -> dict[float, Estimate | None]:
 def cause_table(seats: Pool, accounts: Accounts) -> Table:
     rows = []
     for seat in seats:
-        account, is_scored = accounts[seat.tally], "mean_regret" in seat.figures.scores.names
+        account, is_scored = accounts[seat.tally], "mean_regret" in seat.scores.names
         regrets = {key: account.regret.get((seat.role, key), 0.0) for key in CAUSES}
         total = sum(regrets.values())
         for key, cause in CAUSES.items():

@@ -1,28 +1,20 @@
 """What a report says, as exhibits in sections, before any of it is drawn."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
-from stridelab.analysis.measures.causes import RegretByCause
 from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_chart, rating_table
+from stridelab.analysis.measures.pooling import by_entrant, by_game, main_measure, studied_in
 from stridelab.analysis.measures.study import Source, Study
-from stridelab.analysis.measures.summary import summary_tables
+from stridelab.analysis.measures.summary import by_subject, summary_tables
 from stridelab.analysis.reporting import charts
 from stridelab.analysis.reporting.headline import headline
 from stridelab.analysis.reporting.sections import Section, coloured
-from stridelab.analysis.reporting.studied import (
-    by_subject,
-    comparison_tables,
-    grouped,
-    main_measure,
-    opponent_table,
-    studied_in,
-)
 from stridelab.core.records import TrialRecord
 from stridelab.figures.data import Figure, Table
+from stridelab.figures.subjects import joined, subject_table
 
 MAX_PAIRS = 100
 MEASURED_DIGITS = 4
@@ -41,22 +33,20 @@ class HasFigures(Protocol):
 class Findings:
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.accounts = {t: _account(s) for s, t in zip(study.sources, study.tallies, strict=True)}
-        seats = studied_in(study.tallies)
-        self._played = [seat for seat in seats if seat.tally.trials]
-        self._by_game = grouped(self._played, lambda seat: seat.tally.cell.game)
+        entrants = by_entrant(studied_in(study.tallies))
+        self._played = [seat for own in entrants.values() for seat in own if seat.tally.trials]
+        self._by_game = by_game(self._played)
         games = list(self._games())
         self.faults = [f"{game.title}: {note}" for game in games for note in game.notes]
         """Why a game's own figures are missing."""
-        tables = [by_subject(table, study.tallies) for table in summary_tables(study.tallies)]
-        lead = headline(self._played, tables[0], [e for game in games for e in game.exhibits])
-        self.finding = lead.finding
-        details = Section("details", "Details", [*tables, opponent_table(study.tallies)])
+        tables = summary_tables(study.tallies, by_subject)
+        own = [exhibit for game in games for exhibit in game.exhibits]
+        self.finding, lead = headline(self._played, tables[0], own)
+        details = Section("details", "Details", [*tables, self._opponents()])
         folded = [self._trends(), self._comparisons(), *games, self._causes(), details]
         for section in folded:
-            section.exhibits = [each for each in section.exhibits if each not in lead.exhibits]
-        sections = [Section("summary", "Summary", [*lead.exhibits]), *folded]
-        self.sections = coloured(sections, [seat.subject.entrant for seat in seats])
+            section.exhibits = [each for each in section.exhibits if each not in lead]
+        self.sections = coloured([Section("summary", "Summary", lead), *folded], list(entrants))
 
     def exhibits(self) -> list[Figure]:
         return [exhibit for section in self.sections for exhibit in section.exhibits]
@@ -70,22 +60,42 @@ class Findings:
         section, tallies = Section("comparisons", "Comparisons", []), self.study.tallies
         if len(tallies) > 1:
             comparisons = compare(tallies, Question(max_pairs=MAX_PAIRS, subjects_only=True))
-            section.exhibits += comparison_tables(comparisons, main_measure(self._played))
+            section.exhibits += comparisons.report_tables(main_measure(self._played))
             section.notes += comparisons.notes if comparisons.found else []
         for game, rated in contest_ratings(self.study).items():
             section.exhibits += [rating_chart(game, rated), rating_table(game, rated)]
         return section
 
     def _causes(self) -> Section:
-        drawn = (charts.cause_charts(*each, self.accounts) for each in self._by_game.items())
-        table = charts.cause_table(self._played, self.accounts)
+        accounts = {source.tally: source.regret_by_cause for source in self.study.sources}
+        drawn = (charts.cause_charts(*each, accounts) for each in self._by_game.items())
+        table = charts.cause_table(self._played, accounts)
         return Section("causes", "Losses", [*(chart for some in drawn for chart in some), table])
+
+    def _opponents(self) -> Table:
+        rows = [
+            (
+                joined(tally.subjects.values()),
+                {
+                    "other seat": role,
+                    "filled by": tally.cell.entrants[role],
+                    "its optimal rate": seat.scores.estimate("optimal_rate"),
+                    "its payoff": seat.scores.estimate("mean_payoff"),
+                    "its requests": seat.usage.requests or None,
+                    "its cost (USD)": seat.usage.cost or None,
+                },
+            )
+            for tally in self.study.tallies
+            for role, seat in tally.seats.items()
+            if tally.trials and role not in tally.subjects
+        ]
+        return subject_table("Opponents", rows, "The seats that the other tables leave out.")
 
     def _games(self) -> Iterator[Section]:
         """Games that share their `exhibits` method share a section."""
         families: defaultdict[object, list[Source]] = defaultdict(list)
-        for source, tally in zip(self.study.sources, self.study.tallies, strict=True):
-            if tally.trials:
+        for source in self.study.sources:
+            if source.tally.trials:
                 method = getattr(source.rules, "exhibits", None)
                 families[source.rules and getattr(method, "__func__", source.rules)].append(source)
         for number, sources in enumerate(families.values(), start=1):
@@ -97,24 +107,14 @@ class Findings:
             if (rules := sources[0].rules) is None:
                 section.notes.append("This game could not be loaded, so its figures are missing.")
             elif isinstance(rules, HasFigures):
-                _add_own_exhibits(section, rules.exhibits, sources)
+                _add_own_figures(section, rules, sources)
             yield section
 
 
-def _account(source: Source) -> RegretByCause:
-    account = RegretByCause()
-    for record in source.records():
-        account.add(record, record.subjects)
-    return account
-
-
-def _add_own_exhibits(
-    section: Section,
-    exhibits: Callable[[Iterator[TrialRecord]], Sequence[Figure]],
-    sources: Sequence[Source],
-) -> None:
+def _add_own_figures(section: Section, rules: HasFigures, sources: Sequence[Source]) -> None:
+    records = (record for source in sources for record in source.records())
     try:
-        section.exhibits += map(_rounded, exhibits(_records(sources)))
+        section.exhibits += map(_rounded, rules.exhibits(records))
     except Exception as error:  # noqa: BLE001 - one game's figure must not cost the whole report
         section.notes.append(f"This game's figures failed: {type(error).__name__}: {error}")
 
@@ -123,19 +123,3 @@ def _rounded(exhibit: Figure) -> Figure:
     if isinstance(exhibit, Table):
         return exhibit.model_copy(update={"digits": min(exhibit.digits, MEASURED_DIGITS)})
     return exhibit
-
-
-def _records(sources: Sequence[Source]) -> Iterator[TrialRecord]:
-    """The trials of the sources, with cell ids made distinct, as two runs can share an id."""
-    seen = Counter[str]()
-    for source in sources:
-        name = source.cell.id
-        seen[name] += 1
-        if seen[name] == 1:
-            yield from source.records()
-            continue
-        cell = source.cell.model_copy(update={"id": f"{name}-{seen[name]}"})
-        games = {cell.id: source.store.games[name]}
-        for record in source.records():
-            trial = record.trial.model_copy(update={"cell": cell.id})
-            yield replace(record, cell=cell, trial=trial, games=games)

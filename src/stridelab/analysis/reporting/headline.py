@@ -2,25 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
-from stridelab.analysis.measures.summary import heading, score_notes
-from stridelab.analysis.reporting import charts
-from stridelab.analysis.reporting.studied import (
+from stridelab.analysis.measures.pooling import (
     MEASURES,
     Pool,
-    Studied,
+    by_entrant,
+    by_game,
     difference,
     estimate,
-    grouped,
     having,
     main_measure,
     pooled,
     worth_showing_apart,
 )
+from stridelab.analysis.measures.summary import heading, score_notes
+from stridelab.analysis.measures.tallies import SeatTally
+from stridelab.analysis.reporting import charts
 from stridelab.figures.data import Chart, Entry, Estimate, Figure, Table
-from stridelab.figures.sentences import listed, ranking_in_words, span_in_words
-from stridelab.figures.subjects import Subject, subject_labels, subject_table, varied
+from stridelab.figures.subjects import (
+    Subject,
+    listed,
+    ranking_in_words,
+    span_in_words,
+    subject_labels,
+    subject_table,
+    varied,
+)
 from stridelab.stats.intervals import TAIL
 
 MAX_ROWS = 12
@@ -30,21 +37,15 @@ FEWEST_LEVELS_OF_A_TREND = 3
 Pools = Mapping[Subject, Pool]
 
 
-@dataclass(frozen=True)
-class Headline:
-    finding: str
-    exhibits: Sequence[Figure]
-
-
-def headline(seats: Pool, scores: Table, own: Sequence[Figure]) -> Headline:
+def headline(seats: Pool, scores: Table, own: Sequence[Figure]) -> tuple[str, list[Figure]]:
     """`scores` has a row for each of `seats`, and `own` holds the games' own exhibits."""
     name = main_measure(seats)
     told = next((each for each in own if isinstance(each, Table) and each.finding), None)
     if told and name == "mean_payoff":
         figures = [each for each in own if isinstance(each, Chart)]
-        return Headline(told.finding, [*figures[:1], told])
+        return told.finding, [*figures[:1], told]
     if not having(seats, name):
-        return Headline("No finished trial has a result yet.", [scores])
+        return "No finished trial has a result yet.", [scores]
     shared = _common_ground(seats, name)
     measured = _best_first(shared or having(seats, name), name)
     pools, over = _few_enough(measured, name)
@@ -52,15 +53,7 @@ def headline(seats: Pool, scores: Table, own: Sequence[Figure]) -> Headline:
     if over or len(rows) > len(pools):
         scores = _pooled_table(rows, name, over)
     finding = _overall(measured, name) if shared else _span(measured, name)
-    return Headline(finding, [_figure(measured, pools, name), scores])
-
-
-def _by_entrant(seats: Pool) -> Mapping[str, Pool]:
-    return grouped(seats, lambda seat: seat.subject.entrant)
-
-
-def _games(seats: Pool) -> list[str]:
-    return list(grouped(seats, lambda seat: seat.tally.cell.game))
+    return finding, [_figure(measured, pools, name), scores]
 
 
 def _estimates(entrants: Mapping[str, Pool], name: str) -> dict[str, Estimate]:
@@ -68,22 +61,22 @@ def _estimates(entrants: Mapping[str, Pool], name: str) -> dict[str, Estimate]:
 
 
 def _best_first(seats: Pool, name: str) -> Pool:
-    found = _estimates(_by_entrant(seats), name)
+    found = _estimates(by_entrant(seats), name)
     return sorted(seats, key=lambda seat: -found[seat.subject.entrant].value)
 
 
 def _common_ground(seats: Pool, name: str) -> Pool:
     """The seats over which entrants can be ranked: none unless all met the same settings."""
-    if name == "mean_payoff" and _games(seats)[1:]:
+    if name == "mean_payoff" and len(by_game(seats)) > 1:
         return []  # Payoffs of different games are in different units.
-    settings: dict[Subject, list[Studied]] = defaultdict(list)
+    settings: dict[Subject, list[SeatTally]] = defaultdict(list)
     for subject, pool in worth_showing_apart(seats).items():
         settings[subject.without("entrant", "opponent")] += pool
-    entrants = _by_entrant(seats).keys()
-    if any(_by_entrant(own).keys() != entrants for own in settings.values()):
+    entrants = by_entrant(seats).keys()
+    if any(by_entrant(own).keys() != entrants for own in settings.values()):
         return []
     measured = (having(own, name) for own in settings.values())
-    return [seat for own in measured if _by_entrant(own).keys() == entrants for seat in own]
+    return [seat for own in measured if by_entrant(own).keys() == entrants for seat in own]
 
 
 def _few_enough(seats: Pool, name: str) -> tuple[Pools, list[str]]:
@@ -91,7 +84,7 @@ def _few_enough(seats: Pool, name: str) -> tuple[Pools, list[str]]:
     differing = varied(seat.subject for seat in seats)
     factors = [n for n in reversed(list(seats[0].subject.levels)) if n not in ("game", "opponent")]
     traits = ["opponent", "seat", *factors, *(["game"] if name != "mean_payoff" else [])]
-    pools, room = worth_showing_apart(seats), MAX_ROWS - len(_by_entrant(seats))
+    pools, room = worth_showing_apart(seats), MAX_ROWS - len(by_entrant(seats))
     over = [trait for trait in traits if trait in differing - varied(pools)]
     for trait in traits:
         if len(pools) > room and trait in differing and trait not in over:
@@ -103,7 +96,7 @@ def _few_enough(seats: Pool, name: str) -> tuple[Pools, list[str]]:
 def _totals(pools: Pools) -> Pools:
     """All of each entrant's seats as one, which is what the finding quotes."""
     apart = varied(pools)
-    totals: dict[Subject, list[Studied]] = defaultdict(list)
+    totals: dict[Subject, list[SeatTally]] = defaultdict(list)
     for subject, pool in pools.items():
         levels = {n: "all" if n in apart else level for n, level in subject.levels.items()}
         totals[Subject(subject.entrant, "all" if "seat" in apart else subject.seat, levels)] += pool
@@ -113,16 +106,16 @@ def _totals(pools: Pools) -> Pools:
 def _pooled_table(pools: Pools, name: str, over: Sequence[str]) -> Table:
     seats = [seat for pool in pools.values() for seat in pool]
     names = [name, "optimal_rate"]
-    if not any(_games(pool)[1:] for pool in pools.values()):
+    if not any(len(by_game(pool)) > 1 for pool in pools.values()):
         names.append("mean_payoff")
-    if any(seat.figures.scores.by_trial("failure_rate").totals.any() for seat in seats):
+    if any(seat.has_failed for seat in seats):
         names.append("failure_rate")
 
     def figures(pool: Pool) -> dict[str, Entry]:
-        exploitability = None if pool[1:] else pool[0].figures.exploitability
+        exploitability = None if pool[1:] else pool[0].exploitability
         return {**{heading(n): estimate(pool, n) for n in names}, "exploitability": exploitability}
 
-    notes = ["Brackets hold 95% intervals.", *score_notes([seat.figures for seat in seats])]
+    notes = ["Brackets hold 95% intervals.", *score_notes(seats)]
     if over:
         notes.append(f"Rows are pooled over {listed(over)}, which Details sets apart.")
     rows = ((subject, figures(pool)) for subject, pool in pools.items())
@@ -130,7 +123,7 @@ def _pooled_table(pools: Pools, name: str, over: Sequence[str]) -> Table:
 
 
 def _figure(seats: Pool, pools: Pools, name: str) -> Chart:
-    game, *others = _games(seats)
+    game, *others = by_game(seats)
     for trend in () if others else charts.trend_charts(game, seats):
         levels = min(len(series.x) for series in trend.series)
         has_all = {series.entrant for series in trend.series} == {s.entrant for s in pools}
@@ -142,7 +135,7 @@ def _figure(seats: Pool, pools: Pools, name: str) -> Chart:
 def _overall(seats: Pool, name: str) -> str:
     """The leader, and those that a test at the 5% level cannot tell from it. It comes first."""
     rivals = [s for s in seats if s.tally.cell.seats[s.role].agent != "reference"] or seats
-    entrants = _by_entrant(rivals)
+    entrants = by_entrant(rivals)
     leader, *others = entrants
     if not others:
         return _alone(leader, rivals, name)
@@ -175,6 +168,6 @@ def _span(seats: Pool, name: str) -> str:
 
 def _place(seats: Pool) -> str:
     """The game, and the seat if there is one alone."""
-    games, roles = _games(seats), {seat.subject.seat for seat in seats}
+    games, roles = list(by_game(seats)), {seat.subject.seat for seat in seats}
     role = f" as {roles.pop()}" if len(roles) == 1 and "" not in roles else ""
     return f"{role} in {games[0]}" if len(games) == 1 else f" over {len(games)} games"

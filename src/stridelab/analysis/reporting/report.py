@@ -13,7 +13,6 @@ from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html, render
 from stridelab.analysis.reporting.sections import drawn_sections
 from stridelab.analysis.reporting.transcripts import CellTranscripts, fill
-from stridelab.core.labels import player_name
 from stridelab.errors import InputError, shorten
 from stridelab.figures.data import Table
 from stridelab.runs.database import FILE_NAME
@@ -46,10 +45,7 @@ def write_report(study: Study, path: Path) -> Findings:
 
 def report_html(findings: Findings) -> str:
     study = findings.study
-    cells = zip(study.sources, study.tallies, findings.accounts.values(), strict=True)
-    transcripts_by_cell = [
-        CellTranscripts(*cell, key=f"c{number}") for number, cell in enumerate(cells)
-    ]
+    transcripts_by_cell = [CellTranscripts(s, f"c{n}") for n, s in enumerate(study.sources)]
     seats = [seat for tally in study.tallies for seat in tally.seats.values()]
     page = {
         "title": ", ".join(map(run_name, study.stores)),
@@ -62,7 +58,7 @@ def report_html(findings: Findings) -> str:
         "decisions": sum(seat.decisions.total() for seat in seats),
         "sections": drawn_sections(findings.sections),
         "causes": [
-            (key, cause, sum(account.count(key) for account in findings.accounts.values()))
+            (key, cause, sum(source.regret_by_cause.count(key) for source in study.sources))
             for key, cause in CAUSES.items()
         ],
         "transcripts_by_cell": transcripts_by_cell,
@@ -75,8 +71,8 @@ def report_html(findings: Findings) -> str:
 
 def _opponents(study: Study) -> Iterator[str]:
     for source in study.sources:
-        seats = source.cell.seats
-        yield from (player_name(seats[role]) for role in seats if role not in source.subjects)
+        names = source.cell.entrants
+        yield from (names[role] for role in names if role not in source.subjects)
 
 
 def _origin(store: Store) -> dict[str, Any]:

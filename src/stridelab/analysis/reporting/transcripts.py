@@ -8,9 +8,8 @@ from typing import TypeVar
 
 from markupsafe import Markup
 
-from stridelab.analysis.measures.causes import CAUSES, Loss, RegretByCause
+from stridelab.analysis.measures.causes import CAUSES, Loss
 from stridelab.analysis.measures.study import Source
-from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.reporting.markup import transcript_html
 
 MAX_TRANSCRIPTS = 2000
@@ -37,8 +36,6 @@ class CellTranscripts:
     """The transcripts of one cell, by trial number."""
 
     source: Source
-    tally: CellTally
-    account: RegretByCause
     key: str
     transcripts: dict[int, Transcript] = field(default_factory=dict)
 
@@ -51,13 +48,17 @@ class CellTranscripts:
 
     def linked(self, cause: str) -> list[tuple[Loss, str]]:
         """The costliest losses with this cause that have a transcript, each with its anchor."""
-        shown = (loss for loss in self.account.worst(cause) if loss.trial in self.transcripts)
+        shown = (
+            loss
+            for loss in self.source.regret_by_cause.worst(cause)
+            if loss.trial in self.transcripts
+        )
         return [(loss, f"{self.transcripts[loss.trial].anchor}d{loss.decision}") for loss in shown]
 
     def candidates(self) -> Iterator[tuple["CellTranscripts", int, set[int]]]:
         """Trials in order of priority, each with the decisions that the report links to."""
         wanted = defaultdict(set)
-        for loss in _in_turn([self.account.worst(cause) for cause in CAUSES]):
+        for loss in _in_turn([self.source.regret_by_cause.worst(cause) for cause in CAUSES]):
             wanted[loss.trial].add(loss.decision)
         for number in dict.fromkeys(chain(wanted, self._finished()[:MAX_TRANSCRIPTS])):
             yield self, number, wanted.get(number, set())
@@ -66,7 +67,7 @@ class CellTranscripts:
         record = self.source.store.record(self.source.cell, number)
         assert record is not None
         anchor = f"{self.key}t{number}"
-        decisions = [d for d in record.trial.decisions if d.seat in self.tally.subjects]
+        decisions = [d for d in record.trial.decisions if d.seat in self.source.subjects]
         return Transcript(
             anchor,
             transcript_html(record, anchor, wanted),
@@ -77,7 +78,7 @@ class CellTranscripts:
         )
 
     def _finished(self) -> list[int]:
-        numbers: list[int] = self.tally.instances.nonzero()[0].tolist()
+        numbers: list[int] = self.source.tally.instances.nonzero()[0].tolist()
         return numbers
 
 

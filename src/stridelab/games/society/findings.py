@@ -8,10 +8,10 @@ from typing import get_args
 from stridelab import stats
 from stridelab.core.records import TrialRecord
 from stridelab.figures.data import Chart, Entry, Estimate, Figure, Series, Table
-from stridelab.figures.sentences import span_in_words
 from stridelab.figures.subjects import (
     Subject,
     joined,
+    span_in_words,
     subject_labels,
     subject_series,
     subject_table,

@@ -8,11 +8,10 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from stridelab.core.events import Decided, Note, SentBack
-from stridelab.core.labels import distinct_labels, numbered, player_name
-from stridelab.core.records import Cell, Seat, Trial, TrialRecord
+from stridelab.core.records import Cell, Trial, TrialRecord, names_by_seat
 from stridelab.errors import shorten
 from stridelab.figures.data import Estimate
-from stridelab.figures.sentences import span_in_words
+from stridelab.figures.subjects import span_in_words
 from stridelab.files.recorded import SOURCE, TREATMENT
 from stridelab.games.trust.findings.panels import Panel, Subject, mean, panel_of, rate
 from stridelab.games.trust.study import TREATMENTS, Study
@@ -153,30 +152,29 @@ class Condition:
 
 def gather(trials: Iterable[TrialRecord]) -> list[Condition]:
     conditions: dict[str, Condition] = {}
-    players: dict[str, tuple[Seat, str]] = {}
-    cell: Cell | None = None
+    cells: list[Cell] = []
     for record in trials:
-        if record.cell != cell:
-            cell, rules = record.cell, record.instance
+        if not cells or record.cell != cells[-1]:
+            cells.append(cell := record.cell)
+            rules = record.instance
             assert isinstance(rules, Study)
-            facts = _facts(rules)
+            facts = {"game": rules.name, **rules.model_dump(mode="json", exclude_defaults=True)}
             source = str(cell.factors.get(SOURCE, ""))
             if source and TREATMENT in cell.factors:
                 facts[TREATMENT] = str(cell.factors[TREATMENT])
             for role, seat in cell.seats.items():
-                key = digest([seat.model_dump(mode="json"), source])
-                players[key] = (seat, source)
-                facts["players" if role == SENDER else TRUSTEE] = key
-            sender = record.subjects.get(SENDER)
-            fresh = Condition(rules, facts, sender.entrant if sender else "")
+                facts["players" if role == SENDER else TRUSTEE] = (seat.key, source)
+            fresh = Condition(rules, facts, cell.entrants[SENDER])
             condition = conditions.setdefault(digest(facts), fresh)
         condition.add(record)
-    names = _player_names(players)
+    names = names_by_seat(cells)
     for condition in conditions.values():
         facts = condition.facts
-        facts.update({role: names[facts[role]] for role in ("players", TRUSTEE) if role in facts})
         if facts.get(TRUSTEE) == facts["players"]:
             del facts[TRUSTEE]
+        for role in facts.keys() & {"players", TRUSTEE}:
+            key, source = facts[role]
+            facts[role] = names[key] + (f" ({shorten(source, 40)})" if source else "")
     used = dict.fromkeys(name for condition in conditions.values() for name in condition.facts)
     for condition in conditions.values():
         condition.factors = [name for name in used if name not in ("game", "players")]
@@ -213,10 +211,6 @@ def matches(
         yield from product(of_games(group, first), of_games(group, second))
 
 
-def _facts(rules: Study[Any]) -> dict[str, Any]:
-    return {"game": rules.name, **rules.model_dump(mode="json", exclude_defaults=True)}
-
-
 def _level(name: str, value: Any) -> str | None:
     if name == "wording" and isinstance(value, dict):
         return Wording(**value).name
@@ -235,19 +229,6 @@ def _word(name: str, value: Any) -> str:
     if name in ANY_TREATMENT:
         return shorten(value, 100)
     return f"{name}={format_action(value)}"
-
-
-def _player_names(players: Mapping[str, tuple[Seat, str]]) -> dict[str, str]:
-    """The agent and model, or the source, with whatever settings tell namesakes apart."""
-    namesakes = defaultdict(list)
-    for key, (seat, source) in players.items():
-        name = player_name(seat) + (f" ({shorten(source, 40)})" if source else "")
-        namesakes[name].append(Cell(id=key, game="", parameters={}, seats={SENDER: seat}, trials=0))
-    names: dict[str, str] = {}
-    for name, cells in namesakes.items():
-        labels = (name + "".join(label.partition(", ")[1:]) for label in distinct_labels(cells))
-        names.update(zip((cell.id for cell in cells), numbered(list(labels)), strict=True))
-    return names
 
 
 def _stated_reason(trial: Trial, decided: Decided) -> str:
