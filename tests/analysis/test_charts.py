@@ -5,13 +5,13 @@ import pytest
 from support.stored import cell, stored_run
 
 import stridelab as sl
+from stridelab.analysis.measures.pooling import studied_in
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting import drawing, fonts
 from stridelab.analysis.reporting.charts import cost_charts, trend_charts
 from stridelab.analysis.reporting.colours import COLOURS
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
-from stridelab.analysis.reporting.studied import studied_in
 from stridelab.errors import InputWarning
 from stridelab.figures.data import Chart, Series
 from stridelab.models.scripted import ScriptedModel

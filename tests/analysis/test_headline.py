@@ -5,7 +5,7 @@ import stridelab as sl
 from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.figures.data import Estimate
-from stridelab.figures.sentences import ranking_in_words
+from stridelab.figures.subjects import ranking_in_words
 
 
 def opening(*runs):

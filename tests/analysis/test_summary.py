@@ -8,10 +8,10 @@ import stridelab as sl
 from stridelab.analysis.measures.summary import summary_rows
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.cli.tables import print_tables
-from stridelab.core.labels import cell_labels
 from stridelab.figures.data import Estimate
 from stridelab.models.protocol import Reply
 from stridelab.models.scripted import ScriptedModel
+from stridelab.runs.experiment import make_experiment
 from stridelab.runs.store import Store
 
 ULTIMATUM = sl.game("bargaining", rounds=1)
@@ -33,7 +33,7 @@ def test_the_summary_agrees_with_the_rows(duel):
 def test_a_measure_keeps_its_own_columns_whatever_its_name(duel):
     with Store(duel.folder) as store:
         records = list(store.records(store.experiment.cells[0].id))
-    tally = CellTally(records[0].cell, 0, "", {})
+    tally = CellTally(records[0].cell, 0, {})
     for record in records:
         measures = {"cost": 7.0, "bid_interval": 2.0, "share": 1.0}
         named = {"measures": measures, "seat_measures": {"buyer": {"share": 0.25}}}
@@ -85,7 +85,7 @@ def test_no_figure_is_cut_at_any_terminal_width(duel, width):
 def test_labels_say_what_differs_and_no_more():
     short, long = (sl.game("bargaining", rounds=n, buyer_value=2) for n in (1, 5))
     cells = [cell(short, "random"), cell(long, "random"), cell(long, "stride", model="m")]
-    assert list(cell_labels(cells).values()) == [
+    assert [each.label for each in make_experiment(cells, 0).cells] == [
         "random, rounds=1",
         "random, rounds=5",
         "stride, rounds=5",

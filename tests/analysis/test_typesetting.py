@@ -70,7 +70,7 @@ def test_latex_tables_compile_and_fit_the_page(size, versus, experiment, tmp_pat
         write_tables([*Findings(study).exhibits(), *awkward_tables()], tmp_path)
     body = "\n\\clearpage\n".join(path.read_text() for path in sorted(tmp_path.glob("*.tex")))
     (tmp_path / "paper.tex").write_text(
-        rf"\documentclass[{size}]{{article}}\usepackage{{booktabs}}"
+        rf"\documentclass[{size}]{{article}}\usepackage{{booktabs,graphicx}}"
         rf"\begin{{document}}{body}\end{{document}}"
     )
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper"]

@@ -12,8 +12,7 @@ from stridelab.games.stridebench.families import FAMILIES
 from stridelab.models.scripted import ScriptedModel
 from stridelab.reasoning.thoughts import fenced
 from stridelab.suite import definition
-from stridelab.suite.ranking import mean_score
-from stridelab.suite.results import Instance
+from stridelab.suite.ranking import Instance, mean_score
 
 NOISE = (0.15, 0.5, 0.9)
 
