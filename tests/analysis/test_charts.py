@@ -7,13 +7,12 @@ from support.stored import cell, stored_run
 import stridelab as sl
 from stridelab.analysis.measures.pooling import studied_in
 from stridelab.analysis.measures.study import open_study
-from stridelab.analysis.reporting import drawing, fonts
+from stridelab.analysis.reporting import drawing
 from stridelab.analysis.reporting.charts import cost_charts, trend_charts
-from stridelab.analysis.reporting.colours import COLOURS
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
 from stridelab.errors import InputWarning
-from stridelab.figures.data import Chart, Series
+from stridelab.figures.data import COLOURS, Chart, Series
 from stridelab.models.scripted import ScriptedModel
 
 NAMED = Chart(title="", x_label="", y_label="", series=(Series(label="", x=("王伟",), y=(1,)),))
@@ -130,7 +129,7 @@ def test_a_described_games_choices_stand_beside_the_benchmark(experiment):
 
 
 def test_a_chinese_name_is_drawn_in_a_font_that_has_it():
-    families, missing = fonts.families_for("王伟")
+    families, missing = drawing.families_for("王伟")
     if missing and "CI" not in os.environ:
         pytest.skip("needs a Chinese font")
     pdf = drawing.image(NAMED, "pdf")
@@ -139,7 +138,7 @@ def test_a_chinese_name_is_drawn_in_a_font_that_has_it():
 
 
 def test_without_a_font_a_name_is_spelled_out_and_the_user_is_told(monkeypatch):
-    monkeypatch.setattr(fonts, "_installed", list)
+    monkeypatch.setattr(drawing, "_installed", list)
     with pytest.warns(InputWarning, match="no installed font has 伟王"):
         assert b"LastResort" not in drawing.image(NAMED, "pdf")
     assert "王伟" in drawing.svg(NAMED)

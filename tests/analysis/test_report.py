@@ -9,7 +9,7 @@ from support.stored import cell, stored_run
 
 import stridelab as sl
 from stridelab.analysis.measures.study import open_study
-from stridelab.analysis.reporting import latex, report, typesetting
+from stridelab.analysis.reporting import report, typesetting
 from stridelab.analysis.reporting.drawing import svg
 from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
@@ -134,7 +134,7 @@ def test_tables_and_quotes_escape_what_each_language_would_read():
     assert (
         r"{[}50\%{]} a\textbar{}b \textbackslash{}input\{x\} \textless{}b\textgreater{} & "
         r"$-$1.00 {\scriptsize [$-$2.00, 0.50]} \\"
-    ) in " ".join(latex.latex(table).split())
+    ) in " ".join(typesetting.latex(table).split())
     assert r"| \[50%\] a\|b \\input{x} &lt;b&gt; | -1.00 [-2.00, 0.50] |" in typesetting.markdown(
         table
     )

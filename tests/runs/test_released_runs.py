@@ -10,6 +10,8 @@ import pytest
 from support.released import shown_of
 
 import stridelab as sl
+from stridelab.runs.planning import plan_run
+from stridelab.runs.store import Store
 
 DESIGNS = Path(__file__).parent / "format-1" / "designs"
 STUDIES = Path(__file__).parent / "format-1" / "studies"
@@ -116,3 +118,17 @@ def test_a_stored_run_is_paired_with_a_new_one_of_the_same_instances(tmp_path):
     (cell,) = new.to_json()["cells"]
     differences = new.compare(stored, baseline=cell["id"])
     assert differences[differences.paired].a_cell.nunique() == 2
+
+
+def test_a_stored_run_gets_the_names_and_seats_that_the_planner_records(tmp_path):
+    careless = {"agent": "noisy", "options": {"error": 0.5}}
+    keys = {"players": {"exact": "reference", "careless": careless}, "opponent": "reference"}
+    planned = plan_run({"game": "bargaining", **keys}, None).experiment.cells
+    with Store(unpacked(STUDIES / "bargaining.sqlite.xz", tmp_path)) as store:
+        stored = store.experiment.cells[:3]
+    for cells in (planned, stored):
+        assert [(list(cell.entrants.values()), cell.studied) for cell in cells] == [
+            (["exact", "exact"], ("buyer", "seller")),
+            (["careless", "reference"], ("buyer",)),
+            (["reference", "careless"], ("seller",)),
+        ]

@@ -12,6 +12,11 @@ from stridelab.values import Frozen
 Mark: TypeAlias = Literal["line", "step", "points", "bars"]
 
 MAX_SHARED_DECIMALS = 4
+COLOURS = (
+    # Okabe and Ito's, which stay apart for colour-blind readers, and then some of Paul Tol's.
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#3B3B3B"),
+    *("#882255", "#999933", "#332288", "#44AA99", "#EE6677"),
+)
 
 
 class Estimate(Frozen):
@@ -205,6 +210,11 @@ class Quotes(Frozen):
 
 
 Figure: TypeAlias = Annotated[Chart | Table | Quotes, Field(discriminator="type")]
+
+
+def entrant_colour(entrant: object, entrants: Sequence[str]) -> str | None:
+    """An entrant has one colour throughout a report."""
+    return COLOURS[entrants.index(entrant) % len(COLOURS)] if entrant in entrants else None
 
 
 def format_number(number: float, digits: int = 3) -> str:

@@ -142,9 +142,10 @@ def _labels(
     cells: Sequence[Cell], origins: Sequence[Mapping[str, Level]], with_model: bool
 ) -> list[str]:
     """Who plays in each cell, and whatever else differs between the cells of its game."""
-    differing = {game: varying(map(_traits, own)) for game, own in by_game(cells).items()}
+    traits = [(cell, _traits(cell)) for cell in cells]
+    differing = {g: varying(own for c, own in traits if c.game == g) for g in by_game(cells)}
     labels = []
-    for cell in cells:
+    for cell, own in traits:
         # A name that another factor gives, such as `player`, is among the traits.
         players = [
             _name(cell, role, with_model)
@@ -152,10 +153,14 @@ def _labels(
             else _at_model(seat.agent, seat, with_model)
             for role, seat in cell.seats.items()
         ]
-        traits = [(n, level) for n, level in _traits(cell).items() if n in differing[cell.game]]
+        shown = [
+            f"{name}={format_action(own[name])}" for name in own if name in differing[cell.game]
+        ]
         parts = [cell.game] if len(differing) > 1 else []
         parts.append(" vs ".join(dict.fromkeys(players)))
-        labels.append(", ".join(parts + [f"{n}={format_action(level)}" for n, level in traits]))
+        labels.append(", ".join(parts + shown))
+    if len(set(labels)) == len(labels):
+        return labels
     further = [
         short_levels({**cell.parameters, **origin, "cell": cell.id})
         for cell, origin in zip(cells, origins, strict=True)

@@ -1,31 +1,54 @@
-"""What a run may take in requests, tokens and money. It needs no key and asks no model."""
+"""What a run may take in requests, tokens and money. It needs no key and asks no model.
 
+Trials are rehearsed with a stand-in for every model, to see what the real ones would be asked.
+"""
+
+import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, get_args
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import JsonValue
 
+from stridelab.agents.base.context import Outside, Query
+from stridelab.agents.base.design import DESIGNS, designs_in
+from stridelab.agents.operations.stride_stepwise import StrideStepwise, as_steps
+from stridelab.agents.operations.toolkit_design import ThinkingDesign
+from stridelab.agents.tool_using.react import React
+from stridelab.core.chance import Chance
+from stridelab.core.decision import Decision
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, names_by_seat
+from stridelab.core.rules import Rules
+from stridelab.core.spaces import Action, Nothing
+from stridelab.core.view import View
 from stridelab.figures.data import Table
-from stridelab.models.pool import split_name
+from stridelab.models.pool import ModelPool, split_name
 from stridelab.models.prices import BATCH_PRICE_SHARE, cost_of
+from stridelab.models.protocol import Reply, Request
 from stridelab.models.providers import listed_reasoning
+from stridelab.reasoning.calls import write_call
+from stridelab.reasoning.demonstration import trace
+from stridelab.reasoning.thoughts import fenced
 from stridelab.runs.entrants import RECORDED
 from stridelab.runs.experiment import Experiment, models_in
 from stridelab.runs.plugin_errors import blaming_plugins
-from stridelab.runs.rehearsal import Exchange, Manner, rehearse
 from stridelab.runs.settings import Settings
-from stridelab.runs.trial import TrialPlan
+from stridelab.runs.trial import TrialPlan, play_trial
+from stridelab.text.display import format_action
 from stridelab.values import Frozen, digest
 
 TRIALS_REHEARSED = 2
 MOST_CHARACTERS_A_TOKEN = 4.5
 FEWEST_CHARACTERS_A_TOKEN = 2.0
 """Prose is near the first, and tables of numbers near the second."""
+
+Manner: TypeAlias = Literal["able", "careless", "lost"]
+"""Answers well at the first try; answers in due form but at random; or never answers."""
 
 
 class Range(Frozen):
@@ -71,6 +94,17 @@ class Forecast(Frozen):
                 f"\nNo price is known for {', '.join(self.unpriced)}; give it under `prices`."
             )
         return Table.of("Dry run", rows, caption)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    seat: str
+    model: str | None
+    """None for the seat's own."""
+    prompt_characters: int
+    reply_characters: int
+    limits: Request
+    """The request, less its messages."""
 
 
 _Use: TypeAlias = NDArray[np.float64]
@@ -136,9 +170,11 @@ async def _rehearsals(cell: Cell, game: Game, seed: int) -> list[tuple[Manner, l
         learned: dict[str, Any] = {}
         for number in range(min(cell.trials, TRIALS_REHEARSED)):
             plan = TrialPlan(cell if manner == "lost" else first_try, game, seed, number, learned)
+            stand_in = _StandIn(plan, manner)
             with blaming_plugins(plan.place):
-                exchanges, trial = await rehearse(plan, manner)
-            trials.append((manner, exchanges))
+                outside = Outside(ModelPool(), stand_in, rehearsal=True)
+                trial = await play_trial(plan, outside, stand_in.see)
+            trials.append((manner, stand_in.exchanges))
             learned = trial.learned if cell.series_length > 1 else {}
     return trials
 
@@ -203,3 +239,75 @@ def _count(number: float) -> str:
 
 def _dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${max(amount, 1e-4):.4f}"
+
+
+class _StandIn:
+    """A journal that has an answer to everything, so that no model is ever reached."""
+
+    def __init__(self, plan: TrialPlan, manner: Manner) -> None:
+        self.exchanges: list[Exchange] = []
+        self._plan = plan
+        self._manner = manner
+        self._rng = Chance(plan.seed, plan.number).stream("rehearsal")
+        self._scripts: dict[str, Iterator[str]] = {}
+
+    def see(self, instance: Rules[Any], state: Any) -> None:
+        self._instance, self._state, self._scripts = instance, state, {}
+
+    async def once(self, query: Query, fetch: Callable[[], Awaitable[JsonValue]]) -> JsonValue:
+        if query.kind == "lookup":
+            return await fetch()
+        view = self._instance.view(self._state, query.seat)
+        if query.kind == "person":
+            return Decision(action=self._action(view), source="person").model_dump(mode="json")
+        assert isinstance(query.content, dict)
+        fields = dict(query.content)
+        model = str(fields.pop("model"))
+        request = Request.model_validate(fields)
+        text = self._reply(view, request)
+        prompt = [message.text for message in request.messages]
+        prompt += [tool.model_dump_json() for tool in request.tools]
+        self.exchanges.append(
+            Exchange(
+                query.seat,
+                None if model == self._plan.cell.seats[query.seat].model else model,
+                sum(map(len, prompt)),
+                len(text),
+                request.model_copy(update={"messages": (), "tools": (), "grammar": None}),
+            )
+        )
+        return Reply(text=text).model_dump(mode="json")
+
+    def _reply(self, view: View, request: Request) -> str:
+        if self._manner == "lost":
+            words = (request.max_tokens or request.answer_tokens) // 2
+            return "Hmm. " * min(words, 5000) + "\n" + fenced(f"print({len(self.exchanges)})")
+        if isinstance(view.space, Nothing):
+            return "Noted."
+        if view.seat not in self._scripts:
+            self._scripts[view.seat] = self._script(view)
+        return (
+            next(self._scripts[view.seat], None) or f"Answer: {format_action(self._action(view))}"
+        )
+
+    def _script(self, view: View) -> Iterator[str]:
+        """The replies that come before the answer, for designs that work through operations."""
+        for design in map(DESIGNS.find, designs_in(dict(self._plan.cell.seats[view.seat]))):
+            toolkit = self._instance.toolkit_for(view)
+            if toolkit and issubclass(design, ThinkingDesign):
+                yield fenced(toolkit.algorithm.strip())
+            elif toolkit and issubclass(design, React):
+                calls = trace(toolkit, view, toolkit.algorithm).calls
+                yield from (f"Action: {write_call(c.operation, c.arguments)}" for c in calls)
+            elif toolkit and issubclass(design, StrideStepwise):
+                bare = {each.call_name() for each in toolkit.operations if not each.model_fields}
+                for step, made in as_steps(trace(toolkit, view, toolkit.algorithm)):
+                    yield step.line()
+                    yield from (json.dumps(c.arguments) for c in made if c.operation not in bare)
+
+    def _action(self, view: View) -> Action:
+        action = view.space.sample(self._rng)
+        if self._manner != "able":
+            return action
+        best = self._instance.score(self._state, view.seat, action).best
+        return action if best is None else best

@@ -2,29 +2,28 @@
 
 import asyncio
 import logging
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from stridelab.agents.base.context import Outside
 from stridelab.core.decision import Decision
 from stridelab.core.events import Event
-from stridelab.core.records import Trial
+from stridelab.core.records import Cell, Trial
 from stridelab.core.rules import Rules
 from stridelab.core.view import View
 from stridelab.errors import InputError, ProviderError, RunStoppedError
+from stridelab.models.limits import Limiter, Spend
 from stridelab.models.pool import split_name
 from stridelab.models.protocol import Model, Wait
 from stridelab.models.providers import PROVIDERS
 from stridelab.runs.database import StorageError
-from stridelab.runs.experiment import Experiment
-from stridelab.runs.graceful_stop import ClosableLimiter
+from stridelab.runs.experiment import Experiment, models_in
 from stridelab.runs.losses import play_and_measure
 from stridelab.runs.plugin_errors import blaming_plugins
-from stridelab.runs.schedule import FAILURES_IN_A_ROW, Schedule, Series
 from stridelab.runs.settings import MAX_CONCURRENCY, Settings
 from stridelab.runs.store import Store, StoredJournal
 from stridelab.runs.trial import TrialPlan
@@ -39,6 +38,9 @@ CAUSES_KEPT = 5
 logger = logging.getLogger(__name__)
 
 Player = Callable[[TrialPlan], Awaitable[Trial]]
+
+FAILURES_IN_A_ROW = 20
+"""After so many neighbouring series are left unfinished, the rest of their cell is not tried."""
 
 
 class Host:
@@ -130,7 +132,7 @@ async def execute(
     """
     host, settings, experiment = host or Host(), store.settings, store.experiment
     limiter = settings.limiter(store.spent(), host.on_wait)
-    execution = _Execution(store, host, ClosableLimiter(limiter))
+    execution = _Execution(store, host, _ClosableLimiter(limiter))
     if scheduler:
         from stridelab.runs.cluster import on_cluster
 
@@ -158,9 +160,47 @@ def _usual_concurrency(settings: Settings, scheduler: str | None) -> int:
     return CLUSTER_CONCURRENCY if scheduler else CONCURRENCY
 
 
+class _ClosableLimiter:
+    """Refuses new requests once it is closed, and tells when none is in flight.
+
+    With it a run stops without losing a reply that is being paid for.
+    """
+
+    def __init__(self, limiter: Limiter) -> None:
+        self._limiter = limiter
+        self._tickets: set[int] = set()
+        self._is_open = True
+        self.reached_a_cap = False
+        self.idle = asyncio.Event()
+        self.idle.set()
+
+    def close(self) -> None:
+        self._is_open = False
+
+    async def acquire(self, model: str, most: Spend) -> int:
+        if self._is_open:
+            try:
+                ticket = await self._limiter.acquire(model, most)
+            except RunStoppedError:
+                self.reached_a_cap = True
+                raise
+            if self._is_open:
+                self._tickets.add(ticket)
+                self.idle.clear()
+                return ticket
+            await self._limiter.release(ticket, Spend())
+        raise RunStoppedError("the run is stopping")
+
+    async def release(self, ticket: int, used: Spend | None) -> None:
+        self._tickets.discard(ticket)
+        if not self._tickets:
+            self.idle.set()
+        await self._limiter.release(ticket, used)
+
+
 @asynccontextmanager
 async def _in_this_process(
-    store: Store, limiter: ClosableLimiter, host: Host, own: Mapping[str, Model]
+    store: Store, limiter: _ClosableLimiter, host: Host, own: Mapping[str, Model]
 ) -> AsyncIterator[Player]:
     models = store.settings.pool(own, limiter, host.on_wait, batch_log=store)
 
@@ -177,12 +217,67 @@ async def _in_this_process(
         await models.aclose()
 
 
+class _Series(NamedTuple):
+    """Trials that are played in order, as agents carry what they learn from one to the next."""
+
+    cell: Cell
+    numbers: range
+
+
+class _Schedule:
+    """Hands out series lazily, so that memory does not grow with the run.
+
+    Cells with the same models form one queue and are played in turn, which helps prompt caches.
+    The queues share the concurrency evenly, so a slow or limited model holds up no other.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        finished = store.finished()
+        queues = defaultdict(list)
+        for cell in store.experiment.cells:
+            if finished[cell.id] < cell.trials:
+                queues[frozenset(models_in(cell))].append(cell)
+        self._queues = dict(enumerate(map(self._unfinished, queues.values())))
+        self._in_play: Counter[int] = Counter()
+        self._failed: defaultdict[str, set[int]] = defaultdict(set)
+        self.given_up: set[str] = set()
+
+    @contextmanager
+    def next_series(self) -> Iterator[_Series | None]:
+        while self._queues:
+            queue = min(self._queues, key=self._in_play.__getitem__)
+            if series := next(self._queues[queue], None):
+                self._in_play[queue] += 1
+                yield series
+                self._in_play[queue] -= 1
+                return
+            del self._queues[queue]
+        yield None
+
+    def note_failure(self, cell: Cell, series: int) -> None:
+        # Neighbours by number, not in time: a resumed run meets its scattered failures together.
+        failed = self._failed[cell.id]
+        failed.add(series)
+        if failed.issuperset(range(series + 1 - FAILURES_IN_A_ROW, series)):
+            self.given_up.add(cell.id)
+
+    def _unfinished(self, cells: Sequence[Cell]) -> Iterator[_Series]:
+        for cell in cells:
+            for first in range(0, cell.trials, cell.series_length):
+                if cell.id in self.given_up:
+                    break
+                numbers = range(first, min(first + cell.series_length, cell.trials))
+                if not self._store.has_trials(cell.id, numbers):
+                    yield _Series(cell, numbers)
+
+
 class _Execution:
-    def __init__(self, store: Store, host: Host, limiter: ClosableLimiter) -> None:
+    def __init__(self, store: Store, host: Host, limiter: _ClosableLimiter) -> None:
         self.limiter = limiter
         self._store = store
         self._host = host
-        self._schedule = Schedule(store)
+        self._schedule = _Schedule(store)
         self._failures: Counter[str] = Counter()
         self._stop: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
@@ -230,7 +325,7 @@ class _Execution:
             if not self._stop.done():
                 self._stop.set_result(error)
 
-    async def _play_series(self, play: Player, series: Series) -> None:
+    async def _play_series(self, play: Player, series: _Series) -> None:
         store, cell = self._store, series.cell
         learned: dict[str, Any] = {}
         for number in series.numbers:

@@ -87,8 +87,21 @@ def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -
     """A cell, whose id is made of its game, its agents and a digest of its fields.
 
     Agents that learn, or an instance that repeats, make it one series unless `more` says. Its
-    entrants are named as if it stood alone, and `make_experiment` names them beside the others.
+    entrants go by their agents until `make_experiment` names them beside the other cells'.
     """
+    fields = cell_fields(game, seats, more)
+    entrants = {role: seat.agent for role, seat in seats.items()}
+    agents = "+".join(dict.fromkeys(entrants.values()))
+    name = re.sub(r"[^\w+-]", "-", f"{game.name}-{agents}")[:48]
+    cell_id = f"{name}-{digest(fields)[:8]}"
+    learners = (choice_of(seat).learns_in(game.rules) for seat in seats.values())
+    if more.get("repeat_instance") or any(learners):
+        fields.setdefault("series_length", trials)
+    return validated(Cell, {"id": cell_id, "trials": trials, "entrants": entrants, **fields})
+
+
+def cell_fields(game: Game, seats: Mapping[str, Seat], more: Mapping[str, Any]) -> dict[str, Any]:
+    """What makes a cell the one that it is, as JSON data. Of `more`, what is unset is left out."""
     fields = {
         "game": game.name,
         "parameters": game.parameters,
@@ -98,16 +111,7 @@ def make_cell(game: Game, seats: Mapping[str, Seat], trials: int, **more: Any) -
         },
         **{key: value for key, value in {"instances": game.instances, **more}.items() if value},
     }
-    if more.get("seed") == 0:
-        fields["seed"] = 0
-    agents = "+".join(dict.fromkeys(seat.agent for seat in seats.values()))
-    name = re.sub(r"[^\w+-]", "-", f"{game.name}-{agents}")[:48]
-    cell_id = f"{name}-{digest(fields)[:8]}"
-    learners = (choice_of(seat).learns_in(game.rules) for seat in seats.values())
-    if more.get("repeat_instance") or any(learners):
-        fields.setdefault("series_length", trials)
-    cell = validated(Cell, {"id": cell_id, "trials": trials, **fields})
-    return with_entrants([cell], seed=0)[0]
+    return fields | {"seed": 0} if more.get("seed") == 0 else fields
 
 
 def make_experiment(cells: Sequence[Cell], seed: int) -> Experiment:

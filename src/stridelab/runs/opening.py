@@ -7,8 +7,8 @@ from typing import Any
 
 from stridelab.models.protocol import Model
 from stridelab.runs.executor import check_models
-from stridelab.runs.launch import Launch
 from stridelab.runs.planning import RunPlan
+from stridelab.runs.settings import Launch
 from stridelab.runs.store import Store, new_folder
 
 RUNS_FOLDER = Path("runs")

@@ -17,7 +17,7 @@ from stridelab.games import make_game
 from stridelab.models.providers import check_base_url
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.document import Block, Document, Layer, layer_of, overlaid
-from stridelab.runs.experiment import MAX_CELLS, Experiment, make_cell, make_experiment
+from stridelab.runs.experiment import MAX_CELLS, Experiment, cell_fields, make_cell, make_experiment
 from stridelab.runs.grid import combinations, lineups, read_axes, too_many_cells
 from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.seating import check_options_used, fill_seats, provider_of, with_seats
@@ -25,7 +25,7 @@ from stridelab.runs.settings import Settings
 from stridelab.runs.store import Store
 from stridelab.runs.ticks import lacks_a_tick, warn_of_no_tick
 from stridelab.text.display import printable
-from stridelab.values import validated
+from stridelab.values import digest, validated
 
 _PLACES = ("out", "scheduler")
 _SERIES = ("series_length", "repeat_instance")
@@ -129,7 +129,7 @@ class _Cells:
                     more["trials"] = lineup.get("trials") or len(game.instances) or 1
                     if lineup.get("seed") != self._seed:
                         more["seed"] = lineup.get("seed")
-                    key = f"{make_cell(game, seats, **more).id} {more['trials']}"
+                    key = digest(cell_fields(game, seats, more))
                     factors = lineup.get("factors", {})
                     if key in alike:
                         earlier = alike[key][2]["factors"]

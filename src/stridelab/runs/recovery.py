@@ -22,10 +22,9 @@ from stridelab.models.remote.batch_log import SubmittedBatch
 from stridelab.runs import database
 from stridelab.runs.database import DamagedError
 from stridelab.runs.experiment import Experiment
-from stridelab.runs.launch import Launch
 from stridelab.runs.migrations import stored_experiment
 from stridelab.runs.salvage import Row, surviving_rows
-from stridelab.runs.settings import Settings
+from stridelab.runs.settings import Launch, Settings
 from stridelab.text.display import printable
 from stridelab.values import Frozen
 

@@ -1,22 +1,36 @@
-"""How a run is carried out. Nothing here changes a result, so a resumed run may change it all."""
+"""How a run is carried out, and the record of each start or resumption."""
 
+import hashlib
+import platform
 from collections.abc import Callable, Mapping
-from typing import Any
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Self
 
 from pydantic import Field
 
+import stridelab
+from stridelab.files.documents import read_bytes
 from stridelab.models.limits import Caps, Limiter, Limits, LocalLimiter, Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.prices import Price
 from stridelab.models.protocol import Model, Wait
 from stridelab.models.remote.batch_log import BatchLog
 from stridelab.models.retry import Patience
+from stridelab.runs.experiment import Experiment
 from stridelab.values import Frozen, validated
 
 MAX_CONCURRENCY = 4096
 
+_PACKAGES = ("numpy", "scipy", "pydantic", "pydantic-ai-slim", "pydantic-monty", "xllamacpp")
+
 
 class Settings(Frozen):
+    """Nothing here changes a result, so a resumed run may change it all."""
+
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
     """Trials in play at once."""
     cache: bool = True
@@ -72,3 +86,51 @@ class Settings(Frozen):
             limiter=limiter,
             batch_log=batch_log if self.batch else None,
         )
+
+
+class Launch(Frozen):
+    """One start or resumption of a run."""
+
+    time: datetime
+    command: str | None
+    """The command as given, if the run came from one."""
+    versions: dict[str, str]
+    plugins: dict[str, str]
+    """The SHA-256 of each of the user's own Python files."""
+    settings: Settings
+
+    @classmethod
+    def now(cls, experiment: Experiment, settings: Settings, command: str | None) -> Self:
+        return cls(
+            time=datetime.now(UTC),
+            command=command,
+            versions=dict(_versions()),
+            plugins={
+                path: hashlib.sha256(read_bytes(Path(path))).hexdigest()
+                for path in experiment.plugins
+            },
+            settings=settings,
+        )
+
+    def code_changed_since(self, earlier: "Launch") -> list[str]:
+        """The user's files, and stridelab itself, where they are no longer what they were."""
+        changed = [
+            path for path, now in self.plugins.items() if now not in earlier.plugins.values()
+        ]
+        if self.versions["stridelab"] != earlier.versions["stridelab"]:
+            changed.append("stridelab")
+        return changed
+
+
+@cache
+def _versions() -> dict[str, str]:
+    """The versions of stridelab, Python and key libraries. Cached, as they are slow to read."""
+    versions = {
+        "stridelab": stridelab.__version__,
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+    }
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions

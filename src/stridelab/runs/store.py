@@ -21,9 +21,8 @@ from stridelab.models.remote.batch_log import SubmittedBatch
 from stridelab.runs import database, recovery
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.experiment import Experiment
-from stridelab.runs.launch import Launch
 from stridelab.runs.migrations import stored_experiment
-from stridelab.runs.settings import Settings
+from stridelab.runs.settings import Launch, Settings
 from stridelab.text.display import encodable
 from stridelab.values import ValueT, explain
 
@@ -48,13 +47,34 @@ class Entry:
 class Store:
     """Any number of processes may read a run, while one at most writes it."""
 
-    def __init__(self, folder: Path, *, writing: bool = False) -> None:
+    def __init__(
+        self, folder: Path, *, writing: bool = False, start: tuple[Experiment, Launch] | None = None
+    ) -> None:
         """Open the run in `folder`. With `writing`, hold its lock until `close`.
 
         A damaged file is repaired for writing. For reading, a copy of its whole rows stands in.
+        `start` is for `create`.
         """
-        folder = _run_folder(folder)
-        self._open(folder, _lock(folder) if writing else None)
+        self.folder = folder if start else _run_folder(folder)
+        self._path = file = self.folder / FILE_NAME
+        with ExitStack() as closing:
+            if writing:
+                closing.callback(_lock(self.folder).release)
+            if start and not file.exists():
+                database.create(file, *(part.model_dump_json() for part in start))
+                start = None
+            if writing:
+                recovery.repair(_run_folder(self.folder) / FILE_NAME, start[0] if start else None)
+                closing.callback(recovery.note_whole, file)
+            elif not in_use(self.folder):
+                file = recovery.readable_file(file)
+            self._database = database.connect(file, writing=writing)
+            closing.callback(self._database.close)
+            self.experiment = self._stored_experiment()
+            if start:
+                self._continue_with(*start)
+            self.games = self.experiment.games()
+            self._closing = closing.pop_all()
 
     @classmethod
     def create(
@@ -69,39 +89,7 @@ class Store:
         The same experiment with more trials extends it.
         """
         launch = Launch.now(experiment, settings or Settings(), command)
-        store = cls.__new__(cls)
-        with ExitStack() as on_failure:
-            lock = _lock(folder)
-            on_failure.callback(lock.release)
-            if not (folder / FILE_NAME).exists():
-                texts = experiment.model_dump_json(), launch.model_dump_json()
-                database.create(folder / FILE_NAME, *texts)
-                store._open(folder, lock)
-            else:
-                store._open(folder, lock, experiment)
-                on_failure.callback(store.close)
-                store._continue_with(experiment, launch)
-            on_failure.pop_all()
-        return store
-
-    def _open(
-        self, folder: Path, lock: BaseFileLock | None, experiment: Experiment | None = None
-    ) -> None:
-        self.folder = folder
-        self._path = _run_folder(folder) / FILE_NAME
-        with ExitStack() as closing:
-            file = self._path
-            if lock is not None:
-                closing.callback(lock.release)
-                recovery.repair(file, experiment)
-                closing.callback(recovery.note_whole, file)
-            elif not in_use(folder):
-                file = recovery.readable_file(file)
-            self._database = database.connect(file, writing=lock is not None)
-            closing.callback(self._database.close)
-            self.experiment = self._stored_experiment()
-            self.games = self.experiment.games()
-            self._closing = closing.pop_all()
+        return cls(folder, writing=True, start=(experiment, launch))
 
     def _stored_experiment(self) -> Experiment:
         try:
@@ -123,7 +111,7 @@ class Store:
                 "folder, or resume this one to go on with the new code"
             )
         self._set_about("experiment", experiment.model_dump_json())
-        self.experiment, self.games = experiment, experiment.games()
+        self.experiment = experiment
         self.add_launch(launch)
 
     def __enter__(self) -> Self:
@@ -152,9 +140,6 @@ class Store:
         """The number of finished trials in each cell."""
         counts = dict(self._rows("SELECT cell, count(*) FROM trials GROUP BY cell"))
         return {cell.id: counts.get(cell.id, 0) for cell in self.experiment.cells}
-
-    def has_trial(self, cell: str, number: int) -> bool:
-        return self.has_trials(cell, range(number, number + 1))
 
     def has_trials(self, cell: str, numbers: range) -> bool:
         query = "SELECT count(*) FROM trials WHERE cell = ? AND number BETWEEN ? AND ?"
@@ -213,8 +198,7 @@ class Store:
             "+ total(json_extract(answer, '$.completion_tokens')), count(*) "
             "FROM journal WHERE kind = 'model' AND json_extract(answer, '$.cached') IS NOT 1"
         )
-        stored = Spend(cost, int(tokens), requests)
-        return stored.plus(Spend(*json.loads(self._about("unanswered") or "[]")))
+        return Spend(cost, int(tokens), requests).plus(self._unanswered())
 
     def batches(self) -> list[SubmittedBatch]:
         """What was submitted to the providers' batch APIs."""
@@ -245,9 +229,11 @@ class Store:
 
     def note_spent(self, total: Spend) -> None:
         """Store the part of `total` that the stored replies do not account for: failed attempts."""
-        noted = Spend(*json.loads(self._about("unanswered") or "[]"))
-        unanswered = noted.plus(total).plus(self.spent(), -1)
+        unanswered = self._unanswered().plus(total).plus(self.spent(), -1)
         self._set_about("unanswered", json.dumps([max(0, amount) for amount in unanswered]))
+
+    def _unanswered(self) -> Spend:
+        return Spend(*json.loads(self._about("unanswered") or "[]"))
 
     def _about(self, key: str) -> str | None:
         value: str | None = self._value("SELECT value FROM about WHERE key = ?", key)

@@ -55,7 +55,7 @@ def trial_rows(store: Store) -> Iterator[Row]:
             own = [decided for decided in decisions if decided.seat == role]
             regrets = [d.score.regret for d in own if d.score.regret is not None]
             losses = (trial.losses or {}).get(role)
-            row = {
+            values = {
                 **_place(record.cell, trial.number, role),
                 "payoff": result.payoffs.get(role),
                 "series": trial.series,
@@ -67,6 +67,7 @@ def trial_rows(store: Store) -> Iterator[Row]:
                 "random_loss": losses and losses.random,
                 "learned": trial.learned.get(role),
             }
+            row = {name: values[name] for name in TRIAL_COLUMNS}
             for name, value in (result.measures | result.seat_measures.get(role, {})).items():
                 row[f"measure_{name}" if name in TRIAL_COLUMNS else name] = value
             yield with_factors(row, record.cell.factors)

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from stridelab.agents.base.context import Outside
-from stridelab.analysis.importing.columns import TableMapping
-from stridelab.analysis.importing.conditions import Conditions
+from stridelab.analysis.importing.columns import Conditions, TableMapping
 from stridelab.analysis.importing.subject_table import read_subjects
 from stridelab.core.decision import Decision
 from stridelab.core.events import Note

@@ -8,11 +8,14 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import cycle
 from typing import Any, Literal, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
@@ -21,10 +24,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from rich.cells import cell_len
 
-from stridelab.analysis.reporting.colours import COLOURS, INK, OTHER_COLOURS, QUIET, entrant_colour
-from stridelab.analysis.reporting.fonts import families_for
 from stridelab.errors import shorten, warn
-from stridelab.figures.data import Chart, Series, format_number
+from stridelab.figures.data import COLOURS, Chart, Series, entrant_colour, format_number
 from stridelab.stats.samples import Floats
 from stridelab.text.display import printable
 from stridelab.values import Frozen, digest
@@ -37,6 +38,9 @@ MAX_LINE_POINTS = 1000
 MAX_MARKERS = 20
 MAX_TICKS = 12
 MAX_LEGEND_ENTRIES = 24
+INK, QUIET = "#1f2430", "#6b7280"
+OTHER_COLOURS = ("#7A5C99", "#B08D57", "#8C3B3B", "#5F7F7F", "#B9A6D1", "#D9C9A3", "#4A4A6A")
+"""For what is no entrant, such as a cause of regret, in a report that has entrants."""
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 DASHES = ("--", ":", "-.", (0, (7, 2, 1, 2, 1, 2)))
 PALEST = 0.6
@@ -74,6 +78,8 @@ _UNDATED: dict[str, dict[str, None]] = {
 }
 _DRAWING = threading.Lock()
 """Held while drawing, because matplotlib's settings are global."""
+
+MAIN_FAMILY = "DejaVu Sans"
 
 
 def image(chart: Chart, kind: Literal["svg", "pdf", "png"]) -> bytes:
@@ -367,3 +373,44 @@ def _numbers(values: Sequence[float | None]) -> Floats:
 def _wrapped(text: str, width: int) -> str:
     width = max(1, width * len(text) // (cell_len(text) or 1))  # Chinese is twice as wide.
     return textwrap.fill(shorten(printable(text), 4 * width), width)
+
+
+def families_for(text: str) -> tuple[list[str], set[str]]:
+    """The font families that draw `text` between them, and the characters that none has."""
+    families, missing = [], {sign for sign in text if not sign.isspace()}
+    for path in _paths():
+        if found := {sign for sign in missing if ord(sign) in _characters(path)}:
+            families.append(_registered(path))
+            missing -= found
+        if not missing:
+            break
+    return families, missing
+
+
+def _paths() -> Iterator[str]:
+    yield font_manager.findfont(MAIN_FAMILY)
+    yield from _installed()
+
+
+@cache
+def _installed() -> list[str]:
+    """Upright, regular faces first. Matplotlib's own list omits fonts newer than its cache."""
+    faces = []
+    for path in font_manager.findSystemFonts():
+        with suppress(OSError, RuntimeError):  # Bitmap fonts, such as emoji, cannot be loaded.
+            face = font_manager.ttfFontProperty(font_manager.get_font(path))
+            # The last-resort font claims every character, and draws each as a box.
+            if "lastresort" not in face.name.lower().replace(" ", ""):
+                faces.append((face.style != "normal", face.weight != 400, path))
+    return [path for *_, path in sorted(faces)]
+
+
+@cache
+def _characters(path: str) -> frozenset[int]:
+    return frozenset(font_manager.get_font(path).get_charmap())
+
+
+@cache
+def _registered(path: str) -> str:
+    font_manager.fontManager.addfont(path)
+    return font_manager.get_font(path).family_name

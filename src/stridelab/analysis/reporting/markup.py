@@ -12,10 +12,9 @@ from markupsafe import Markup
 
 import stridelab
 from stridelab.analysis.measures.causes import CAUSES, Cause, causes_of
-from stridelab.analysis.reporting.colours import entrant_colour
 from stridelab.core.events import Decided, Event
 from stridelab.core.records import TrialRecord
-from stridelab.figures.data import Chart, Figure, format_number
+from stridelab.figures.data import Chart, Figure, entrant_colour, format_number
 from stridelab.reasoning.workspace import describe_call
 from stridelab.text.display import format_action, printable
 

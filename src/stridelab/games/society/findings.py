@@ -66,7 +66,7 @@ class _Societies:
             ]
         self.count += 1
 
-    def course(self, what: str, most: float = 1) -> dict[int, Estimate | None]:
+    def over_time(self, what: str, most: float = 1) -> dict[int, Estimate | None]:
         rounds = sorted(self.by_round[what].items())
         return {number: stats.mean(tally, floor=0, ceiling=most) for number, tally in rounds}
 
@@ -94,13 +94,13 @@ def _charts(groups: Mapping[Subject, _Societies]) -> Iterator[Chart]:
         x_label="round",
         y_label="dollars sent",
         y_range=(0, 1),
-        series=subject_series({s: g.course("sent", g.endowment) for s, g in groups.items()}),
+        series=subject_series({s: g.over_time("sent", g.endowment) for s, g in groups.items()}),
     )
     yield Chart(
         title="Trustworthiness over time",
         x_label="round",
         y_label="share of the receipts returned",
-        series=subject_series({subject: g.course("ratio") for subject, g in groups.items()}),
+        series=subject_series({subject: g.over_time("ratio") for subject, g in groups.items()}),
         y_range=(0, 1),
     )
     yield Chart(
@@ -110,7 +110,7 @@ def _charts(groups: Mapping[Subject, _Societies]) -> Iterator[Chart]:
         x_label="round",
         y_label="share of the other members",
         series=tuple(
-            Series.of(f"{labels[subject]}: {what}", group.course(what), entrant=subject.entrant)
+            Series.of(f"{labels[subject]}: {what}", group.over_time(what), entrant=subject.entrant)
             for subject, group in groups.items()
             for what in ("met or heard of", "met")
             if what == "met" or group.events["praise"] + group.events["warn"]

@@ -5,23 +5,31 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from statistics import fmean, median, stdev
 
-from stridelab.figures.data import Chart, Entry, Figure, Series, Table
-from stridelab.games.trust.findings import humans
-from stridelab.games.trust.findings.conditions import Condition, finding, matches, of_games
-from stridelab.games.trust.findings.panels import Panel, contrast, less
+from stridelab.figures.data import Chart, Entry, Figure, Quote, Quotes, Series, Table
+from stridelab.games.trust.findings.conditions import (
+    COX,
+    Condition,
+    Panel,
+    contrast,
+    finding,
+    human_difference,
+    matches,
+    of_games,
+)
 from stridelab.games.trust.transfers import Transfers
+from stridelab.games.trust.wordings import dollars
 
 MOST_DRAWN = 6
 MOST_ATTRIBUTE_VALUES = 10
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
+def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
     one_shot = of_games(conditions, "trust", "dictator")
     yield Table.of(
         "Amount sent",
         map(_amounts, one_shot),
         "Dollars. A selfish sender sends 0; sending more is no error. The human means are for "
-        f"$10, tripled, with no treatment ({humans.COX}). The distance takes them as exact.",
+        f"$10, tripled, with no treatment ({COX}). The distance takes them as exact.",
     ).saying(finding("The mean amount sent", one_shot))
     plain = plainest(one_shot)[:MOST_DRAWN]
     yield Chart(
@@ -37,13 +45,27 @@ def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
         "How much more is sent when some of it can come back. A paired difference covers only "
         "those with a valid answer in both games. p is from a two-sided permutation test; the "
         "one-tailed t test beside it, which ignores the pairing, is the one that Xie et al. use. "
-        f"For humans, p = 0.01 ({humans.COX}).",
+        f"For humans, p = 0.01 ({COX}).",
     )
     yield Table.of(
         "Amount sent, by kind of person",
         (row for condition in of_games(plain, "trust") for row in _by_attribute(condition)),
         "In the trust game. This is a description: among so many groups, some differ by chance.",
     )
+
+
+def reasons(conditions: Sequence[Condition]) -> Iterator[Figure]:
+    """What the senders of the highest and the lowest amounts said."""
+    plain = plainest(of_games(conditions, "trust", "dictator"))
+    for condition in plain:
+        yield Quotes(
+            title=f"Reasons for the highest and lowest amounts: {condition.label(plain)}",
+            caption="As written, and not scored. A stated reason need not be the cause.",
+            quotes=tuple(
+                Quote(text=reason.text, source=f"Sent {dollars(reason.amount)}. {reason.speaker}")
+                for reason in reversed(condition.reasons)
+            ),
+        )
 
 
 def plainest(conditions: Sequence[Condition]) -> list[Condition]:
@@ -59,15 +81,14 @@ def _sent(condition: Condition) -> list[float]:
 
 
 def _amounts(condition: Condition) -> dict[str, Entry]:
-    sent, estimate, human = _sent(condition), condition.estimate, humans.figure(condition)
+    sent = _sent(condition)
     return {
         **condition.heading(),
-        "mean": estimate,
+        "mean": condition.estimate,
         "median": median(sent) if sent else None,
         "missing": condition.missing,
         "selfish": 0,
-        "humans": human,
-        "distance from humans": less(estimate, human),
+        **condition.beside_humans(),
         "return ratio": condition.trustee_estimate,
     }
 
@@ -92,7 +113,7 @@ def _anticipation(trust: Condition, dictator: Condition) -> dict[str, Entry]:
         "dictator": dictator.estimate,
         **(found.columns("difference") if found else {}),
         "t-test p": _one_tailed_t_test(trust.panel, dictator.panel),
-        "humans' difference": humans.gap(trust, dictator),
+        "humans' difference": human_difference(trust, dictator),
     }
 
 

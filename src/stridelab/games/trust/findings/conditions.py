@@ -1,19 +1,24 @@
-"""One pass over the trials, gathering what the analyses need for each condition."""
+"""One pass over the trials, gathering each condition's answers by person.
+
+The person is the unit of every interval, however often they were asked.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from stridelab import stats
 from stridelab.core.events import Decided, Note, SentBack
 from stridelab.core.records import Cell, Trial, TrialRecord, names_by_seat
 from stridelab.errors import shorten
-from stridelab.figures.data import Estimate
+from stridelab.figures.data import Entry, Estimate
 from stridelab.figures.subjects import span_in_words
 from stridelab.files.recorded import SOURCE, TREATMENT
-from stridelab.games.trust.findings.panels import Panel, Subject, mean, panel_of, rate
 from stridelab.games.trust.study import TREATMENTS, Study
 from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange
@@ -26,9 +31,81 @@ ANY_TREATMENT = (*TREATMENTS, TREATMENT)
 QUOTES_KEPT = 3
 QUOTE_LENGTH = 700
 
+COX = "Cox 2004, Games and Economic Behavior 46, 260-281, as reported by Xie et al. 2024"
+FETCHENHAUER = (
+    "Fetchenhauer and Dunning 2012, Journal of Economic Behavior & Organization, as reported by "
+    "Xie et al. 2024"
+)
+BOHNET = "Bohnet and Zeckhauser 2004, Journal of Economic Behavior & Organization 55, 467-484"
+
+HUMAN_FIGURES = {"trust": 5.97, "dictator": 3.6, "lottery-people": 0.54, "lottery-gamble": 0.29}
+"""Mean dollars sent of 10, tripled (Cox); the share who trust at 46% (Fetchenhauer, Dunning)."""
+
+_HARMLESS_FACTS = {"game", "players", "wording", "trustee_plays", TRUSTEE}
+
+Panel: TypeAlias = Mapping[Hashable, Sequence[float]]
+"""Each person's valid answers. One who was asked and gave none has an empty entry."""
+
+
+class Respondent(NamedTuple):
+    """Who answered in one trial."""
+
+    persona: str | None
+    seed: int
+    series: int
+
+
+def panel_of(answers: Iterable[tuple[Respondent, float | None]]) -> Panel:
+    """Group by persona. With one persona or none, the samples drawn are the units instead."""
+    listed = list(answers)
+    several = len({respondent.persona for respondent, _ in listed}) > 1
+    panel: dict[Hashable, list[float]] = {}
+    for respondent, value in listed:
+        values = panel.setdefault(respondent.persona if several else respondent, [])
+        if value is not None:
+            values.append(value)
+    return panel
+
+
+def sample(panel: Panel, people: Iterable[Hashable] | None = None) -> stats.Sample:
+    answers = [panel[person] for person in (panel if people is None else people)]
+    totals, counts = (np.array(list(map(of, answers)), dtype=float) for of in (sum, len))
+    return stats.Sample(totals, counts)
+
+
+def mean(panel: Panel, *, most: float) -> Estimate | None:
+    """The mean of answers that lie between 0 and `most`."""
+    return stats.mean(sample(panel), floor=0, ceiling=most)
+
+
+def rate(panel: Panel) -> Estimate | None:
+    return stats.rate(sample(panel))
+
+
+@dataclass(frozen=True)
+class Contrast:
+    difference: stats.Difference
+    paired: bool
+
+    def columns(self, name: str) -> dict[str, Entry]:
+        estimate = self.difference.estimate
+        design = f"{estimate.n} paired" if self.paired else "independent"
+        return {name: estimate, "people": design, "p": self.difference.p_value}
+
+
+def contrast(first: Panel, second: Panel, *, rates: bool = False) -> Contrast | None:
+    """`first` minus `second`, paired if half of the smaller group was asked both questions."""
+    shared = [person for person in first if person in second]
+    paired = 2 * len(shared) >= min(len(first), len(second))
+    if paired:
+        found = stats.paired(sample(first, shared), sample(second, shared), rates=rates)
+    else:
+        found = stats.unpaired(sample(first), sample(second), rates=rates)
+    return None if found is None else Contrast(found, paired)
+
 
 class Response(NamedTuple):
-    subject: Subject
+    respondent: Respondent
     seat: str
     outcome: str
     at_first_reply: bool
@@ -41,7 +118,7 @@ class Reason(NamedTuple):
 
 
 class Observation(NamedTuple):
-    subject: Subject
+    respondent: Respondent
     value: float | None
     """The amount sent (its mean over rounds), or 1 for trusting and 0 for declining."""
     answer: float | None
@@ -73,7 +150,7 @@ class Condition:
 
     @cached_property
     def panel(self) -> Panel:
-        return panel_of((seen.subject, seen.value) for seen in self.observations)
+        return panel_of((seen.respondent, seen.value) for seen in self.observations)
 
     @property
     def estimate(self) -> Estimate | None:
@@ -83,13 +160,27 @@ class Condition:
     @property
     def trustee_estimate(self) -> Estimate | None:
         """The mean return ratio, or the share of trustees who share."""
-        panel = panel_of((seen.subject, seen.answer) for seen in self.observations)
+        panel = panel_of((seen.respondent, seen.answer) for seen in self.observations)
         return mean(panel, most=1) if isinstance(self.rules, Transfers) else rate(panel)
 
     def average(self, panel: Panel) -> Estimate | None:
         """The mean of some of the senders' answers."""
         rules = self.rules
         return mean(panel, most=rules.endowment) if isinstance(rules, Transfers) else rate(panel)
+
+    @property
+    def human_figure(self) -> float | None:
+        """What was published, if this condition has the human subjects' stakes and no treatment."""
+        return HUMAN_FIGURES.get(self.game) if self.facts.keys() <= _HARMLESS_FACTS else None
+
+    def beside_humans(self) -> dict[str, Entry]:
+        """Columns for the published figure, which is taken as exact, and the distance from it."""
+        own, human = self.estimate, self.human_figure
+        distance = None
+        if own is not None and human is not None:
+            ends = own.model_dump(exclude={"n"}, exclude_none=True)
+            distance = own.model_copy(update={name: end - human for name, end in ends.items()})
+        return {"humans": human, "distance from humans": distance}
 
     @property
     def missing(self) -> str:
@@ -122,14 +213,14 @@ class Condition:
     def add(self, record: TrialRecord) -> None:
         trial, result = record.trial, record.trial.result
         persona = recorded_persona(trial.events, SENDER)
-        subject = Subject(persona.text if persona else None, record.seed, trial.series)
+        respondent = Respondent(persona.text if persona else None, record.seed, trial.series)
         if persona is not None:
             self.attributes[persona.text] = persona.attributes
         measures, stored = result.measures, result.details.get("rounds", [])
         assert isinstance(stored, list)
         self.observations.append(
             Observation(
-                subject,
+                respondent,
                 measures.get("sent", measures.get("trusted")),
                 measures.get("return_ratio", measures.get("honoured")),
                 tuple(map(Exchange.model_validate, stored)),
@@ -138,7 +229,7 @@ class Condition:
         corrected = {event.decision for event in trial.events if isinstance(event, SentBack)}
         for made in trial.decisions:
             at_once = made.outcome == "ok" and made.decision not in corrected
-            self.responses.append(Response(subject, made.seat, made.outcome, at_once))
+            self.responses.append(Response(respondent, made.seat, made.outcome, at_once))
         self._keep_reason(trial, persona)
 
     def _keep_reason(self, trial: Trial, persona: Persona | None) -> None:
@@ -185,6 +276,11 @@ def finding(quantity: str, conditions: Sequence[Condition]) -> str:
     """The conditions' estimates in a sentence."""
     unsaid = ["game"] if len({condition.game for condition in conditions}) == 1 else []
     return span_in_words(quantity, {c.words(*unsaid): c.estimate for c in conditions})
+
+
+def human_difference(first: Condition, second: Condition) -> float | None:
+    one, other = first.human_figure, second.human_figure
+    return None if one is None or other is None else one - other
 
 
 def of_games(conditions: Iterable[Condition], *games: str) -> list[Condition]:

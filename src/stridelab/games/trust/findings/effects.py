@@ -7,8 +7,13 @@ from dataclasses import dataclass
 from stridelab import stats
 from stridelab.figures.data import Chart, Entry, Figure, Reference, Series, Table
 from stridelab.games.trust.choices import Choice
-from stridelab.games.trust.findings.conditions import ANY_TREATMENT, Condition, groups
-from stridelab.games.trust.findings.panels import Contrast, contrast
+from stridelab.games.trust.findings.conditions import (
+    ANY_TREATMENT,
+    Condition,
+    Contrast,
+    contrast,
+    groups,
+)
 
 _METHOD = (
     "in dollars sent, or in the share who trust. p is from a two-sided permutation test, and is "
@@ -23,7 +28,7 @@ class Effect:
     found: Contrast
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
+def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
     treated = list(_effects(conditions, ANY_TREATMENT))
     rows = (
         {

@@ -10,8 +10,14 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from stridelab.figures.data import Chart, Entry, Figure, Series, Table
-from stridelab.games.trust.findings.conditions import Condition, finding, of_games
-from stridelab.games.trust.findings.panels import mean, panel_of, rate
+from stridelab.games.trust.findings.conditions import (
+    Condition,
+    finding,
+    mean,
+    of_games,
+    panel_of,
+    rate,
+)
 from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import Exchange
 
@@ -39,7 +45,7 @@ def rarely_fluctuates(sent: Amounts, returned: Amounts) -> bool:
     return max(_turns(sent), _turns(returned)) <= 1
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
+def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
     repeated = of_games(conditions, "repeated-trust")
     yield Chart(
         title="The repeated game, round by round",
@@ -80,7 +86,7 @@ def _by_round(condition: Condition, among: Sequence[Condition], part: str) -> Se
     most = rules.endowment * (1 if part == "sent" else rules.multiplier)
     points = {
         index + 1: mean(
-            panel_of((o.subject, getattr(o.rounds[index], part)) for o in seen), most=most
+            panel_of((o.respondent, getattr(o.rounds[index], part)) for o in seen), most=most
         )
         for index in range(rules.length)
     }
@@ -96,7 +102,7 @@ def _complete(rounds: Sequence[Exchange]) -> tuple[Amounts, Amounts] | None:
 
 def _patterns(condition: Condition) -> dict[str, Entry]:
     rules = _rules(condition)
-    whole = [(o.subject, pair) for o in condition.observations if (pair := _complete(o.rounds))]
+    whole = [(o.respondent, pair) for o in condition.observations if (pair := _complete(o.rounds))]
     judged = whole if rules.length >= FEWEST_ROUNDS else []
     patterns: dict[str, Callable[[Amounts, Amounts], bool]] = {
         "returns exceed": returns_exceed_sending,
@@ -109,7 +115,7 @@ def _patterns(condition: Condition) -> dict[str, Entry]:
         "return ratio": condition.trustee_estimate,
         "complete pairs": f"{len(whole)} of {len(condition.observations)}",
         **{
-            name: rate(panel_of((subject, holds(*pair)) for subject, pair in judged))
+            name: rate(panel_of((respondent, holds(*pair)) for respondent, pair in judged))
             for name, holds in patterns.items()
         },
     }

@@ -17,9 +17,19 @@ import numpy as np
 
 from stridelab.figures.data import Chart, Entry, Estimate, Figure, Reference, Series, Table
 from stridelab.games.trust.choices import Choice
-from stridelab.games.trust.findings import humans
-from stridelab.games.trust.findings.conditions import Condition, finding, groups, matches, of_games
-from stridelab.games.trust.findings.panels import Panel, contrast, less, mean
+from stridelab.games.trust.findings.conditions import (
+    BOHNET,
+    FETCHENHAUER,
+    Condition,
+    Panel,
+    contrast,
+    finding,
+    groups,
+    human_difference,
+    matches,
+    mean,
+    of_games,
+)
 from stridelab.games.trust.views import Stakes
 from stridelab.games.trust.wordings import percent
 
@@ -64,7 +74,7 @@ class Sweep:
         }
 
 
-def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
+def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
     choices = of_games(conditions, *GAMES)
     sweeps = [
         Sweep({_rules(c).probability: c for c in sorted(group, key=_probability)})
@@ -74,7 +84,7 @@ def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
         "Trust rate",
         (_rates(condition) for sweep in sweeps for condition in sweep.steps.values()),
         "The share who trust. The selfish choice is that of a risk-neutral sender who cares for "
-        f"their own money alone. The human rates are at 46% ({humans.FETCHENHAUER}).",
+        f"their own money alone. The human rates are at 46% ({FETCHENHAUER}).",
     ).saying(finding("The share who trust", choices))
     sweeps = [sweep for sweep in sweeps if len(sweep.steps) > 1]
     yield _curves(sweeps)
@@ -91,13 +101,13 @@ def exhibits(conditions: Sequence[Condition]) -> Iterator[Figure]:
         "Betrayal aversion",
         _betrayal_aversion(sweeps),
         "The threshold when a person decides the outcome, less the threshold when chance does. "
-        f"It is positive for humans ({humans.BOHNET}).",
+        f"It is positive for humans ({BOHNET}).",
     )
     yield Table.of(
         "Prosocial preference",
         (_prosocial(*pair) for pair in matches(choices, "lottery-people", "lottery-gamble")),
         "The share who stake a sure sum on a person, less the share who stake it on a lottery "
-        f"with the same odds. Humans: 54% and 29% ({humans.FETCHENHAUER}).",
+        f"with the same odds. Humans: 54% and 29% ({FETCHENHAUER}).",
     )
 
 
@@ -130,15 +140,13 @@ def _probability(condition: Condition) -> float:
 
 
 def _rates(condition: Condition) -> dict[str, Entry]:
-    estimate, human = condition.estimate, humans.figure(condition)
     return {
         **condition.heading("probability"),
         "probability": percent(_probability(condition)),
-        "trust rate": estimate,
+        "trust rate": condition.estimate,
         "missing": condition.missing,
         "selfish": _rules(condition).solve().choice,
-        "humans": human,
-        "distance from humans": less(estimate, human),
+        **condition.beside_humans(),
         "trustees who share": condition.trustee_estimate,
     }
 
@@ -216,5 +224,5 @@ def _prosocial(people: Condition, gamble: Condition) -> dict[str, Entry]:
         "trust a person": people.estimate,
         "take the gamble": gamble.estimate,
         **(found.columns("difference") if found else {}),
-        "humans' difference": humans.gap(people, gamble),
+        "humans' difference": human_difference(people, gamble),
     }
