@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import stridelab as sl
 from stridelab.agents.base.replies import read_value
 from stridelab.agents.prompting.chain_of_thought import facts_of
+from stridelab.games.bargaining.multi.knapsack import cheapest_steps
 from stridelab.games.bargaining.private.grid import GridStrategies, PriceGrid
 from stridelab.games.bargaining.private.strategies import Market
 from stridelab.reasoning.demonstration import example_view
@@ -90,6 +91,26 @@ def test_packages_match_a_search_of_every_package(weights, seed):
         taken = packages[worth(responder, packages, t) >= owed]
         assert worth(responder, offer, t) >= owed
         assert worth(proposer, offer, t) == pytest.approx(worth(proposer, taken, t).max())
+
+
+def test_an_issue_that_has_lost_all_its_worth_does_not_stop_the_search():
+    """By round 40 the buyer weighs issue 2 at 4e-21. A seller who can wait takes everything."""
+    weights = {"buyer_weights": [1, 1], "seller_weights": [1, 1]}
+    discounts = {"buyer_discounts": [1, 0.3], "seller_discounts": 1}
+    game = sl.game("bargaining-multi", rounds=40, tick=0.25, **weights, **discounts)
+    assert set(sl.solve(game).offers) == {(1, 1)}
+
+
+def test_the_cheapest_steps_match_a_search_however_unequal_the_issues_are():
+    rng, shares = np.random.default_rng(0), np.array(list(product(range(6), repeat=3))) / 5
+    for _ in range(200):
+        costs, gains = rng.uniform(1, 5, (2, 3)) * 10.0 ** -rng.choice([0, 3, 15, 30], (2, 3))
+        order = np.argsort(costs / gains)
+        costs, gains = costs[order], gains[order]
+        owed = rng.choice([-1, 0, rng.random()]) * gains.sum()
+        taken = cheapest_steps(costs, gains, 5, owed) / 5
+        assert taken @ gains >= owed - 1e-11 * gains.sum()
+        assert taken @ costs <= (shares[shares @ gains >= owed] @ costs).min() + 1e-11 * costs.sum()
 
 
 def test_many_issues_in_fine_steps_come_close_to_the_continuous_answer():

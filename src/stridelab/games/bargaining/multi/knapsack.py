@@ -45,7 +45,8 @@ def _cheapest_bundles(costs: Floats, gains: Floats, owed: float) -> NDArray[np.i
         at_least = spent + np.interp(needed, total_gain, total_cost, right=np.inf)
         last = np.maximum(np.searchsorted(total_gain, needed), bundle + 1)
         at_most = spent + np.append(total_cost, np.inf)[last]
-        kept = np.flatnonzero(at_least <= at_most.min() + _SLACK)
+        # Where a gain is too small to change the total, the interpolation can overshoot.
+        kept = np.flatnonzero(np.minimum(at_least, at_most) <= at_most.min() + _SLACK)
         kept = kept[np.lexsort((-gain[kept], cost[kept].round(_DIGITS)))]
         best_gain = np.maximum.accumulate(gain[kept].round(_DIGITS))
         kept = kept[np.diff(best_gain, prepend=-1) > 0]
