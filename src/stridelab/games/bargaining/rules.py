@@ -241,6 +241,8 @@ class BargainingRules(Rules[History]):
         return self._after(state, seat, move)
 
     def _after(self, state: History, seat: str, move: Move) -> History:
+        if move.message is None:
+            return (*state, move)
         secret = self.secret_figure(seat)
         # Withholding a figure that is already on the table would be what gave it away.
         if secret in offers_in((*state, move)):

@@ -213,9 +213,9 @@ class PriceTerms(Terms[float]):
 
     def stake(self, side: str, round_number: int) -> float:
         # Prices are shown to ten digits, so their size matters as well as their range.
-        surplus = self.surplus
-        finest = min(surplus, self.tick or surplus)
-        return min(max(surplus, self.magnitude), MAX_STAKE_RATIO * finest)
+        low, high = self.extreme("buyer"), self.extreme("seller")
+        finest = min(high - low, self.tick or high - low)
+        return min(max(high - low, abs(low), abs(high)), MAX_STAKE_RATIO * finest)
 
     def span(self, side: str, round_number: int) -> float:
         return self.surplus
