@@ -40,7 +40,6 @@ from stridelab.games.mdp.inputs.sources import (
 )
 from stridelab.games.mdp.names import CheckedName, CountOrNames, Name, Names, count_of, read_name
 from stridelab.games.mdp.process import MAX_HORIZON, Position, Process
-from stridelab.games.mdp.solution import Plan, ProcessSolution
 from stridelab.games.mdp.solver import Optimum
 from stridelab.games.mdp.view import ProcessView, process_scene
 from stridelab.values import validated
@@ -327,9 +326,6 @@ class SoloRules(ProcessRules[ProgressT]):
 
     def payoffs_so_far(self, state: ProgressT) -> dict[str, float]:
         return dict.fromkeys(self.seats, state.earned)
-
-    def solve(self) -> ProcessSolution:
-        return Plan.of(self.optimum, self.start_distribution)
 
     def _turn(self, position: Position, seat: str) -> dict[str, Any]:
         """The fields of a view that say where play stands."""

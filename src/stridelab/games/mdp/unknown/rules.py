@@ -23,6 +23,7 @@ from stridelab.games.mdp.names import CheckedName
 from stridelab.games.mdp.process import Position
 from stridelab.games.mdp.recall import checked_action, only, read_step
 from stridelab.games.mdp.rules import Progress, SoloRules
+from stridelab.games.mdp.solution import Plan
 from stridelab.games.mdp.unknown.toolkit import TOOLKIT
 from stridelab.games.mdp.unknown.view import Experience, LearnerView, Observed, Setting
 from stridelab.values import Frozen, validated
@@ -81,6 +82,9 @@ class UnknownMdp(SoloRules[Learning]):
                 for state, action in np.argwhere(~process.transitions.available).tolist()
             ),
         )
+
+    def solve(self) -> Plan:
+        return Plan.of(self.optimum, self.start_distribution)
 
     def start(self, chance: Chance) -> Learning:
         return Learning(self.first_position(chance))
