@@ -5,7 +5,6 @@ from .adapters.training import training_prompts as training_prompts
 from .advice.answer import Answer as Answer
 from .advice.asking import aask as aask
 from .advice.asking import ask as ask
-from .advice.attachments import Upload as Upload
 from .agents.base.context import Asking as Asking
 from .agents.base.design import Design as Design
 from .agents.base.design import Options as Options
@@ -56,6 +55,7 @@ from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .errors import ProviderError as ProviderError
 from .errors import StridelabError as StridelabError
+from .files.uploads import Upload as Upload
 from .models.protocol import Message as Message
 from .models.protocol import Reply as Reply
 from .negotiator.negotiation import Negotiation as Negotiation

@@ -7,7 +7,7 @@ from typing import Any
 
 from stridelab.advice.adviser import advise
 from stridelab.advice.answer import Answer, Turn, Value
-from stridelab.advice.attachments import Upload, attached
+from stridelab.advice.attachments import attached
 from stridelab.advice.request import Request, turns_of
 from stridelab.advice.toolbox import OwnTools
 from stridelab.agents.base.context import Context, Outside
@@ -17,6 +17,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.records import Seat
 from stridelab.errors import InputError
 from stridelab.files.paths import typed_path
+from stridelab.files.uploads import Upload
 from stridelab.models.environment import setting
 from stridelab.models.protocol import Model
 from stridelab.models.providers import check_base_url

@@ -1,16 +1,15 @@
 """Files that come with a request. The model sees how each begins, and a solver reads it whole."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from stridelab.errors import InputError
 from stridelab.files.documents import read_bytes, read_text
 from stridelab.files.grids import read_grids
 from stridelab.files.paths import typed_path
+from stridelab.files.uploads import Upload, on_disk
 from stridelab.tools.arguments import File
 
 MAX_FILES = 20
@@ -18,14 +17,6 @@ CHARACTERS_SHOWN = 4000
 
 _BINARY_TABLES = (".xlsx", ".xls", ".parquet", ".dta")
 _ARRAYS = (".npy", ".npz", ".mat")
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A file's name and contents, for callers who have no path to give."""
-
-    name: str
-    data: bytes
 
 
 @dataclass(frozen=True)
@@ -56,29 +47,21 @@ def attached(
     """Paths start at `folder`. None refuses them, for a request that comes from a web page."""
     if len(files) > MAX_FILES:
         raise InputError(f"{len(files)} files are attached, and the limit is {MAX_FILES}")
-    with TemporaryDirectory() as scratch:
-        found: dict[str, Attachment] = {}
+    found: dict[str, Attachment] = {}
+    with ExitStack() as copies:
         for given in files:
-            file = _located(given, folder, Path(scratch))
-            if file.path.name in found:
-                raise InputError(f"two attached files are named {file.path.name}")
-            try:
-                text = _text_of(file.path)
-            except InputError as error:
-                raise InputError(str(error).replace(f"{scratch}/", "")) from None
-            is_whole = len(text) <= CHARACTERS_SHOWN and file.path.suffix.lower() not in _ARRAYS
-            found[file.path.name] = Attachment(file, text[:CHARACTERS_SHOWN], is_whole)
+            if isinstance(given, Upload):
+                path = copies.enter_context(on_disk(given))
+            elif folder is None:
+                raise InputError("attach the file itself here, not its path")
+            else:
+                path = typed_path(given, folder)
+            if path.name in found:
+                raise InputError(f"two attached files are named {path.name}")
+            file, text = File(path, is_upload=isinstance(given, Upload)), _text_of(path)
+            is_whole = len(text) <= CHARACTERS_SHOWN and path.suffix.lower() not in _ARRAYS
+            found[path.name] = Attachment(file, text[:CHARACTERS_SHOWN], is_whole)
         yield list(found.values())
-
-
-def _located(given: str | Path | Upload, folder: Path | None, scratch: Path) -> File:
-    if isinstance(given, Upload):
-        name = re.sub(r"[^\w. -]", "_", Path(given.name).name)[-60:].lstrip(". ") or "upload"
-        (scratch / name).write_bytes(given.data)
-        return File(scratch / name, is_upload=True)
-    if folder is None:
-        raise InputError("attach the file itself here, not its path")
-    return File(typed_path(given, folder))
 
 
 def _text_of(path: Path) -> str:

@@ -8,7 +8,7 @@ from stridelab.core.data_set import MAX_INSTANCES, DataSet
 from stridelab.core.game import Game, variant_of
 from stridelab.core.rules import Rules
 from stridelab.errors import InputError, located
-from stridelab.files.documents import DOCUMENT_SUFFIXES
+from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.instances import Listing, as_keys, lists_parameters, numbered, read_instances
 from stridelab.files.paths import typed_path
@@ -33,7 +33,7 @@ __all__ = [
     "game_from_text",
     "is_game_source",
     "make_game",
-    "own_source",
+    "read_alone",
     "rules_of",
     "starter_file",
 ]
@@ -122,15 +122,29 @@ class ReadsSources(Protocol):
         """A class method: the parameters in a source other than JSON or YAML, if it knows it."""
 
 
-def own_source(rules: type[Rules[Any]], source: str, folder: Path) -> Mapping[str, Any] | None:
+def _own_source(rules: type[Rules[Any]], source: str, folder: Path) -> Mapping[str, Any] | None:
     return rules.read_source(source, folder) if isinstance(rules, ReadsSources) else None
+
+
+def read_alone(rules: type[Rules[Any]], path: Path) -> Mapping[str, Any]:
+    """The parameters in an uploaded instance file. No file that it names is opened."""
+    if path.suffix.lower() not in DOCUMENT_SUFFIXES:
+        if (parameters := _own_source(rules, path.name, path.parent)) is None:
+            raise InputError(
+                f"{path}: {rules.name} cannot read this kind of file; use JSON or YAML"
+            )
+        return parameters
+    document = read_document(path)
+    if (named := document.pop("game", rules.name)) != rules.name:
+        raise InputError(f"{path}: this is an instance of {named}, not of {rules.name}")
+    return document
 
 
 def _from_file(
     rules: type[Rules[Any]], given: Mapping[str, Any], source: str, folder: Path
 ) -> Game:
     path, names = typed_path(source, folder), list(rules.model_fields)
-    parameters = None if lists_parameters(path, names) else own_source(rules, source, folder)
+    parameters = None if lists_parameters(path, names) else _own_source(rules, source, folder)
     if parameters is not None:
         with located(source):
             return Game(rules, {**parameters, **given})

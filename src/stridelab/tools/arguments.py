@@ -16,10 +16,10 @@ from pydantic.json_schema import SkipJsonSchema
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.errors import InputError, located, shorten, unknown_name
-from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, read_document
+from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json
 from stridelab.files.grids import TABLE_SUFFIXES
 from stridelab.files.references import with_files_read
-from stridelab.games import GAMES, is_game_source, make_game, own_source, rules_of
+from stridelab.games import GAMES, is_game_source, make_game, read_alone, rules_of
 
 MAX_ARGUMENT_LENGTH = 5_000_000
 
@@ -126,17 +126,3 @@ class GameLoader:
         if files[instance].is_upload:
             return make_game(rules.name, {**read_alone(rules, path), **given}, folder=None)
         return make_game(rules.name, given, source=path.name, folder=path.parent)
-
-
-def read_alone(rules: type[Rules[Any]], path: Path) -> Mapping[str, Any]:
-    """The parameters in an uploaded instance file. No file that it names is opened."""
-    if path.suffix.lower() not in DOCUMENT_SUFFIXES:
-        if (parameters := own_source(rules, path.name, path.parent)) is None:
-            raise InputError(
-                f"{path}: {rules.name} cannot read this kind of file; use JSON or YAML"
-            )
-        return parameters
-    document = read_document(path)
-    if (named := document.pop("game", rules.name)) != rules.name:
-        raise InputError(f"{path}: this is an instance of {named}, not of {rules.name}")
-    return document

@@ -1,11 +1,9 @@
 """Reads the text, numbers and files of a submitted form."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from fastapi import Depends, Request
@@ -13,27 +11,12 @@ from starlette.datastructures import UploadFile
 
 from stridelab.errors import InputError, located, shorten
 from stridelab.files.documents import parse_yaml
+from stridelab.files.uploads import Upload, on_disk
 from stridelab.runs.naming import checked_name
 from stridelab.text.numerals import readings
 from stridelab.web.guard import MAX_UPLOAD_BYTES
 
 ReadT = TypeVar("ReadT")
-
-
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    data: bytes
-
-    def read_with(self, read: Callable[[Path], ReadT]) -> ReadT:
-        """Call `read` on a temporary copy of the upload. Error messages omit its folder."""
-        with TemporaryDirectory() as folder:
-            path = Path(folder, re.sub(r"[^\w. -]", "_", self.name)[-60:].lstrip(". ") or "upload")
-            path.write_bytes(self.data)
-            try:
-                return read(path)
-            except InputError as error:
-                raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
 
 
 @dataclass(frozen=True)
@@ -62,6 +45,11 @@ class Submission:
             if not isinstance(found, dict | None):
                 raise InputError("expected a line of the form `key: value` for each")
             return {str(key): value for key, value in (found or {}).items()}
+
+
+def read_upload(upload: Upload, read: Callable[[Path], ReadT]) -> ReadT:
+    with on_disk(upload) as path:
+        return read(path)
 
 
 def read_number(text: str) -> int | float:

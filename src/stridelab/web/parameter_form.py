@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import PydanticUserError
@@ -14,12 +13,12 @@ from stridelab.api.catalog import describe_game
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules
 from stridelab.errors import InputError, located
-from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_yaml, read_document
+from stridelab.files.documents import parse_yaml
 from stridelab.files.references import FromFile
-from stridelab.games import GAMES, make_game, own_source
+from stridelab.games import GAMES, make_game, read_alone
 from stridelab.runs.ticks import suggested_for
 from stridelab.text.numerals import in_unit_of
-from stridelab.web.form_data import Submission, read_number
+from stridelab.web.form_data import Submission, read_number, read_upload
 from stridelab.web.rendering import shown, typed
 
 Kind = Literal["switch", "choice", "number", "text", "count", "data", "code"]
@@ -144,11 +143,11 @@ def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
     given: dict[str, Any] = {}
     suggests = bool(form.text("suggested"))
     if instance := form.uploads.get("instance"):
-        given.update(instance.read_with(partial(_read_instance, rules)))
+        given.update(read_upload(instance, partial(read_alone, rules)))
     for control in suggesting_controls(rules) if suggests else controls_of(rules):
         with located(control.name):
             if control.file and (upload := form.uploads.get(f"file.{control.name}")):
-                given[control.name] = upload.read_with(control.file.read)
+                given[control.name] = read_upload(upload, control.file.read)
             elif text := form.text(f"set.{control.name}"):
                 value = control.read(text)
                 untouched = control.default if control.suggested is None else control.suggested
@@ -158,20 +157,6 @@ def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
     if suggests and (suggested := suggested_for(game)):
         return make_game(rules.name, {**suggested, **given}, folder=None)
     return game
-
-
-def _read_instance(rules: type[Rules[Any]], path: Path) -> Mapping[str, Any]:
-    """The parameters in an uploaded instance file, which may not refer to other files."""
-    if path.suffix.lower() not in DOCUMENT_SUFFIXES:
-        if (parameters := own_source(rules, path.name, path.parent)) is None:
-            raise InputError(
-                f"{path}: {rules.name} cannot read this kind of file; use JSON or YAML"
-            )
-        return parameters
-    document = read_document(path)
-    if (named := document.pop("game", rules.name)) != rules.name:
-        raise InputError(f"{path}: this is an instance of {named}, not of {rules.name}")
-    return document
 
 
 def _forms(schema: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:

@@ -7,7 +7,6 @@ from starlette.responses import Response
 
 from stridelab.advice.answer import Answer
 from stridelab.advice.asking import MODEL_SETTING, ask
-from stridelab.advice.attachments import Upload
 from stridelab.advice.request import CORRECTION
 from stridelab.errors import InputError
 from stridelab.files.documents import parse_json
@@ -48,7 +47,7 @@ def advise(site: TheSite, form: Submitted) -> Response:
         )
     answer = ask(
         "" if after else form.text("text"),
-        files=[Upload(upload.name, upload.data) for upload in form.uploads.values()],
+        files=list(form.uploads.values()),
         given=given,
         after=after,
         model=model,

@@ -15,7 +15,7 @@ from stridelab.runs.planning import RunPlan
 from stridelab.suite.definition import FULL, GAME, QUICK
 from stridelab.suite.planning import estimate_suite, plan_suite
 from stridelab.web.catalogue import families, first_game, summary
-from stridelab.web.form_data import Submission, Submitted
+from stridelab.web.form_data import Submission, Submitted, read_upload
 from stridelab.web.parameter_form import find_rules, read_game, suggesting_controls
 from stridelab.web.rendering import game_title, go_to, page, show
 from stridelab.web.seat_form import designs_on_offer
@@ -103,7 +103,7 @@ def _from_fields(form: Submission) -> dict[str, Any]:
 
 def _from_file(form: Submission) -> dict[str, Any]:
     upload = form.uploads.get("file")
-    return upload.read_with(read_document) if upload else form.mapping("experiment")
+    return read_upload(upload, read_document) if upload else form.mapping("experiment")
 
 
 def _agents(form: Submission) -> list[str]:

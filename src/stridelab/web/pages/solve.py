@@ -11,7 +11,7 @@ from stridelab.core.rules import Rules
 from stridelab.errors import InputError
 from stridelab.games import GAMES, OWN_RULES
 from stridelab.web.catalogue import families, first_game, summary
-from stridelab.web.form_data import Submitted
+from stridelab.web.form_data import Submitted, read_upload
 from stridelab.web.parameter_form import controls_of, find_rules, read_game
 from stridelab.web.rendering import download, page, show
 from stridelab.web.site import Answer, TheSite
@@ -61,7 +61,7 @@ def text_of_upload(form: Submitted) -> Response:
     """An uploaded file as the text of its field, where it can be read and changed."""
     for control in controls_of(find_rules(form.text("game"))):
         if control.file and (upload := form.uploads.get(f"file.{control.name}")):
-            return JSONResponse({"text": control.write(upload.read_with(control.file.read))})
+            return JSONResponse({"text": control.write(read_upload(upload, control.file.read))})
     raise InputError("choose a file")
 
 
