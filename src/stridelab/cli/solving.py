@@ -18,7 +18,7 @@ from stridelab.cli.common import (
 )
 from stridelab.errors import InputError, shorten
 from stridelab.files.paths import typed_path
-from stridelab.text.display import format_action, printable
+from stridelab.text.display import printable
 
 NameArgument = Annotated[str | None, typer.Argument(help="Show this one in full.")]
 
@@ -124,9 +124,6 @@ def solve(
         print(solution.model_dump_json())
         return
     tables = [exhibit for exhibit in solution.exhibits() if isinstance(exhibit, Table)]
-    if not tables:
-        rows = tuple((key, format_action(value)) for key, value in solution)
-        tables = [Table(title="Solution", columns=("key", "value"), rows=rows)]
     print_tables(console(), tables)
     defaults = chosen.defaults_used(chosen.sample).items()
     # A default that is none, false or empty only says that a feature is not in use.

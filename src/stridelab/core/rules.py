@@ -13,7 +13,8 @@ from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import InputError
-from stridelab.figures.data import Figure
+from stridelab.figures.data import Figure, Table
+from stridelab.text.display import format_action
 from stridelab.values import Frozen
 
 StateT = TypeVar("StateT")
@@ -39,7 +40,8 @@ class Solution(Frozen):
 
     def exhibits(self) -> Sequence[Figure]:
         """The answer as tables and charts, for the terminal and the web app."""
-        return ()
+        rows = tuple((key, format_action(value)) for key, value in self)
+        return [Table(title="Solution", columns=("key", "value"), rows=rows)]
 
 
 class Rules(Frozen, Generic[StateT]):

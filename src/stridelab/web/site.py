@@ -19,7 +19,6 @@ from stridelab.runs.naming import give_name
 from stridelab.runs.opening import open_new
 from stridelab.runs.planning import RunPlan
 from stridelab.runs.store import Store
-from stridelab.text.display import format_action
 from stridelab.web.allowed_models import AllowedModels
 from stridelab.web.guard import Access
 from stridelab.web.jobs import Jobs, LiveTrials
@@ -70,10 +69,7 @@ class Answer:
 
     @cached_property
     def exhibits(self) -> Sequence[Figure]:
-        if exhibits := self.solution.exhibits():
-            return exhibits
-        rows = tuple((key, format_action(value)) for key, value in self.solution)
-        return [Table(title="Solution", columns=("key", "value"), rows=rows)]
+        return self.solution.exhibits()
 
     def table(self, index: int) -> Table:
         if not isinstance(found := dict(enumerate(self.exhibits)).get(index), Table):
