@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from stridelab.cli import main
-from stridelab.models.home import home
+from stridelab.models.environment import home
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

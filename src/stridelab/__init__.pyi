@@ -9,11 +9,11 @@ from .agents.base.context import Asking as Asking
 from .agents.base.design import Design as Design
 from .agents.base.design import Options as Options
 from .analysis.run import Run as Run
-from .api.authoring import check as check
 from .api.benchmark import bench as bench
 from .api.deciding import Agent as Agent
 from .api.deciding import agent as agent
 from .api.exploitability import exploitability as exploitability
+from .api.problems import check as check
 from .api.problems import game as game
 from .api.problems import game_from_rules as game_from_rules
 from .api.problems import read_view as read_view

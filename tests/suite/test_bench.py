@@ -11,7 +11,7 @@ from stridelab.core.stepper import first_view
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.models.scripted import ScriptedModel
 from stridelab.reasoning.thoughts import fenced
-from stridelab.suite import definition
+from stridelab.suite import planning
 from stridelab.suite.ranking import Instance, mean_score
 
 NOISE = (0.15, 0.5, 0.9)
@@ -22,14 +22,14 @@ def yardsticks(tmp_path_factory):
     noisy = [sl.agent("noisy", error=error) for error in NOISE]
     agents = ["reference", "random", "copy-demonstration", *noisy]
     with pytest.MonkeyPatch.context() as patch:
-        fewer = replace(definition.QUICK, plays_without_a_model=4)
+        fewer = replace(planning.QUICK, plays_without_a_model=4)
         patch.setattr("stridelab.api.benchmark.QUICK", fewer)
         return sl.bench(agents, quick=True, out=tmp_path_factory.mktemp("bench"))
 
 
 @pytest.fixture
 def two_families(monkeypatch):
-    monkeypatch.setattr(definition, "FAMILIES", {n: FAMILIES[n] for n in ("matrix", "sequential")})
+    monkeypatch.setattr(planning, "FAMILIES", {n: FAMILIES[n] for n in ("matrix", "sequential")})
 
 
 def copier(request):

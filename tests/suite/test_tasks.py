@@ -10,7 +10,7 @@ from stridelab.games.stridebench.families import FAMILIES
 from stridelab.reasoning.demonstration import demonstrate, describe_problem, trace
 from stridelab.reasoning.grammar import thought_grammar
 from stridelab.reasoning.thoughts import fenced
-from stridelab.suite.definition import FULL, QUICK, RUNGS
+from stridelab.suite.planning import FULL, QUICK, RUNGS
 from stridelab.values import digest
 
 SIZES = ("small", "medium", "large")

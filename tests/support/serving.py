@@ -52,7 +52,7 @@ class Served:
         assert response.status_code == 400, response.text
         return response.json()["error"]
 
-    def open_table(self, game, seats, more=None, **parameters):
+    def open_session(self, game, seats, more=None, **parameters):
         """A `Player` for each link."""
         address = self.submit(f"/play/{game}", play_form(seats, more, **parameters))["go"]
         links = [address]

@@ -23,7 +23,7 @@ from stridelab.web.server import PAGES
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
     with Served(tmp_path_factory.mktemp("runs")) as served:
-        buyer, _ = served.open_table("bargaining", {"buyer": "human", "seller": "human"})
+        buyer, _ = served.open_session("bargaining", {"buyer": "human", "seller": "human"})
         yield served, buyer.link, served.latest_run()
 
 
@@ -92,7 +92,7 @@ def test_large_requests_are_refused_before_they_are_read(session):
 
 
 def test_each_link_has_its_own_allowance_of_requests(served, monkeypatch):
-    buyer, seller = served.open_table("bargaining", {"buyer": "human", "seller": "human"})
+    buyer, seller = served.open_session("bargaining", {"buyer": "human", "seller": "human"})
     monkeypatch.setattr(guard, "BURST", 3)
     monkeypatch.setattr(guard, "REQUESTS_A_SECOND", 0)
     assert [served.guest.get(buyer.link).status_code for _ in range(4)] == [200, 200, 200, 429]

@@ -13,7 +13,7 @@ from support.servers import ChatServer, error
 from support.serving import Served
 
 import stridelab as sl
-from stridelab.suite.definition import Suite
+from stridelab.suite.planning import Suite
 
 pytestmark = pytest.mark.browser
 
@@ -133,7 +133,7 @@ def test_a_failing_server_and_then_a_failing_persona_are_explained(app, model, v
 
 def test_the_ledger_keeps_every_round(app, visit):
     seats = {"sender": "human", "trustee": "random"}
-    (sender,) = app.open_table("repeated-trust", seats, rounds=14)
+    (sender,) = app.open_session("repeated-trust", seats, rounds=14)
     for _ in range(14):
         sender.move("1")
     page = visit(app, sender.link, as_host=False)
@@ -141,7 +141,7 @@ def test_the_ledger_keeps_every_round(app, visit):
 
 
 def test_typing_replaces_a_number_that_is_filled_in(app, visit):
-    (bidder,) = app.open_table("auction", {"challenger": "human"}, item_count=1)
+    (bidder,) = app.open_session("auction", {"challenger": "human"}, item_count=1)
     page = visit(app, bidder.link, as_host=False)
     field = page.get_by_label("Your answer")
     expect(field).to_be_focused()
@@ -288,7 +288,7 @@ def test_a_game_of_ones_own_is_typed_or_uploaded_solved_and_played(app, visit):
 def test_a_teacher_follows_the_groups_and_sees_their_choices_beside_the_equilibrium(app, visit):
     table = "kicker/keeper,left,right\nleft,0,3\nright,1,0"
     seats = {"kicker": "human", "keeper": "human"}
-    players = app.open_table("rules-file", seats, {"groups": "3"}, rules=table)
+    players = app.open_session("rules-file", seats, {"groups": "3"}, rules=table)
     page = visit(app, app.latest_run(), viewport=PHONE)
     awaited = page.locator("#groups td:nth-child(2)")
     players[0].move("left")

@@ -43,7 +43,7 @@ def test_every_game_can_be_played_to_its_end_and_stepped_through(shared, game):
     assert "Start the game" in shared.host.get(f"/play/{game}").text
     container = shared.submit(f"/play/{game}/seats", form)["html"]
     first, *others = re.findall(r'name="seat\.(.*?)\.agent"', container)
-    (player,) = shared.open_table(game, {first: "human", **dict.fromkeys(others, "random")}, form)
+    (player,) = shared.open_session(game, {first: "human", **dict.fromkeys(others, "random")}, form)
     while "Your move" in (part := player.sees("Your move", "The game is over")):
         player.move(**any_legal_move(part))
     trial = f"{shared.latest_run()}/trials/0/0"
@@ -54,14 +54,14 @@ def test_every_game_can_be_played_to_its_end_and_stepped_through(shared, game):
 def test_a_plugin_gets_a_form_and_a_general_view(served):
     game = sl.game(str(Path(__file__).parents[2] / "examples" / "knapsack.py"))
     assert "Your games" in served.host.get("/").text
-    (player,) = served.open_table(game.name, {"player": "human"}, {"seed": "4"})
+    (player,) = served.open_session(game.name, {"player": "human"}, {"seed": "4"})
     instance = game.instance(4)
     view = instance.view(instance.start(sl.Chance(4)), "player")
     assert words(view.describe_instance()) in words(player.sees("Your move"))
 
 
 def test_the_review_has_the_best_move_and_its_cost_and_the_game_is_an_ordinary_run(served):
-    (buyer,) = served.open_table("bargaining", {"buyer": "human", "seller": "reference"}, **TERMS)
+    (buyer,) = served.open_session("bargaining", {"buyer": "human", "seller": "reference"}, **TERMS)
     buyer.move("0,5")
     # The seller would have taken 0.8 * (1 - 0.9), and so accepts.
     assert "0.5 0.08 lost 0.42" in words(buyer.sees("The game is over"))
@@ -70,7 +70,7 @@ def test_the_review_has_the_best_move_and_its_cost_and_the_game_is_an_ordinary_r
 
 
 def test_bad_moves_and_moves_from_a_stale_page_are_refused(served):
-    buyer, seller = served.open_table("bargaining", PEOPLE, **TERMS)
+    buyer, seller = served.open_session("bargaining", PEOPLE, **TERMS)
     turn = buyer.turn()
     assert "must be a number from 0 to 1" in buyer.send("7").json()["error"]
     assert [buyer.send(text).status_code for text in ("", "nan", "cheap")] == [400] * 3
@@ -85,7 +85,9 @@ def test_bad_moves_and_moves_from_a_stale_page_are_refused(served):
 
 def test_a_restart_loses_no_move_and_asks_the_model_nothing_twice(with_model, chat):
     chat.reply = lambda body: "Answer: " + ("reject" if chat.count != 2 else "0.77")
-    (buyer,) = with_model.open_table("bargaining", {"buyer": "human", "seller": "direct"}, **TERMS)
+    (buyer,) = with_model.open_session(
+        "bargaining", {"buyer": "human", "seller": "direct"}, **TERMS
+    )
     buyer.move("0.11")
     before = buyer.sees("Your move")
     with_model.restart()
@@ -101,7 +103,7 @@ def test_a_restart_loses_no_move_and_asks_the_model_nothing_twice(with_model, ch
 
 def test_a_sealed_bid_outlasts_a_restart(served):
     seats = {"bidder-1": "human", "bidder-2": "human"}
-    first, second = served.open_table("auction-first-price", seats, bidders=2)
+    first, second = served.open_session("auction-first-price", seats, bidders=2)
     first.move("40")
     served.restart()
     second.move("30")
@@ -109,7 +111,7 @@ def test_a_sealed_bid_outlasts_a_restart(served):
 
 
 def test_seat_links_as_the_first_release_stored_them_open(served):
-    served.open_table("bargaining", PEOPLE, **TERMS)
+    served.open_session("bargaining", PEOPLE, **TERMS)
     (folder,) = served.folder.iterdir()
     (folder / "seats.json").write_text(
         '{"links":[{"token":"old-buyer","trial":0,"seat":"buyer"},'
@@ -121,7 +123,7 @@ def test_seat_links_as_the_first_release_stored_them_open(served):
 
 
 def test_a_paused_session_stays_paused_until_the_host_resumes_it(served):
-    buyer, seller = served.open_table("bargaining", PEOPLE, **TERMS)
+    buyer, seller = served.open_session("bargaining", PEOPLE, **TERMS)
     buyer.move("0.3")
     turn, run = seller.turn(), served.latest_run()
     served.submit(f"{run}/stop")
@@ -137,15 +139,17 @@ def test_a_paused_session_stays_paused_until_the_host_resumes_it(served):
 def test_an_idle_session_makes_room_and_comes_back(served, monkeypatch):
     monkeypatch.setattr(sessions, "IDLE_SECONDS", 0)
     monkeypatch.setattr("stridelab.web.jobs.MAX_JOBS", 1)
-    buyer, seller = served.open_table("bargaining", PEOPLE, **TERMS)
+    buyer, seller = served.open_session("bargaining", PEOPLE, **TERMS)
     buyer.move("0.3")
-    served.open_table("bargaining", PEOPLE, **TERMS)[0].turn()
+    served.open_session("bargaining", PEOPLE, **TERMS)[0].turn()
     assert "0.3" in seller.sees("Your move")
 
 
 def test_a_providers_fault_is_told_to_the_host_alone_and_play_can_go_on(with_model, chat):
     chat.reply, chat.faults = "Answer: accept", iter([error(401, "The key is wrong")])
-    (buyer,) = with_model.open_table("bargaining", {"buyer": "human", "seller": "direct"}, **TERMS)
+    (buyer,) = with_model.open_session(
+        "bargaining", {"buyer": "human", "seller": "direct"}, **TERMS
+    )
     buyer.move("0.3")
     assert "key is wrong" not in buyer.sees("broken off")
     assert "key is wrong" in Player(with_model.host, buyer.link).sees("broken off")
@@ -155,7 +159,7 @@ def test_a_providers_fault_is_told_to_the_host_alone_and_play_can_go_on(with_mod
 
 def traffic(served, game, seats, moves, seen_by, **parameters):
     """All that one seat is sent, before each move and at the end, with its link taken out."""
-    players = dict(zip(seats, served.open_table(game, seats, **parameters), strict=True))
+    players = dict(zip(seats, served.open_session(game, seats, **parameters), strict=True))
     viewer, sent = players[seen_by], []
 
     def listen():
@@ -215,7 +219,7 @@ def test_an_agents_thinking_reaches_a_player_only_if_the_host_allows_it(with_mod
     chat.reply = "My value is a secret.\nAnswer: accept"
     more = {"open_thinking": "true"} if opened else {}
     seats = {"buyer": "cot", "seller": "human"}
-    (seller,) = with_model.open_table("bargaining-private", seats, more, **TERMS)
+    (seller,) = with_model.open_session("bargaining-private", seats, more, **TERMS)
     seller.move("0.2")
     address = f"{seller.link}/live?thinking"
     assert ("is a secret" in follow(with_model.guest, address, "is over")) == opened
@@ -225,7 +229,7 @@ def test_an_agents_thinking_reaches_a_player_only_if_the_host_allows_it(with_mod
 
 def test_scores_wait_while_another_group_has_the_same_hidden_values(served):
     seats = {"buyer": "greedy", "seller": "human"}
-    first, second = served.open_table(
+    first, second = served.open_session(
         "bargaining-private", seats, {"groups": "2"}, buyer_value=0.9, **TERMS
     )
     first.move("0.2")
@@ -236,7 +240,7 @@ def test_scores_wait_while_another_group_has_the_same_hidden_values(served):
 
 def test_the_optimal_values_of_a_process_are_shown_only_afterwards(served):
     process = {"transitions": "[[[1], [1]]]", "rewards": "[[0.125, 0.25]]", "horizon": 3}
-    (player,) = served.open_table("mdp", {"player": "human"}, **process)
+    (player,) = served.open_session("mdp", {"player": "human"}, **process)
     for _ in range(3):
         assert "0.75" not in player.sees("Your move")
         player.move("0")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from stridelab.errors import InputError
-from stridelab.files.writing import naming_failed_write
+from stridelab.files.paths import naming_failed_write
 from stridelab.runs.database import FILE_NAME
 
 

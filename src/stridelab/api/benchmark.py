@@ -8,9 +8,8 @@ from stridelab.api.running import AgentChoice, OwnObjects, complete
 from stridelab.models.protocol import Model
 from stridelab.runs.blocking import wait_for
 from stridelab.runs.opening import open_new
-from stridelab.suite.definition import FULL, QUICK
 from stridelab.suite.leaderboard import Leaderboard
-from stridelab.suite.planning import plan_suite
+from stridelab.suite.planning import FULL, QUICK, plan_suite
 
 
 def bench(

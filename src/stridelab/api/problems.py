@@ -1,4 +1,4 @@
-"""Games, their exact answers and their views."""
+"""Games, their exact answers, their views and their contract."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -114,3 +114,12 @@ def read_view(data: str | bytes | Mapping[str, Any]) -> View:
         kinds = GAMES.find(values["game"], None).view_types
         closest = min(kinds, key=lambda kind: len(kind.model_fields.keys() ^ values.keys()))
         return validated(closest, values)
+
+
+def check(game: GameChoice, *, trials: int = 4, seed: int = 0) -> None:
+    """Run the contract suite on `trials` instances; raise `AssertionError` at any breach."""
+    from stridelab.contract import check_game  # It brings in the agents, which `solve` can spare.
+
+    findings = check_game(as_game(game), trials, seed)
+    if broken := [finding for finding in findings if finding.verdict == "broken"]:
+        raise AssertionError("\n".join(f"{f.promise}: {f.detail}" for f in broken))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 from stridelab.errors import InputError
-from stridelab.files.writing import naming_failed_write
+from stridelab.files.paths import naming_failed_write
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -99,9 +99,8 @@ def bench(
     """Rank agents and models on the versioned benchmark suite."""
     from stridelab.cli import playing
     from stridelab.runs.opening import open_new
-    from stridelab.suite.definition import FULL, QUICK
     from stridelab.suite.leaderboard import Leaderboard
-    from stridelab.suite.planning import estimate_suite, plan_suite
+    from stridelab.suite.planning import FULL, QUICK, estimate_suite, plan_suite
 
     if merge and not (flags["agent"] or flags["model"]):
         playing.show_ranking(merge, as_json=as_json, out=flags["out"])

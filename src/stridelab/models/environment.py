@@ -1,4 +1,4 @@
-"""Reads keys, addresses and extra headers from the environment or a `.env` file."""
+"""Settings from the environment or a `.env` file: keys, addresses, headers and the home folder."""
 
 import io
 import json
@@ -6,7 +6,10 @@ import os
 import re
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from stridelab.errors import InputError
+from stridelab.files.paths import typed_path
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
@@ -56,3 +59,9 @@ def _dotenv() -> dict[str, str | None]:
         encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         return dotenv_values(stream=io.StringIO(data.decode(encoding, "replace"), newline=None))
     return {}
+
+
+def home() -> Path:
+    """`STRIDELAB_HOME`, or else the platform's cache folder for this user."""
+    chosen = os.environ.get("STRIDELAB_HOME")
+    return typed_path(chosen) if chosen else user_cache_path("stridelab", appauthor=False)

@@ -13,7 +13,7 @@ from stridelab.errors import (
     unknown_name,
 )
 from stridelab.models.cache import FILE_NAME, Cached, ReplyCache
-from stridelab.models.home import home
+from stridelab.models.environment import home
 from stridelab.models.limits import Caps, Limiter, LocalLimiter, Metered
 from stridelab.models.local.model import LocalModel
 from stridelab.models.prices import Price, cost_of, fixed_price

@@ -26,6 +26,9 @@ from stridelab.runs.settings import Launch, Settings
 from stridelab.text.display import encodable
 from stridelab.values import ValueT, explain
 
+NAME_FILE = "name.txt"
+"""The run's name is kept beside the store, so that its owner may change it at any time."""
+MAX_NAME_LENGTH = 80
 LOCK_NAME = "run.lock"
 LOCK_SECONDS = 0.5
 """Long enough to outlast another process that is only asking whether the folder is in use."""
@@ -337,3 +340,21 @@ def _text(value: JsonValue) -> str:
     """JSON in sound UTF-8: half of a surrogate pair, which servers do send, becomes `?`."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return encodable(text)
+
+
+def given_name(folder: Path) -> str | None:
+    try:
+        return (folder / NAME_FILE).read_text("utf-8", "replace").strip()[:MAX_NAME_LENGTH] or None
+    except OSError:
+        return None
+
+
+def checked_name(text: str) -> str:
+    """`text` on one line."""
+    if len(name := " ".join(text.split())) > MAX_NAME_LENGTH:
+        raise InputError(f"name: it has {len(name)} characters, and the limit is {MAX_NAME_LENGTH}")
+    return name
+
+
+def give_name(folder: Path, name: str) -> None:
+    (folder / NAME_FILE).write_text(checked_name(name), "utf-8", "replace")

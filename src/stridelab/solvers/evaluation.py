@@ -37,7 +37,7 @@ class Equilibrium:
     choice: str
     """How this solution was picked where there are several, as a sentence."""
     others: tuple[Profile, ...] = ()
-    """Further equilibria, each with a different course of play."""
+    """Further equilibria, each with a different path of play."""
     lists_all: bool = False
     """Whether the search was exhaustive, so that any equilibrium mixes those listed."""
     certainty_equivalents: Floats | None = None

@@ -20,7 +20,7 @@ def informed(tree: Tree, draws: list[int]) -> Informed | None:
     """The game in which all players learn the outcome of `draws`. None if that tells nothing new.
 
     The outcome can be known in advance if it is drawn at most once, always with the same
-    probabilities. Otherwise it depends on the course of play, and is shown when it is drawn.
+    probabilities. Otherwise it depends on the path of play, and is shown when it is drawn.
     """
     nodes = np.isin(tree.draw_at, draws)
     follows = (tree.parent != NONE) & nodes[tree.parent]

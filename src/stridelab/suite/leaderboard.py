@@ -12,7 +12,7 @@ from stridelab.analysis.measures.summary import flat_columns
 from stridelab.analysis.output_files import replacing
 from stridelab.figures.data import Chart, Entry, Figure, Series, Table
 from stridelab.figures.subjects import ranking_in_words
-from stridelab.suite.definition import RUNGS
+from stridelab.suite.planning import RUNGS
 from stridelab.suite.ranking import Entrant, Rungs, mean_score, rankings, read_entrants, verdict
 
 if TYPE_CHECKING:

@@ -1,8 +1,12 @@
-"""Turns a list of entrants into one ordinary run: a cell for each entrant and task."""
+"""The tasks of `stridebench-1`, and the ordinary run that has a cell for each entrant and task.
+
+The tasks never change, as papers cite their scores.
+"""
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from stridelab.agents.base.design import DESIGNS, designs_in
@@ -13,14 +17,45 @@ from stridelab.agents.tool_using.react import React
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Seat
 from stridelab.errors import InputError
+from stridelab.games.stridebench.families import FAMILIES
+from stridelab.games.stridebench.rules import Stridebench
 from stridelab.runs.estimate import Forecast, estimate
 from stridelab.runs.experiment import make_cell, make_experiment, people_in
 from stridelab.runs.planning import RunPlan, plan_source
-from stridelab.suite.definition import GAME, OPERATION_RUNGS, RETRIES, RUNGS, Suite
 
 FIXED_KEYS = {"trials", "parameters", "instance", "retries", "series_length", "repeat_instance"}
 CONTROL = Seat(agent="copy-demonstration")
 """It joins every run that has a model, to show what the same set-up scores without one."""
+
+
+RUNGS = ("direct", "repeat", "adapt", "compose", "discover", "formulate")
+OPERATION_RUNGS = ("repeat", "adapt", "compose", "discover")
+
+RETRIES = 1
+"""How many times a bad reply is sent back."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    sizes: tuple[str, ...]
+    instances: int
+    """Of each task at each size."""
+    plays_without_a_model: int
+    """An agent with no model plays each instance this often, which averages out its own dice."""
+
+    def tasks(self, rungs: Sequence[str]) -> Iterator[dict[str, str]]:
+        """The parameters of each task. A family's come together, so that prefix caches work."""
+        for (name, family), rung in product(FAMILIES.items(), rungs):
+            easier = next(iter(family.parts))
+            special = {"repeat": ["main"], "adapt": list(family.twists), "compose": ["main"]}
+            for task, size in product(special.get(rung, [easier, "main"]), self.sizes):
+                yield {"family": name, "task": task, "size": size, "rung": rung}
+
+
+GAME = Stridebench
+FULL = Suite(GAME.name, ("small", "medium", "large"), instances=3, plays_without_a_model=3)
+QUICK = Suite(f"{GAME.name}-quick", ("small",), instances=1, plays_without_a_model=12)
 
 
 def plan_suite(suite: Suite, keys: Mapping[str, Any]) -> RunPlan:

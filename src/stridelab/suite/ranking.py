@@ -19,7 +19,7 @@ from stridelab.figures.data import Estimate
 from stridelab.games.stridebench.drawing import LOWEST_SCORE
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.stats.intervals import TAIL
-from stridelab.suite.definition import RUNGS
+from stridelab.suite.planning import RUNGS
 
 Rungs: TypeAlias = tuple[str, ...]
 

@@ -12,7 +12,7 @@ from starlette.datastructures import UploadFile
 from stridelab.errors import InputError, located, shorten
 from stridelab.files.documents import parse_yaml
 from stridelab.files.uploads import Upload, on_disk
-from stridelab.runs.naming import checked_name
+from stridelab.runs.store import checked_name
 from stridelab.text.numerals import readings
 from stridelab.web.guard import MAX_UPLOAD_BYTES
 

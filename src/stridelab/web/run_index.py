@@ -15,7 +15,7 @@ from stridelab.core.records import Cell, Seat
 from stridelab.errors import shorten
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.experiment import Experiment
-from stridelab.runs.naming import given_name
+from stridelab.runs.store import given_name
 from stridelab.values import digest
 from stridelab.web.rendering import shown
 

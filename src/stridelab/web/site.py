@@ -15,10 +15,9 @@ from stridelab.core.game import Game
 from stridelab.core.rules import Rules, Solution
 from stridelab.errors import InputError
 from stridelab.figures.data import Figure, Table
-from stridelab.runs.naming import give_name
 from stridelab.runs.opening import open_new
 from stridelab.runs.planning import RunPlan
-from stridelab.runs.store import Store
+from stridelab.runs.store import Store, give_name
 from stridelab.web.allowed_models import AllowedModels
 from stridelab.web.guard import Access
 from stridelab.web.jobs import Jobs, LiveTrials

@@ -1,4 +1,4 @@
-"""`adaptive` learns its opponents' policy in described games."""
+"""`adaptive` learns its opponents' policy in games in extensive form."""
 
 import pytest
 from support.playing import play

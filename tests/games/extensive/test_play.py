@@ -273,6 +273,6 @@ def test_the_web_app_solves_and_plays_a_text_but_reads_no_path(tmp_path):
         assert "incumbent" in served.submit("/solve", form, files=upload)["html"]
         assert "not a file's path" in served.refused("/solve", {**form, "set.rules": KUHN})
         seats = {"incumbent": "human", "rival": "reference"}
-        (player,) = served.open_table("rules-file", seats, play_form({}, rules=text))
+        (player,) = served.open_session("rules-file", seats, play_form({}, rules=text))
         player.move("build")
         assert "rival chose stay out" in player.sees("The game is over")

@@ -1,4 +1,4 @@
-"""What `solve` says of a described game, checked against answers worked out by hand."""
+"""What `solve` says of a rules file, checked against answers worked out by hand."""
 
 import json
 import math

@@ -24,7 +24,7 @@ def beliefs_type(view: View, agent: str) -> type[Beliefs[Any]]:
 
 class AdaptiveOptions(Options):
     max_exploitability: float | None = Field(None, ge=0)
-    """In a described game, the most that its policy may lose to a best-responding rival."""
+    """In a game tree, the most that its policy may lose to a best-responding rival."""
 
 
 class Adaptive(Design):
@@ -43,7 +43,9 @@ class Adaptive(Design):
         kind = beliefs_type(view, cls.name)
         kind.check(view)
         if options.max_exploitability is not None and not kind.bounds_exploitability:
-            raise InputError(f"max_exploitability is for described games, not for {view.game}")
+            raise InputError(
+                f"max_exploitability is for rules files and imported games, not for {view.game}"
+            )
 
     @classmethod
     def learns_in(cls, options: AdaptiveOptions, rules: type[Rules[Any]]) -> bool:

@@ -6,21 +6,35 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from stridelab.analysis.measures.causes import RegretByCause
-from stridelab.analysis.measures.policies import HasListedDecisions
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.analysis.rescoring import with_losses
 from stridelab.core.records import Cell, Seat, TrialRecord
 from stridelab.core.rules import Rules
+from stridelab.core.spaces import Mix
+from stridelab.core.view import View
 from stridelab.errors import InputError
 from stridelab.figures.subjects import Level, Subject, as_level, numbered, short_levels, varying
 from stridelab.runs.entrants import by_game, levels_of, named_apart, varied_roles
-from stridelab.runs.naming import given_name
-from stridelab.runs.store import Store
+from stridelab.runs.store import Store, given_name
 from stridelab.stats.intervals import UNITS_THAT_BRACKET_A_MEAN
 from stridelab.values import digest
+
+
+@runtime_checkable
+class HasListedDecisions(Protocol):
+    """A game in which a seat's whole policy can be listed, and so measured."""
+
+    def decision_views(self, seat: str) -> Sequence[View]:
+        """A view for each of the seat's information sets."""
+
+    def exploitability(self, seat: str, mixes: Sequence[Mix]) -> float:
+        """What the seat loses against rivals who know these mixes, one for each of its views."""
+
+    def exploitability_of_play(self, trials: Iterable[TrialRecord]) -> Mapping[str, float]:
+        """The same by seat, for the policies that one cell's trials show."""
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,14 @@ from stridelab.files.references import FromFile
 from stridelab.games.planning import blocks as blocks_world
 from stridelab.games.planning import pddl
 from stridelab.games.planning.solver import Plan, cheapest_plan
-from stridelab.games.planning.view import PlanningView, Translation
-from stridelab.games.planning.wording import check_phrases, describe_plan, describe_problem, phrase
+from stridelab.games.planning.view import (
+    PlanningView,
+    Translation,
+    check_phrases,
+    describe_plan,
+    describe_problem,
+    phrase,
+)
 
 DEFAULT_BLOCKS = 4
 LEAST_PRIZE = 100

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stridelab.errors import InputError, shorten, unknown_name
 from stridelab.files.paths import typed_path
-from stridelab.models.home import home
+from stridelab.models.environment import home
 from stridelab.values import digest
 
 PREFERRED_QUANTISATIONS = ("Q8_0", "Q4_K_M")

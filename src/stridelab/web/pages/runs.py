@@ -17,9 +17,8 @@ from stridelab.analysis.exporting.formats import FORMATS, TABLES, TRAINING_TABLE
 from stridelab.analysis.run import Run
 from stridelab.errors import InputError, StridelabError
 from stridelab.runs.experiment import Experiment
-from stridelab.runs.naming import give_name
 from stridelab.runs.opening import open_to_resume
-from stridelab.runs.store import Store, in_use
+from stridelab.runs.store import Store, give_name, in_use
 from stridelab.suite.leaderboard import Leaderboard
 from stridelab.web.class_choices import tallies_of
 from stridelab.web.form_data import Submitted

@@ -39,9 +39,9 @@ class ExtensiveSolution(Solution):
     choice: str
     """How this solution was picked where there are several."""
     other_equilibria: tuple[OtherEquilibrium, ...]
-    """Further equilibria that were found, each with a different course of play."""
+    """Further equilibria that were found, each with a different path of play."""
     all_equilibria_listed: bool
-    """Whether every equilibrium's course of play is one of these, or a mixture of them."""
+    """Whether every equilibrium's path of play is one of these, or a mixture of them."""
     certainty_equivalent: float | None = None
     """With a risk tolerance: the sure payoff that is as good as playing."""
 
