@@ -26,6 +26,7 @@ nav:
       - statistics.md
   - Games:
       - games/*.md
+      - distributions.md
   - Your own games:
       - rules-files.md
       - solvers.md

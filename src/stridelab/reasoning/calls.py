@@ -14,7 +14,8 @@ from stridelab.errors import DecisionError, shorten
 from stridelab.reasoning.workspace import plain
 from stridelab.text import gbnf
 
-MAX_CALL_LENGTH = 4000
+MAX_CALL_LENGTH = 100_000
+"""A call may hold a whole rules file, or a table of parameters."""
 MAX_RESULT_LENGTH = 2000
 
 LITERAL_GRAMMAR = gbnf.either(gbnf.number(9, 18), gbnf.quoted(120))
