@@ -201,8 +201,31 @@ def test_the_second_formulation_does_not_see_the_first_ones_work():
         ("twenty-five, two hundred and five, half a million", [25, 205, 500_000]),
         ("two thousand and five thousand", [2000, 5000]),
         ("someone often takes one of 1,2,3", [1, 2, 3]),
+        ("split 70/20/10", [70, 20, 10]),
         ("3/4, .5 and 1e-3 in 5 months", [0.75, 0.5, 0.001, 5]),
     ],
 )
 def test_numerals_are_found_as_people_write_them(text, values):
     assert [numeral.values[0] for numeral in numerals_in(text)] == pytest.approx(values)
+
+
+def test_shares_of_a_hundred_and_a_percentage_that_a_tool_gave():
+    read = inputs(good=(0.7, "70/20/10"), fair=(0.2, "70/20/10"), poor=(0.1, "70/20/10"))
+    drafted = task(inputs=read, value=77.78, advice="It is 77.8%.")
+    model = twice(call("calculate", expression="100 * 0.7 / (0.7 + 0.2) + 0 * 0.1"), reply(drafted))
+    answer = sl.ask("The odds are 70/20/10. What if it is not the last?", model=model)
+    assert answer.tasks[0].value == pytest.approx(700 / 9)
+
+
+def test_a_call_may_serve_several_tasks():
+    both = call("calculate", expression="40 * 2, 70 * 2")
+    first = task(inputs=inputs(mine=(40, "40")), value=80, advice="80.")
+    second = task(inputs=inputs(yours=(70, "70")), value=140, advice="140.")
+    answer = sl.ask("Double 40. Double 70.", model=twice(both, reply(first, second)))
+    assert [each.value for each in answer.tasks] == [80, 140]
+
+
+def test_a_number_too_large_for_a_float_is_a_fault_like_any_other():
+    huge = call("calculate", expression=f"600 + 0 * {10**400}")
+    assert "neither an input nor" in fault_in(LOT, [huge], lot_task())
+    assert "must be a tool's" in fault_in(LOT, [solve_lot()], lot_task(value=10**400))

@@ -6,7 +6,8 @@ figure in the advice is a tool's. A fault is worded for the model, which gets to
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from pydantic import Field
@@ -25,6 +26,7 @@ from stridelab.errors import InputError
 from stridelab.values import Frozen
 
 MAX_TASKS = 20
+FAULTS_TOLD = 6
 IN_ANY_INPUT = (0, 1)
 IN_ANY_FORMULA = (0, 1, 2, 3, 10, 100, 1000)
 """What code needs for indices, halves, grids and percentages."""
@@ -75,28 +77,36 @@ class DraftTask(Frozen):
 
 
 class Draft(Frozen):
-    tasks: tuple[DraftTask, ...] = Field(min_length=1, max_length=MAX_TASKS)
+    tasks: tuple[DraftTask, ...] = Field(max_length=MAX_TASKS)
 
 
 def checked(draft: Draft, request: Request, steps: Sequence[Step]) -> list[DraftTask]:
     """The tasks, each with its tool's own figure as its value. Faults raise an `InputError`."""
-    faults: list[str] = []
-    for check in (_faults_of_form, _faults_of_reading, _faults_of_work):
-        for number, task in enumerate(draft.tasks, start=1):
-            found = check(task, draft.tasks[: number - 1], request, steps)
-            faults += [f"task {number}: {fault}" for fault in dict.fromkeys(found)]
-        # Each check relies on what the one before has established.
-        if faults and check is _faults_of_form:
-            break
-    else:
-        faults += _passed_over(draft.tasks, request, steps)
-    if faults:
-        raise InputError("; ".join(faults))
-    return [_with_exact_value(task, task.cited(steps)) for task in draft.tasks]
+    if not (tasks := draft.tasks):
+        raise InputError("give at least one task")
+    # The later checks rely on what the form promises, such as calls that exist.
+    _refuse(_by_task(_faults_of_form(task, tasks[:n], steps) for n, task in enumerate(tasks)))
+    _refuse(
+        _by_task(_faults_of_reading(task, request) for task in tasks),
+        _by_task(_faults_of_work(n, tasks, request, steps) for n in range(len(tasks))),
+        _passed_over(tasks, request, steps),
+    )
+    return [_with_exact_value(task, task.cited(steps)) for task in tasks]
+
+
+def _by_task(faults: Iterable[Iterable[str]]) -> Iterator[str]:
+    for number, own in enumerate(faults, start=1):
+        yield from (f"task {number}: {fault}" for fault in dict.fromkeys(own))
+
+
+def _refuse(*found: Iterable[str]) -> None:
+    if faults := list(chain(*found)):
+        more = [f"and {len(faults) - FAULTS_TOLD} more"] if faults[FAULTS_TOLD:] else []
+        raise InputError("; ".join([*faults[:FAULTS_TOLD], *more]))
 
 
 def _faults_of_form(
-    task: DraftTask, earlier: Sequence[DraftTask], request: Request, steps: Sequence[Step]
+    task: DraftTask, earlier: Sequence[DraftTask], steps: Sequence[Step]
 ) -> Iterator[str]:
     if not all(1 <= number <= len(steps) for number in task.calls):
         yield f"`calls` must be among the {len(steps)} calls that gave a result"
@@ -119,9 +129,7 @@ def _faults_of_form(
         yield "give its `value` and its `advice`"
 
 
-def _faults_of_reading(
-    task: DraftTask, earlier: Sequence[DraftTask], request: Request, steps: Sequence[Step]
-) -> Iterator[str]:
+def _faults_of_reading(task: DraftTask, request: Request) -> Iterator[str]:
     said = _plain("\n".join([request.words, *(file.name for file in request.attachments)]))
     for words in [each.words for each in task.inputs] + [each.words for each in task.unused]:
         if not words.strip() or _plain(words) not in said:
@@ -131,25 +139,24 @@ def _faults_of_reading(
             if not any(states(numeral, given) for numeral in numerals):
                 yield (
                     f"the input {given.name} is {given.value:g}, but its words say "
-                    f"{', '.join(n.text for n in numerals)}. Give what they say and derive the "
-                    "rest or, for an implied count, quote words with no numeral"
+                    f"{', '.join(n.text for n in numerals)}. Give that, and derive the rest"
                 )
         elif abs(given.value) > MOST_IMPLIED:
             yield f"{given.words!r} does not state {given.value:g}; if it is missing, ask"
 
 
 def _faults_of_work(
-    task: DraftTask, earlier: Sequence[DraftTask], request: Request, steps: Sequence[Step]
+    index: int, tasks: Sequence[DraftTask], request: Request, steps: Sequence[Step]
 ) -> Iterator[str]:
+    task = tasks[index]
     cited = task.cited(steps) if task.is_worked_out(steps) else []
-    inputs = [form for given in task.inputs for form in _forms_of(given)]
-    built_on = [earlier[number - 1] for number in task.depends_on]
-    known = [figure for other in built_on for figure in _figures_in(other.cited(steps))]
-    known += [form for other in built_on for given in other.inputs for form in _forms_of(given)]
+    # One call may serve several tasks, so it may hold the inputs of any.
+    inputs = [form for each in tasks for given in each.inputs for form in _forms_of(given)]
+    known = [figure for n in task.depends_on for figure in _figures_in(tasks[n - 1].cited(steps))]
     known += _figures_in_files(request)
     for step in cited:
         yield from _invented(step, inputs, known)
-        yield from _overridden(step, request, len(earlier) + 1)
+        yield from _overridden(step, request, index + 1)
         known += _figures_in([step])
     if cited:
         yield from _left_unused(task, cited)
@@ -167,8 +174,8 @@ def _invented(step: Step, inputs: Sequence[float], known: Sequence[float]) -> It
         is_given = any(same_size(literal.value, value) for value in (*free, *inputs))
         if not is_given and not any(same_size(literal.value, f, COPYING_TOLERANCE) for f in known):
             yield (
-                f"{step.tool} was given {literal.value:.10g}, which is neither an input nor the "
-                "result of an earlier call that the task cites. Derive it or, if it is missing, ask"
+                f"{step.tool} was given {literal.value:.10g}, which is neither an input nor a "
+                "cited result: derive it, or ask"
             )
     if step.tool == "solve" and step.arguments.get("seed") is not None:
         yield "a seed makes up what is missing; ask for it instead"
@@ -248,9 +255,11 @@ def _passed_over(tasks: Sequence[DraftTask], request: Request, steps: Sequence[S
 
 def states(numeral: Numeral, given: Input) -> bool:
     """Whether `numeral` says the input's value. In "6 to 10k", 6 shares the scale of 10."""
-    scales = {numeral.scale}
+    scales, quoted = {numeral.scale}, list(numerals_in(given.words))
     if numeral.scale == 1:
-        scales |= {other.scale for other in numerals_in(given.words)}
+        scales |= {other.scale for other in quoted}
+    if len(quoted) > 1 and sum(other.values[0] for other in quoted) == 100:
+        scales.add(0.01)  # Shares of a whole, as in 70/20/10.
     values = [size * scale for size in numeral.sizes for scale in scales]
     if numeral.scale == 0.01:
         values += [*numeral.sizes, *(1 - value for value in numeral.values)]

@@ -62,14 +62,16 @@ When you have the results, or cannot go on, reply with one JSON object and no ca
 }]}
 - `calls` are the numbers of the calls that the answer rests on, and `depends_on` the numbers of \
 earlier tasks whose results it uses. Leave out any key that would be empty.
-- `inputs` are the request's numbers that those calls use, under the tool's own names, each with \
-a short exact quotation. A count or share that the words only imply is an input too. Every other \
-number of the request goes under `unused`, within an exact quotation; so does a count that only \
-gives a call its shape and is not written in it.
-- `value` is the direct answer to the question as asked. If that is an amount or a probability, \
-copy it from a result. If it is a choice, list the alternatives under `choices`, in a word or \
-two of the request each, and give the best as `value`.
-- Each figure in `advice` and `later` must be in a result or in the request. You may round it.
+- `inputs` are the request's numbers that those calls use, under the tool's own names, one \
+number each, as a short exact quotation states it. For "three other firms" the input is 3, and \
+`calculate` adds the fourth. A count or share that the words only imply is an input too. Every \
+other number of the request goes under `unused`, within an exact quotation; so does a count that \
+only gives a call its shape and is not written in it.
+- `value` is the direct answer to the question as asked. If that is an amount or a probability \
+(from 0 to 1), copy it from a result. If it is a choice, list the alternatives under `choices`, \
+in a word or two of the request each, and give the best as `value`.
+- Each figure in `advice` and `later` must be in a result or in the request. You may round its \
+decimals.
 - To ask the user, give the status "incomplete" and "questions": [{"name": "value_low", "text": \
 "...", "options": []}], named after the tool's parameter where there is one.
 - If no tool fits a question, give the status "declined", with the reason as `advice`.

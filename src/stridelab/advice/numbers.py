@@ -5,12 +5,14 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import TypeAlias, TypeGuard
 
 from pydantic import JsonValue
 
 from stridelab.text.numerals import NUMBER_WORDS, SCALES, readings
 
+LARGEST = 1e300
 ROUNDING_LIMIT = 0.05
 """A figure may be rounded in words, but not by more than this share of it."""
 
@@ -20,7 +22,7 @@ _SCALES = SCALES | {"m": 10**6}
 _WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _LARGE = "hundred|thousand|million|billion|dozen"
 _NUMERAL = re.compile(
-    r"(?:(?P<digits>\d+/\d+\b|\d{1,3}(?:[ \xa0\u202f]\d{3})+\b(?:[.,]\d+)?"
+    r"(?:(?P<digits>(?<![/\d])\d+/\d+\b(?!/)|\d{1,3}(?:[ \xa0\u202f]\d{3})+\b(?:[.,]\d+)?"
     r"|\d+(?:[.,'\u2019]\d+)*(?:e[-+]?\d+\b)?|(?<![\w.])\.\d+)"
     rf"|\b(?P<words>(?:{_WORD}|(?:half )?a(?= (?:{_LARGE})))"
     rf"(?:(?<=ty)[ -](?:{_WORD})\b| (?:{_LARGE})\b(?:(?: and)? (?:{_WORD})\b)?){{0,8}})\b)"
@@ -45,10 +47,12 @@ class Numeral:
 
     def is_rounded_from(self, figure: float) -> bool:
         """Whether this is `figure` to the digits that are written."""
-        for size in self.sizes:
+        # A tool may have given a percentage as such, so 15% may also be its 15.
+        scales = (0.01, 1) if self.scale == 0.01 and min(self.sizes) >= 1 else (self.scale,)
+        for size, scale in product(self.sizes, scales):
             decimals = len(f"{size:.12g}".partition(".")[2])
-            allowed = min(10**-decimals / 2 * self.scale, ROUNDING_LIMIT * abs(figure))
-            if abs(size * self.scale - abs(figure)) <= allowed * (1 + 1e-9) + 1e-9:
+            allowed = min(10**-decimals / 2 * scale, ROUNDING_LIMIT * abs(figure))
+            if abs(size * scale - abs(figure)) <= allowed * (1 + 1e-9) + 1e-9:
                 return True
         return False
 
@@ -92,7 +96,7 @@ def literals_in(data: JsonValue, name: str = "") -> Iterator[Literal]:
     elif isinstance(data, str):
         yield from (Literal(value, name) for value in list(readings(data).values())[:1])
     elif isinstance(data, int | float) and not isinstance(data, bool):
-        yield Literal(data, name)
+        yield Literal(min(abs(data), LARGEST), name)
 
 
 def literals_in_code(code: ast.AST) -> Iterator[Literal]:
@@ -125,7 +129,7 @@ def leaves_of(data: JsonValue, path: Path = ()) -> Iterator[tuple[Path, JsonValu
 
 
 def is_number(value: object) -> TypeGuard[float]:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < LARGEST
 
 
 def same_size(one: float, other: float, tolerance: float = 1e-9) -> bool:

@@ -79,7 +79,7 @@ def turns_of(text: str, given: Mapping[str, Value]) -> list[Turn]:
         raise InputError(f"the request should be text, but is {shorten(repr(text))}")
     turns = [Turn(role="user", text=_decoded(text))]
     for name, value in given.items():
-        if not isinstance(value, Value) or (is_number(value) and not abs(value) < 1e100):
+        if not (isinstance(value, str | bool) or is_number(value)):
             raise InputError(f"{name}: expected a number or words, but got {shorten(repr(value))}")
         named = "" if str(name).startswith(CORRECTION) else shorten(_decoded(str(name)))
         turns.append(Turn(role="user", text=_decoded(str(value)), name=named))
