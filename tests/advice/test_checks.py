@@ -229,3 +229,12 @@ def test_a_number_too_large_for_a_float_is_a_fault_like_any_other():
     huge = call("calculate", expression=f"600 + 0 * {10**400}")
     assert "neither an input nor" in fault_in(LOT, [huge], lot_task())
     assert "must be a tool's" in fault_in(LOT, [solve_lot()], lot_task(value=10**400))
+
+
+@pytest.mark.parametrize("value", ["1,000", 1000])
+def test_a_choice_among_amounts_is_a_number(value):
+    read = inputs(few=(500, "500"), many=(1000, "1,000"))
+    choices = ["500", str(value)]
+    drafted = task(inputs=read, value=value, choices=choices, advice="Take 1,000.")
+    model = twice(call("calculate", expression="max(500, 1000)"), reply(drafted))
+    assert sl.ask("Do I take 500 or 1,000?", model=model).tasks[0].value == 1000

@@ -23,6 +23,7 @@ from stridelab.advice.numbers import (
 from stridelab.advice.request import Request
 from stridelab.advice.toolbox import EXPERT, LOOKING_UP, Step
 from stridelab.errors import InputError
+from stridelab.text.numerals import number_in_document
 from stridelab.values import Frozen
 
 MAX_TASKS = 20
@@ -298,9 +299,14 @@ def _nearest(value: float, cited: Sequence[Step]) -> float | None:
 
 
 def _with_exact_value(task: DraftTask, cited: Sequence[Step]) -> DraftTask:
-    if not is_number(task.value) or (figure := _nearest(task.value, cited)) is None:
+    """A figure is the tool's own, and a choice among amounts is a number however it was written."""
+    exact = None
+    if task.choices and isinstance(task.value, str):
+        exact = number_in_document(task.value)
+    elif is_number(task.value) and (figure := _nearest(task.value, cited)) is not None:
+        exact = math.copysign(float(f"{figure:.12g}"), task.value)
+    if exact is None:
         return task
-    exact = float(f"{abs(figure):.12g}") * (-1 if task.value < 0 else 1)
     return task.model_copy(update={"value": int(exact) if exact.is_integer() else exact})
 
 
