@@ -21,10 +21,10 @@ TEMPERATURE_OF_A_CHECK = 0.8
 """A later formulation must not simply repeat the first."""
 
 _INSTRUCTIONS = """\
-You advise a person on the request that follows. Split it into the questions that it asks, and \
-have a tool answer each: a solver for a decision or a game, `calculate` for arithmetic, and the \
-user's own tools and experts for what they cover. A later question may use an earlier result. \
-Never work out a figure yourself.
+You advise a person on the request that follows. Split it into the questions that it asks, with \
+one value to each ("how many, and at what profit" is two), and have a tool answer each: a solver \
+for a decision or a game, `calculate` for arithmetic, and the user's own tools and experts for \
+what they cover. A later question may use an earlier result. Never work out a figure yourself.
 
 Formulating
 - Put every stated fact into the problem, conditions without numbers too. Start from where \
