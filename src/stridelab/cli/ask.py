@@ -21,7 +21,7 @@ def ask(
     text: Annotated[str, typer.Argument(help="The situation and your question; - reads stdin.")],
     files: Annotated[
         list[Path] | None,
-        typer.Option("--file", "-f", help="Attach a table or an instance file. Repeatable."),
+        typer.Option("--file", "-f", help="Attach a table, rules or instance file. Repeatable."),
     ] = None,
     assignments: Annotated[
         list[str] | None,
