@@ -17,7 +17,7 @@ DESIGNS = Path(__file__).parent / "format-1" / "designs"
 STUDIES = Path(__file__).parent / "format-1" / "studies"
 FIGURES = json.loads((DESIGNS / "figures.json").read_text())
 NEGOTIATIONS = json.loads((STUDIES / "negotiations.json").read_text())
-STORES = sorted([*DESIGNS.glob("*.sqlite.xz"), *STUDIES.glob("*.sqlite.xz")])
+STORES = sorted(Path(__file__).parent.glob("format-*/*/*.sqlite.xz"))
 
 
 class Unreachable:
@@ -28,7 +28,7 @@ class Unreachable:
 
 
 def name_of(store):
-    return f"{store.parent.name}/{store.name.partition('.')[0]}"
+    return f"{store.parents[1].name}/{store.parent.name}/{store.name.partition('.')[0]}"
 
 
 def unpacked(store, parent):
@@ -65,10 +65,10 @@ def test_a_run_of_each_design_gives_the_same_figures(game, tmp_path):
     assert_same_figures(FIGURES[game], run.to_json()["cells"])
 
 
-@pytest.mark.parametrize("store", sorted(STUDIES.glob("*.sqlite.xz")), ids=name_of)
+@pytest.mark.parametrize("store", [s for s in STORES if s.parent.name == "studies"], ids=name_of)
 def test_a_study_opens_exports_and_reports_with_the_same_figures(store, tmp_path):
     folder = unpacked(store, tmp_path)
-    then = json.loads(lzma.decompress((STUDIES / f"{folder.name}.json.xz").read_bytes()))
+    then = json.loads(lzma.decompress(store.with_name(f"{folder.name}.json.xz").read_bytes()))
     now = shown_of(folder)
     assert {part: len(rows) for part, rows in now.items()} == {p: len(r) for p, r in then.items()}
     assert_same_figures(then, now)

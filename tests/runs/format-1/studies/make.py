@@ -1,5 +1,7 @@
 """Wrote the files beside it, under the release of format 1: runs, and what users saw of each.
 
+Under the release of format 2, it wrote those in format-2/studies.
+
 Run it in an empty folder, with tests/ on PYTHONPATH. Its model is scripted, so the replies say
 nothing about a real one.
 """
