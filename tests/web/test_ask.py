@@ -1,6 +1,8 @@
 """The Ask page."""
 
-from support.advising import LOT, lot_task, reply, solve_lot
+import json
+
+from support.advising import LOT, lot_task, reply, solve_lot, task
 from support.serving import words
 
 
@@ -32,3 +34,14 @@ def test_the_cap_is_passed_on(with_model, chat):
     fields = {"text": "Is 3 or 4 better for me, given 5?", "max_cost": "1"}
     assert "price" in with_model.refused("/ask", fields)
     assert chat.count == 0
+
+
+def test_no_correction_is_lost_to_a_blank_field(with_model, chat):
+    chat.reply = reply(task(status="declined", calls=[], advice="No."))
+    said = [("user", LOT), ("assistant", "Bid."), ("user", "No, five."), ("assistant", "Bid.")]
+    conversation = json.dumps([{"role": role, "text": text} for role, text in said])
+    for typed in ({"given.bidders": ["", ""]}, {"given.bidders": ["7", ""]}):
+        with_model.submit("/ask", {"text": LOT, "conversation": conversation, **typed})
+    blank, filled = (request.body["messages"][-1]["content"] for request in chat.requests)
+    assert blank.startswith("No, five.")
+    assert filled.startswith("bidders = 7")

@@ -75,8 +75,8 @@ async def aask(
         topics[topic] = expert if isinstance(expert, str) else f"own:expert on {topic}"
         own_models |= {} if isinstance(expert, str) else {topics[topic]: expert}
     turns = [*(after.conversation if after else ()), *turns_of(text, given or {})]
-    if turns and turns[-1].role != "user":
-        raise InputError("the next turn is empty; give a text, or `given`")
+    if turns and turns[-1].role == "assistant":  # Nothing is new, so the last turn is put again.
+        turns.pop()
     address = base_url and check_base_url(base_url)
     seat = Seat(agent="ask", model=name, base_url=address, retries=RETRIES)
     pool = Settings().changed({"cache": cache, "max_cost": max_cost}).pool(own_models)

@@ -36,15 +36,17 @@ def advise(site: TheSite, form: Submitted) -> Response:
         )
     if (model := form.text("model") or models[0]) not in models:
         site.allowed.check(model)
-    names = [name for name in form.values if name.startswith(GIVEN)]
-    given = {name.removeprefix(GIVEN): form.text(name) for name in names if form.text(name)}
-    if words := form.text(CORRECTION):
-        given[f"{CORRECTION} in words"] = words
+    # A question and an input may share a name, and the one that is left blank must not count.
+    given = {
+        name.removeprefix(GIVEN): "; ".join(filter(str.strip, texts))
+        for name, texts in form.values.items()
+        if name.startswith(GIVEN)
+    }
+    given[f"{CORRECTION} in words"] = form.text(CORRECTION)
     after = None
-    if given and (earlier := form.text("conversation")):
-        after = validated(
-            Answer, {"model": model, "tasks": (), "conversation": parse_json(earlier)}
-        )
+    if earlier := form.text("conversation"):
+        turns = parse_json(earlier)
+        after = validated(Answer, {"model": model, "tasks": (), "conversation": turns})
     answer = ask(
         "" if after else form.text("text"),
         files=list(form.uploads.values()),
