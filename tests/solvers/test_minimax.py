@@ -5,7 +5,7 @@ import pytest
 from support.peers import in_gambit, openspiel_gains
 from support.trees import StagedBuilder, kuhn_poker, matrix_game, random_game
 
-from stridelab.solvers import minimax
+from stridelab.solvers import regret_minimization
 from stridelab.solvers import solve as solving
 from stridelab.solvers.evaluation import stage_amounts
 from stridelab.solvers.solve import policy_exploitability, solve
@@ -61,7 +61,7 @@ def test_random_games_agree_with_gambit_and_openspiel(seed):
 
 def test_past_the_size_of_the_program_the_gap_is_stated(monkeypatch):
     monkeypatch.setattr(solving, "MAX_PROGRAM_MOVES", 10)
-    monkeypatch.setattr(minimax, "MAX_CFR_ROUNDS", 100)
+    monkeypatch.setattr(regret_minimization, "MAX_ROUNDS", 100)
     tree = kuhn_poker()
     solved = solve(tree)
     assert solved.method == "regret minimization"

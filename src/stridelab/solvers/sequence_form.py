@@ -7,13 +7,16 @@ the x >= 0 with Ex = (1, 0, ..., 0), and expected payoffs are linear in each pla
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from stridelab.solvers.amounts import Amounts
 from stridelab.solvers.evaluation import reach
-from stridelab.solvers.tree import Floats, Indices, Policy, Tree, sums
+from stridelab.solvers.tree import Floats, Groups, Indices, Policy, Tree, sums
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 class Sequences:
@@ -34,13 +37,15 @@ class Sequences:
         return len(self.moves) + 1
 
     @cached_property
-    def constraints(self) -> sparse.csr_array:
+    def constraints(self) -> "csr_array":
         """E: a row for the empty sequence, and one for each set, whose moves share its weight."""
+        from scipy.sparse import csr_array
+
         sets = np.arange(len(self.before_set))
         rows = np.concatenate([[0], self.set_of_move + 1, sets + 1])
         columns = np.concatenate([np.arange(len(self)), self.before_set])
         signs = np.concatenate([np.ones(len(self)), -np.ones(len(sets))])
-        return sparse.csr_array((signs, (rows, columns)))
+        return csr_array((signs, (rows, columns)))
 
     @cached_property
     def totals(self) -> Floats:
@@ -54,8 +59,9 @@ class Sequences:
     @cached_property
     def levels(self) -> Sequence[Indices]:
         """The sequences of one move, of two moves, and so on."""
+        following = Groups(np.arange(1, len(self)), self.before_move, len(self))
         levels = [np.array([0])]
-        while len(longer := np.flatnonzero(np.isin(self.before_move, levels[-1])) + 1):
+        while len(longer := following.members(levels[-1])):
             levels.append(longer)
         return levels[1:]
 
@@ -118,14 +124,3 @@ class SequenceForm:
         for own, plan in zip(self.sequences, plans, strict=True):
             policy[own.moves] = own.behaviour(plan)
         return policy
-
-    def zero_sum_matrix(self) -> sparse.csr_array:
-        """A, scaled to a largest entry of 1, where the first of two players maximises x'Ay."""
-        first, second = self.sequences
-        matrix = sparse.csr_array(
-            (self.payoffs[:, 0], (first.at_ending, second.at_ending)),
-            shape=(len(first), len(second)),
-        )
-        matrix.eliminate_zeros()
-        matrix.data /= np.abs(matrix.data).max(initial=0)
-        return matrix

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,17 +33,18 @@ from stridelab.solvers.evaluation import (
 from stridelab.solvers.forbidden import without
 from stridelab.solvers.linear_program import minimax
 from stridelab.solvers.mending import mended, unverified
-from stridelab.solvers.minimax import approximate_minimax, stationary_minimax
-from stridelab.solvers.path_following import polished
+from stridelab.solvers.minimax import stationary_minimax
 from stridelab.solvers.penalties import ruinous_moves, with_penalties_paid_over
+from stridelab.solvers.regret_minimization import approximate_plans
 from stridelab.solvers.sequence_form import SequenceForm
 from stridelab.solvers.stage_graph import recurs
 from stridelab.solvers.subgames import Subgames
 from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree
+from stridelab.solvers.zero_sum import ZeroSumGame
 
 MAX_PROGRAM_MOVES = 60_000
-MAX_PROGRAM_NODES = 1_000_000
-"""A subgame with more moves or nodes is solved by regret minimization."""
+MAX_PROGRAM_PAYOFFS = 1_000_000
+"""A subgame with more, once like ones are merged, is solved by regret minimization."""
 MAX_NODES_TO_LIST = 2_000
 """Equilibria that are not subgame-perfect are listed only in games up to this size."""
 
@@ -174,19 +176,27 @@ def _is_constant_sum(tree: Tree) -> bool:
 def _minimax(tree: Tree, is_endless: bool) -> _Solved:
     is_approximate = False
 
+    @lru_cache(maxsize=1)
+    def reduced(part: Tree) -> ZeroSumGame:
+        return ZeroSumGame.of(SequenceForm(part, tree.choosers))
+
     def by_program(part: Tree) -> Iterator[Policy]:
-        form = SequenceForm(part, tree.choosers)
-        if (policy := minimax(form)) is not None:
+        if (policy := minimax(reduced(part))) is not None:
             yield policy
-            yield polished(form, policy)
+            from stridelab.solvers.path_following import polished
+
+            yield polished(reduced(part).form, policy)
 
     def solve_part(part: Tree) -> Policy:
         nonlocal is_approximate
-        largest = np.bincount(part.stage_of_set, np.diff(part.first_move)).max()
-        if largest <= MAX_PROGRAM_MOVES and len(part) <= MAX_PROGRAM_NODES * len(part.stages):
+        game = reduced(part)
+        moves = min(game.size, np.bincount(part.stage_of_set, np.diff(part.first_move)).max())
+        if moves <= MAX_PROGRAM_MOVES and len(game.entries) <= MAX_PROGRAM_PAYOFFS * len(
+            part.stages
+        ):
             return after_own_mistakes(part, mended(part, by_program))
         is_approximate = True
-        return after_own_mistakes(part, approximate_minimax(SequenceForm(part, tree.choosers)))
+        return after_own_mistakes(part, game.policy(approximate_plans(game)))
 
     def solve_stages(stages: Tree) -> Policy:
         if stages.has_perfect_information:
