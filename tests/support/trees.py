@@ -5,7 +5,8 @@ from itertools import permutations
 
 import numpy as np
 
-from stridelab.solvers.tree import NONE, Draw, InformationSet, TreeBuilder
+from stridelab.solvers.building import TreeBuilder
+from stridelab.solvers.tree import NONE, Draw, InformationSet
 
 PLAYERS = "ABCDEFGH"
 
@@ -15,20 +16,23 @@ class StagedBuilder(TreeBuilder):
 
     def __init__(self, players=()):
         super().__init__(players=())
-        self._names, self._endings, self._stage = list(players), {}, 0
+        self._names, self._endings, self._stage, self._unfilled = list(players), {}, 0, 1
 
     def decision(self, player, actions, key, seen=()):
         found = InformationSet(self._number(player), tuple(actions), seen=tuple(seen))
         super().decision(found, (self._stage, key))
+        self._unfilled += len(actions) - 1
 
     def chance(self, outcomes, probabilities, name=""):
         super().chance(Draw(tuple(outcomes), tuple(probabilities), name))
+        self._unfilled += len(outcomes) - 1
 
     def ending(self, payoffs, next_stage=NONE, discount=1.0):
         paid = {self._number(player): amount for player, amount in payoffs.items()}
         self._endings[len(self)] = paid, next_stage, discount * (next_stage != NONE)
         super().ending(())
-        self._stage += not self._unfilled
+        self._stage += self._unfilled == 1
+        self._unfilled = self._unfilled - 1 or 1
 
     def build(self, stages=("",)):
         assert self._stage == len(stages)

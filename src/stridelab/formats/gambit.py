@@ -15,17 +15,9 @@ import numpy as np
 
 from stridelab.errors import InputError, cache_with_notes, shorten, warn
 from stridelab.formats.imported import MAX_DEPTH, MAX_NODES, ImportedGame, distinct, with_knowledge
+from stridelab.solvers.building import TreeBuilder, simultaneous
 from stridelab.solvers.forbidden import allowed
-from stridelab.solvers.tree import (
-    MAX_PAYOFF,
-    MAX_PLAYERS,
-    Draw,
-    Floats,
-    InformationSet,
-    Tree,
-    TreeBuilder,
-    simultaneous,
-)
+from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, Draw, Floats, InformationSet, Tree
 
 CHANCE = 0
 """Chance's place among the players, who count from 1."""

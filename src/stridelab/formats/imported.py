@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from unicodedata import normalize
 
 import numpy as np
@@ -12,9 +12,9 @@ from stridelab.figures.data import format_number
 from stridelab.solvers.amounts import digits_to_show
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.forbidden import allowed
-from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, NONE, Tree
+from stridelab.solvers.tree import MAX_PAYOFF, MAX_PLAYERS, NONE, InformationSet, Tree
 
-MAX_NODES = 1_000_000
+MAX_NODES = 2_000_000
 MAX_DEPTH = 1_000
 MAX_NODES_TOLD = 1_000
 
@@ -82,29 +82,31 @@ def with_knowledge(tree: Tree, names: Sequence[str]) -> Tree:
             is_named = len(own) > 1 and names[index]
             if (is_named or not is_plain) and name != "; ".join(seen):
                 seen = (*seen, f"information set: {name}")
-            sets[index] = sets[index]._replace(seen=seen)
+            sets[index] = InformationSet(player, sets[index].actions, sets[index].name, seen)
     return replace(tree, sets=sets)
 
 
 def _common_events(tree: Tree) -> dict[int, tuple[str, ...]]:
     """By information set. The nodes must be numbered depth-first."""
+    told = cache(lambda mover, labels: [(f"{mover} {label}",) for label in labels])
+    chose = [f"{player} chose" for player in tree.players]
+    events = [told(chose[found.player], found.actions) for found in tree.sets]
+    events += [told(f"{draw.title}:", draw.outcomes) for draw in tree.draws]
+    kinds = np.where(tree.set_at == NONE, len(tree.sets) + tree.draw_at, tree.set_at)
+    depths = np.zeros(len(tree), dtype=np.intp)
+    for depth, level in enumerate(tree.levels):
+        depths[level] = depth
     inner = np.flatnonzero(tree.child_count)
-    columns = (
-        each[inner].tolist() for each in (tree.parent, tree.branch, tree.set_at, tree.draw_at)
-    )
-    events: dict[tuple[int, int], list[str]] = {}
-    common: dict[int, tuple[str, ...]] = {}
-    # Each node on the path so far, the events on the way to it, and those of its own branches.
-    path: list[tuple[int, tuple[str, ...], list[str]]] = []
-    for node, parent, branch, number, draw in zip(inner.tolist(), *columns, strict=True):
-        while path and path[-1][0] != parent:
-            path.pop()
-        history = (*path[-1][1], path[-1][2][branch]) if path else ()
-        if (number, draw) not in events:
-            events[number, draw] = tree.events(node)
-        path.append((node, history, events[number, draw]))
-        if number != NONE:
-            common[number] = _in_common(common[number], history) if number in common else history
+    columns = (depths, kinds[tree.parent], tree.branch, tree.set_at)
+    common: dict[int, tuple[str, ...]] = {NONE: ()}
+    path: list[tuple[str, ...]] = [()] * len(tree.levels)
+    for depth, above, branch, number in zip(*(c[inner].tolist() for c in columns), strict=True):
+        history = path[depth] = path[depth - 1] + events[above][branch] if depth else ()
+        rest = iter(history)
+        for event in common.setdefault(number, history):
+            if event not in rest:
+                common[number] = _in_common(common[number], history)
+                break
     return common
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,14 @@ from stridelab.formats.imported import (
     with_knowledge,
     within_limits,
 )
-from stridelab.solvers.tree import Draw, InformationSet, Tree, TreeBuilder
+from stridelab.solvers.building import kind_of_draw, one_stage
+from stridelab.solvers.tree import NONE, Draw, InformationSet, Tree
+from stridelab.status import doing
 
 SAMPLE_PLAYS = 20
 NO_ACTION = -1
+_CHANCE, _SIMULTANEOUS, _TERMINAL = -1, -2, -4
+"""OpenSpiel's numbers for the player at such states."""
 
 
 def read_openspiel(name: str) -> ImportedGame:
@@ -57,10 +62,8 @@ def read_openspiel(name: str) -> ImportedGame:
 
 def _as_stored(tree: Tree) -> Tree:
     """`tree` with the names and probabilities of its Gambit file, so that the two are one game."""
-    names, draws = SetNames(), []
-    for draw in tree.draws:
-        exact = [float(chance) for chance in exact_probabilities(draw.probabilities)]
-        draws.append(draw._replace(probabilities=rescaled(exact)))
+    names, exact = SetNames(), cache(lambda p: rescaled([*map(float, exact_probabilities(p))]))
+    draws = [draw._replace(probabilities=exact(draw.probabilities)) for draw in tree.draws]
     set_names = [names.new(found.player, "; ".join(found.seen))[1] for found in tree.sets]
     return with_knowledge(replace(tree, draws=draws, payoffs=tree.payoffs + 0.0), set_names)
 
@@ -81,47 +84,76 @@ def _estimated_nodes(game: Any) -> float:
     return float(np.mean(estimates))
 
 
+class _Turns:
+    """A state at which players move at once, as if they moved one after another."""
+
+    def __init__(self, state: Any, chosen: tuple[int, ...] = ()) -> None:
+        self._state, self._chosen = state, chosen
+        self.history_str, self.action_to_string = state.history_str, state.action_to_string
+        self.move_number = state.move_number
+
+    def current_player(self) -> int:
+        return len(self._chosen)
+
+    def legal_actions(self) -> Any:
+        return self._state.legal_actions(self.current_player())
+
+    def child(self, action: int) -> Any:
+        chosen = (*self._chosen, action)
+        if len(chosen) < self._state.num_players():
+            return _Turns(self._state, chosen)
+        state = self._state.clone()
+        state.apply_actions(list(chosen))
+        return state
+
+
 def _walk(game: Any, is_open: bool) -> Tree:
-    builder = TreeBuilder([f"player{number}" for number in range(game.num_players())])
-    sets: dict[tuple[int, str], InformationSet] = {}
-    # Each state, with the actions that are chosen so far if its players move at once.
-    pending: list[tuple[Any, tuple[int, ...]]] = [(game.new_initial_state(), ())]
+    players = range(game.num_players())
+    sets: list[InformationSet] = []
+    numbers: list[dict[str, int]] = [{} for _ in players]
+    draws: dict[Draw, int] = {}
+    kinds: list[int] = []
+    paid: list[float] = []
+    labels, pending, due = cache(distinct), [game.new_initial_state()], 0
     while pending:
-        state, chosen = pending.pop()
-        if len(chosen) == game.num_players():
-            state = state.clone()
-            state.apply_actions(list(chosen))
-            chosen = ()
-        if len(builder) + len(pending) >= MAX_NODES or state.move_number() > MAX_DEPTH:
-            raise _too_large()
-        if state.is_terminal():
-            builder.ending(state.returns())
+        state = pending.pop()
+        if (player := state.current_player()) == _TERMINAL:
+            kinds.append(NONE)
+            paid += state.returns()
             continue
-        player, is_at_once = state.current_player(), state.is_simultaneous_node()
-        if state.is_chance_node():
+        if player == _SIMULTANEOUS:
+            state, player = _Turns(state), 0
+        if player == _CHANCE:
             actions, probabilities = zip(*state.chance_outcomes(), strict=True)
-            builder.chance(Draw(_labels(state, player, actions), probabilities))
-        else:
-            player = len(chosen) if is_at_once else player
-            if not (actions := state.legal_actions(player)):  # This player sits the round out.
-                pending.append((state, (*chosen, NO_ACTION)))
-                continue
+            draw = Draw(labels(_names(state, player, actions)), probabilities)
+            kinds.append(kind_of_draw(draws.setdefault(draw, len(draws))))
+        elif actions := state.legal_actions():
             known = state.history_str() if is_open else state.information_state_string()
-            if (player, known) not in sets:
-                seen = () if is_open else (known,)
-                sets[player, known] = InformationSet(
-                    player, _labels(state, player, actions), seen=seen
-                )
-            if len(sets[player, known].actions) != len(actions):
+            kinds.append(number := numbers[player].setdefault(known, len(sets)))
+            if number == len(sets):
+                offered = labels(_names(state, player, actions))
+                sets.append(InformationSet(player, offered, "", () if is_open else (known,)))
+            elif len(sets[number].actions) != len(actions):
                 raise InputError("a player has different options in places that look alike to them")
-            builder.decision(sets[player, known], known)
-        for action in reversed(actions):
-            pending.append((state, (*chosen, action)) if is_at_once else (state.child(action), ()))
-    return builder.build()
+        else:
+            actions = (NO_ACTION,)  # This player sits the round out.
+        if len(kinds) > due:
+            doing(f"walking the tree: {len(kinds):,} nodes")
+            due += 10_000
+        if len(kinds) + len(pending) + len(actions) > MAX_NODES or state.move_number() >= MAX_DEPTH:
+            raise _too_large()
+        for action in actions[:0:-1]:
+            pending.append(state.child(action))
+        if type(state) is _Turns:
+            state = state.child(actions[0])
+        else:
+            state.apply_action(actions[0])  # The last use of a state needs no copy.
+        pending.append(state)
+    return one_stage([f"player{number}" for number in players], sets, tuple(draws), kinds, paid)
 
 
-def _labels(state: Any, player: int, actions: Sequence[int]) -> tuple[str, ...]:
-    return distinct([state.action_to_string(player, action) for action in actions])
+def _names(state: Any, player: int, actions: Sequence[int]) -> tuple[str, ...]:
+    return tuple(map(state.action_to_string, repeat(player), actions))
 
 
 def _too_large() -> InputError:

@@ -42,7 +42,8 @@ from stridelab.formats.payoff_cells import (
 )
 from stridelab.formats.payoff_margins import is_probability, without_margins
 from stridelab.formats.payoff_matrix import UNNAMED, Matrix, find_matrix, label
-from stridelab.solvers.tree import NONE, Draw, Floats, simultaneous
+from stridelab.solvers.building import simultaneous
+from stridelab.solvers.tree import NONE, Draw, Floats
 from stridelab.values import validated
 
 _OR_PARAMETERS = (

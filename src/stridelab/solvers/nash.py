@@ -18,7 +18,6 @@ from stridelab.solvers.best_response import is_equilibrium
 from stridelab.solvers.evaluation import stage_amounts
 from stridelab.solvers.mending import WIDE, mended
 from stridelab.solvers.normal_form import Mixes, NormalForm
-from stridelab.solvers.path_following import limits, problem_of
 from stridelab.solvers.sequence_form import SequenceForm, baselines
 from stridelab.solvers.support_enumeration import mixed_equilibria
 from stridelab.solvers.symmetric import SymmetricGame, mixed_equilibrium
@@ -143,6 +142,8 @@ def _best_responses_in_turn(inductions: list[BackwardInduction], policy: Policy)
 
 
 def _by_path_following(tree: Tree) -> Iterator[Policy]:
+    from stridelab.solvers.path_following import limits, problem_of  # It brings in SciPy.
+
     form = SequenceForm(tree, tree.choosers)
     moves = sum(len(own.moves) for own in form.sequences)
     if moves > MAX_PATH_MOVES:

@@ -1,8 +1,11 @@
-"""How the stages of a game lead to one another, and what they are worth under fixed play."""
+"""How the stages of a game lead to one another, and what they are worth under fixed play.
+
+SciPy takes longer to import than most games of one stage take to solve, so only others import it.
+"""
+
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order, connected_components, dijkstra
 
 from stridelab.errors import InputError, shorten
 from stridelab.solvers.amounts import RESIDUE
@@ -16,7 +19,7 @@ def recurs(tree: Tree, links: Mask | None = None) -> bool:
     if not used.any():
         return False
     graph = _transitions(tree, used.astype(float))
-    components, _ = connected_components(graph, connection="strong")
+    components, _ = _graphs().connected_components(graph, connection="strong")
     return bool(components < len(tree.stages) or graph.diagonal().any())
 
 
@@ -26,15 +29,17 @@ def recurs_undiscounted(tree: Tree) -> bool:
 
 def reachable_stages(tree: Tree, links: Mask) -> Mask:
     """[stage]: whether the marked ones of `tree.links` lead to it from the start."""
-    reached = np.zeros(len(tree.stages), dtype=bool)
-    reached[breadth_first_order(_transitions(tree, links.astype(float)), 0)[0]] = True
+    reached: Mask = np.arange(len(tree.stages)) == 0
+    if links.any():
+        reached[_graphs().breadth_first_order(_transitions(tree, links.astype(float)), 0)[0]] = True
     return reached
 
 
 def stages_leading_to(tree: Tree, stages: Indices) -> Mask:
     """[stage]: whether it is one of `stages`, or play can go from it to one."""
     backward = _transitions(tree, np.ones(len(tree.links))).T
-    leads: Mask = np.isfinite(dijkstra(backward, indices=np.unique(stages), min_only=True))
+    distances = _graphs().dijkstra(backward, indices=np.unique(stages), min_only=True)
+    leads: Mask = np.isfinite(distances)
     return leads
 
 
@@ -50,7 +55,9 @@ class Chain:
         stops = tree.endings[(reach[tree.endings] > 0) & (tree.discount[tree.endings] < 1)]
         self.endless = _endless(transitions, tree.stage_of[stops])
         """[stage]: whether play from there never ends and is never discounted."""
-        self._transitions = sparse.diags_array((~self.endless).astype(float)) @ transitions
+        self._transitions = transitions
+        transitions.data[self.endless.repeat(np.diff(transitions.indptr))] = 0
+        transitions.eliminate_zeros()
 
     def rewards(self) -> Floats:
         """[stage, player]: the expected payoff within the stage."""
@@ -76,17 +83,26 @@ class Chain:
         return np.column_stack([sums(stage_of, self._reach * own, count) for own in amounts.T])
 
 
-def _transitions(tree: Tree, weights: Floats) -> sparse.csr_array:
+def _graphs() -> Any:
+    from scipy.sparse import csgraph
+
+    return csgraph
+
+
+def _transitions(tree: Tree, weights: Floats) -> Any:
+    from scipy.sparse import csr_array
+
     links = tree.links[weights > 0]
     places = (tree.stage_of[links], tree.next_stage[links])
-    return sparse.csr_array((weights[weights > 0], places), shape=(len(tree.stages),) * 2)
+    return csr_array((weights[weights > 0], places), shape=(len(tree.stages),) * 2)
 
 
-def _endless(transitions: sparse.csr_array, can_stop: Indices) -> Mask:
+def _endless(transitions: Any, can_stop: Indices) -> Mask:
     """The stages of each class that play, once inside, never leaves and never discounts."""
-    count, component = connected_components(transitions, connection="strong")
+    count, component = _graphs().connected_components(transitions, connection="strong")
     edges = transitions.tocoo()
     leaks = np.zeros(count, dtype=bool)
     leaks[component[can_stop]] = True
     leaks[component[edges.row[component[edges.row] != component[edges.col]]]] = True
-    return ~leaks[component]
+    endless: Mask = ~leaks[component]
+    return endless

@@ -11,14 +11,12 @@ from itertools import combinations_with_replacement, product
 from math import comb
 
 import numpy as np
-from scipy import sparse
-from scipy.special import gammaln
 
 from stridelab.errors import InputError
 from stridelab.solvers.amounts import NEGLIGIBLE, SOLVED, Amounts, scale_of
+from stridelab.solvers.building import simultaneous
 from stridelab.solvers.evaluation import Equilibrium, Profile, precision_of
-from stridelab.solvers.path_following import Problem, limits
-from stridelab.solvers.tree import Floats, Indices, Tree, simultaneous
+from stridelab.solvers.tree import Floats, Indices, Tree
 
 MAX_PROFILES = 500_000
 MAX_CHOICES = 5_000_000
@@ -194,6 +192,10 @@ def _losses(chances: Floats, table: Floats) -> tuple[Floats, Floats]:
 
 
 def _equilibrium_among(counts: Indices, table: Floats) -> Floats:
+    from scipy import sparse
+
+    from stridelab.solvers.path_following import Problem, limits
+
     size = table.shape[1]
     behind = table - table.max(axis=1, keepdims=True)
     behind /= np.abs(behind).max() or 1
@@ -216,6 +218,8 @@ def _equilibrium_among(counts: Indices, table: Floats) -> Floats:
 
 def _multinomial(counts: Indices, mix: Floats) -> Floats:
     """The probability of each row of `counts`, when that many players draw from `mix`."""
+    from scipy.special import gammaln
+
     log_ways = gammaln(counts[0].sum() + 1) - gammaln(counts + 1).sum(axis=1)
     logs = np.log(np.maximum(mix, np.finfo(float).tiny))
     chances: Floats = np.exp(log_ways + counts @ logs)

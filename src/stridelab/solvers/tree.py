@@ -8,7 +8,7 @@ A *move* is one action at one information set. Moves are numbered through the wh
 set, so that a policy or a table of action values is one flat array.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -308,82 +308,3 @@ class Groups:
     def members(self, groups: Indices) -> Indices:
         """Group by group, each in the order of the items given."""
         return self._items[ranges(self._ends[groups] - self.sizes[groups], self._ends[groups])]
-
-
-class TreeBuilder:
-    """Builds a game of one stage from its nodes in depth-first order: a node, then its subtrees."""
-
-    def __init__(self, players: Sequence[str]) -> None:
-        self._players = tuple(players)
-        self._sets: list[InformationSet] = []
-        self._set_by_key: dict[tuple[int, Hashable], int] = {}
-        self._draws: dict[Draw, int] = {}
-        self._nodes: list[tuple[int, int, int]] = []
-        self._unfilled: list[int] = []
-        """A node, once for each child that it still lacks."""
-        self._paid: dict[int, Sequence[float]] = {}
-
-    def __len__(self) -> int:
-        return len(self._nodes)
-
-    def decision(self, found: InformationSet, key: Hashable) -> None:
-        """A player's nodes with equal `key` are one information set, which the first describes."""
-        number = self._set_by_key.setdefault((found.player, key), len(self._sets))
-        if number == len(self._sets):
-            self._sets.append(found)
-        self._add(number, NONE, len(found.actions))
-
-    def chance(self, draw: Draw) -> None:
-        self._add(NONE, self._draws.setdefault(draw, len(self._draws)), len(draw.outcomes))
-
-    def ending(self, payoffs: Sequence[float]) -> None:
-        self._paid[len(self)] = payoffs
-        self._add(NONE, NONE, 0)
-
-    def build(self) -> Tree:
-        parent, set_at, draw_at = np.array(self._nodes, dtype=np.intp).T.copy()
-        payoffs = np.zeros((len(self), len(self._players)))
-        payoffs[list(self._paid)] = list(self._paid.values())
-        return Tree(
-            players=self._players,
-            sets=self._sets,
-            draws=tuple(self._draws),
-            stages=("",),
-            parent=parent,
-            set_at=set_at,
-            draw_at=draw_at,
-            payoffs=payoffs,
-            next_stage=np.full(len(self), NONE),
-            discount=np.zeros(len(self)),
-        )
-
-    def _add(self, information_set: int, draw: int, branches: int) -> None:
-        node = len(self._nodes)
-        parent = self._unfilled.pop() if self._unfilled else NONE
-        self._nodes.append((parent, information_set, draw))
-        self._unfilled += [node] * branches
-
-
-def simultaneous(
-    players: tuple[str, ...], strategies: Sequence[tuple[str, ...]], payoffs: Floats
-) -> Tree:
-    """The players move in turn, unseen. The nodes are numbered level by level.
-
-    `payoffs` is [profile, player], with the last player's strategy changing fastest.
-    """
-    branches = [len(own) for own in strategies]
-    widths = np.cumprod([1, *branches])
-    inner, size = widths[:-1].sum(), widths.sum()
-    parent = np.arange(inner).repeat(np.repeat(branches, widths[:-1]))
-    return Tree(
-        players=players,
-        sets=[InformationSet(player, own) for player, own in enumerate(strategies)],
-        draws=(),
-        stages=("",),
-        parent=np.append(NONE, parent),
-        set_at=np.repeat([*range(len(players)), NONE], widths),
-        draw_at=np.full(size, NONE),
-        payoffs=np.vstack([np.zeros((inner, len(players))), payoffs]),
-        next_stage=np.full(size, NONE),
-        discount=np.zeros(size),
-    )

@@ -19,10 +19,11 @@ from stridelab.games.extensive.equilibria import (
     impartial_equilibrium,
     is_dominance_solvable,
 )
+from stridelab.solvers.building import simultaneous
 from stridelab.solvers.evaluation import Equilibrium
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.solve import solve, solve_against
-from stridelab.solvers.tree import Floats, Mask, Policy, Tree, simultaneous
+from stridelab.solvers.tree import Floats, Mask, Policy, Tree
 
 MAX_SETS_ASKED = 50_000
 """The most information sets at which a script is asked for its move."""

@@ -16,10 +16,11 @@ from stridelab.errors import InputError
 from stridelab.games.extensive.benchmark import Benchmark, shares_of
 from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay
 from stridelab.solvers.best_response import best_response
+from stridelab.solvers.building import TreeBuilder
 from stridelab.solvers.evaluation import Equilibrium, expected_payoffs, shortfall
 from stridelab.solvers.extensive_form import as_action
 from stridelab.solvers.solve import solve
-from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree, TreeBuilder
+from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree
 
 MAX_UNROLLED_NODES = 30_000
 NODES_A_SAMPLE = 100
