@@ -223,7 +223,7 @@ def test_a_small_cost_for_ever_is_worse_than_a_huge_one_once():
 
 
 def test_an_answer_that_fails_its_check_is_refused(monkeypatch):
-    monkeypatch.setattr(solving, "mended", lambda tree, method: tree.uniform_policy())
+    monkeypatch.setattr(solving, "mended", lambda tree, *_: tree.uniform_policy())
     tree = kuhn_poker()
     gain = max(value_and_gain(tree, tree.uniform_policy(), player)[1] for player in (0, 1))
     assert abs(gain - Fraction(13, 24)) < 1e-15

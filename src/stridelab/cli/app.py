@@ -1,5 +1,7 @@
 """The list of commands, and how errors become exit statuses."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -60,6 +62,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        _tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows, or an old locale, cannot carry every name that a table holds.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -82,6 +86,14 @@ def main(arguments: list[str] | None = None) -> None:
         if (message := blame_on_plugin(error)) is None:
             raise
         _fail(message, BAD_INPUT)
+
+
+def _tune_process() -> None:
+    """Spare a short command the work that Python and OpenBLAS do for a long program."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Idle threads would otherwise spin for a tenth of a second after each use.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 @contextmanager

@@ -1,24 +1,24 @@
 """Builds the game tree from a walk, and finds each player's information sets."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import Any, NoReturn
 
 import numpy as np
 
 from stridelab.errors import shorten, unknown_name, warn
 from stridelab.rules_files.endings import EndingError, Endings
-from stridelab.rules_files.enumeration import Batch
+from stridelab.rules_files.enumeration import Batch, check_size
+from stridelab.rules_files.histories import Histories
 from stridelab.rules_files.secrecy import Secrets
 from stridelab.rules_files.session import RulesError, Session
+from stridelab.solvers.building import parents
 from stridelab.solvers.extensive_form import ExtensiveForm, Step
 from stridelab.solvers.forbidden import InfinitePayoffError, allowed
-from stridelab.solvers.tree import NONE, Draw, Indices, InformationSet, Tree
+from stridelab.solvers.tree import NONE, Draw, Indices, InformationSet, Mask, Tree
 
 LineFinder = Callable[[Sequence[Sequence[int]]], int | None]
 """Gives the line that is reached by these branches in each stage."""
-
-Seen = tuple[tuple[str, ...], ...]
-"""For each player who moves, what they have seen in this stage."""
 
 
 class Assembly:
@@ -33,10 +33,18 @@ class Assembly:
             steps, places = np.array(visits, dtype=np.intp).reshape(-1, 2).T
             parts.append(np.insert(np.full(len(returned), NONE), places, steps))
             self._endings.add(returned)
-        self.step_at: Indices = np.concatenate(parts)
-        self.steps = session.steps
-        self._ending_nodes = np.flatnonzero(self.step_at == NONE)
-        self._parent = _parents(self.step_at, [len(step.labels) for step in self.steps])
+        kinds, self.steps = np.concatenate(parts), session.steps
+        branches = np.array([*(len(step.labels) for step in self.steps), 0])
+        self._ending_at: Indices | slice = slice(None)
+        """For each ending of the tree, its number in the walk."""
+        if (kinds < NONE).any():
+            limit = partial(check_size, session.script, len(session.states))
+            source = _unfolded(kinds, branches[np.maximum(kinds, NONE)], limit)
+            self._ending_at = (kinds == NONE).cumsum()[source[kinds[source] == NONE]] - 1
+            kinds = kinds[source]
+        self.step_at: Indices = kinds
+        self._ending_nodes = np.flatnonzero(kinds == NONE)
+        self._parent = parents(branches[kinds])
 
     def form(self) -> ExtensiveForm:
         """The game without its forbidden moves, and as yet without words."""
@@ -65,30 +73,33 @@ class Assembly:
         try:
             players, paid = self._endings.payoffs(choosers)
         except EndingError as error:
-            self._refuse(int(self._ending_nodes[error.ending]), str(error))
+            is_first = np.arange(len(self._endings.discount))[self._ending_at] == error.ending
+            self._refuse(int(self._ending_nodes[is_first.argmax()]), str(error))
         self._check_audiences(players)
-        set_at, sets = self._information_sets(choosers)
+        sets: list[InformationSet] = []
         chance = [number for number, step in enumerate(self.steps) if step.player is None]
         draw_of_step = np.full(len(self.steps) + 1, NONE)
         draw_of_step[chance] = np.arange(len(chance))
         names = self._session.state_names
         recurs = (self._endings.next_stage != NONE).any()
-        return Tree(
+        tree = Tree(
             players=players,
             sets=sets,
             draws=[Draw(*self.steps[number][1:4]) for number in chance],
             stages=names if recurs else [""],
             parent=self._parent,
-            set_at=set_at,
+            set_at=np.full(len(self.step_at), NONE),
             draw_at=draw_of_step[self.step_at],
             payoffs=self._over_nodes(paid, 0.0),
             next_stage=self._over_nodes(self._endings.next_stage, NONE),
             discount=self._over_nodes(self._endings.discount, 0.0),
         )
+        self._add_information_sets(tree, sets, len(choosers))
+        return tree
 
     def _over_nodes(self, over_endings: Any, elsewhere: float) -> Any:
         values = np.full((len(self.step_at), *over_endings.shape[1:]), elsewhere)
-        values[self._ending_nodes] = over_endings
+        values[self._ending_nodes] = over_endings[self._ending_at]
         return values
 
     def _choosers(self) -> tuple[str, ...]:
@@ -99,43 +110,40 @@ class Assembly:
 
     def _check_audiences(self, players: Sequence[str]) -> None:
         for number, step in enumerate(self.steps):
-            if strangers := sorted((step.seen_by or set()) - set(players)):
+            if step.seen_by and (strangers := sorted(step.seen_by - set(players))):
                 node = int(np.argmax(self.step_at == number))
                 self._refuse(node, f"seen_by: {unknown_name('player', strangers[0], players)}")
 
-    def _information_sets(self, choosers: Sequence[str]) -> tuple[Indices, list[InformationSet]]:
-        inner = np.flatnonzero(self.step_at != NONE)
-        rows = np.stack([inner, self._parent[inner], _branches(self._parent)[inner]], axis=1)
-        step_at = self.step_at[inner].tolist()
-        watchers = [[step.is_seen_by(player) for player in choosers] for step in self.steps]
-        seat = {player: index for index, player in enumerate(choosers)}
-        set_at = np.full(len(self.step_at), NONE)
-        sets: list[InformationSet] = []
-        first_met: dict[tuple[int, tuple[str, ...]], tuple[int, int]] = {}
-        above: list[tuple[int, int, Seen]] = []
-        for (node, parent, branch), number in zip(rows.tolist(), step_at, strict=True):
-            while above and above[-1][0] != parent:
-                above.pop()
-            if above:
-                _, last, seen = above[-1]
-                told = (self.steps[last].observation(branch),)
-                pairs = zip(seen, watchers[last], strict=True)
-                seen = tuple([own + told if sees else own for own, sees in pairs])
-            else:
-                seen = ((),) * len(choosers)
-                first_met.clear()
-            above.append((node, number, seen))
+    def _add_information_sets(self, tree: Tree, sets: list[InformationSet], choosers: int) -> None:
+        """Fill in `tree.set_at` and its `sets`, which are numbered in the order of their nodes."""
+        seat = {player: index for index, player in enumerate(tree.players)}
+        seats = np.array([*(seat.get(step.player or "", NONE) for step in self.steps), NONE])
+        nodes = np.flatnonzero(seats[self.step_at] != NONE)
+        steps, history = self.step_at[nodes], np.zeros(len(nodes), dtype=np.intp)
+        histories = Histories(tree, self.steps, self.step_at)
+        for player, name in enumerate(tree.players[:choosers]):
+            is_seen = np.array([step.is_seen_by(name) for step in self.steps])
+            is_own = seats[steps] == player
+            history[is_own] = histories.of(is_seen, at_endings=False)[nodes[is_own]]
+        seen = histories.in_words()
+        keys = (tree.stage_of[nodes] * len(seen) + history) * choosers + seats[steps]
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        # Equal steps have one number, unless they differ in who sees them or were met very late.
+        other = np.flatnonzero(steps != steps[first[which]])
+        pairs = steps[other] * len(self.steps) + steps[first[which[other]]]
+        for place in other[np.sort(np.unique(pairs, return_index=True)[1])].tolist():
+            here, there = (self.steps[steps[each]] for each in (place, first[which[place]]))
+            if (here.labels, here.name) != (there.labels, there.name):
+                self._refuse_leak(nodes[place], nodes[first[which[place]]], seen[history[place]])
+        tree.set_at[nodes] = first.argsort().argsort()[which]
+        first.sort()
+
+        @cache
+        def described(number: int, history: int) -> InformationSet:
             step = self.steps[number]
-            if step.player is None:
-                continue
-            player = seat[step.player]
-            found, first = first_met.setdefault((player, seen[player]), (len(sets), node))
-            if first == node:
-                sets.append(InformationSet(player, step.labels, step.name, seen[player]))
-            elif (sets[found].actions, sets[found].name) != (step.labels, step.name):
-                self._refuse_leak(node, first, seen[player])
-            set_at[node] = found
-        return set_at, sets
+            return InformationSet(seat[step.player or ""], step.labels, step.name, seen[history])
+
+        sets += map(described, steps[first].tolist(), history[first].tolist())
 
     def _refuse_leak(self, node: int, other: int, seen: Sequence[str]) -> NoReturn:
         here, there = (self.steps[self.step_at[place]] for place in (node, other))
@@ -158,7 +166,7 @@ class Assembly:
 
     def _routes(self, node: int) -> list[list[int]]:
         """The branches that lead to `node` from the start of the game, stage by stage."""
-        branches = _branches(self._parent)
+        next_stage = self._endings.next_stage[self._ending_at]
         roots = np.flatnonzero(self._parent == NONE)
         # A sampled play may have numbered a state before the walk met it, so search from the start.
         stage_of_ending = np.searchsorted(roots, self._ending_nodes, side="right") - 1
@@ -166,7 +174,7 @@ class Assembly:
         reached = [0]
         for stage in reached:
             for ending in range(*np.searchsorted(stage_of_ending, [stage, stage + 1])):
-                target = int(self._endings.next_stage[ending])
+                target = int(next_stage[ending])
                 if target != NONE and target not in entrances:
                     entrances[target] = int(self._ending_nodes[ending])
                     reached.append(target)
@@ -175,9 +183,9 @@ class Assembly:
         routes: list[list[int]] = []
         while node != NONE:
             routes.append([])
-            while self._parent[node] != NONE:
-                routes[-1].insert(0, int(branches[node]))
-                node = int(self._parent[node])
+            while (above := int(self._parent[node])) != NONE:
+                routes[-1].insert(0, int((self._parent[above:node] == above).sum()))
+                node = above
             node = entrances.get(int(np.searchsorted(roots, node)), NONE)
         return routes[::-1]
 
@@ -195,23 +203,33 @@ def _offer(step: Step) -> str:
     return f"{f'{step.name} ' if step.name else ''}[{shorten(', '.join(step.labels), 100)}]"
 
 
-def _parents(step_at: Indices, branches: Sequence[int]) -> Indices:
-    """Each node's parent, from the number of children of each node in depth-first order."""
-    parents: list[int] = []
-    unfilled: list[int] = []
-    for node in [*np.flatnonzero(step_at != NONE).tolist(), len(step_at)]:
-        due = node + 1 - len(parents)
-        parents += unfilled[: -due - 1 : -1]
-        parents += [NONE] * (node + 1 - len(parents))
-        del unfilled[-due:]
-        if node < len(step_at):
-            unfilled += [node] * branches[step_at[node]]
-    return np.array(parents[:-1], dtype=np.intp)
+def _unfolded(kinds: Indices, branches: Indices, limit: Callable[[int], None]) -> Indices:
+    """[node]: its place in the walk, with each repeat replaced by the subtree that it repeats.
 
+    `limit` is told the count of endings before any memory is spent on them.
+    """
+    repeats = np.flatnonzero(kinds < NONE)
+    firsts = NONE - 1 - kinds[repeats]
+    # A subtree ends where the count of missing children first falls below what it was at its root.
+    missing = np.append(0, np.cumsum(branches - 1)) * (len(kinds) + 1) + np.arange(len(kinds) + 1)
+    ordered = np.sort(missing)
+    stops = ordered[ordered.searchsorted(missing[firsts] - len(kinds) - 1)] % (len(kinds) + 1)
+    spans = np.column_stack([firsts, stops])
+    earlier = repeats.searchsorted(spans).tolist()
 
-def _branches(parent: Indices) -> Indices:
-    """Which of its parent's children each node is."""
-    order = np.argsort(parent, kind="stable")
-    branches = np.empty_like(parent)
-    branches[order] = np.arange(len(parent)) - np.searchsorted(parent[order], parent[order])
-    return branches
+    def totals(counted: Mask) -> list[int]:
+        """How many of the counted nodes the repeats stand for, up to each."""
+        own, added = np.diff(np.append(0, counted.cumsum())[spans])[:, 0].tolist(), [0]
+        for count, (first, stop) in zip(own, earlier, strict=True):
+            added.append(added[-1] + count + added[stop] - added[first])
+        return added
+
+    limit(totals(kinds == NONE)[-1] + int((kinds == NONE).sum()))
+    sizes = np.ones(len(kinds), dtype=np.intp)
+    sizes[repeats] = np.diff(totals(kinds >= NONE))
+    source, starts = np.arange(len(kinds)).repeat(sizes), sizes.cumsum() - sizes
+    for to, start, size in np.column_stack(
+        [starts[repeats], starts[firsts], sizes[repeats]]
+    ).tolist():
+        source[to : to + size] = source[start : start + size]
+    return source

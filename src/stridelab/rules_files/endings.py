@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class Endings:
 
     def __init__(self) -> None:
         self._count = 0
-        self._paid: list[tuple[int, dict[str, Floats]]] = []
+        self._paid: list[tuple[Indices, dict[str, Floats]]] = []
         self._next_stage: list[Indices] = []
         self._discount: list[Floats] = []
         self._first_named: dict[frozenset[str], int] = {}
@@ -33,6 +34,8 @@ class Endings:
         self._fault: EndingError | None = None
 
     def add(self, returned: Sequence[Any]) -> None:
+        if not returned:
+            return
         rows = [("again", NONE, item, 0) if type(item) is dict else item for item in returned]
         try:
             self._add_rows(rows)
@@ -48,18 +51,18 @@ class Endings:
         marks, stages, payoffs, discounts = zip(*rows, strict=True)
         if marks.count("again") < len(rows) or set(map(type, payoffs)) - {dict, type(None)}:
             raise ValueError
-        payoffs = tuple(paid or {} for paid in payoffs)
+        paying, payoffs = list(compress(range(len(rows)), payoffs)), tuple(filter(None, payoffs))
         namings = dict.fromkeys(map(tuple, payoffs))
         names = dict.fromkeys(name for naming in namings for name in naming)
         paid = {n: _payoffs([p.get(n, 0) for p in payoffs]) for n in names}
         self._discount.append(_discounts(discounts))
         self._next_stage.append(np.array(stages, dtype=np.intp))
-        self._paid.append((self._count, paid))
+        self._paid.append((self._count + np.array(paying, dtype=np.intp), paid))
         self._names |= names
         for naming in namings:
             if frozenset(naming) not in self._first_named:
                 index = next(i for i, p in enumerate(payoffs) if tuple(p) == naming)
-                self._first_named[frozenset(naming)] = self._count + index
+                self._first_named[frozenset(naming)] = self._count + paying[index]
 
     @cached_property
     def next_stage(self) -> Indices:
@@ -82,9 +85,9 @@ class Endings:
         if all_named:
             self._check_names(choosers, players)
         table = np.zeros((self._count, len(players)))
-        for first, paid in self._paid:
+        for endings, paid in self._paid:
             for name, amounts in paid.items():
-                table[first : first + len(amounts), players.index(name)] = amounts
+                table[endings, players.index(name)] = amounts
         return players, table
 
     def _check_names(self, choosers: Sequence[str], players: Sequence[str]) -> None:

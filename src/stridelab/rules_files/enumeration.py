@@ -10,16 +10,19 @@ from stridelab.errors import InputError
 from stridelab.rules_files.keeping import line_that_changes_something, line_that_keeps_something
 from stridelab.rules_files.script import Script
 from stridelab.rules_files.session import RulesError, Session
+from stridelab.status import doing
 
-MAX_ENDINGS = 5_000_000
-MAX_STEPS = 60_000_000
+MAX_ENDINGS = 10_000_000
+MAX_STEPS = 120_000_000
 """Summed over the plays that lead to the endings, which is what the walk takes time for."""
-MAX_STATES = 100_000
+MAX_STATES = 2_000_000
+MAX_ROUNDS = 100_000
+"""The fewest times that `again` is called on the way to a state."""
 MAX_SECONDS = 600
 
 SURVEY_AFTER_SECONDS = 0.5
 SURVEYED_PLAYS = 400
-"""A survey ends after this many plays in a row that find no new state."""
+"""A survey ends after this many plays in a row that find no new state, or ten times as many."""
 SAMPLED_PLAYS = 12
 _BATCH_SECONDS = 0.1
 _MAX_BATCH = 2_000
@@ -51,10 +54,12 @@ def walk(
         report = session.ask("walk", size)
         if report is None:
             raise not_repeatable(script)
-        returned, visits, stage = report
+        returned, visits, stage, rounds = report
         yield returned, visits
         endings += len(returned)
-        _check_size(script, len(session.states), endings)
+        check_size(script, len(session.states), endings, rounds=rounds)
+        states = f", {stage:,} of {len(session.states):,} states so far" if stage else ""
+        doing(f"listing the game: {endings:,} endings{states}")
         if stage == len(session.states):
             break
         if not surveyed and time.monotonic() - began > SURVEY_AFTER_SECONDS:
@@ -95,8 +100,8 @@ def _survey(script: Script, session: Session) -> None:
         states = len(session.states)
         endings, total = states * _typical(sizes[-2000:]), states * _typical(work[-2000:])
         if len(sizes) >= SURVEYED_PLAYS or endings > 1e6 * MAX_ENDINGS:
-            _check_size(script, states, endings, total)
-        if fruitless >= SURVEYED_PLAYS:
+            check_size(script, states, endings, total)
+        if fruitless >= SURVEYED_PLAYS or len(sizes) >= 10 * SURVEYED_PLAYS:
             return
 
 
@@ -106,11 +111,14 @@ def _typical(estimates: Sequence[float]) -> float:
     return statistics.median(sum(part) / len(part) for part in parts)
 
 
-def _check_size(script: Script, states: int, endings: float, steps: float = 0) -> None:
-    if states > MAX_STATES:
+def check_size(
+    script: Script, states: int, endings: float, steps: float = 0, rounds: int = 0
+) -> None:
+    if states > MAX_STATES or rounds > MAX_ROUNDS:
+        limit = f"{MAX_STATES:,}" if states > MAX_STATES else f"{MAX_ROUNDS:,} in a row"
         raise RulesError(
-            f"again leads to more states than the limit of {MAX_STATES:,}. Keep in the state only "
-            "what the future depends on, round its numbers, and cap any that grow, as in "
+            f"again leads to more states than the limit of {limit}. Keep in the state only what "
+            "the future depends on, round its numbers, and cap any that grow, as in "
             "min(stock, 100)",
             script.busiest_line(["again"]),
         )

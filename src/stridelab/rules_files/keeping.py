@@ -24,11 +24,12 @@ def variables(script: Script) -> list[str]:
     statements = (
         node for node in script.module.body if isinstance(node, ast.Assign | ast.AnnAssign)
     )
-    bound = (name for node in statements if node.value for name in _bound_at_top(node))
+    bound = (name for node in statements if node.value for name in bound_at_top(node))
     deleted = (n for n in ast.walk(script.module) if isinstance(getattr(n, "ctx", 0), ast.Del))
     return sorted(set(bound) - {getattr(node, "id", "") for node in deleted})
 
 
+@lru_cache(maxsize=64)
 def line_that_keeps_something(script: Script) -> int | None:
     """The first line that plainly changes a value which outlives the call of `play`.
 
@@ -36,7 +37,7 @@ def line_that_keeps_something(script: Script) -> int | None:
     """
     functions = _used_by_play(script)
     data = (node for node in script.module.body if not isinstance(node, ast.FunctionDef))
-    shared = {name for node in data if _can_hold_data(node) for name in _bound_at_top(node)}
+    shared = {name for node in data if _can_hold_data(node) for name in bound_at_top(node)}
     cached = {
         each.name for each in functions if isinstance(each, ast.FunctionDef) and each.decorator_list
     }
@@ -56,13 +57,14 @@ def line_that_keeps_something(script: Script) -> int | None:
                     defaults = zip(named, [*given.defaults, *given.kw_defaults], strict=False)
                     lasting |= {a.arg for a, d in defaults if d and type(d) is not ast.Constant}
                 case ast.Assign(targets, value) if _root(value) in cached:
-                    lasting |= {name for each in targets for name in _bound_at_top(each)}
+                    lasting |= {name for each in targets for name in bound_at_top(each)}
                 case ast.ClassDef(body=body) if any(isinstance(n, ast.Assign) for n in body):
                     lasting.add("self")
         lines += [line for line, changed in _changes(function) if _root(changed) in lasting]
     return min(lines, default=None)
 
 
+@lru_cache(maxsize=64)
 def line_that_changes_something(script: Script) -> int | None:
     """The first line at which `play` or a helper changes any value in place."""
     return min(
@@ -95,7 +97,7 @@ def hides_contents(script: Script, shown: str) -> bool:
 def restart(text: str) -> str:
     """A function `_restart_`, which runs the top of the file anew and returns the new `play`."""
     statements = [node for node in parse(text).body if _can_hold_data(node)]
-    names = sorted({name for node in statements for name in _bound_at_top(node)})
+    names = sorted({name for node in statements for name in bound_at_top(node)})
     function = parse(f"def _restart_():\n global {', '.join(names)}\n return play").body[0]
     assert isinstance(function, ast.FunctionDef)
     function.body[1:1] = statements
@@ -109,12 +111,12 @@ def _can_hold_data(statement: ast.stmt) -> bool:
     return not isinstance(statement, ast.Import | ast.ImportFrom)
 
 
-def _bound_at_top(node: ast.AST) -> Iterator[str]:
+def bound_at_top(node: ast.AST) -> Iterator[str]:
     if name := name_bound_by(node):
         yield name
     if not isinstance(node, _DEFINITIONS + _SCOPES):
         for child in ast.iter_child_nodes(node):
-            yield from _bound_at_top(child)
+            yield from bound_at_top(child)
 
 
 def _used_by_play(script: Script) -> list[ast.FunctionDef | ast.ClassDef]:

@@ -135,7 +135,7 @@ class Expressions:
 
     def __init__(self, script: Script) -> None:
         self._roster = _Roster(script)
-        self._rebound = script.names_bound() - {
+        self._rebound = script.names_bound - {
             name_bound_by(node) for node in ast.walk(script.module) if isinstance(node, ast.alias)
         }
         self.chooser: Kind | None = None

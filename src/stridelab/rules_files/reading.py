@@ -38,7 +38,7 @@ def describe_rules(text: str, parameters: Mapping[str, Any]) -> ExtensiveForm:
     defaults = defaults_of(script)
     given = {name: shaped_like(defaults.get(name), value) for name, value in parameters.items()}
     words = filled(script.docstring, {**defaults, **given})
-    told = parameters_told(script.docstring) | script.names_revealed() | {"state"}
+    told = parameters_told(script.docstring) | script.names_revealed | {"state"}
     untold = tuple(
         name for name, v in given.items() if name not in told and v != defaults.get(name)
     )

@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
+from stridelab.rules_files.junctions import junctions_of
 from stridelab.rules_files.script import STEPS, Script
 
 _PURE_FUNCTIONS = frozenset(
@@ -25,7 +27,8 @@ class _Edit(NamedTuple):
 @lru_cache(maxsize=64)
 def for_sandbox(script: Script, *, marking_returns: bool = False) -> str:
     """The text to run. With `marking_returns`, `play` notes the line at which it returns."""
-    wrappers = _return_marks(script.play) if marking_returns else _replay_shortcuts(script)
+    shortcuts = chain(_arrivals(script), _replay_shortcuts(script))
+    wrappers = _return_marks(script.play) if marking_returns else shortcuts
     edits = [*_script_tests(script.module), *_summed_outcomes(script), *wrappers]
     lines = script.text.encode().split(b"\n")
     edits.sort(key=lambda edit: edit[:3])  # Insertions at one place keep their listed order.
@@ -34,12 +37,26 @@ def for_sandbox(script: Script, *, marking_returns: bool = False) -> str:
     return b"\n".join(lines).decode()
 
 
+def _arrivals(script: Script) -> Iterator[_Edit]:
+    """Tell the walker of each junction that a play comes to, once it is past its replayed steps."""
+    held: dict[ast.For, str] = {}
+    for number, (before, variables, loops) in enumerate(junctions_of(script)):
+        for loop in loops:
+            if loop not in held:
+                held[loop] = f"_items{len(held)}_"
+                yield from _wrapped(loop.iter, f"({held[loop]} := (", "))")
+        values = "".join(f"{name}, " for name in variables)
+        places = "".join(f"({held[loop]}, {ast.unparse(loop.target)}), " for loop in loops)
+        arrival = f"_walker_.arrive({number}, ({values}), ({places}))"
+        yield from _wrapped(before, f"((_replay_ or {arrival}) and (", "))")
+
+
 def _replay_shortcuts(script: Script) -> Iterator[_Edit]:
     """Let a step that is being replayed skip its call, and the building of its options.
 
     Most steps are replays, and a call costs the sandbox several times what this test does.
     """
-    rebound = script.names_bound()
+    rebound = script.names_bound
     for call in _calls(script, STEPS):
         inside = (node for part in (*call.args, *call.keywords) for node in ast.walk(part))
         if all(_is_pure(node, rebound) for node in inside):
@@ -63,7 +80,7 @@ def _may_repeat(keys: Sequence[ast.expr | None]) -> bool:
 
 def _calls(script: Script, functions: Sequence[str]) -> Iterator[ast.Call]:
     """Those outside f-strings, where Python 3.11 gives no true positions."""
-    nodes, names = list(ast.walk(script.module)), set(functions) - script.names_bound()
+    nodes, names = list(ast.walk(script.module)), set(functions) - script.names_bound
     in_text = {n for node in nodes if isinstance(node, ast.JoinedStr) for n in ast.walk(node)}
     for node in nodes:
         match node:

@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from stridelab.errors import InputError
 from stridelab.reasoning.python.syntax import name_bound_by
@@ -37,9 +37,11 @@ class Script:
     docstring: str
     parameters: tuple[Parameter, ...]
 
+    @cached_property
     def names_bound(self) -> set[str]:
         return {name for node in ast.walk(self.module) if (name := name_bound_by(node))}
 
+    @cached_property
     def names_revealed(self) -> set[str]:
         """The variables that appear in a call of `reveal`."""
         calls = (node for node in ast.walk(self.module) if isinstance(node, ast.Call))

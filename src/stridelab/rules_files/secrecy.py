@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stridelab.rules_files.histories import Histories
 from stridelab.solvers.extensive_form import Step
 from stridelab.solvers.stage_graph import stages_leading_to
 from stridelab.solvers.tree import NONE, Indices, Mask, Tree
@@ -42,7 +43,8 @@ class Secrets:
         self._states = states
 
     def leaks(self) -> Iterator[Leak]:
-        for player in self._tree.choosers if len(self._tree.links) else ():
+        hides = len(self._tree.links) and any(step.seen_by is not None for step in self._steps)
+        for player in self._tree.choosers if hides else ():
             name = self._tree.players[player]
             is_seen = np.array([step.is_seen_by(name) for step in self._steps])
             is_own = np.array([step.player == name for step in self._steps])
@@ -70,33 +72,12 @@ class Secrets:
 
     def _look_alike(self, endings: Indices, is_seen: Mask) -> Indices:
         """Pairs of neighbours among the `endings` that the seen steps do not tell apart."""
-        history = self._histories(is_seen)[endings]
+        tree = self._tree
+        seen = Histories(tree, self._steps, self._step_at).of(is_seen, at_endings=True)[endings]
+        history = tree.stage_of[endings] * len(tree) + seen
         order = np.argsort(history, kind="stable")
         chain = np.column_stack([endings[order[:-1]], endings[order[1:]]])
         return chain.compress(np.diff(history[order]) == 0, axis=0)
-
-    def _histories(self, is_seen: Mask) -> Indices:
-        """[node]: a number that is equal where the stage and all that was seen in it are."""
-        tree, numbers = self._tree, dict[str, int]()
-        told = [
-            numbers.setdefault(step.observation(branch), len(numbers)) if seen else NONE
-            for step, seen in zip(self._steps, is_seen, strict=True)
-            for branch in range(len(step.labels))
-        ]
-        first = np.cumsum([0, *(len(step.labels) for step in self._steps)])
-        observation = np.array(told)[
-            first[self._step_at[tree.parent]] * (tree.parent != NONE) + tree.branch
-        ]
-        history, known = tree.stage_of.copy(), dict[int, int]()
-        for level in tree.levels[1:]:
-            history[level] = history[tree.parent[level]]
-            nodes = level[observation[level] != NONE]
-            keys, which = np.unique(
-                history[nodes] * len(told) + observation[nodes], return_inverse=True
-            )
-            found = [known.setdefault(key, len(tree.stages) + len(known)) for key in keys.tolist()]
-            history[nodes] = np.array(found, dtype=np.intp)[which]
-        return history
 
     def _is_repeated(self, node: int, ending: int, player: int) -> bool:
         """Whether it is a choice that is made anew each round, in which `player` chooses too."""

@@ -2,11 +2,13 @@
 
 import ast
 import builtins
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from sys import intern
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import from_json
@@ -14,7 +16,15 @@ from pydantic_core import from_json
 from stridelab.errors import InputError, shorten
 from stridelab.reasoning.python.translation import original_line, translate
 from stridelab.reasoning.sandbox import open_session
-from stridelab.rules_files.keeping import hides_contents, may_change_payoffs, restart, variables
+from stridelab.rules_files.inside.values import label
+from stridelab.rules_files.junctions import junctions_of
+from stridelab.rules_files.keeping import (
+    hides_contents,
+    line_that_changes_something,
+    may_change_payoffs,
+    restart,
+    variables,
+)
 from stridelab.rules_files.rewriting import for_sandbox
 from stridelab.rules_files.script import Script
 from stridelab.solvers.extensive_form import Step
@@ -27,6 +37,8 @@ MAX_SECONDS = 2.0
 """Of CPU time, for one call. A long job is cut into many calls."""
 MAX_MEMORY_BYTES = 512 * 2**20
 
+_INSIDE = ("values", "steps", "junctions", "walker")
+_OWN_IMPORT = re.compile(r"^from stridelab\S+ import (\([^)]*\)|.*)", re.MULTILINE)
 _WALKER_FEED, _RULES_FEED = "<python-input-0>", "<python-input-2>"
 _ADVICE: Mapping[type[BaseException], str] = {
     ImportError: (
@@ -56,7 +68,7 @@ class Session:
     """The walker and one rules file in one interpreter."""
 
     def __init__(self, interpreter: "MontySession", script: Script) -> None:
-        self._script = script
+        self.script = script
         self._interpreter = interpreter
         self.steps: list[Step] = []
         """The distinct steps that have been met, by number."""
@@ -71,7 +83,7 @@ class Session:
         except monty.MontyCrashedError:
             raise RulesError("the rules passed the sandbox's limit of time or memory") from None
         except monty.MontyError as error:
-            raise _explained(error, self._script) from None
+            raise _explained(error, self.script) from None
 
     def ask(self, method: str, *arguments: object) -> Any:
         """The result of one of the walker's methods that report."""
@@ -80,17 +92,18 @@ class Session:
             result, steps, states = from_json(report)
         except ValueError:
             raise RulesError("a name is not valid text, or a value is nested too deep") from None
-        for player, labels, probabilities, name, seen_by in steps:
+        for player, values, probabilities, name, seen_by in steps:
+            labels = tuple(map(intern, map(str, values)))
             audience = None if seen_by is None else frozenset(seen_by)
-            self.steps.append(Step(player, tuple(labels), tuple(probabilities), name, audience))
-        self.state_names += [name for name, _ in states]
-        self.states += [state for _, state in states]
+            self.steps.append(Step(player, labels, tuple(probabilities), name, audience))
+        self.state_names += [label(state) if name is None else name for state, name in states]
+        self.states += [state for state, _ in states]
         return result
 
     def fingerprint(self) -> int | None:
         """Of the data at the top of the file. None if some of it does not show what it holds."""
-        text = self.evaluate(f"repr([{', '.join(variables(self._script))}])")
-        return None if hides_contents(self._script, text) else hash(text)
+        text = self.evaluate(f"repr([{', '.join(variables(self.script))}])")
+        return None if hides_contents(self.script, text) else hash(text)
 
     def keep_states(self, count: int) -> None:
         """Forget the states that were met after the first `count`."""
@@ -105,7 +118,7 @@ def loaded(
     """A session in which the top of the file has run. With `afresh`, it does before each play."""
     with open_session(max_seconds=MAX_SECONDS, max_memory=MAX_MEMORY_BYTES) as interpreter:
         session = Session(interpreter, script)
-        session.evaluate(_walker(script.names_bound()))
+        session.evaluate(_walker(script.names_bound))
         text = for_sandbox(script, marking_returns=marking_returns)
         if afresh:
             text += f"\n{restart(text)}\n_walker_.restart = _restart_\n"
@@ -121,10 +134,7 @@ def started(
 ) -> Iterator[Session]:
     """A session that is ready to call `play` with the `given` parameters."""
     with loaded(script, marking_returns=marking_returns, afresh=afresh) as session:
-        session.evaluate(
-            f"_walker_.begin(play, {_defaults(script)} | _given_, {may_change_payoffs(script)})",
-            _given_=dict(given),
-        )
+        session.evaluate(_beginning(script), _given_=dict(given))
         yield session
 
 
@@ -144,6 +154,14 @@ def line_at(
         except RulesError as error:
             return error.line
     return line or script.play.lineno
+
+
+@lru_cache(maxsize=64)
+def _beginning(script: Script) -> str:
+    changes = line_that_changes_something(script) is not None
+    shared = f"[{', '.join(variables(script))}]" if changes else None
+    facts = f"{may_change_payoffs(script)}, {len(junctions_of(script))}, {shared}"
+    return f"_walker_.begin(play, {_defaults(script)} | _given_, {facts})"
 
 
 def _defaults(script: Script) -> str:
@@ -170,9 +188,10 @@ def _walker(rebound: Set[str]) -> str:
 @cache
 def _walker_source() -> tuple[str, frozenset[str]]:
     """Its indented text, and the built-in names that it uses."""
-    text = Path(__file__).with_name("walker.py").read_text("utf-8")
-    names = {node.id for node in ast.walk(parse(text)) if isinstance(node, ast.Name)}
-    return textwrap.indent(text, "    "), frozenset(names & vars(builtins).keys())
+    files = (Path(__file__).with_name("inside") / f"{name}.py" for name in _INSIDE)
+    text = "".join(_OWN_IMPORT.sub("", file.read_text("utf-8")) for file in files)
+    words = {node.id for node in ast.walk(parse(text)) if isinstance(node, ast.Name)}
+    return textwrap.indent(text, "    "), frozenset(words & vars(builtins).keys())
 
 
 def _explained(error: "MontyError", script: Script) -> RulesError:

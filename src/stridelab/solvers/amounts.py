@@ -52,6 +52,12 @@ class Amounts:
     def __setitem__(self, index: Any, other: "Amounts") -> None:
         self.high[index], self.low[index], self.error[index] = other.high, other.low, other.error
 
+    def cells(self, nodes: Indices, players: Indices) -> "Amounts":
+        """From [node, player], one amount for each pair. A lone column serves for any player."""
+        width = self.high.shape[1]
+        index = nodes if width == 1 else nodes * width + players
+        return Amounts(self.high.take(index), self.low.take(index), self.error.take(index))
+
     def copy(self) -> "Amounts":
         return Amounts(self.high.copy(), self.low.copy(), self.error.copy())
 

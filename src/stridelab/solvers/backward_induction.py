@@ -11,7 +11,7 @@ import numpy as np
 
 from stridelab.solvers.amounts import Amounts
 from stridelab.solvers.evaluation import Comparison, Options, beliefs, ending_amounts, precision_of
-from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree
+from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree, distinct
 
 FIRST_LISTED = "Where options are equally good, the one listed first is taken."
 
@@ -34,26 +34,37 @@ class BackwardInduction:
 
     The sets must be those of one player with perfect recall, or all be single nodes. With
     `across_stages`, which needs a game whose stages never recur, one pass solves every stage.
+    Where they are all one `player`'s, naming them leaves out the values of the others.
     """
 
-    def __init__(self, tree: Tree, deciding: Mask, *, across_stages: bool = True) -> None:
+    def __init__(
+        self, tree: Tree, deciding: Mask, *, across_stages: bool = True, player: int | None = None
+    ) -> None:
         self._tree = tree
+        self._players = slice(None) if player is None else slice(player, player + 1)
         self._links = tree.links if across_stages else tree.links[:0]
         self._decides = np.append(deciding & (np.diff(tree.first_move) > 1), False)[tree.set_at]
         self._is_given = ~deciding[tree.set_of_move]
         self._steps = list(self._schedule())
 
     def run(
-        self, policy: Policy, later: Amounts | None = None, *, keep_ties: bool = False
+        self,
+        policy: Policy,
+        later: Amounts | None = None,
+        *,
+        keep_ties: bool = False,
+        believed: Floats | None = None,
     ) -> tuple[Policy, Amounts]:
         """`policy` with the best action at each deciding set, and its values [node, player].
 
         `later` is what each stage is worth when an ending leads to it, unless the pass is across
         stages. With `keep_ties`, a set keeps its policy unless another action is strictly better.
+        `believed` are the policy's `beliefs`, if they are at hand.
         """
         tree = self._tree
-        believed, precision = beliefs(tree, policy), precision_of(policy[self._is_given])
-        values = tree.amounts.copy() if later is None else ending_amounts(tree, later)
+        believed = beliefs(tree, policy) if believed is None else believed
+        precision = precision_of(policy[self._is_given])
+        values = ending_amounts(tree, later, self._players)
         weights = np.append(policy, 1.0)  # The last entry serves the nodes that follow no move.
         for step in self._steps:
             self._take(step, believed, values, weights, precision, keep_ties)
@@ -96,7 +107,8 @@ class BackwardInduction:
         links, inner, children, eldest, options = step
         if len(links):
             following = values[tree.roots[tree.next_stage[links]]]
-            values[links] = tree.amounts[links].plus(following.times(tree.discount[links, None]))
+            paid = tree.amounts[links][:, self._players]
+            values[links] = paid.plus(following.times(tree.discount[links, None]))
         if options:
             is_tied = self.compare(options, believed, values, precision).is_tied
             chosen = np.zeros(len(is_tied))
@@ -116,7 +128,8 @@ class BackwardInduction:
         nodes_of_set = Groups(deciders, tree.set_at[deciders], len(tree.sets))
         links_to_stage = Groups(self._links, tree.next_stage[self._links], len(tree.stages))
         children_left, nodes_left = tree.child_count.copy(), nodes_of_set.sizes.copy()
-        valued = np.setdiff1d(tree.endings, self._links, assume_unique=True)
+        valued = tree.endings
+        valued = valued[tree.next_stage[valued] == NONE] if len(self._links) else valued
         while len(valued):
             parents = tree.parent[valued]
             links = links_to_stage.members(tree.stage_of[valued[parents == NONE]])
@@ -137,7 +150,7 @@ def count_down(counts: Indices, index: Indices) -> Indices:
     if not len(index):
         return index
     np.subtract.at(counts, index, 1)
-    return np.unique(index[counts[index] == 0])
+    return distinct(index[counts[index] == 0])
 
 
 def subgame_perfect(tree: Tree) -> Policy:

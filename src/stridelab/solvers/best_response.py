@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from stridelab.solvers.evaluation import (
 from stridelab.solvers.forbidden import without
 from stridelab.solvers.stage_graph import Chain, recurs, recurs_undiscounted
 from stridelab.solvers.tree import Floats, Mask, Policy, Tree, sums
+from stridelab.status import doing
 
 VANISHING_DISCOUNT = 1 - 1e-7
 MAX_PASSES = 4
@@ -52,7 +54,7 @@ def best_response(tree: Tree, policy: Policy, player: int) -> Policy:
     own = tree.player_of_set == player
     if recurs(tree):
         return _policy_iteration(tree, policy, own)
-    return BackwardInduction(tree, own).run(policy)[0]
+    return BackwardInduction(tree, own, player=player).run(policy)[0]
 
 
 def _policy_iteration(tree: Tree, policy: Policy, deciding: Mask) -> Policy:
@@ -84,6 +86,7 @@ def _improve(tree: Tree, policy: Policy, induction: BackwardInduction) -> tuple[
     met: set[int] = set()
     while True:
         met.add(hash(policy.tobytes()))
+        doing(f"improving the strategy: round {len(met)}")
         values = stage_amounts(tree, policy)
         improved, _ = induction.run(policy, values, keep_ties=True)
         if hash(improved.tobytes()) in met:
@@ -98,6 +101,9 @@ class Gains(NamedTuple):
     """[stage, player]."""
     is_rounding: Mask
     """[stage, player]: whether rounding error in the choices concerned explains it."""
+
+
+_LAST_GAINS = WeakKeyDictionary[Tree, tuple[object, Gains]]()
 
 
 def exploitability(tree: Tree, policy: Policy, players: Iterable[int] | None = None) -> float:
@@ -129,14 +135,25 @@ def deviation_gains(
     Unlike the difference of two values, that sum loses no small gain beside a large payoff.
     `own_values` are the policy's `stage_amounts`, if they are at hand.
     """
+    players = tree.choosers if players is None else tuple(players)
+    # An answer is checked where it is found and again where it is given out, often unchanged.
+    key, last = (players, policy.tobytes()), _LAST_GAINS.get(tree)
+    if last is None or last[0] != key:
+        last = _LAST_GAINS[tree] = key, _gains(tree, policy, players, own_values)
+    return last[1]
+
+
+def _gains(tree: Tree, policy: Policy, players: Iterable[int], own_values: Amounts | None) -> Gains:
     own_values = (own_values or stage_amounts(tree, policy)) if len(tree.links) else None
     believed, reached = beliefs(tree, policy), reach(tree, policy)
     weights = sums(tree.set_at[tree.decisions], reached[tree.decisions], len(tree.sets))
     gains, real = np.zeros((2, len(tree.stages), len(tree.players)))
     can_stall = recurs_undiscounted(tree)
-    for player in tree.choosers if players is None else players:
-        induction = BackwardInduction(tree, tree.player_of_set == player, across_stages=False)
-        improved, values = induction.run(policy, own_values, keep_ties=True)
+    for player in players:
+        doing(f"checking the answer against the best response of {tree.players[player]}")
+        improved, values = BackwardInduction(
+            tree, tree.player_of_set == player, across_stages=False, player=player
+        ).run(policy, own_values, keep_ties=True, believed=believed)
         # If no stage can be improved alone, then neither can several, unless by never ending.
         if own_values and (can_stall or not np.array_equal(improved, policy)):
             values = node_amounts(tree, best_response(tree, policy, player))
@@ -164,15 +181,15 @@ def after_own_mistakes(tree: Tree, policy: Policy) -> Policy:
     by deviating. The stages of `tree` must be unlinked.
     """
     inductions = [
-        BackwardInduction(tree, avoided)
+        BackwardInduction(tree, avoided, player=player)
         for player in tree.choosers
         if (avoided := avoided_sets(tree, policy, player)).any()
     ]
-    for _ in range(MAX_PASSES):
-        before = policy
-        for induction in inductions:
-            policy, _ = induction.run(policy)
-        if np.array_equal(policy, before):
+    settled = 0  # How many players in a row have answered the others' present strategies.
+    for induction in inductions * MAX_PASSES:
+        before, policy = policy, induction.run(policy)[0]
+        settled = 1 + settled * np.array_equal(policy, before)
+        if settled == len(inductions):
             break
     return policy
 

@@ -8,7 +8,7 @@ import numpy as np
 from stridelab.errors import InputError
 from stridelab.solvers.amounts import NEGLIGIBLE, RESIDUE, ROUNDING, SOLVED, Amounts
 from stridelab.solvers.stage_graph import Chain, reachable_stages
-from stridelab.solvers.tree import NONE, Floats, Indices, Mask, Policy, Tree, sums
+from stridelab.solvers.tree import NONE, Floats, Indices, Mask, Policy, Tree, pieces, sums
 
 Concept: TypeAlias = Literal["optimal", "subgame-perfect", "minimax", "Nash"]
 
@@ -96,14 +96,20 @@ def expected_payoffs(tree: Tree, policy: Policy) -> Floats:
     return payoffs
 
 
-def ending_amounts(tree: Tree, by_stage: Amounts) -> Amounts:
+def ending_amounts(tree: Tree, by_stage: Amounts | None, players: slice = slice(None)) -> Amounts:
     """[node, player]: each ending's payoff, plus the discounted value of the stage it leads to."""
-    return tree.amounts.plus(by_stage[tree.next_stage].times(tree.discount[:, None]))
+    paid = tree.amounts[:, players].copy()
+    if by_stage is not None:
+        by_stage = by_stage[:, players].copy()
+        for links in pieces(tree.links):
+            later = by_stage[tree.next_stage[links]].times(tree.discount[links, None])
+            paid[links] = paid[links].plus(later)
+    return paid
 
 
 def unlinked(tree: Tree, by_stage: Amounts | None = None) -> Tree:
     """The stages as separate games, in which an ending also pays any value of what follows."""
-    paid = tree.amounts if by_stage is None else ending_amounts(tree, by_stage)
+    paid = ending_amounts(tree, by_stage)
     return replace(
         tree,
         payoffs=paid.high,
@@ -211,10 +217,11 @@ class Options:
 
     def compare(self, believed: Floats, values: Amounts, precision: float) -> Comparison:
         """Options are compared node by node, so what they have in common cancels exactly."""
-        weights, own = believed[self.parents], values[self.nodes, self.players]
+        weights, own = believed[self.parents], values.cells(self.nodes, self.players)
         rough = np.add.reduceat(weights * own.high, self.move_starts)
         leading = self.first(rough == self.highest(rough)) - self.set_starts
-        rival = values[self._tree.child(self.parents, leading[self._set_of_node]), self.players]
+        rivals = self._tree.child(self.parents, leading[self._set_of_node])
+        rival = values.cells(rivals, self.players)
         ahead = own.minus(rival)
         doubt = (own.error + rival.error + precision * np.abs(ahead)) * (ahead != 0)
         lead = np.add.reduceat(weights * ahead, self.move_starts)
@@ -265,7 +272,7 @@ def shortfall(values: Floats, benchmark: Floats | float, scale: Floats | float) 
 def reached_sets(tree: Tree, policy: Policy) -> Mask:
     """[set]: whether play from the start of the game can come to it."""
     nodes = tree.decisions[is_reached(tree, policy)[tree.decisions]]
-    return np.isin(np.arange(len(tree.sets)), tree.set_at[nodes])
+    return np.bincount(tree.set_at[nodes], minlength=len(tree.sets)) > 0
 
 
 def is_reached(tree: Tree, policy: Policy) -> Mask:

@@ -31,10 +31,10 @@ Method = Callable[[Tree], Iterator[Policy]]
 """Gives candidates for an equilibrium of a game whose stages are unlinked."""
 
 
-def mended(tree: Tree, method: Method) -> Policy:
-    """An equilibrium of every stage, or else an `InputError`."""
+def mended(tree: Tree, method: Method, finish: Callable[[Policy], Policy] = np.copy) -> Policy:
+    """An equilibrium of every stage, or else an `InputError`. Each candidate gets its `finish`."""
     gains = None
-    for policy in _candidates(tree, method):
+    for policy in map(finish, _candidates(tree, method)):
         gains = deviation_gains(tree, policy)
         if gains.is_rounding.all():
             return policy

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,27 +60,28 @@ class _Solved(NamedTuple):
     found: nash.Found = nash.Found([], False)
 
 
-def solve(tree: Tree) -> Equilibrium:
+def solve(tree: Tree, *, lists_others: bool = True) -> Equilibrium:
     require_perfect_recall(tree, tree.choosers)
     solved = _by_kind(tree)
-    by_stage = stage_amounts(tree, solved.policy)
+    by_stage = stage_amounts(tree, solved.policy) if len(tree.links) else None
     gains = deviation_gains(tree, solved.policy, own_values=by_stage)
     is_exact = bool(gains.is_rounding[0].all())
     if not is_exact and solved.choice != APPROXIMATE:
         raise unverified(tree, gains)
     values = node_amounts(tree, solved.policy, by_stage)
-    others = _other_outcomes(tree, solved.policy, solved.found.policies)
+    found = solved.found if lists_others else nash.Found([], False)
+    others = _other_outcomes(tree, solved.policy, found.policies)
     checked = [policy for policy in others if is_equilibrium(tree, policy)]
     return Equilibrium(
         policy=solved.policy,
-        values=by_stage.high[0],
+        values=(by_stage or values).high[0].copy(),
         regrets=_regrets(tree, solved.policy, values, is_exact),
         exploitability=float(gains.amounts[0].max(initial=0)),
         concept=solved.concept,
         method=solved.method,
         choice=solved.choice,
         others=tuple(Profile(policy, _payoffs_on_path(tree, policy)) for policy in checked),
-        lists_all=solved.found.is_exhaustive and len(checked) == len(others),
+        lists_all=found.is_exhaustive and len(checked) == len(others),
     )
 
 
@@ -194,7 +195,7 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
         if moves <= MAX_PROGRAM_MOVES and len(game.entries) <= MAX_PROGRAM_PAYOFFS * len(
             part.stages
         ):
-            return after_own_mistakes(part, mended(part, by_program))
+            return mended(part, by_program, partial(after_own_mistakes, part))
         is_approximate = True
         return after_own_mistakes(part, game.policy(approximate_plans(game)))
 
@@ -263,7 +264,7 @@ def _payoffs_on_path(tree: Tree, policy: Policy) -> Floats:
 
 
 def _other_outcomes(tree: Tree, chosen: Policy, policies: list[Policy]) -> list[Policy]:
-    outcomes = [reach(tree, chosen)]
+    outcomes = [reach(tree, chosen)] if policies else []
     others = []
     for policy in policies:
         outcome = reach(tree, policy)

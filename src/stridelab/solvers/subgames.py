@@ -50,6 +50,8 @@ class Subgames:
         `method` gets those that need more than backward induction. If `batched`, all that are
         ready at the same time come as the unlinked stages of one tree.
         """
+        if len(self) == 1:
+            return _solve_part(self._tree, method)
         known: dict[bytes, Policy] = {}
         policy = self._tree.uniform_policy()
         values = Amounts.exact(np.zeros((len(self), len(self._tree.players))))

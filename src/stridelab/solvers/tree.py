@@ -28,6 +28,7 @@ Policy: TypeAlias = Floats
 NONE = -1
 """In an array of indices: no parent, no information set, no further stage."""
 
+PIECE = 2**15
 MAX_PLAYERS = 100
 MAX_PAYOFF = 1e100
 
@@ -136,7 +137,7 @@ class Tree:
     @cached_property
     def choosers(self) -> tuple[int, ...]:
         """The players who ever have more than one option."""
-        return tuple(np.unique(self.player_of_set[np.diff(self.first_move) > 1]).tolist())
+        return tuple(distinct(self.player_of_set[np.diff(self.first_move) > 1]).tolist())
 
     @cached_property
     def has_perfect_information(self) -> bool:
@@ -290,6 +291,19 @@ def ranges(starts: Indices, stops: Indices) -> Indices:
     offsets = (stops - lengths.cumsum()).repeat(lengths)
     joined: Indices = np.arange(len(offsets)) + offsets
     return joined
+
+
+def distinct(index: Indices) -> Indices:
+    """`np.unique`, which for whole numbers hashes them and is several times slower than this."""
+    ordered = np.sort(index)
+    is_new = np.ones(len(ordered), dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    return ordered[is_new]
+
+
+def pieces(index: Indices) -> Iterator[Indices]:
+    """Short runs of `index`, so that what is computed for each fits in the processor's cache."""
+    return (index[first : first + PIECE] for first in range(0, len(index), PIECE))
 
 
 def sums(index: Indices, amounts: Floats, size: int) -> Floats:

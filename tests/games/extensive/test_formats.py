@@ -77,7 +77,7 @@ def test_both_forms_of_nfg_change_the_first_players_strategy_fastest():
         (BLUFF.removesuffix('t "" 4\n'), "found the end of the file"),
         (BLUFF + 't "" 4', "line 14: expected the end of the file"),
         (NFG + "{ 2 2 } 1 2 3", "expected 8 payoffs"),
-        (NFG + "{ 9999 9999 }", "limit of 1,000,000 profiles"),
+        (NFG + "{ 9999 9999 }", "limit of 2,000,000 profiles"),
         (NFG + '{ 1 1 } { { "" 1 2 } } 2', "there is no outcome 2"),
         ('NFG 1 R "open', "never closed"),
     ],

@@ -12,7 +12,6 @@ from pydantic import Field, PlainSerializer, SkipValidation, create_model
 from stridelab.core.rules import Rules
 from stridelab.core.view import View
 from stridelab.errors import InputError, cache_with_notes
-from stridelab.files.documents import read_text
 from stridelab.files.references import FromFile
 from stridelab.formats.imported import ImportedGame
 from stridelab.games.extensive.framing import OptionNames, OptionOrder, Story
@@ -111,7 +110,7 @@ def named_game(name: str) -> type[Rules[Any]]:
         field = Field(text, description=_OWN_FORMAT, json_schema_extra=extra)
         from_file = FromFile(lambda p: as_text(read_source(p.name, p.parent)), FILE_SUFFIXES)
         return _new_class(name, _OWN_SUMMARY, {TEXT: (Annotated[str, from_file], field)}, text)
-    text = read_text(LIBRARY / f"{name}{SUFFIX}")
+    text = (LIBRARY / f"{name}{SUFFIX}").read_text("utf-8")
     return _new_class(name, *outline(text), text)
 
 

@@ -33,8 +33,6 @@ class ExtensiveSolution(Solution):
     concept: Concept
     exploitability: float
     """The most that one player could gain by changing strategy alone."""
-    strategy: dict[str, Strategy]
-    """For each player and each situation, the probability of each option that is used."""
     method: str
     choice: str
     """How this solution was picked where there are several."""
@@ -47,6 +45,12 @@ class ExtensiveSolution(Solution):
 
     _problem: Problem = PrivateAttr()
     _solved: Equilibrium = PrivateAttr()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @cached_property
+    def strategy(self) -> dict[str, Strategy]:
+        """For each player and each situation, the probability of each option that is used."""
+        return strategies(self._problem.model, self._solved.policy)
 
     @computed_field(repr=False)  # type: ignore[prop-decorator]
     @cached_property
@@ -88,7 +92,6 @@ def solution_of(problem: Problem, solved: Equilibrium) -> ExtensiveSolution:
         value=by_player(problem.expected_payoffs(solved)),
         concept=solved.concept,
         exploitability=solved.exploitability,
-        strategy=strategies(model, solved.policy),
         method=solved.method,
         choice=solved.choice,
         other_equilibria=tuple(

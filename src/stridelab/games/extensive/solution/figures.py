@@ -21,6 +21,7 @@ from stridelab.solvers.evaluation import Equilibrium, node_values, probability_i
 from stridelab.solvers.normal_form import NormalForm
 from stridelab.solvers.sequence_form import SequenceForm, baselines
 from stridelab.solvers.tree import Floats, Policy, Tree
+from stridelab.solvers.tree import ranges as spans
 
 MAX_INSTRUCTIONS = 40
 MAX_EQUILIBRIA = 10
@@ -89,7 +90,7 @@ def _fair_share(listed: list[Instruction]) -> list[Instruction]:
 
 def _next_best(tree: Tree, solved: Equilibrium, sets: Sequence[int]) -> str:
     """The unused option that loses least, in the state where it comes closest."""
-    moves = np.concatenate([np.arange(*tree.first_move[index : index + 2]) for index in sets])
+    moves = spans(tree.first_move[sets], tree.first_move[1:][sets])
     unused = moves[solved.policy[moves] == 0]
     if not len(unused):
         return ""

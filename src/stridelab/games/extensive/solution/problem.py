@@ -84,7 +84,7 @@ class Problem:
             fixed[players.index(name) if name in players else matches[0]] = strategy
         return fixed
 
-    def solve(self) -> Equilibrium:
+    def solve(self, *, lists_others: bool = True) -> Equilibrium:
         """With a risk tolerance, the values are certainty equivalents."""
         model, tolerance = self.model, self.assumptions.risk_tolerance
         if tolerance is not None:
@@ -98,7 +98,7 @@ class Problem:
         if not isinstance(model, Tree):
             return solve_symmetric(model)
         if not self.fixed_players:
-            return solve(model)
+            return solve(model, lists_others=lists_others)
         policy = model.uniform_policy()
         for player, strategy in self.fixed_players.items():
             with located(f"the strategy of {model.players[player]}"):

@@ -96,21 +96,31 @@ class _Search:
             holds = fails
         else:
             return Bound(value=holds, beyond="not tried")
-        while (middle := self._between(holds, fails)) is not None:
+        probes = 2
+        while found := self._between(holds, fails):
+            middle, is_round, finest = found
+            if probes and not is_round:
+                # Most ends are round numbers. One look just past each round number finds those.
+                near = holds + sign * finest if probes == 2 else fails - sign * finest
+                middle, probes = float(f"{near:.12g}"), probes - 1
             if nearer := self._failure(middle):
                 fails, failure = middle, nearer
             else:
                 holds = middle
         return Bound(value=holds, beyond=failure.beyond, change=failure.change)
 
-    def _between(self, one: float, other: float) -> float | None:
-        """The roundest number strictly between, so that round thresholds are met exactly."""
+    def _between(self, one: float, other: float) -> tuple[float, bool, float] | None:
+        """The roundest number strictly between, so that round thresholds are met exactly.
+
+        With it come whether it has at most one digit, and the least step that is taken here.
+        """
         low, high = sorted((one, other))
         largest = math.floor(math.log10(max(abs(low), abs(high), self._size / 10)))
         finest = 0 if self._is_whole else DIGITS - 1 - largest
         for decimals in range(-largest - 1, finest + 1):
             if low < (middle := round((low + high) / 2, decimals)) < high:
-                return int(middle) if self._is_whole else middle + 0.0
+                is_round = self._is_whole or decimals <= -largest
+                return int(middle) if self._is_whole else middle + 0.0, is_round, 10.0**-finest
         return None
 
     def _same_game(self, value: float) -> Problem:
@@ -135,7 +145,7 @@ class _Search:
             changed = self._same_game(value)
             if self._is_still_best(changed):
                 return None
-            solved = changed.solve()
+            solved = changed.solve(lists_others=False)
         except InputError:
             return _Failure("other game")
         was_used = self._solved.policy > 0

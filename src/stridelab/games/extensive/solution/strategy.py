@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ START = "start"
 OTHERWISE = "otherwise"
 RANDOM = "random"
 MAX_OPTIONS_NAMED = 12
+_NUMBER, _NUMBERED_STATE = re.compile(r"-?\d{1,15}"), re.compile(r"state: (-?\d{1,15})")
 
 
 def situations(tree: Tree) -> list[str]:
@@ -38,11 +40,26 @@ def strategies(model: Tree | SymmetricGame, policy: Policy) -> dict[str, Strateg
     if isinstance(model, SymmetricGame):
         return {player: {START: mix(model.actions, policy)} for player in model.players}
     listed: dict[str, Strategy] = {player: {} for player in model.players}
-    for index, (found, situation) in enumerate(zip(model.sets, situations(model), strict=True)):
-        listed[model.players[found.player]][situation] = mix(
-            found.actions, policy[model.moves(index)]
-        )
+    own = list(listed.values())
+    for found, situation, used in zip(
+        model.sets, situations(model), _mixes(model, policy), strict=True
+    ):
+        own[found.player][situation] = used
     return listed
+
+
+def _mixes(tree: Tree, policy: Policy) -> Iterator[dict[str, float]]:
+    """The `mix` of each set."""
+    used = np.flatnonzero(policy)
+    sets = tree.set_of_move[used]
+    taken = zip((used - tree.first_move[sets]).tolist(), policy[used].tolist(), strict=True)
+    counts = np.bincount(sets, minlength=len(tree.sets)).tolist()
+    for found, count in zip(tree.sets, counts, strict=True):
+        if count == 1:
+            branch, probability = next(taken)
+            yield {found.actions[branch]: probability}
+        else:
+            yield {found.actions[branch]: share for branch, share in islice(taken, count)}
 
 
 def mix(actions: tuple[str, ...], probabilities: Floats) -> dict[str, float]:
@@ -118,9 +135,13 @@ class Instruction(NamedTuple):
 
 
 def choice_in_words(actions: tuple[str, ...], probabilities: Floats, name: str = "") -> str:
-    used = {
-        action: chance for action, chance in mix(actions, probabilities).items() if chance > 1e-4
-    }
+    return _in_words(mix(actions, probabilities), name)
+
+
+def _in_words(used: Mapping[str, float], name: str) -> str:
+    if len(used) == 1:
+        return f"{name}: " * bool(name) + next(iter(used))
+    used = {action: chance for action, chance in used.items() if chance > 1e-4}
     parts = [f"{action} ({format_number(100 * chance)}%)" for action, chance in used.items()]
     if len(parts) > MAX_OPTIONS_NAMED:
         parts[MAX_OPTIONS_NAMED:] = [f"and {len(parts) - MAX_OPTIONS_NAMED} more"]
@@ -129,37 +150,35 @@ def choice_in_words(actions: tuple[str, ...], probabilities: Floats, name: str =
 
 def instructions(tree: Tree, policy: Policy) -> list[Instruction]:
     """One for each real choice, those that play reaches first. States that agree share one."""
-    reached = reached_sets(tree, policy)
+    reached, stages = reached_sets(tree, policy).tolist(), tree.stage_of_set.tolist()
     alike = defaultdict(list)
-    for index, found in enumerate(tree.sets):
+    for index, (found, used) in enumerate(zip(tree.sets, _mixes(tree, policy), strict=True)):
         if len(found.actions) > 1:
-            choice = choice_in_words(found.actions, policy[tree.moves(index)], found.name)
-            alike[not reached[index], found.player, found.seen, choice].append(index)
+            choice = _in_words(used, found.name)
+            alike[reached[index], found.player, found.seen, choice].append(index)
     listed = []
-    for (is_avoided, player, seen, choice), sets in alike.items():
-        states = _states([tree.stages[stage] for stage in tree.stage_of_set[sets]])
+    for (is_reached, player, seen, choice), sets in alike.items():
+        states = _states([tree.stages[stages[index]] for index in sets])
         situation = "; ".join(filter(None, (states, *seen))) or START
-        listed.append(Instruction(player, situation, choice, not is_avoided, sets))
-    return sorted(
-        listed, key=lambda each: (not each.is_reached, each.player, _order(each.situation))
-    )
+        listed.append(Instruction(player, situation, choice, is_reached, sets))
+    numbers = cache(lambda words: [*map(int, _NUMBER.findall(words))])
+
+    def order(each: Instruction) -> tuple[bool, int, int, int, list[int]]:
+        """Numbered states in order. Within one, earlier decisions first, and then lower numbers."""
+        parts, numbered = each.situation.split(";"), _NUMBERED_STATE.match(each.situation)
+        state, depth = int(numbered[1]) if numbered else 0, len(parts) - (parts == [START])
+        return not each.is_reached, each.player, state, depth, [*chain(*map(numbers, parts))]
+
+    return sorted(listed, key=order)
 
 
 def _states(names: list[str]) -> str:
     """Such as "state: 0 to 4, 7"."""
     if not any(names):
         return ""
-    if all(re.fullmatch(r"-?\d{1,15}", name) for name in names):
+    if all(map(_NUMBER.fullmatch, names)):
         numbered = enumerate(sorted(map(int, names)))
         runs = [[n for _, n in run] for _, run in groupby(numbered, lambda pair: pair[1] - pair[0])]
         names = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
     listed = ", ".join(names)
     return f"state: {listed if len(listed) <= 80 else f'{shorten(listed)} ({len(names)} in all)'}"
-
-
-def _order(situation: str) -> tuple[int, int, list[int]]:
-    """Numbered states in order. Within one, earlier decisions first, and then lower numbers."""
-    numbered = re.match(r"state: (-?\d{1,15})", situation)
-    depth = situation.count(";") - (situation == START)
-    numbers = [int(number) for number in re.findall(r"-?\d{1,15}", situation)]
-    return int(numbered[1]) if numbered else 0, depth, numbers

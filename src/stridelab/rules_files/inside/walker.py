@@ -1,19 +1,33 @@
-"""The program that runs inside the sandbox, beside the rules. The host only ever reads its text.
+"""Finds every way that a game can go by calling `play` once for each ending.
 
-It finds every way that a game can go by calling `play` once for each ending, in depth-first order,
-replaying the steps that this ending shares with the last. It keeps to the Python that the sandbox
-has, and `walk` is written for speed there: a call costs as much as twenty other instructions.
+It goes in depth-first order, replaying the steps that this ending shares with the last. A play that
+comes to a junction just as an earlier one did is cut short, and the host copies what followed.
 """
 
 import json
 import random
+import re
 from copy import deepcopy
 from typing import Any
 
+from stridelab.rules_files.inside.junctions import Junctions
+from stridelab.rules_files.inside.steps import describe_step, listed
+from stridelab.rules_files.inside.values import (
+    frozen,
+    is_fraction,
+    is_hashable,
+    label,
+    plain,
+    shows_all,
+)
+
 MAX_DEPTH = 1000
-MAX_OPTIONS = 100_000
 MAX_STATE_LENGTH = 2000
-PROBABILITY_TOLERANCE = 1e-6
+MAX_STEPS_KNOWN = 50_000
+FORBIDDEN = -float("inf")
+REPEAT = "a repeat"
+MORE_THAN_JSON = re.compile(r"[<{]|\w\(")
+"""Found in the text of a value whose label does not follow from its JSON."""
 
 
 class Walker:
@@ -31,13 +45,23 @@ class Walker:
 
         self.known: dict[str, tuple[int, list[Any]]] = {}
         """By its arguments as text, each distinct step's number and its values, last first."""
+        self.step_count = 0
         self.states: list[Any] = []
         self.state_numbers: dict[Any, int] = {}
+        self.by_text: Any = None
+        """Once a state has been slow to look up as it is: the numbers of states by their text."""
         self.new_steps: list[Any] = []
         self.new_states: list[Any] = []
         """What the host has not been told yet."""
 
         self.stage = 0
+        self.rounds, self.next_round = 0, 1
+        """The fewest `again`s that lead to this stage, and the first stage that needs more."""
+        self.junctions: Any = None
+        self.nodes = 0
+        """The count of those that have been reported."""
+        self.above: list[int] = []
+        """The nodes on the way from the root. Any past the length of `path` are out of date."""
         self.path: list[Any] = []
         """The values of the steps so far, last first."""
         self.untried: list[list[Any]] = []
@@ -46,7 +70,10 @@ class Walker:
         """Takes the place of `replay` where a step must give one of the caller's own objects."""
         self.endings: list[Any] = []
         self.visits: list[int] = []
-        """For each step that is met, its number and the count of endings before it."""
+        """For each step that is met, its number and the count of endings before it.
+
+        A repeat of node n stands here as the step -2 - n.
+        """
 
         self.guide: Any = None
         """Outside a walk: gives the branch to take, from the number of branches."""
@@ -76,13 +103,29 @@ class Walker:
         if self.copies and isinstance(payoffs, dict):
             payoffs = dict(payoffs)
         try:
-            return ("again", self.state_numbers[state], payoffs, discount)
+            if self.by_text is None:
+                return ("again", self.state_numbers[state], payoffs, discount)
+            return ("again", self.by_text[repr(state)], payoffs, discount)
         except (KeyError, TypeError):
             if "state" not in self.pristine:
                 raise ValueError("again needs a parameter `state`, as in play(state=0)") from None
-            if isinstance(payoffs, dict) and -float("inf") in payoffs.values():
-                return payoffs  # A forbidden move may lead out of bounds, and no play follows it.
+            if payoffs and isinstance(payoffs, dict) and FORBIDDEN in payoffs.values():
+                # A forbidden move may lead out of bounds, and no play follows it.
+                known = self.state_numbers.get(frozen(state))
+                return payoffs if known is None else ("again", known, payoffs, discount)
             return ("again", self.number_of(state), payoffs, discount)
+
+    def arrive(self, junction: int, values: Any, loops: Any) -> bool:
+        """End the play if it can only repeat an earlier one. Rules with junctions catch nothing."""
+        junctions = self.junctions
+        if junctions is None or junctions.tries[junction] <= 0 or self.guide or self.retrace:
+            return True
+        node = self.nodes + len(self.visits) // 2 + len(self.endings)
+        earlier = junctions.earlier(junction, values, loops, node)
+        if earlier == node or earlier in self.above[: len(self.path)]:
+            return True
+        self.visits += [-2 - earlier, len(self.endings)]
+        raise KeyboardInterrupt(REPEAT)
 
     def summed(self, numbered: dict[Any, Any]) -> dict[Any, Any]:
         """Probabilities by outcome, from those by (place, outcome)."""
@@ -105,20 +148,18 @@ class Walker:
         if self.retrace:
             return own_copy(self.retrace.pop(), options)
         key = repr((player, options, name, seen_by))
-        if key not in self.known:
-            described, values = describe_step(player, options, name, seen_by)
-            if not is_hashable(tuple(values)):
-                self.has_mutable_values = True
-            self.known[key] = (len(self.known), deepcopy(values[::-1]))
-            self.new_steps.append(described)
-        number, values = self.known[key]
-        if len(self.path) >= MAX_DEPTH or len(self.taken) >= MAX_DEPTH:
+        number, values = self.known.get(key) or self.learn(key, player, options, name, seen_by)
+        depth = len(self.path)
+        if depth >= MAX_DEPTH or len(self.taken) >= MAX_DEPTH:
             raise ValueError(
                 f"one play has passed the depth limit of {MAX_DEPTH} steps. Bound the loop, or "
                 "end each round with `return again(state)`"
             )
         if self.guide is None:
             value = values[-1]
+            if self.junctions is not None:
+                self.above = self.above[:depth]
+                self.above.append(self.nodes + len(self.visits) // 2 + len(self.endings))
             self.visits += [number, len(self.endings)]
             self.untried.append(values[:-1])
             self.path.insert(0, value)
@@ -127,19 +168,34 @@ class Walker:
             value = values[-1 - self.guide(len(values))]
         return own_copy(value, options) if self.has_mutable_values else value
 
+    def learn(self, key: str, player: Any, options: Any, name: Any, seen_by: Any) -> Any:
+        described, values = describe_step(player, options, name, seen_by)
+        if described[1] is not values:
+            self.has_mutable_values = self.has_mutable_values or not is_hashable(tuple(values))
+            values = deepcopy(values)
+        found = (self.step_count, values[::-1])
+        if self.step_count < MAX_STEPS_KNOWN:
+            self.known[key] = found
+        self.step_count += 1
+        self.new_steps.append(described)
+        return found
+
     def number_of(self, state: Any) -> int:
-        key = frozen(state)
-        if key not in self.state_numbers:
-            name = label(state)
-            if len(name) > MAX_STATE_LENGTH:
-                raise ValueError(
-                    f"the state has grown past the limit of {MAX_STATE_LENGTH} characters. Keep in "
-                    "it only what the future depends on, and not the whole history"
-                )
-            self.state_numbers[key] = len(self.states)
-            self.states.append(deepcopy(state))
-            self.new_states.append([name, plain(state)])
-        return self.state_numbers[key]
+        text = repr(state)
+        is_json = not MORE_THAN_JSON.search(text)
+        is_key = is_json and "[" not in text
+        key = state if is_key else frozen(state)
+        number = self.state_numbers.get(key)
+        if number is None:
+            state = deepcopy(state)
+            is_named = not is_json or len(text) > MAX_STATE_LENGTH // 2
+            self.new_states.append([plain(state), name_of(state)] if is_named else [state, None])
+            number = self.state_numbers[key] = len(self.states)
+            self.states.append(state)
+        if (self.by_text is not None or not is_key) and (is_json or shows_all(text)):
+            self.by_text = self.by_text or {}
+            self.by_text[text] = number
+        return number
 
     def enter(self, stage: int) -> None:
         if "state" in self.pristine:
@@ -149,8 +205,12 @@ class Walker:
 
     # What the host calls
 
-    def begin(self, play: Any, arguments: dict[str, Any], copies: bool) -> None:
+    def begin(
+        self, play: Any, arguments: dict[str, Any], copies: bool, junctions: int, shared: Any
+    ) -> None:
         self.play, self.copies = play, copies
+        if junctions and self.restart is None:
+            self.junctions = Junctions(junctions, shared)
         self.pristine = deepcopy(arguments)
         self.number_of(arguments.get("state"))
 
@@ -172,34 +232,61 @@ class Walker:
         return text
 
     def walk(self, count: int) -> str:
-        """Go on for `count` endings. Reports the endings, the visits, and the stage reached."""
+        """Go on for `count` plays. Reports the endings, the visits, the stage and its round."""
         play = self.play if self.restart is None else self.afresh
         path, untried, replay, retrace = self.path, self.untried, self.replay, self.retrace
         endings: list[Any] = []
         self.endings, self.visits, self.taken, self.guide = endings, [], [], None
         self.enter(self.stage)
         arguments, mutable, copies = self.arguments, self.has_mutable_arguments, self.copies
+        state, only_state, failed = arguments.get("state"), list(arguments) == ["state"], False
         for _ in range(count):
             if mutable and arguments != self.pristine:
                 arguments = deepcopy(self.pristine)
+                state = arguments.get("state")
             (retrace if self.has_mutable_values else replay).extend(path)
-            endings.append(play(**arguments))
-            if copies and isinstance(endings[-1], dict):
-                endings[-1] = dict(endings[-1])
-            if replay or retrace:
-                return self.report(None)
+            try:
+                ending = play(state=state) if only_state else play(**arguments)
+                endings.append(dict(ending) if copies and isinstance(ending, dict) else ending)
+            except BaseException as stop:  # noqa: BLE001
+                failed = str(stop) != REPEAT
+            if replay or retrace or failed:
+                return self.fault(play)
             while untried and not untried[-1]:
                 untried.pop()
                 path.pop(0)
             if untried:
                 path[0] = untried[-1].pop()
-                continue
-            self.stage += 1
-            if self.stage == len(self.states):
+            elif self.move_on():
+                arguments["state"] = state = deepcopy(self.pristine["state"])
+                mutable = mutable or not is_hashable(state)
+            else:
                 break
-            self.enter(self.stage)
-            arguments, mutable = self.arguments, self.has_mutable_arguments
-        return self.report([endings, self.visits, self.stage])
+        self.nodes += len(self.visits) // 2 + len(endings)
+        return self.report([endings, self.visits, self.stage, self.rounds])
+
+    def fault(self, play: Any) -> str:
+        """Repeat the last play, since the sandbox forgets the line of an error that meets a `try`.
+
+        If it does not fail, the rules are not repeatable.
+        """
+        self.replay.clear()
+        self.retrace.clear()
+        (self.retrace if self.has_mutable_values else self.replay).extend(self.path)
+        self.junctions = None
+        self.enter(self.stage)
+        play(**self.arguments)
+        return self.report(None)
+
+    def move_on(self) -> bool:
+        """Go to the next stage, if there is one."""
+        self.stage += 1
+        if self.stage == len(self.states):
+            return False
+        if self.stage == self.next_round:
+            self.rounds, self.next_round = self.rounds + 1, len(self.states)
+        self.pristine["state"] = self.states[self.stage]
+        return True
 
     def afresh(self, **arguments: Any) -> Any:
         return self.restart()(**arguments)
@@ -252,6 +339,8 @@ class Walker:
     def keep_states(self, count: int) -> None:
         self.states = self.states[:count]
         self.state_numbers = {key: n for key, n in self.state_numbers.items() if n < count}
+        if self.by_text is not None:
+            self.by_text = {text: n for text, n in self.by_text.items() if n < count}
 
     def trace(self, routes: list[list[int]]) -> int:
         """Follow a route in each stage, then fail at the next step or give the line of return."""
@@ -262,6 +351,16 @@ class Walker:
         self.last_return = 0
         self.guided(stage, lambda branches: ahead.pop())
         return self.last_return
+
+
+def name_of(state: Any) -> str:
+    name = label(state)
+    if len(name) > MAX_STATE_LENGTH:
+        raise ValueError(
+            f"the state has grown past the limit of {MAX_STATE_LENGTH} characters. Keep in it "
+            "only what the future depends on, and not the whole history"
+        )
+    return name
 
 
 def picker(seed: int) -> Any:
@@ -277,133 +376,3 @@ def own_copy(value: Any, options: Any) -> Any:
         if option == value:
             return option
     return deepcopy(value)
-
-
-def listed(options: Any, player: Any) -> list[Any]:
-    if options is None or isinstance(options, (str, int, float)):
-        raise ValueError(
-            f"expected a list or range to pick from, but got {options!r}. Write {usage(player)}"
-        )
-    return list(options)
-
-
-def usage(player: Any) -> str:
-    if player is None:
-        return "chance([outcome, ...]) or chance({outcome: probability, ...})"
-    return "choose(player, [option, ...])"
-
-
-def describe_step(player: Any, options: Any, name: Any, seen_by: Any) -> tuple[Any, list[Any]]:
-    """A step as the host reads it, and its values. Repeats merge, and impossible ones go."""
-    if len(options) > MAX_OPTIONS:
-        raise ValueError(
-            f"{len(options):,} options are past the limit of {MAX_OPTIONS:,}. Take larger steps, "
-            "as in range(0, 1000000, 10000)"
-        )
-    if len(options) == 0:
-        raise ValueError("chance has no outcomes" if player is None else f"{player} has no options")
-    if not isinstance(player, (str, int, type(None))) or player == "":
-        raise ValueError(f"choose needs a player's name first, but got {player!r}")
-    if not isinstance(name, (str, int, float, type(None))):
-        raise ValueError(
-            f"name must be text, but is {name!r}. Write {usage(player)}, with any seen_by=[...] "
-            "by its name"
-        )
-    values: dict[str, Any] = {}
-    weights: dict[str, float] = {}
-    for value, weight in weighted(options, player is None and isinstance(options, dict)):
-        text = label(value)
-        if isinstance(values.setdefault(text, value), str) != isinstance(value, str):
-            raise ValueError(f"{value!r} and {values[text]!r} look alike to a player; rename one")
-        weights[text] = weights.get(text, 0) + weight
-    total = sum(weights.values())
-    described = [
-        None if player is None else str(player),
-        list(values),
-        [weight / total for weight in weights.values()],
-        "" if name is None else str(name),
-        audience(seen_by),
-    ]
-    return described, list(values.values())
-
-
-def weighted(options: Any, has_probabilities: bool) -> list[tuple[Any, float]]:
-    if not has_probabilities:
-        return [(option, 1) for option in options]
-    options = {key: float(p) if is_fraction(p) else p for key, p in options.items()}
-    for outcome, probability in options.items():
-        if not isinstance(probability, (int, float)) or not probability >= -1e-12:
-            raise ValueError(
-                f"the probability of {outcome!r} must be from 0 to 1, but is {probability!r}"
-            )
-    total = sum(options.values())
-    if abs(total - 1) > PROBABILITY_TOLERANCE:
-        lost = ". In a dict, a repeated outcome keeps only its last one" if total < 0.99 else ""
-        raise ValueError(f"the probabilities add up to {total:.10g}, not to 1{lost}")
-    return [(outcome, probability) for outcome, probability in options.items() if probability > 0]
-
-
-def audience(seen_by: Any) -> Any:
-    if seen_by is None:
-        return None
-    if isinstance(seen_by, bool) or not isinstance(seen_by, (str, int, list, tuple, set, range)):
-        raise ValueError(f"seen_by must be a list of players, but is {seen_by!r}")
-    return [str(seen_by)] if isinstance(seen_by, (str, int)) else [str(name) for name in seen_by]
-
-
-def label(value: Any) -> str:
-    """A value as players read it."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        # Twelve digits hide rounding error, but would merge large amounts that really differ.
-        text = f"{value + 0.0:.12g}"
-        return text if abs(value) < 1e8 or float(text) == value else f"{value:.16g}"
-    if isinstance(value, dict):
-        return "{" + ", ".join([f"{label(k)}: {label(v)}" for k, v in value.items()]) + "}"
-    if isinstance(value, (set, frozenset)):
-        return "{" + ", ".join(sorted([label(item) for item in value])) + "}"
-    if isinstance(value, (list, tuple)) and repr(value)[0] in "([":
-        return "(" + ", ".join([label(item) for item in value]) + ")"
-    text = str(value) if is_fraction(value) else repr(value)
-    if text.startswith("<"):
-        raise ValueError("use numbers, text or tuples of them here, as players must read it")
-    return text
-
-
-def plain(value: Any) -> Any:
-    """A value as JSON data."""
-    if isinstance(value, dict):
-        return {label(key): plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple, set, frozenset, range)):
-        return [plain(item) for item in value]
-    if is_fraction(value):
-        return float(value)
-    return value if value is None or isinstance(value, (str, int, float)) else repr(value)
-
-
-def frozen(value: Any) -> Any:
-    """A key that is equal for equal states."""
-    if is_hashable(value):
-        return value
-    if isinstance(value, dict):
-        return frozenset([(key, frozen(item)) for key, item in value.items()])
-    if isinstance(value, set):
-        return frozenset(value)
-    if isinstance(value, (list, tuple)):
-        return tuple([frozen(item) for item in value])
-    return repr(value)
-
-
-def is_fraction(value: Any) -> bool:
-    return not isinstance(value, (str, int, float)) and repr(value).startswith(
-        ("Fraction(", "Decimal(")
-    )
-
-
-def is_hashable(value: Any) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True
