@@ -24,7 +24,7 @@ from stridelab.curves import Curve, Exponential, Family, Lognormal, Normal, Tria
 from stridelab.curves import Floats as Floats
 from stridelab.errors import shorten
 from stridelab.text.display import format_action
-from stridelab.values import Frozen, validated
+from stridelab.values import Described, validated
 
 MAX_MONEY = 1e100
 
@@ -72,7 +72,7 @@ _FORMS = (
 )
 
 
-class Shape(Frozen):
+class Shape(Described):
     """A distribution as it is written, for a game that supplies the ends that it leaves open."""
 
     name: Name | None = None

@@ -24,9 +24,21 @@ class Frozen(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
+
+
+class Described(Frozen):
+    """A value whose fields' docstrings are shown to users or models.
+
+    Reading them takes most of the time that a class takes to import, so other values do without.
+    """
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    def __class_getitem__(cls, _: Any) -> Any:
+        """No field of one has a generic type, so `Rules[State]` need not be a class of its own."""
+        return cls
 
 
 ValueT = TypeVar("ValueT", bound=BaseModel)

@@ -10,7 +10,7 @@ from pydantic import computed_field
 from stridelab.core.decision import Usage
 from stridelab.errors import InputError
 from stridelab.figures.data import Figure, Table
-from stridelab.values import Frozen
+from stridelab.values import Described, Frozen
 
 RULES_SUFFIX = ".rules.py"
 
@@ -19,7 +19,7 @@ Status: TypeAlias = Literal["answered", "incomplete", "declined"]
 ReadBy: TypeAlias = Literal["code", "model", "you"]
 
 
-class Turn(Frozen):
+class Turn(Described):
     """One message of the conversation."""
 
     role: Literal["user", "assistant"]
@@ -32,7 +32,7 @@ class Turn(Frozen):
         return f"{self.name} = {self.text}" if self.name else self.text
 
 
-class Parameter(Frozen):
+class Parameter(Described):
     """One input of a task, and where it came from."""
 
     name: str
@@ -53,7 +53,7 @@ class Question(Frozen):
     options: tuple[str, ...] = ()
 
 
-class Task(Frozen):
+class Task(Described):
     """One question of a request, with its reading and its answer."""
 
     number: int
@@ -139,7 +139,7 @@ class Task(Frozen):
                 yield section
 
 
-class Answer(Frozen):
+class Answer(Described):
     """What `ask` gives: a task for each question in the request. Print it to read the advice."""
 
     model: str

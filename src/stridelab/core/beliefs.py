@@ -10,12 +10,12 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Usage
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 ViewT = TypeVar("ViewT", bound=View)
 
 
-class Recommendation(Frozen):
+class Recommendation(Described):
     """A legal action, and why it is the best one under the present beliefs."""
 
     action: Action

@@ -17,7 +17,7 @@ from stridelab.core.view import View
 from stridelab.errors import InputError
 from stridelab.figures.data import Figure, Table
 from stridelab.text.display import format_action
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 StateT = TypeVar("StateT")
 
@@ -37,7 +37,7 @@ class Drawn:
     """Added to the message that says the parameter is missing."""
 
 
-class Solution(Frozen):
+class Solution(Described):
     """The exact answer to an instance. Each game subclasses it."""
 
     notes: tuple[str, ...] = Field((), exclude_if=lambda notes: not notes)
@@ -53,7 +53,7 @@ class Solution(Frozen):
         return [Table(title="Solution", columns=("key", "value"), rows=rows)]
 
 
-class Rules(Frozen, Generic[StateT]):
+class Rules(Described, Generic[StateT]):
     """One instance of a game: the fields are its parameters, the methods its rules.
 
     States are immutable and methods are pure, so a trial can be replayed from its moves.

@@ -12,7 +12,7 @@ from stridelab.core.decision import Move
 from stridelab.core.spaces import Action
 from stridelab.core.view import View
 from stridelab.errors import StridelabError
-from stridelab.values import Frozen, summary_of
+from stridelab.values import Described, summary_of
 
 ViewT = TypeVar("ViewT", bound=View)
 
@@ -52,7 +52,7 @@ class WorkingMemory(Generic[ViewT]):
 MemoryT = TypeVar("MemoryT", bound=WorkingMemory[Any])
 
 
-class Operation(Frozen, Generic[MemoryT]):
+class Operation(Described, Generic[MemoryT]):
     """One step of an algorithm. The fields are its arguments; the docstring teaches it.
 
     It must be safe to repeat, and never solve a whole problem. A program calls `AddReward` as

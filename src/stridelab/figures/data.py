@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from stridelab.values import Frozen
+from stridelab.values import Described, Frozen
 
 Mark: TypeAlias = Literal["line", "step", "points", "bars"]
 
@@ -47,7 +47,7 @@ class Estimate(Frozen):
 Entry: TypeAlias = Estimate | str | int | float | None
 
 
-class Series(Frozen):
+class Series(Described):
     label: str
     x: tuple[float | str, ...]
     """Numbers, or the names of categories. Bars that share a category stand side by side."""
@@ -97,7 +97,7 @@ class Reference(Frozen):
     entrant: str = Field("", exclude=True)
 
 
-class Chart(Frozen):
+class Chart(Described):
     type: Literal["chart"] = "chart"
     title: str
     caption: str = ""
@@ -123,7 +123,7 @@ class AllRows:
     caption: str = ""
 
 
-class Table(Frozen):
+class Table(Described):
     type: Literal["table"] = "table"
     title: str
     caption: str = ""
@@ -194,7 +194,7 @@ class Table(Frozen):
         return [any(isinstance(row[index], str) for row in self.rows) for index in indices]
 
 
-class Quote(Frozen):
+class Quote(Described):
     text: str
     source: str = ""
     """Who said it, and about what."""

@@ -12,12 +12,12 @@ from stridelab.reasoning.demonstration import describe_problem
 from stridelab.reasoning.workspace import Workspace, describe_call, describe_range
 from stridelab.tools.arguments import GameLoader, GameName, Instance, Parameters, Written, read_json
 from stridelab.tools.paging import Pager
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 CALLS_SHOWN = 10
 
 
-class Desk(Frozen):
+class Desk(Described):
     session: str
     notes: list[str]
     """What was assumed or ignored in reading the problem. Tell the user."""
@@ -30,14 +30,14 @@ class Desk(Frozen):
     """A program over the operations that finds the best action."""
 
 
-class Called(Frozen):
+class Called(Described):
     result: Any = None
     """Unrounded. Null if the operation only writes to working memory."""
     memory: str
     left_out: list[str]
 
 
-class Ran(Frozen):
+class Ran(Described):
     answer: Any = None
     """What the program passed to `answer`, unrounded."""
     fault: str | None

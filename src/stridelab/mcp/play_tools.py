@@ -15,7 +15,7 @@ from stridelab.mcp.client_trial import ClientTrial, plan_client_trial
 from stridelab.mcp.sessions import SessionId, Sessions
 from stridelab.tools.arguments import GameLoader, GameName, Instance, Parameters, Seed, Written
 from stridelab.tools.paging import Pager
-from stridelab.values import Frozen
+from stridelab.values import Described, Frozen
 
 
 class Verdict(Frozen):
@@ -28,7 +28,7 @@ class Verdict(Frozen):
     best: Any = None
 
 
-class Review(Frozen):
+class Review(Described):
     """How a game went. A list or table that is null was too large, and is named in `left_out`."""
 
     payoffs: dict[str, float | None] | None = None
@@ -47,7 +47,7 @@ class Review(Frozen):
     moves: list[Verdict] | None = None
 
 
-class Turn(Frozen):
+class Turn(Described):
     session: str
     seat: str
     briefing: str | None

@@ -15,7 +15,7 @@ from stridelab.errors import InputError, shorten
 from stridelab.games import GAMES
 from stridelab.reasoning.workspace import Workspace
 from stridelab.tools.paging import Pager
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 MAX_SESSIONS = 16
 MAX_SHARED_SESSIONS = 128
@@ -63,7 +63,7 @@ class SecretPager(Pager):
         return reference
 
 
-class Closed(Frozen):
+class Closed(Described):
     still_open: list[str] | None
     """Null over HTTP, where they may be another client's."""
 

@@ -17,7 +17,7 @@ from pydantic import ConfigDict, Field, StringConstraints, field_validator
 from stridelab.core.chance import Chance
 from stridelab.errors import unknown_name
 from stridelab.personas.persona import Persona
-from stridelab.values import Frozen, validated
+from stridelab.values import Described, validated
 
 BLOCK = 20
 MAX_ATTRIBUTES = 40
@@ -77,7 +77,7 @@ DEFAULT_VALUES = {
 """Each attribute's values, which have equal shares unless the user sets others."""
 
 
-class Population(Frozen):
+class Population(Described):
     """The generator's settings."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)

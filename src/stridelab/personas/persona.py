@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from stridelab.core.events import Event, Note
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 MAX_PERSONAS = 10_000
 """The most that a list or file may hold. The generator has no limit."""
@@ -17,7 +17,7 @@ BDI_TOPIC = "bdi"
 BDI_PARTS = ("belief", "desire", "intention")
 
 
-class Persona(Frozen):
+class Persona(Described):
     """A description in the second person. A bare text is read as one."""
 
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)

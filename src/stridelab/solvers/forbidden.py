@@ -14,7 +14,7 @@ import numpy as np
 
 from stridelab.errors import InputError, shorten
 from stridelab.solvers.stage_graph import reachable_stages
-from stridelab.solvers.tree import NONE, Indices, InformationSet, Mask, Tree
+from stridelab.solvers.tree import NONE, Indices, InformationSet, Mask, Tree, distinct
 
 
 class Allowed(NamedTuple):
@@ -143,8 +143,8 @@ def without(tree: Tree, forbidden: Mask) -> Allowed:
     """The game without the marked moves, and without all that only they lead to."""
     kept = _in_play(tree, forbidden)
     nodes, stages = np.flatnonzero(kept), np.flatnonzero(kept[tree.roots])
-    sets = np.unique(tree.set_at[kept & (tree.set_at != NONE)])
-    draws = np.unique(tree.draw_at[kept & (tree.draw_at != NONE)])
+    sets = distinct(tree.set_at[kept & (tree.set_at != NONE)])
+    draws = distinct(tree.draw_at[kept & (tree.draw_at != NONE)])
 
     def renumbered(index: Indices, left: Indices) -> Indices:
         return np.where(index[nodes] == NONE, NONE, left.searchsorted(index[nodes]))

@@ -14,7 +14,17 @@ from stridelab.solvers.backward_induction import count_down, subgame_perfect
 from stridelab.solvers.best_response import best_response
 from stridelab.solvers.evaluation import stage_amounts
 from stridelab.solvers.sequence_form import centred
-from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree, ranges
+from stridelab.solvers.tree import (
+    NONE,
+    Floats,
+    Groups,
+    Indices,
+    Mask,
+    Policy,
+    Tree,
+    distinct,
+    ranges,
+)
 
 
 class Subgames:
@@ -39,7 +49,7 @@ class Subgames:
         """[node]: whether its subgame hides something and has several players who move."""
         tree, movers = self._tree, len(self._tree.players)
         nodes = tree.decisions[tree.child_count[tree.decisions] > 1]
-        pairs = np.unique(self._subgame_of[nodes] * movers + tree.player_of_set[tree.set_at[nodes]])
+        pairs = distinct(self._subgame_of[nodes] * movers + tree.player_of_set[tree.set_at[nodes]])
         is_shared = np.bincount(pairs // movers, minlength=len(self)) > 1
         contested: Mask = (self._hides & is_shared)[self._subgame_of]
         return contested

@@ -9,7 +9,7 @@ from stridelab.errors import located
 from stridelab.files.documents import parse_json
 from stridelab.negotiator.negotiation import Negotiation, NegotiationMove
 from stridelab.tools.arguments import Number, WholeNumber, Written, read_json
-from stridelab.values import Frozen, validated
+from stridelab.values import Described, Frozen, validated
 
 _IF_LEFT_OUT: dict[str, Any] = {
     "rounds": None,
@@ -22,7 +22,7 @@ _IF_LEFT_OUT: dict[str, Any] = {
 }
 
 
-class Advised(Frozen):
+class Advised(Described):
     assumed: dict[str, float | None]
     """The terms that were left out, with the values that were used."""
     rational: NegotiationMove | None

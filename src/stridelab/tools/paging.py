@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from stridelab.core.rules import Solution
 from stridelab.errors import InputError, shorten, unknown_name
 from stridelab.tools.arguments import Count, Written
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 MAX_CHARACTERS = 6000
 """The size limit of one text or one piece of data in a result."""
@@ -22,7 +22,7 @@ KEPT = 16
 ItemT = TypeVar("ItemT")
 
 
-class Page(Frozen):
+class Page(Described):
     value: JsonValue
     """The items, or the characters of a text, from `start` on."""
     total: int | None = None

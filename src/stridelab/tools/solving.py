@@ -26,7 +26,7 @@ from stridelab.tools.arguments import (
 )
 from stridelab.tools.negotiating import negotiate
 from stridelab.tools.paging import Pager
-from stridelab.values import Frozen, summary_of
+from stridelab.values import Described, Frozen, summary_of
 
 FILES_LISTED = 100
 LONG_TABLE = 1500
@@ -68,7 +68,7 @@ class Listed(Frozen):
     has_operations: bool
 
 
-class Catalogue(Frozen):
+class Catalogue(Described):
     games: list[Listed]
     instances: list[str]
     """Files that the `instance` argument can name. Rules files and Gambit files go in `game`."""
@@ -76,7 +76,7 @@ class Catalogue(Frozen):
     """How many more there are. They can be named too."""
 
 
-class Parameter(Frozen):
+class Parameter(Described):
     name: str
     description: str
     required: bool
@@ -85,7 +85,7 @@ class Parameter(Frozen):
     """How it is drawn if left open. `solve` draws nothing unless it is given a seed."""
 
 
-class Description(Frozen):
+class Description(Described):
     name: str
     summary: str
     rules: list[str]
@@ -94,7 +94,7 @@ class Description(Frozen):
     """The JSON Schema of `solution` in the result of `solve`."""
 
 
-class Solved(Frozen):
+class Solved(Described):
     game: str
     notes: list[str]
     """What was assumed or ignored in reading the problem. Tell the user."""
@@ -110,7 +110,7 @@ class Solved(Frozen):
     """Each key that was too large to include, and how to read it."""
 
 
-class RulesSolved(Frozen):
+class RulesSolved(Described):
     notes: list[str]
     """What was assumed or ignored in reading the problem. Tell the user."""
     tables: str

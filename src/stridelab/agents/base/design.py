@@ -18,13 +18,13 @@ from stridelab.core.view import SEND, Ending, View
 from stridelab.errors import located
 from stridelab.files.references import with_files_read
 from stridelab.plugins import Registry
-from stridelab.values import Frozen, validated
+from stridelab.values import Described, Frozen, validated
 
 Aid: TypeAlias = Literal["unaided", "with code", "with operations", "by formulating"]
 """From the least help to the most."""
 
 
-class Options(Frozen):
+class Options(Described):
     """The options of every design. A design subclasses this and annotates `options` with it."""
 
     persona: PersonaOption = None

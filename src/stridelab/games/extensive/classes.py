@@ -67,6 +67,7 @@ _FRAMING = {
 
 
 class _FromText(Rules[Any]):
+    model_config = ExtensiveGame.model_config
     view_types: ClassVar[tuple[type[View], ...]] = (ExtensiveView, RepeatedView)
     once: ClassVar[type["_FromText"]]
     """The class that plays this text once, with no talk."""

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from pydantic import JsonValue, PrivateAttr
+from pydantic import ConfigDict, JsonValue, PrivateAttr
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
@@ -60,6 +60,7 @@ from stridelab.values import validated
 class ExtensiveGame(Rules[Position]):
     """A game from a rules file, or from another description of its tree."""
 
+    model_config = ConfigDict(use_attribute_docstrings=False)  # The text gives the fields.
     view_types: ClassVar[tuple[type[View], ...]] = (ExtensiveView,)
     toolkits = TOOLKITS
     beliefs = ExtensiveBeliefs

@@ -10,10 +10,10 @@ from stridelab.core.multiples import Tick, check_step
 from stridelab.core.spaces import Amount
 from stridelab.games.trust.study import MAX_MONEY
 from stridelab.games.trust.wordings import dollars
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 
-class Investment(Frozen):
+class Investment(Described):
     """The parameters of every game in which a sender passes on money that multiplies."""
 
     endowment: float = Field(10.0, ge=0.01, le=MAX_MONEY)

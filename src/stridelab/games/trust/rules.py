@@ -17,7 +17,7 @@ from stridelab.games.trust.findings.conditions import rounds_of
 from stridelab.games.trust.findings.repeated import patterns_in
 from stridelab.games.trust.transfers import MAX_ROUNDS, Ledger, Transfers
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange, TransferView
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 
 class _Analysed:
@@ -28,7 +28,7 @@ class _Analysed:
         return findings.exhibits(trials)
 
 
-class _MaySeatTrustee(Frozen):
+class _MaySeatTrustee(Described):
     trustee_plays: bool = False
     """Whether the trustee is a seat, and answers the sender. Naming the seat turns this on."""
 

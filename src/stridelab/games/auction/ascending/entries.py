@@ -13,7 +13,7 @@ from stridelab.files.grids import column_name
 from stridelab.files.tables import Row, read_table, warn_of_ignored
 from stridelab.text.display import printable
 from stridelab.text.numerals import in_unit_of
-from stridelab.values import Frozen, explain
+from stridelab.values import Described, Frozen, explain
 
 MAX_ITEMS = 500
 MAX_BIDDERS = 50
@@ -74,7 +74,7 @@ PlanStrategy: TypeAlias = Annotated[
 ]
 
 
-class Item(Frozen):
+class Item(Described):
     name: Name
     price: int = Field(ge=1, le=MAX_MONEY)
     """The starting price."""
@@ -86,7 +86,7 @@ class Item(Frozen):
     """The user's own reference, which plays no part."""
 
 
-class Bidder(Frozen):
+class Bidder(Described):
     name: Name
     budget: Money = 20_000
     desire: Desire = "maximize_profit"

@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from stridelab.distributions import Money
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 
-class Signals(Frozen):
+class Signals(Described):
     limit: Money | None = None
     """The price that they say they cannot go past."""
     final: bool = False

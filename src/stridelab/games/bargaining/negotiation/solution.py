@@ -12,7 +12,7 @@ from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.negotiation.terms import NegotiationTerms
 from stridelab.games.bargaining.rules import Agreement
 from stridelab.games.bargaining.terms import SIDES, Side, gain_at, opposite
-from stridelab.values import Frozen
+from stridelab.values import Described
 
 RANKS_SHOWN = (0.1, 0.5, 0.9)
 """The quantiles of a private valuation for which the best final offer is given."""
@@ -56,7 +56,7 @@ class NegotiationEquilibrium(PriceEquilibrium):
         return super().describe_play() + endless * self.concept.startswith("stationary")
 
 
-class FinalOffer(Frozen):
+class FinalOffer(Described):
     """The best take-it-or-leave-it price of a side with that valuation."""
 
     side: Side

@@ -51,6 +51,7 @@ class _Told:
 class RepeatedGame(Rules[Match]):
     """Its parameters are those of the class `once`, which plays one round."""
 
+    model_config = ExtensiveGame.model_config
     toolkits = ExtensiveGame.toolkits
     once: ClassVar[Any]
 
