@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
 from mcp import Client, StdioServerParameters
 from support.assistant import COMMAND, ROOT, Assistant, connected, environment
@@ -18,7 +19,7 @@ import stridelab as sl
 from stridelab.mcp.sessions import MAX_SESSIONS
 from stridelab.runs.seating import stated_seats
 from stridelab.runs.ticks import with_tick
-from stridelab.tools.paging import KEPT, MAX_CHARACTERS
+from stridelab.tools.paging import ALWAYS_KEPT, KEPT, MAX_CHARACTERS, Pager
 
 VAN = {
     "rounds": 3,
@@ -104,6 +105,28 @@ async def test_what_is_left_out_can_be_read_in_pages(use):
     for bad in ({"path": ["values", "9"]}, {"path": ["value", "0"]}, {"path": ["nope"]}):
         assert "path:" in await use.refused("read_more", **read.keywords, **bad)
     assert "below 3" in await use.refused("read_more", **read.keywords, path=["values"], start=3)
+
+
+@connected
+async def test_drawn_arrays_are_paged_without_being_written_out(use, monkeypatch):
+    parameters = {"states": 40, "actions": 2}
+    game = sl.game("mdp", **parameters)
+    expected = game.drawn(game.instance(3))
+    monkeypatch.setattr(type(game.sample.transitions), "to_json", None)
+    solved = await use("solve", game="mdp", parameters=parameters, seed=3)
+    assert solved["drawn"] == {"horizon": 5, "rewards": expected["rewards"]}
+    (note,) = (note for note in solved["left_out"] if note.startswith("transitions (40 x 2 x 40"))
+    page = await use("read_more", reference=note.split('"')[1], path=["transitions", 39])
+    assert page["value"] == expected["transitions"][39]
+
+
+def test_vast_arrays_give_way_sooner_but_not_those_of_the_latest_call():
+    pager = Pager()
+    for _ in range(ALWAYS_KEPT + 1):
+        pager.fit({"q": np.broadcast_to(1.0, 10**8)})
+    assert pager.read_more("result-2", ["q"]).total == 10**8
+    with pytest.raises(sl.InputError, match="repeat the call"):
+        pager.read_more("result-1")
 
 
 @connected

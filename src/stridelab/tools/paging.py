@@ -18,6 +18,9 @@ from stridelab.values import Frozen
 MAX_CHARACTERS = 6000
 """The size limit of one text or one piece of data in a result."""
 KEPT = 16
+MAX_KEPT_BYTES = 200_000_000
+ALWAYS_KEPT = 4
+"""The most that one call leaves out. These stay, however large their arrays."""
 
 ItemT = TypeVar("ItemT")
 
@@ -90,8 +93,8 @@ class Pager:
         """Read a page of something that was too large for an earlier result."""
         if reference not in self._kept:
             raise InputError(
-                f"nothing is kept as {shorten(reference)!r}. Only the latest {KEPT} large results "
-                "are, so repeat the call that gave it"
+                f"nothing is kept as {shorten(reference)!r}. Only the latest large results are, "
+                "so repeat the call that gave it"
             )
         part: Any = self._kept.pop(reference)
         self._kept[reference] = part
@@ -117,9 +120,13 @@ class Pager:
     def _keep(self, value: object) -> str:
         reference = f"result-{next(self._numbers)}"
         self._kept[reference] = value
-        if len(self._kept) > KEPT:
+        while len(self._kept) > (KEPT if self._array_bytes() <= MAX_KEPT_BYTES else ALWAYS_KEPT):
             del self._kept[next(iter(self._kept))]
         return reference
+
+    def _array_bytes(self) -> int:
+        records = (kept for kept in self._kept.values() if isinstance(kept, dict))
+        return sum(getattr(value, "nbytes", 0) for record in records for value in record.values())
 
 
 class _NoRoomError(Exception):

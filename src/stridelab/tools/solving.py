@@ -4,6 +4,7 @@ from collections.abc import Callable
 from heapq import nlargest
 from typing import Annotated, Any, get_args, get_type_hints
 
+import numpy as np
 from pydantic import Field, TypeAdapter
 
 from stridelab.api.catalog import describe_game
@@ -197,7 +198,7 @@ class SolverTools:
         answer = self._solve(chosen, problem, against, risk_tolerance)
         assumed, more_assumed = self._pager.fit(chosen.defaults_used(problem))
         solution, left_out = self._pager.fit(answer)
-        drawn, more = self._pager.fit({} if seed is None else chosen.drawn(problem))
+        drawn, more = self._pager.fit({} if seed is None else _drawn(chosen, problem))
         return Solved(
             game=chosen.name,
             notes=list(answer.notes),
@@ -238,6 +239,13 @@ class SolverTools:
         answer = solve_instance(problem, fixed, risk_tolerance, game.notes)
         self._on_solved(game, answer)
         return answer
+
+
+def _drawn(game: Game, problem: Rules[Any]) -> dict[str, Any]:
+    """`game.drawn`, with arrays as they are: as lists they take several times the memory."""
+    values = {name: value for name, value in problem if name in game.open}
+    arrays = {name: np.asarray(v) for name, v in values.items() if hasattr(v, "__array__")}
+    return values | arrays | problem.model_dump(mode="json", include=values.keys() - arrays.keys())
 
 
 def _schema_of(kind: Any) -> dict[str, Any] | None:

@@ -6,6 +6,7 @@ A prompt can then state an instance exactly, so that agents without operations l
 import math
 from copy import deepcopy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,9 @@ class DrawnTransitions(DenseArray):
         _check_count(states * actions * states, "states, actions and next states")
         self._rng = rng
         self.available = np.ones((states, actions), dtype=np.bool_)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self._array, dtype=dtype, copy=copy)
 
     @cached_property
     def _array(self) -> Floats:  # type: ignore[override]
