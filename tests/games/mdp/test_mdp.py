@@ -164,3 +164,10 @@ def test_solve_never_invents_the_horizon(cli):
     assert "missing horizon." in finished.err
     shown = cli("solve", "mdp", "--instance", EXAMPLE, "--set", "horizon=12").out
     assert "service (steps 0-9), run (steps 10-11)" in shown
+
+
+def test_every_row_of_a_long_policy_names_the_actions_of_the_answer():
+    plan = sl.solve(sl.game("mdp", states=60, horizon=1, start=41), seed=2)
+    rows = plan.exhibits()[1].page(0, 60).rows
+    best = {state: " or ".join(map(str, plan.optimal_actions[0][state])) for state in range(60)}
+    assert {state: words for state, _, words in rows} == best

@@ -141,11 +141,11 @@ class Dynamics(ArrayField):
         flat: Floats = (self.matrix @ values.T).T
         return flat.reshape(*values.shape[:-1], *self.shape)
 
-    def expected_from(self, state: int, values: Floats) -> Floats:
-        """One state's row of `expected`."""
+    def expected_from(self, states: slice, values: Floats) -> Floats:
+        """Some states' rows of `expected`."""
         actions = self.shape[1]
-        row: Floats = self.matrix[state * actions : (state + 1) * actions] @ values
-        return row
+        rows: Floats = self.matrix[states.start * actions : states.stop * actions] @ values
+        return rows.reshape(-1, actions)
 
     def moved(self, distribution: Floats, policy: Indices) -> Floats:
         """The distribution over states one step on, less the episodes that ended."""

@@ -219,11 +219,8 @@ class StationaryOptimum(Optimum):
         steps = problem.process.horizon + 1
         super().__init__(problem, np.broadcast_to(iteration.values, (steps, len(iteration.values))))
 
-    def gaps(self, step: int) -> Floats:
-        return self._iteration.gaps
-
-    def gaps_in(self, step: int, state: int) -> Floats:
-        return np.asarray(self._iteration.gaps[state])
+    def gaps(self, step: int, states: slice | None = None) -> Floats:
+        return self._iteration.gaps[states or slice(None)]
 
     def policy(self, step: int) -> Indices:
         return self._iteration.best_actions()

@@ -96,10 +96,9 @@ class Problem:
     def q_values(self, later: Floats) -> Floats:
         return self.gains + self.process.transitions.expected(self.process.discount * later)
 
-    def q_row(self, state: int, later: Floats) -> Floats:
-        expected = self.process.transitions.expected_from(state, later)
-        row: Floats = self.gains[state] + self.process.discount * expected
-        return row
+    def q_rows(self, states: slice, later: Floats) -> Floats:
+        expected = self.process.transitions.expected_from(states, later)
+        return self.gains[states] + self.process.discount * expected
 
     def step_error(self, largest_value: float) -> float:
         """A bound on what one step of induction adds to the error of V."""

@@ -1,7 +1,7 @@
 """The exact answer to a process, as data and as exhibits."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Annotated, Any, Self, TypeAlias, cast
 
@@ -10,7 +10,7 @@ from pydantic import PlainSerializer, PrivateAttr, computed_field
 
 from stridelab.core.rules import Solution
 from stridelab.figures.data import AllRows, Chart, Entry, Figure, Series, Table
-from stridelab.games.mdp.arrays import Floats, Numbers
+from stridelab.games.mdp.arrays import Flags, Floats, Numbers
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.process import Process
 from stridelab.games.mdp.solver import Optimum
@@ -112,14 +112,18 @@ class Plan(ProcessSolution):
 
     def exhibits(self) -> Sequence[Figure]:
         process, values = self._optimum.process, self.values
-        best = partial(_best_in_words, self._optimum)
+
+        @cache
+        def tied_in(block: int) -> Flags:
+            """A table's worth of states takes hardly longer than one."""
+            states = slice(block * STATES_SHOWN, (block + 1) * STATES_SHOWN)
+            return np.stack([self._optimum.gaps(h, states) == 0 for h in range(process.horizon)])
 
         def row(state: int) -> tuple[Entry, ...]:
-            return (
-                self.states[state],
-                float(values[0, state]),
-                describe_choices(process, state, best),
-            )
+            tied = tied_in(state // STATES_SHOWN)[:, state % STATES_SHOWN]
+            in_words = cache(lambda key: _best_in_words(process, state, np.frombuffer(key, bool)))
+            choices = describe_choices(process, state, lambda h, _: in_words(tied[h].tobytes()))
+            return self.states[state], float(values[0, state]), choices
 
         return [
             *self._tables(row, "Each state's value is at step 0."),
@@ -173,7 +177,7 @@ class StationaryPlan(ProcessSolution):
             if optimum.process.transitions.stuck[state]:
                 best = _NO_ACTIONS
             elif optimum.process.discount < 1:
-                best = _best_in_words(optimum, 0, state)
+                best = _best_in_words(optimum.process, state, optimum.gaps_in(0, state) == 0)
             else:
                 best = str(self.policy[state])
             return self.states[state], self.values[state], best
@@ -197,9 +201,9 @@ def _all_best_actions(optimum: Optimum, step: int) -> tuple[tuple[Name, ...], ..
     return tuple(named[kind] for kind in kinds.tolist())
 
 
-def _best_in_words(optimum: Optimum, step: int, state: int) -> str:
-    tied = optimum.process.named_actions(optimum.gaps_in(step, state) == 0)
-    all_tied = len(tied) == optimum.process.transitions.available[state].sum() > 1
+def _best_in_words(process: Process, state: int, is_best: Flags) -> str:
+    tied = process.named_actions(is_best)
+    all_tied = len(tied) == process.transitions.available[state].sum() > 1
     return "any" if all_tied else " or ".join(map(str, tied))
 
 

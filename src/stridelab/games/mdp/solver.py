@@ -127,15 +127,20 @@ class Optimum:
     def q_values(self, step: int) -> Floats:
         return self.problem.q_values(self.values[step + 1])
 
-    def q_row(self, step: int, state: int) -> Floats:
-        return self.problem.q_row(state, self.values[step + 1])
-
-    def gaps(self, step: int) -> Floats:
+    def gaps(self, step: int, states: slice | None = None) -> Floats:
         """By state and action, the best Q less its own: 0 for a best one, inf for one lacking."""
-        return self._gaps(step, None)
+        if self._unshifted:
+            return self._unshifted.gaps(step, states)
+        later, first = self.values[step + 1], states.start if states else 0
+        q_values = self.problem.q_rows(states, later) if states else self.q_values(step)
+        gaps = self.problem.checked_gaps(q_values, self.errors[step], first)
+        if gaps is not None:
+            return gaps
+        rough = best_values(q_values)[:, None] - q_values
+        return self._in_decimals[0][step].written_into(rough, first)
 
     def gaps_in(self, step: int, state: int) -> Floats:
-        return np.asarray(self._gaps(step, state)[0])
+        return np.asarray(self.gaps(step, slice(state, state + 1))[0])
 
     def policy(self, step: int) -> Indices:
         return np.asarray(self.gaps(step).argmin(axis=1))
@@ -185,17 +190,6 @@ class Optimum:
         for step in reversed(range(self.process.horizon)):
             total = (shares * (amounts(step) + lookahead(total))).sum(axis=-1)
         return total
-
-    def _gaps(self, step: int, state: int | None) -> Floats:
-        """The gaps of one state, as a table of one row, or of all states."""
-        if self._unshifted:
-            return self._unshifted._gaps(step, state)
-        q_values = self.q_values(step) if state is None else self.q_row(step, state)[None]
-        gaps = self.problem.checked_gaps(q_values, self.errors[step], state or 0)
-        if gaps is not None:
-            return gaps
-        rough = best_values(q_values)[:, None] - q_values
-        return self._in_decimals[0][step].written_into(rough, state or 0)
 
     @cached_property
     def _unshifted(self) -> "Optimum | None":
