@@ -4,9 +4,10 @@ import pytest
 
 import stridelab as sl
 from stridelab.core.presentation import Situation
+from stridelab.files.documents import parse_yaml
 from stridelab.web.class_choices import Choice, tallies_of
 from stridelab.web.form_data import Submission
-from stridelab.web.parameter_form import fields_for, find_rules, read_game
+from stridelab.web.parameter_form import controls_of, fields_for, find_rules, read_game
 from stridelab.web.rendering import amount, money
 from stridelab.web.seat_form import read_seats
 
@@ -54,6 +55,14 @@ def test_a_percent_sign_is_read_in_the_unit_of_its_field():
     typed = {"min_raise": "7%", "overestimate_percent": "7%", "noise_percent": "7"}
     for game in (from_page("auction", **typed), sl.game("auction", **typed)):
         assert game.parameters == {"min_raise": 0.07, "overestimate_percent": 7, "noise_percent": 7}
+
+
+@pytest.mark.parametrize("text", ['{"a": [1e3, null]}', "{a: 1}", "[NaN]", '{"<<": {"a": 1}}'])
+def test_data_is_read_as_yaml_reads_it_whether_or_not_it_is_json(text):
+    control = next(c for c in controls_of(find_rules("mdp")) if c.name == "rewards")
+    assert control.read(text) == parse_yaml(text)
+    with pytest.raises(sl.InputError, match="write 10,000 as 10000"):
+        control.read("[10,000]")
 
 
 def test_money_is_rounded_as_money():

@@ -1,7 +1,9 @@
 """Builds a form from a game's parameter schema, and a game from the submitted form."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, Literal
@@ -13,7 +15,7 @@ from stridelab.api.catalog import describe_game
 from stridelab.core.game import Game, keeping_notes
 from stridelab.core.rules import Rules
 from stridelab.errors import InputError, located, warn
-from stridelab.files.documents import parse_yaml
+from stridelab.files.documents import parse_json, parse_yaml
 from stridelab.files.references import FromFile
 from stridelab.games import GAMES, make_game, read_alone
 from stridelab.runs.ticks import suggested_for
@@ -26,6 +28,7 @@ Kind = Literal["switch", "choice", "number", "text", "count", "data", "code"]
 
 NONE = "none"
 """Typed for a number that is to have no value, such as the tick of continuous prices."""
+_READ_OTHERWISE_BY_YAML = re.compile(r"NaN|Infinity|<<|\\u[dD]")
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,9 @@ class Control:
             return None if text.lower() == NONE else in_unit_of(self.name, text, read_number(text))
         if self.kind == "choice":
             return next((choice for choice in self.choices if str(choice) == text), text)
+        if self.kind == "data" and not _READ_OTHERWISE_BY_YAML.search(text):
+            with suppress(InputError):  # Large data is JSON, which YAML reads ten times slower.
+                return parse_json(text)
         return text if self.kind in ("text", "code") else parse_yaml(text)
 
     def write(self, value: object) -> str:
