@@ -7,13 +7,18 @@ import io
 import json
 import re
 import threading
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from markupsafe import Markup
 from support.servers import completion
 from support.serving import Served, follow, words
 
 import stridelab as sl
+from stridelab.web.live import Part, follow_by_looking
+from stridelab.web.pages import runs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -139,6 +144,30 @@ def test_a_run_that_meets_its_cap_says_so_and_goes_on_under_a_higher_one(with_mo
     assert "cap" in follow(with_model.host, f"{run}/live", "Stopped:")
     with_model.submit(f"{run}/resume", {"max_cost": "$1"})
     follow(with_model.host, f"{run}/live", ">Finished<")
+
+
+def test_a_part_that_keeps_changing_is_not_drawn_again_at_once():
+    async def draws_before_waiting(seen):
+        draw = Mock(return_value=Part(Markup("new")))
+        with suppress(TimeoutError):
+            following = follow_by_looking(draw, 60, seen, threading.Event())
+            await asyncio.wait_for(following, 0.05 if seen else 60)
+        return draw.call_count
+
+    assert [asyncio.run(draws_before_waiting(seen)) for seen in ("", "old")] == [1, 0]
+
+
+def test_a_summary_rests_while_a_run_is_in_play_and_is_fresh_at_its_end(served, monkeypatch):
+    sl.run("mdp", agent="random", trials=3, out=served.folder / "run", progress=False)
+    address, made = served.latest_run(), []
+    monkeypatch.setattr(runs, "SUMMARY_REST", 1e9)
+    monkeypatch.setattr(runs, "Run", spy := Mock(wraps=runs.Run))
+    monkeypatch.setattr(runs, "in_use", lambda folder: True)
+    for done in (1, 2, 3):
+        monkeypatch.setattr(runs.Store, "finished", Mock(return_value={"cell": done}))
+        assert f"Trials {done} of 3" in words(served.host.get(address).text)
+        made.append(spy.call_count)
+    assert made == [1, 1, 2]
 
 
 def test_an_uploaded_table_is_solved_as_the_library_solves_it(served):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from markupsafe import Markup
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 
 HOLD_SECONDS = 20
@@ -58,6 +59,17 @@ class Part:
     def version(self) -> str:
         """A hash of the HTML, since a count of changes would reveal hidden moves."""
         return hashlib.sha256(self.html.encode()).hexdigest()[:16]
+
+
+async def follow_by_looking(
+    draw: Callable[[], Part], seconds: float, seen: str, closing: threading.Event
+) -> Response:
+    """`follow` a part whose changes nobody announces, by drawing it in a thread every `seconds`."""
+    # The browser asks again at once, so a part that keeps changing would be drawn without a break.
+    await asyncio.sleep(seconds if seen else 0)
+    return await follow(
+        lambda: run_in_threadpool(draw), lambda: asyncio.sleep(seconds), seen, closing
+    )
 
 
 async def follow(

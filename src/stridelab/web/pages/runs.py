@@ -1,6 +1,5 @@
 """The list of runs, and one run's progress: following it, stopping it and resuming it."""
 
-import asyncio
 import time
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +9,6 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 from markupsafe import Markup
-from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from stridelab.analysis.exporting.formats import FORMATS, TABLES, TRAINING_TABLES
@@ -23,7 +21,7 @@ from stridelab.studies.leaderboard import Leaderboard
 from stridelab.web.class_choices import tallies_of
 from stridelab.web.form_data import Submitted
 from stridelab.web.jobs import LiveTrials
-from stridelab.web.live import Part, follow
+from stridelab.web.live import Part, follow_by_looking
 from stridelab.web.pages.results import RANKING_FORMATS
 from stridelab.web.rendering import exhibit_html, go_to, page, render
 from stridelab.web.run_index import ServedRun, settings_of
@@ -35,6 +33,8 @@ PAGE_SIZE = 40
 RECHECK_SECONDS = 0.7
 MAX_TRIALS_SUMMED_LIVE = 2000
 """A larger run, or the suite, gets no summary while in play, as making it would slow the run."""
+SUMMARY_REST = 9
+"""In play, a summary stands for this many times as long as it took to make."""
 
 router = APIRouter(prefix="/runs")
 
@@ -118,12 +118,8 @@ def overview(request: Request, site: TheSite, key: str) -> Response:
 
 @router.get("/{key}/live")
 async def live(request: Request, site: TheSite, key: str, seen: str = "") -> Response:
-    run = await run_in_threadpool(site.runs.find, key)
-    return await follow(
-        lambda: run_in_threadpool(_progress, request, site, run),
-        lambda: asyncio.sleep(RECHECK_SECONDS),
-        seen,
-        site.closing,
+    return await follow_by_looking(
+        lambda: _progress(request, site, site.runs.find(key)), RECHECK_SECONDS, seen, site.closing
     )
 
 
@@ -178,21 +174,35 @@ def _progress(request: Request, site: Site, run: ServedRun) -> Part:
         origin=site.access.public_url or str(request.base_url).rstrip("/"),
         is_local=site.access.loopback and not site.access.public_url,
         wait=job and job.live_trials.wait,
-        summary=_summary(progress),
+        summary=_summary_of(run.folder).html(progress),
     )
     return Part(html, is_final=progress.status == "finished")
 
 
-def _summary(progress: RunProgress) -> Markup | None:
-    is_suite = progress.experiment.is_suite()
-    is_costly = is_suite or progress.done > MAX_TRIALS_SUMMED_LIVE
-    if not progress.done or (is_costly and progress.status not in ("finished", "stopped")):
-        return None
-    return _results(progress.run.folder, is_suite, progress.done, int(time.time() // 60))
+@dataclass
+class _Summary:
+    """A run's results. Making them reads every trial, so the latest are kept."""
+
+    folder: Path
+    _html: Markup | None = None
+    _made_for: object = None
+    _stands_until: float = 0
+
+    def html(self, progress: RunProgress) -> Markup | None:
+        is_suite = progress.experiment.is_suite()
+        is_in_play = progress.status not in ("finished", "stopped")
+        is_costly = is_suite or progress.done > MAX_TRIALS_SUMMED_LIVE
+        if not progress.done or (is_costly and is_in_play):
+            return None
+        wanted = (progress.done, time.time() // 60)  # By the minute, so that rescored trials show.
+        if wanted != self._made_for and not (is_in_play and time.monotonic() < self._stands_until):
+            started = time.thread_time()
+            found = Leaderboard([self.folder]).exhibits() if is_suite else Run(self.folder).tables()
+            html = Markup().join(map(exhibit_html, found))
+            self._stands_until = time.monotonic() + SUMMARY_REST * (time.thread_time() - started)
+            self._html, self._made_for = html, wanted
+            return html
+        return self._html
 
 
-@lru_cache(maxsize=16)
-def _results(folder: Path, is_suite: bool, finished: int, minute: int) -> Markup:
-    """`finished` and `minute` are cache keys, so that new or rescored trials show."""
-    exhibits = Leaderboard([folder]).exhibits() if is_suite else Run(folder).tables()
-    return Markup().join(map(exhibit_html, exhibits))
+_summary_of = lru_cache(maxsize=16)(_Summary)

@@ -1,10 +1,8 @@
 """The host's view of a trial: live while it is played, and decision by decision afterwards."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
@@ -14,7 +12,7 @@ from stridelab.core.records import Cell, TrialRecord
 from stridelab.errors import InputError
 from stridelab.runs.store import Store
 from stridelab.web.jobs import LiveTrial
-from stridelab.web.live import Part, follow
+from stridelab.web.live import Part, follow_by_looking
 from stridelab.web.rendering import page, render
 from stridelab.web.run_index import ServedRun
 from stridelab.web.scenes import Feed, scene
@@ -52,12 +50,10 @@ def trial(
 async def live(
     site: TheSite, key: str, cell: int | None = None, number: int = 0, seen: str = ""
 ) -> Response:
-    return await follow(
-        lambda: run_in_threadpool(lambda: _part(site, site.runs.find(key), cell, number, None)),
-        lambda: asyncio.sleep(RECHECK_SECONDS),
-        seen,
-        site.closing,
-    )
+    def draw() -> Part:
+        return _part(site, site.runs.find(key), cell, number, None)
+
+    return await follow_by_looking(draw, RECHECK_SECONDS, seen, site.closing)
 
 
 def _part(site: Site, run: ServedRun, wanted: int | None, number: int, at: int | None) -> Part:
