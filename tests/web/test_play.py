@@ -4,6 +4,7 @@ import html
 import json
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from support.built_in import BUILT_IN
@@ -12,6 +13,7 @@ from support.serving import Player, Served, follow, play_form, words
 
 import stridelab as sl
 from stridelab.web import sessions
+from stridelab.web.pages import seat
 
 TERMS = {"rounds": 3, "buyer_discount": 0.9, "seller_discount": 0.8}
 PEOPLE = {"buyer": "human", "seller": "human"}
@@ -99,6 +101,28 @@ def test_a_restart_loses_no_move_and_asks_the_model_nothing_twice(with_model, ch
     with_model.restart()
     assert buyer.sees("The game is over") == ending
     assert list(the_run(with_model).decisions().action) == [0.11, "reject", 0.77, "accept"]
+
+
+def test_a_seat_is_drawn_once_for_each_change_and_each_audience(served, monkeypatch):
+    buyer, seller = served.open_session("bargaining", PEOPLE, **TERMS)
+    buyer.turn()
+    spy = Mock(wraps=seat.scene)
+    monkeypatch.setattr(seat, "scene", spy)
+    assert "Links and results" not in buyer.sees("Your move")
+    assert spy.call_count == 0
+    assert "Links and results" in served.host.get(buyer.link).text
+    assert "Links and results" not in buyer.sees("Your move")
+    buyer.move("0.25")
+    assert "0.25" in seller.sees("Your move")
+
+
+def test_a_queue_behind_a_program_is_not_shown_as_a_wait(served, monkeypatch):
+    monkeypatch.setattr(seat, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(seat, "PROGRAM_SECONDS", 60)
+    seats = {"buyer": "human", "seller": "reference"}
+    player, _ = served.open_session("bargaining", seats, {"groups": "2"}, **TERMS)
+    player.move("0.01")
+    assert "Your move" in player.sees("Your move", "Waiting for")
 
 
 def test_a_sealed_bid_outlasts_a_restart(served):

@@ -39,7 +39,7 @@ def first_game() -> str:
 
 def own_title(game: str) -> str | None:
     """The title that a game's family gives it, if any."""
-    rules = games.GAMES.all().get(game)
+    rules = games.GAMES.get(game)
     return _family(rules).game_titles.get(game) if rules else None
 
 

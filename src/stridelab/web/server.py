@@ -1,6 +1,8 @@
 """The FastAPI app with its routes and error responses, and the HTTP server that runs it."""
 
+import gc
 import socket
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,8 @@ from stridelab.web.site import Site
 PAGES = (seat, play, launch, runs, results, trials, solve, ask)
 USUAL_PORT = 8765
 CLOSING_SECONDS = 5
+SWITCH_SECONDS = 0.001
+"""How long a thread that computes holds up one that has just read or written. Python's is 5 ms."""
 
 
 def _create_app(site: Site) -> FastAPI:
@@ -84,6 +88,16 @@ class Server(uvicorn.Server):
         app = _create_app(site)
         super().__init__(server_config(app, lifespan="off", ws="none", server_header=False))
         self._site = site
+
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_SECONDS)
+        gc.freeze()  # Or each full collection goes through all imported code, with all pages held.
+        try:
+            super().run(sockets)
+        finally:
+            gc.unfreeze()
+            sys.setswitchinterval(usual)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._site.release_pages()

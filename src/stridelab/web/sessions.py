@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 from stridelab.errors import InputError, StridelabError
 from stridelab.files.documents import read_document
 from stridelab.models.protocol import Wait
+from stridelab.reasoning.sandbox import Sandbox
 from stridelab.runs.consent import allow, is_allowed
 from stridelab.runs.experiment import people_in
 from stridelab.runs.opening import open_to_resume
@@ -18,7 +19,7 @@ from stridelab.runs.store import Store
 from stridelab.values import Frozen, validated
 from stridelab.web.class_choices import Choice, choices_in
 from stridelab.web.jobs import Jobs, LiveTrial, LiveTrials
-from stridelab.web.live import Signal
+from stridelab.web.live import Part, Signal
 
 FILE_NAME = "seats.json"
 MAX_GROUPS = 200
@@ -61,6 +62,8 @@ class Session:
         self.signals = {link.trial: Signal() for link in settings.links}
         self.visited = 0.0
         self.opened: set[Link] = set()
+        self.drawn: dict[Link, tuple[object, Part]] = {}
+        """Each link's latest page, after all that it depends on."""
         self._jobs = jobs
         self._matches: dict[int, LiveTrial] = {}
         """The trials that were over before the present job."""
@@ -123,6 +126,8 @@ class Session:
                     if store.experiment.models() and not is_allowed(self.settings.mark):
                         self.settings = self.settings.model_copy(update={"paused": True})
                 if not (self.settings.paused or self.is_over):
+                    if self.is_class:  # Or every group's first Thought would start it at once.
+                        Sandbox().run("0", {}, {}, max_calls=1)
                     self._jobs.start(lambda: open_to_resume(self.folder), live_trials)
             except StridelabError as error:
                 self._refusal = str(error)
@@ -131,7 +136,7 @@ class Session:
     def sleep(self) -> None:
         with self._changing:
             self._jobs.stop(self.folder)
-            self._live_trials, self._matches = None, {}
+            self._live_trials, self._matches, self.drawn = None, {}, {}
 
     def restart(self, *, paused: bool, caps: Mapping[str, float] | None = None) -> None:
         with self._changing:

@@ -15,7 +15,7 @@ from stridelab.core.decision import Decision
 from stridelab.core.presentation import Audience
 from stridelab.core.spaces import Action, Amount, Package, Space, Vector
 from stridelab.errors import DecisionError
-from stridelab.runs.experiment import people_in
+from stridelab.runs.experiment import models_in, people_in
 from stridelab.web.form_data import Submission, Submitted
 from stridelab.web.jobs import LiveTrial, Turn
 from stridelab.web.live import Part, follow
@@ -25,6 +25,8 @@ from stridelab.web.site import Site, TheSite
 
 SETTLE_SECONDS = 0.15
 """An agent that answers within this time is not shown as being waited for."""
+PROGRAM_SECONDS = 1
+"""The same where all others are programs. In a queue, a page that says so only lengthens it."""
 REPLAY_SECONDS = 3
 STORING_SECONDS = 10
 RECHECK_SECONDS = 2
@@ -74,7 +76,25 @@ class SeatRequest:
     async def settle(self, seconds: float) -> None:
         await self.signal.until(lambda: self.turn or self.is_over or self._is_halted(), seconds)
 
+    @property
+    def patience(self) -> float:
+        """How long to wait for the other seats before saying so."""
+        match = self.match
+        is_slow = match is None or models_in(match.cell) or len(people_in(match.cell)) > 1
+        return SETTLE_SECONDS if is_slow else PROGRAM_SECONDS
+
     def part(self) -> Part:
+        """It is drawn again only after a change, as each open page asks every few seconds."""
+        session = self.session
+        play = (self.signal.count, self.match is None, self.turn is None, session.is_over)
+        notices = (session.settings.paused, self.problem, session.wait)
+        state = (*play, *notices, self.is_host, self.shows_thinking)
+        drawn = session.drawn.get(self.link)
+        if drawn is None or drawn[0] != state:
+            drawn = session.drawn[self.link] = state, self._draw()
+        return drawn[1]
+
+    def _draw(self) -> Part:
         match, turn, seat = self.match, self.turn, self.link.seat
         trial = match.trial if match else None
         reviews = bool(match and trial and self._may_review(match))
@@ -142,7 +162,7 @@ async def live(visit: Seated, seen: str = "") -> Response:
 
     async def draw() -> Part:
         nonlocal drawn_at
-        await visit.settle(SETTLE_SECONDS)
+        await visit.settle(visit.patience)
         drawn_at = visit.signal.count
         return visit.part()
 
