@@ -16,7 +16,9 @@ def test_a_chain_that_never_returns(stride):
     transitions = sparse.csr_array((np.full(len(places[0]), 1 / 3), places), shape=(size, size))
     rewards = rng.normal(size=size)
 
-    expected = sparse.linalg.spsolve_triangular(
-        sparse.eye_array(size, format="csr") - transitions, rewards, lower=False
-    )
-    assert fixed_point(transitions, rewards) == pytest.approx(expected, abs=1e-9)
+    expected = rewards.copy()
+    for start, end in zip(places[0][::-1], places[1][::-1], strict=True):
+        expected[start] += expected[end] / 3
+    order = rng.permutation(size)
+    found = fixed_point(transitions[order][:, order], rewards[order])
+    assert found == pytest.approx(expected[order], abs=1e-9)

@@ -18,6 +18,7 @@ from stridelab.cli.common import (
 )
 from stridelab.errors import InputError, shorten
 from stridelab.files.paths import typed_path
+from stridelab.status import doing
 from stridelab.text.display import printable
 
 NameArgument = Annotated[str | None, typer.Argument(help="Show this one in full.")]
@@ -112,21 +113,24 @@ def solve(
 ) -> None:
     """Give the exact answer to a problem, with no model."""
     from stridelab.api import problems
+    from stridelab.cli.status_line import calculating
     from stridelab.cli.tables import print_tables
     from stridelab.figures.data import Table
 
-    chosen = game_from_flags(game, instance, assignments)
-    if efg is not None:
-        write_new({typed_path(efg): problems.to_efg(chosen)})
-        console(stderr=True).print(f"Wrote {printable(str(efg))}")
+    with calculating():
+        chosen = game_from_flags(game, instance, assignments)
+        if efg is not None:
+            write_new({typed_path(efg): problems.to_efg(chosen)})
+            console(stderr=True).print(f"Wrote {printable(str(efg))}")
+            return
+        fixed = dict(map(_fixed_player, against or []))
+        solution = problems.solve(chosen, seed=seed, against=fixed, risk_tolerance=risk_tolerance)
+        doing("writing out the answer")
+        shown = solution.model_dump_json() if as_json else solution.exhibits()
+    if isinstance(shown, str):
+        print(shown)
         return
-    fixed = dict(map(_fixed_player, against or []))
-    solution = problems.solve(chosen, seed=seed, against=fixed, risk_tolerance=risk_tolerance)
-    if as_json:
-        print(solution.model_dump_json())
-        return
-    tables = [exhibit for exhibit in solution.exhibits() if isinstance(exhibit, Table)]
-    print_tables(console(), tables)
+    print_tables(console(), [exhibit for exhibit in shown if isinstance(exhibit, Table)])
     defaults = chosen.defaults_used(chosen.sample).items()
     # A default that is none, false or empty only says that a feature is not in use.
     if assumed := [f"{k}={v}" for k, v in defaults if type(v) in (int, float, str) and v != ""]:

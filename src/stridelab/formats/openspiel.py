@@ -19,6 +19,7 @@ from stridelab.formats.imported import (
     with_knowledge,
     within_limits,
 )
+from stridelab.garbage import uncollected
 from stridelab.solvers.building import kind_of_draw, one_stage
 from stridelab.solvers.tree import NONE, Draw, InformationSet, Tree
 from stridelab.status import doing
@@ -29,6 +30,7 @@ _CHANCE, _SIMULTANEOUS, _TERMINAL = -1, -2, -4
 """OpenSpiel's numbers for the player at such states."""
 
 
+@uncollected()
 def read_openspiel(name: str) -> ImportedGame:
     """`name` is as `pyspiel.load_game` takes it, such as `liars_dice(dice_sides=4)`."""
     with needs_extra("openspiel"):

@@ -15,7 +15,7 @@ from stridelab.rules_files.session import RulesError, Session
 from stridelab.solvers.building import parents
 from stridelab.solvers.extensive_form import ExtensiveForm, Step
 from stridelab.solvers.forbidden import InfinitePayoffError, allowed
-from stridelab.solvers.tree import NONE, Draw, Indices, InformationSet, Mask, Tree
+from stridelab.solvers.tree import NONE, Draw, Indices, InformationSet, Mask, Tree, compact
 
 LineFinder = Callable[[Sequence[Sequence[int]]], int | None]
 """Gives the line that is reached by these branches in each stage."""
@@ -42,9 +42,9 @@ class Assembly:
             source = _unfolded(kinds, branches[np.maximum(kinds, NONE)], limit)
             self._ending_at = (kinds == NONE).cumsum()[source[kinds[source] == NONE]] - 1
             kinds = kinds[source]
-        self.step_at: Indices = kinds
+        self.step_at = compact(kinds)
         self._ending_nodes = np.flatnonzero(kinds == NONE)
-        self._parent = parents(branches[kinds])
+        self._parent = compact(parents(branches[kinds]))
 
     def form(self) -> ExtensiveForm:
         """The game without its forbidden moves, and as yet without words."""
@@ -88,10 +88,10 @@ class Assembly:
             draws=[Draw(*self.steps[number][1:4]) for number in chance],
             stages=names if recurs else [""],
             parent=self._parent,
-            set_at=np.full(len(self.step_at), NONE),
-            draw_at=draw_of_step[self.step_at],
+            set_at=np.full_like(self.step_at, NONE),
+            draw_at=compact(draw_of_step[self.step_at]),
             payoffs=self._over_nodes(paid, 0.0),
-            next_stage=self._over_nodes(self._endings.next_stage, NONE),
+            next_stage=compact(self._over_nodes(self._endings.next_stage, NONE)),
             discount=self._over_nodes(self._endings.discount, 0.0),
         )
         self._add_information_sets(tree, sets, len(choosers))
@@ -130,7 +130,7 @@ class Assembly:
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
         # Equal steps have one number, unless they differ in who sees them or were met very late.
         other = np.flatnonzero(steps != steps[first[which]])
-        pairs = steps[other] * len(self.steps) + steps[first[which[other]]]
+        pairs = steps[other] * np.intp(len(self.steps)) + steps[first[which[other]]]
         for place in other[np.sort(np.unique(pairs, return_index=True)[1])].tolist():
             here, there = (self.steps[steps[each]] for each in (place, first[which[place]]))
             if (here.labels, here.name) != (there.labels, there.name):

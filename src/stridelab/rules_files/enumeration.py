@@ -25,8 +25,7 @@ SURVEYED_PLAYS = 400
 """A survey ends after this many plays in a row that find no new state, or ten times as many."""
 SAMPLED_PLAYS = 12
 _BATCH_SECONDS = 0.1
-_MAX_BATCH = 2_000
-"""Larger batches outlive the garbage collector's young generations, which doubles the time."""
+_MAX_BATCH = 5_000
 
 _SMALLER = (
     "Offer fewer options, outcomes or rounds, or end each round with `return again(state)`, so "

@@ -23,7 +23,7 @@ class Histories:
             level = level if at_endings else level[tree.child_count[level] > 0]
             history[level] = history[tree.parent[level]]
             nodes = level[is_seen[self._step_at[tree.parent[level]]]]
-            events = self._step_at[tree.parent[nodes]] * width + tree.branch[nodes]
+            events = self._step_at[tree.parent[nodes]] * np.intp(width) + tree.branch[nodes]
             events, event = np.unique(events, return_inverse=True)
             told = [self._steps[n // width].observation(n % width) for n in events.tolist()]
             keys, which = np.unique(history[nodes] * len(told) + event, return_inverse=True)

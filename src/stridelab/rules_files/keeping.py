@@ -95,10 +95,10 @@ def hides_contents(script: Script, shown: str) -> bool:
 
 
 def restart(text: str) -> str:
-    """A function `_restart_`, which runs the top of the file anew and returns the new `play`."""
+    """A function `_restart_`, which runs the top of the file anew."""
     statements = [node for node in parse(text).body if _can_hold_data(node)]
     names = sorted({name for node in statements for name in bound_at_top(node)})
-    function = parse(f"def _restart_():\n global {', '.join(names)}\n return play").body[0]
+    function = parse(f"def _restart_():\n global {', '.join(names)}\n return").body[0]
     assert isinstance(function, ast.FunctionDef)
     function.body[1:1] = statements
     return ast.unparse(function)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from stridelab.errors import InputError
+from stridelab.garbage import uncollected
 from stridelab.rules_files.assembly import Assembly
 from stridelab.rules_files.enumeration import not_repeatable, sample_plays, walk
 from stridelab.rules_files.keeping import line_that_changes_something, line_that_keeps_something
@@ -32,6 +33,7 @@ def outline_rules(text: str, reserved: str) -> tuple[str, dict[str, Any]]:
     return filled(script.docstring, defaults_of(script)), fields_of(script, reserved)
 
 
+@uncollected()
 def describe_rules(text: str, parameters: Mapping[str, Any]) -> ExtensiveForm:
     """The game that `text` plays with these `parameters`, and with its defaults for the rest."""
     script = read_script(text)

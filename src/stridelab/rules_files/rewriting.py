@@ -48,7 +48,7 @@ def _arrivals(script: Script) -> Iterator[_Edit]:
         values = "".join(f"{name}, " for name in variables)
         places = "".join(f"({held[loop]}, {ast.unparse(loop.target)}), " for loop in loops)
         arrival = f"_walker_.arrive({number}, ({values}), ({places}))"
-        yield from _wrapped(before, f"((_replay_ or {arrival}) and (", "))")
+        yield from _wrapped(before, f"((_replay_ or _closed_[{number}] or {arrival}) and (", "))")
 
 
 def _replay_shortcuts(script: Script) -> Iterator[_Edit]:

@@ -161,7 +161,9 @@ def _beginning(script: Script) -> str:
     changes = line_that_changes_something(script) is not None
     shared = f"[{', '.join(variables(script))}]" if changes else None
     facts = f"{may_change_payoffs(script)}, {len(junctions_of(script))}, {shared}"
-    return f"_walker_.begin(play, {_defaults(script)} | _given_, {facts})"
+    # Naming the arguments is several times as fast as `**`.
+    named = ", ".join(f"{p.name}=_a_[{p.name!r}]" for p in script.parameters)
+    return f"_walker_.begin(lambda _a_: play({named}), {_defaults(script)} | _given_, {facts})"
 
 
 def _defaults(script: Script) -> str:
@@ -179,7 +181,7 @@ def _walker(rebound: Set[str]) -> str:
     return (
         f"def _make_({kept}):\n{body}\n    return Walker()\n"
         "_walker_ = _make_()\n"
-        "_replay_ = _walker_.replay\n"
+        "_replay_, _closed_ = _walker_.replay, _walker_.junctions.closed\n"
         "choose, chance = _walker_.choose, _walker_.chance\n"
         "reveal, again = _walker_.reveal, _walker_.again\n"
     )

@@ -55,7 +55,7 @@ class Amounts:
     def cells(self, nodes: Indices, players: Indices) -> "Amounts":
         """From [node, player], one amount for each pair. A lone column serves for any player."""
         width = self.high.shape[1]
-        index = nodes if width == 1 else nodes * width + players
+        index = nodes if width == 1 else nodes * np.intp(width) + players
         return Amounts(self.high.take(index), self.low.take(index), self.error.take(index))
 
     def copy(self) -> "Amounts":

@@ -4,20 +4,41 @@ Each deciding set takes the action with the highest expected payoff for its play
 choice below it has been made. A tie goes to the action listed first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from stridelab.solvers.amounts import Amounts
 from stridelab.solvers.evaluation import Comparison, Options, beliefs, ending_amounts, precision_of
-from stridelab.solvers.tree import NONE, Floats, Groups, Indices, Mask, Policy, Tree, distinct
+from stridelab.solvers.tree import (
+    LARGE,
+    NONE,
+    Floats,
+    Groups,
+    Indices,
+    Mask,
+    Policy,
+    Tree,
+    distinct,
+    pieces,
+)
 
 FIRST_LISTED = "Where options are equally good, the one listed first is taken."
 
 
+class _Level(NamedTuple):
+    """Nodes whose values depend only on those of earlier levels."""
+
+    links: Indices
+    others: Indices
+    """Where chance moves, or a player who is not deciding."""
+    sets: Indices
+
+
 class _Step(NamedTuple):
-    """Nodes whose values depend only on those of earlier steps."""
+    """A piece of a level."""
 
     links: Indices
     inner: Indices
@@ -45,7 +66,8 @@ class BackwardInduction:
         self._links = tree.links if across_stages else tree.links[:0]
         self._decides = np.append(deciding & (np.diff(tree.first_move) > 1), False)[tree.set_at]
         self._is_given = ~deciding[tree.set_of_move]
-        self._steps = list(self._schedule())
+        self._levels = list(self._schedule())
+        self._kept: dict[int, list[_Step]] = {}
 
     def run(
         self,
@@ -66,22 +88,23 @@ class BackwardInduction:
         precision = precision_of(policy[self._is_given])
         values = ending_amounts(tree, later, self._players)
         weights = np.append(policy, 1.0)  # The last entry serves the nodes that follow no move.
-        for step in self._steps:
-            self._take(step, believed, values, weights, precision, keep_ties)
+        for level in range(self.levels):
+            for step in self._steps(level):
+                self._take(step, believed, values, weights, precision, keep_ties)
         return weights[:-1], values
 
     @property
     def levels(self) -> int:
-        return len(self._steps)
+        return len(self._levels)
 
     def back_up(
         self, level: int, believed: Floats, values: Floats, weights: Floats, *, keep_ties: bool
     ) -> None:
         """One step of `run`, which changes `values` and `weights` (a policy, then a 1) in place."""
         precision = precision_of(weights[:-1][self._is_given])
-        self._take(
-            self._steps[level], believed, Amounts.given(values), weights, precision, keep_ties
-        )
+        amounts = Amounts.given(values)
+        for step in self._steps(level):
+            self._take(step, believed, amounts, weights, precision, keep_ties)
 
     def mean(
         self, values: Amounts, probabilities: Floats, starts: Indices, precision: float
@@ -122,12 +145,10 @@ class BackwardInduction:
             into = tree.chance_into[children] * weights[tree.move_into[children]]
             values[inner] = self.mean(values[children], into[:, None], eldest, precision)
 
-    def _schedule(self) -> Iterator[_Step]:
+    def _schedule(self) -> Iterator[_Level]:
         tree = self._tree
-        deciders = np.flatnonzero(self._decides)
-        nodes_of_set = Groups(deciders, tree.set_at[deciders], len(tree.sets))
         links_to_stage = Groups(self._links, tree.next_stage[self._links], len(tree.stages))
-        children_left, nodes_left = tree.child_count.copy(), nodes_of_set.sizes.copy()
+        children_left, nodes_left = tree.child_count.copy(), tree.nodes_of_sets.sizes.copy()
         valued = tree.endings
         valued = valued[tree.next_stage[valued] == NONE] if len(self._links) else valued
         while len(valued):
@@ -135,21 +156,34 @@ class BackwardInduction:
             links = links_to_stage.members(tree.stage_of[valued[parents == NONE]])
             inner = count_down(children_left, parents[parents != NONE])
             waits = self._decides[inner]
-            whole_sets = count_down(nodes_left, tree.set_at[inner[waits]])
-            inner = np.concatenate([inner[~waits], nodes_of_set.members(whole_sets)])
-            children = tree.children_of_all(inner)
-            eldest = (tree.branch[children] == 0).nonzero()[0]
-            chosen = children[self._decides[tree.parent[children]]]
-            options = Options(tree, chosen) if len(chosen) else None
-            yield _Step(links, inner, children, eldest, options)
-            valued = np.concatenate([links, inner])
+            level = _Level(links, inner[~waits], count_down(nodes_left, tree.set_at[inner[waits]]))
+            yield level
+            valued = np.concatenate([links, level.others, tree.nodes_of_sets.members(level.sets)])
+
+    def _steps(self, number: int) -> Iterable[_Step]:
+        """A level in pieces. They take much memory, so those of a large tree are not kept."""
+        if number not in self._kept:
+            parts = zip_longest(*map(pieces, self._levels[number]), fillvalue=self._links[:0])
+            steps = (self._step(*part) for part in parts)
+            if len(self._tree) > LARGE:
+                return steps
+            self._kept[number] = list(steps)
+        return self._kept[number]
+
+    def _step(self, links: Indices, others: Indices, sets: Indices) -> _Step:
+        tree = self._tree
+        inner = np.concatenate([others, tree.nodes_of_sets.members(sets)])
+        children = tree.children_of_all(inner)
+        eldest = (tree.branch[children] == 0).nonzero()[0]
+        options = Options(tree, children[eldest[len(others)] :]) if len(sets) else None
+        return _Step(links, inner, children, eldest, options)
 
 
 def count_down(counts: Indices, index: Indices) -> Indices:
     """Take one from `counts` for each entry of `index`, and return the places that reach zero."""
     if not len(index):
         return index
-    np.subtract.at(counts, index, 1)
+    np.subtract.at(counts, index, counts.dtype.type(1))
     return distinct(index[counts[index] == 0])
 
 

@@ -12,8 +12,8 @@ from stridelab.errors import InputError, shorten
 from stridelab.solvers.amounts import NEGLIGIBLE, Amounts
 from stridelab.solvers.backward_induction import BackwardInduction
 from stridelab.solvers.evaluation import (
-    Options,
     beliefs,
+    compared,
     node_amounts,
     precision_of,
     reach,
@@ -162,11 +162,14 @@ def _gains(tree: Tree, policy: Policy, players: Iterable[int], own_values: Amoun
             gains[:, player] = np.maximum(best.minus(own), 0)
             real[:, player] = gains[:, player] - best.error - own.error
             continue
-        options = Options.of(tree, tree.player_of_move == player)
-        loss, is_tied = options.compare(believed, values, precision_of(policy))
+        own_sets, is_own = (
+            np.flatnonzero(tree.player_of_set == player),
+            tree.player_of_move == player,
+        )
+        loss, is_tied = compared(tree, own_sets, believed, values, precision_of(policy))
         loss[is_tied & (loss <= NEGLIGIBLE * tree.scale[player])] = 0
-        sets = tree.set_of_move[options.moves]
-        lost = weights[sets] * policy[options.moves] * loss
+        sets = tree.set_of_move[is_own]
+        lost = weights[sets] * policy[is_own] * loss
         gains[:, player] = sums(tree.stage_of_set[sets], lost, len(tree.stages))
         real[:, player] = sums(tree.stage_of_set[sets], lost * ~is_tied, len(tree.stages))
     if own_values and not can_stall and gains.any():

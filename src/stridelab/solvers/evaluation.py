@@ -124,11 +124,11 @@ def averaged(
 ) -> Amounts:
     """`values` of the endings, with every other node's expectation of them filled in."""
     into, precision = probability_into(tree, policy), precision or precision_of(policy)
-    for level in reversed(tree.levels[1:]):
-        eldest = np.flatnonzero(tree.branch[level] == 0)
-        values[tree.parent[level[eldest]]] = values[level].mean(
-            into[level, None], eldest, precision
-        )
+    for level in reversed(tree.levels[:-1]):
+        for inner in pieces(level[tree.child_count[level] > 0]):
+            children = tree.children_of_all(inner)
+            eldest = np.flatnonzero(tree.branch[children] == 0)
+            values[inner] = values[children].mean(into[children, None], eldest, precision)
     return values
 
 
@@ -153,6 +153,8 @@ def beliefs(tree: Tree, policy: Policy) -> Floats:
     Where the policy never reaches a set, these are the limits as every unplayed move gets the
     same small probability: all weight goes to the nodes that need the fewest such trembles.
     """
+    if len(tree.decisions) == len(tree.sets):
+        return np.where(tree.set_at != NONE, 1.0, 0.0)
     into = probability_into(tree, policy)
     impossible_draw = (tree.move_into == NONE) * len(tree.levels)
     trembles = np.where(into > 0, 0, 1 + impossible_draw)
@@ -210,10 +212,9 @@ class Options:
         self._residue = RESIDUE * tree.scale[self.players[self.move_starts]]
 
     @classmethod
-    def of(cls, tree: Tree, moves: Mask | None = None) -> Self:
-        """The options made up of the marked `moves`, or of all moves."""
-        after = np.flatnonzero(tree.move_into != NONE)
-        return cls(tree, after if moves is None else after[moves[tree.move_into[after]]])
+    def of(cls, tree: Tree) -> Self:
+        """The options of all sets."""
+        return cls(tree, np.flatnonzero(tree.move_into != NONE))
 
     def compare(self, believed: Floats, values: Amounts, precision: float) -> Comparison:
         """Options are compared node by node, so what they have in common cancels exactly."""
@@ -244,13 +245,25 @@ class Options:
         return np.minimum.reduceat(places, self.set_starts)
 
 
+def compared(
+    tree: Tree, sets: Indices, believed: Floats, values: Amounts, precision: float
+) -> Comparison:
+    """`Options.compare` for the moves of `sets`, a few at a time to spare memory."""
+    parts = [Comparison(np.zeros(0), np.zeros(0, dtype=bool))]
+    for some in pieces(sets):
+        nodes = tree.children_of_all(tree.nodes_of_sets.members(some))
+        parts.append(Options(tree, nodes).compare(believed, values, precision))
+    return Comparison(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def regrets(tree: Tree, policy: Policy, values: Amounts | None = None) -> Floats:
     """[move]: how far its action value falls short of the best at its information set.
 
     `values` are the policy's `node_amounts`, if they are at hand.
     """
-    loss, is_tied = Options.of(tree).compare(
-        beliefs(tree, policy), values or node_amounts(tree, policy), precision_of(policy)
+    believed, values = beliefs(tree, policy), values or node_amounts(tree, policy)
+    loss, is_tied = compared(
+        tree, np.arange(len(tree.sets)), believed, values, precision_of(policy)
     )
     return np.where(is_tied | (loss <= negligible(tree, policy)), 0, loss)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.solvers.tree import Floats
+from stridelab.solvers.tree import Floats, Indices
 
 MAX_FACTORED_STATES = 2000
 MAX_SWEEPS = 300
@@ -15,14 +15,13 @@ def fixed_point(transitions: Any, rewards: Floats, guess: Floats | None = None) 
     if isinstance(transitions, np.ndarray):
         return np.linalg.solve(np.eye(len(rewards)) - transitions, rewards).astype(np.float64)
     from scipy.sparse import eye_array
-    from scipy.sparse.linalg import bicgstab, spsolve
+    from scipy.sparse.linalg import bicgstab, spsolve, spsolve_triangular
 
-    if len(rewards) > MAX_FACTORED_STATES and _never_returns(transitions):
-        # Each sweep makes one more step exact. Both methods below are slow on such a chain.
-        values = rewards
-        for _ in range(MAX_SWEEPS):
-            if np.array_equal(values, values := rewards + transitions @ values):
-                return np.asarray(values)
+    if len(rewards) > MAX_FACTORED_STATES and (order := _last_to_first(transitions)) is not None:
+        values = np.empty(len(rewards))
+        below = -transitions.tocsr()[order][:, order]
+        values[order] = spsolve_triangular(below, rewards[order], unit_diagonal=True)
+        return values
     system = (eye_array(len(rewards)) - transitions).tocsc()
     # Where states mix fast the factors fill in but iterating is quick, and the other way round.
     if len(rewards) > MAX_FACTORED_STATES:
@@ -33,8 +32,11 @@ def fixed_point(transitions: Any, rewards: Floats, guess: Floats | None = None) 
     return np.asarray(spsolve(system, rewards))
 
 
-def _never_returns(transitions: Any) -> bool:
+def _last_to_first(transitions: Any) -> Indices | None:
+    """An order in which each state leads only to earlier ones, if the chain never returns."""
     from scipy.sparse.csgraph import connected_components
 
-    classes, _ = connected_components(transitions, connection="strong")
-    return bool(classes == transitions.shape[0] and not transitions.diagonal().any())
+    # SciPy numbers the classes in such an order, but does not promise to.
+    _, place = connected_components(transitions, connection="strong")
+    steps = transitions.tocoo()
+    return np.argsort(place) if (place[steps.col] < place[steps.row]).all() else None

@@ -41,6 +41,7 @@ from stridelab.solvers.stage_graph import recurs
 from stridelab.solvers.subgames import Subgames
 from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree
 from stridelab.solvers.zero_sum import ZeroSumGame
+from stridelab.status import doing
 
 MAX_PROGRAM_MOVES = 60_000
 MAX_PROGRAM_PAYOFFS = 1_000_000
@@ -61,6 +62,7 @@ class _Solved(NamedTuple):
 
 
 def solve(tree: Tree, *, lists_others: bool = True) -> Equilibrium:
+    doing(f"solving a tree of {len(tree):,} nodes")
     require_perfect_recall(tree, tree.choosers)
     solved = _by_kind(tree)
     by_stage = stage_amounts(tree, solved.policy) if len(tree.links) else None

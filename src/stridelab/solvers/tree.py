@@ -11,7 +11,7 @@ set, so that a policy or a table of action values is one flat array.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,8 @@ NONE = -1
 """In an array of indices: no parent, no information set, no further stage."""
 
 PIECE = 2**15
+LARGE = 1_000_000
+"""In a tree with more nodes, memory counts for more than the last of the speed."""
 MAX_PLAYERS = 100
 MAX_PAYOFF = 1e100
 
@@ -182,37 +184,41 @@ class Tree:
         return first
 
     @cached_property
+    def nodes_of_sets(self) -> "Groups":
+        return Groups(self.decisions, self.set_at[self.decisions], len(self.sets))
+
+    @cached_property
     def stage_of_set(self) -> Indices:
         return self.stage_of[self.node_of_set]
 
     @cached_property
     def first_move(self) -> Indices:
         """[set], and then the number of moves."""
-        return np.cumsum([0, *(len(found.actions) for found in self.sets)], dtype=np.intp)
+        return np.cumsum([0, *[len(found.actions) for found in self.sets]], dtype=np.intp)
 
     @cached_property
     def set_of_move(self) -> Indices:
-        return np.repeat(np.arange(len(self.sets)), np.diff(self.first_move))
+        return compact(np.repeat(np.arange(len(self.sets)), np.diff(self.first_move)))
 
     @cached_property
     def player_of_move(self) -> Indices:
-        return self.player_of_set[self.set_of_move]
+        return compact(self.player_of_set[self.set_of_move])
 
     # Arrays over nodes
 
     @cached_property
     def decisions(self) -> Indices:
         """The nodes at which a player moves."""
-        return np.flatnonzero(self.set_at != NONE)
+        return compact(np.flatnonzero(self.set_at != NONE))
 
     @cached_property
     def endings(self) -> Indices:
-        return np.flatnonzero((self.set_at == NONE) & (self.draw_at == NONE))
+        return compact(np.flatnonzero((self.set_at == NONE) & (self.draw_at == NONE)))
 
     @cached_property
     def links(self) -> Indices:
         """The endings that lead on to a stage."""
-        return np.flatnonzero(self.next_stage != NONE)
+        return compact(np.flatnonzero(self.next_stage != NONE))
 
     @cached_property
     def child_count(self) -> Indices:
@@ -224,13 +230,13 @@ class Tree:
         branch = np.zeros(len(self), dtype=np.intp)
         children = self._by_parent
         branch[children] = np.arange(len(children)) - self._first_child[self.parent[children]]
-        return branch
+        return compact(branch)
 
     @cached_property
     def move_into(self) -> Indices:
         """[node]: the move that leads to it, or `NONE` at a root and after a draw."""
         above = np.where(self.parent == NONE, NONE, self.set_at[self.parent])
-        return np.where(above == NONE, NONE, self.first_move[above] + self.branch)
+        return compact(np.where(above == NONE, NONE, self.first_move[above] + self.branch))
 
     @cached_property
     def chance_into(self) -> Floats:
@@ -278,11 +284,12 @@ class Tree:
 
     @cached_property
     def _by_parent(self) -> Indices:
-        return np.argsort(self.parent, kind="stable")[len(self.roots) :]
+        return compact(np.argsort(self.parent, kind="stable")[len(self.roots) :])
 
     @cached_property
     def _first_child(self) -> Indices:
-        return np.searchsorted(self.parent[self._by_parent], np.arange(len(self) + 1))
+        counts = np.bincount(self.parent + 1, minlength=len(self) + 1)[1:]
+        return compact(np.append(0, counts.cumsum()))
 
 
 def ranges(starts: Indices, stops: Indices) -> Indices:
@@ -299,6 +306,11 @@ def distinct(index: Indices) -> Indices:
     is_new = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
     return ordered[is_new]
+
+
+def compact(index: Indices) -> Indices:
+    """A long array in half the memory. NumPy is a little slower to index with it."""
+    return cast(Indices, index.astype(np.int32)) if len(index) > LARGE else index
 
 
 def pieces(index: Indices) -> Iterator[Indices]:

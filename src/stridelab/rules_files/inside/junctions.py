@@ -11,32 +11,47 @@ FIRST_TRIES, TRIES_FOR_A_FIND = 500, 6
 
 
 class Junctions:
-    def __init__(self, count: int, shared: Any) -> None:
-        self.tries = [FIRST_TRIES] * count
-        self.nodes: dict[str, int] = {}
+    def __init__(self) -> None:
+        self.closed: list[bool] = []
+        """The rules look here before they arrive at one."""
+        self.tries: list[int] = []
+        self.met: dict[str, tuple[int, list[int]]] = {}
         self.shared: Any = None
         """If the rules change anything in place: the containers at the top of the file."""
-        if shared is not None:
+
+    def prepare(self, count: int, shared: Any) -> None:
+        self.closed.extend([False] * count)
+        self.tries = [FIRST_TRIES] * count
+        if count and shared is not None:
             self.shared = {}
             sharing(shared, self.shared, {}, [])
 
-    def earlier(self, junction: int, values: Any, loops: Any, node: int) -> int:
-        """The first node that was reached from here with these values, which may be `node`."""
+    def close_all(self) -> None:
+        for junction in range(len(self.closed)):
+            self.closed[junction] = True
+
+    def earlier(self, junction: int, values: Any, loops: Any, node: int, route: list[int]) -> Any:
+        """The node that an earlier play reached from here with these values, if its walk is over.
+
+        This play is about to reach `node`, by `route`.
+        """
         self.tries[junction] -= 1
+        self.closed[junction] = self.tries[junction] < 0
         key = repr((junction, values, loops))
         if len(key) > MAX_LENGTH or not shows_all(key):
-            return node
+            return None
         for items, item in loops:
             if not isinstance(items, (range, dict, set)) and list(items).count(item) != 1:
-                return node  # The item does not say how far the loop has come.
+                return None  # The item does not say how far the loop has come.
         if self.shared is not None:
             key += repr(sharing(values, {}, self.shared, []))
-        if key in self.nodes:
+        if key in self.met:
+            first, above = self.met[key]
             self.tries[junction] += TRIES_FOR_A_FIND
-            return self.nodes[key]
-        if len(self.nodes) < MAX_REMEMBERED:
-            self.nodes[key] = node
-        return node
+            return None if above == route[: len(above)] else first
+        if len(self.met) < MAX_REMEMBERED:
+            self.met[key] = (node, route)
+        return None
 
 
 def sharing(values: Any, met: dict[int, int], shared: dict[int, int], found: list[int]) -> Any:

@@ -26,6 +26,10 @@ MAX_STATE_LENGTH = 2000
 MAX_STEPS_KNOWN = 50_000
 FORBIDDEN = -float("inf")
 REPEAT = "a repeat"
+TOO_DEEP = (
+    f"one play has passed the depth limit of {MAX_DEPTH} steps. Bound the loop, or end each round "
+    "with `return again(state)`"
+)
 MORE_THAN_JSON = re.compile(r"[<{]|\w\(")
 """Found in the text of a value whose label does not follow from its JSON."""
 
@@ -33,6 +37,7 @@ MORE_THAN_JSON = re.compile(r"[<{]|\w\(")
 class Walker:
     def __init__(self) -> None:
         self.play: Any = None
+        """Calls `play` with a dict of its arguments."""
         self.arguments: dict[str, Any] = {}
         self.pristine: dict[str, Any] = {}
         """The arguments, apart from any change that a play makes to a list or dict among them."""
@@ -41,13 +46,15 @@ class Walker:
         self.copies = True
         """Whether the rules could change a dict of payoffs after they have handed it over."""
         self.restart: Any = None
-        """If it is set, it runs the top of the file anew before each play, and gives `play`."""
+        """If it is set, it runs the top of the file anew before each play."""
 
         self.known: dict[str, tuple[int, list[Any]]] = {}
         """By its arguments as text, each distinct step's number and its values, last first."""
         self.step_count = 0
         self.states: list[Any] = []
         self.state_numbers: dict[Any, int] = {}
+        self.has_plain_states = True
+        """Whether all are numbers, text or tuples of them."""
         self.by_text: Any = None
         """Once a state has been slow to look up as it is: the numbers of states by their text."""
         self.new_steps: list[Any] = []
@@ -57,11 +64,9 @@ class Walker:
         self.stage = 0
         self.rounds, self.next_round = 0, 1
         """The fewest `again`s that lead to this stage, and the first stage that needs more."""
-        self.junctions: Any = None
+        self.junctions = Junctions()
         self.nodes = 0
         """The count of those that have been reported."""
-        self.above: list[int] = []
-        """The nodes on the way from the root. Any past the length of `path` are out of date."""
         self.path: list[Any] = []
         """The values of the steps so far, last first."""
         self.untried: list[list[Any]] = []
@@ -117,14 +122,14 @@ class Walker:
 
     def arrive(self, junction: int, values: Any, loops: Any) -> bool:
         """End the play if it can only repeat an earlier one. Rules with junctions catch nothing."""
-        junctions = self.junctions
-        if junctions is None or junctions.tries[junction] <= 0 or self.guide or self.retrace:
+        if self.guide or self.retrace:
             return True
         node = self.nodes + len(self.visits) // 2 + len(self.endings)
-        earlier = junctions.earlier(junction, values, loops, node)
-        if earlier == node or earlier in self.above[: len(self.path)]:
+        route = [self.stage] + [len(rest) for rest in self.untried]
+        earlier = self.junctions.earlier(junction, values, loops, node, route)
+        if earlier is None:
             return True
-        self.visits += [-2 - earlier, len(self.endings)]
+        self.visits += (-2 - earlier, len(self.endings))
         raise KeyboardInterrupt(REPEAT)
 
     def summed(self, numbered: dict[Any, Any]) -> dict[Any, Any]:
@@ -141,32 +146,29 @@ class Walker:
     # Steps and states
 
     def step(self, player: Any, options: Any, name: Any, seen_by: Any) -> Any:
-        if self.play is None:
-            raise ValueError("choose, chance and reveal can only be called while play runs")
-        if not isinstance(options, (list, tuple, range, dict)):
-            options = listed(options, player)
-        if self.retrace:
-            return own_copy(self.retrace.pop(), options)
         key = repr((player, options, name, seen_by))
-        number, values = self.known.get(key) or self.learn(key, player, options, name, seen_by)
-        depth = len(self.path)
-        if depth >= MAX_DEPTH or len(self.taken) >= MAX_DEPTH:
-            raise ValueError(
-                f"one play has passed the depth limit of {MAX_DEPTH} steps. Bound the loop, or "
-                "end each round with `return again(state)`"
-            )
-        if self.guide is None:
-            value = values[-1]
-            if self.junctions is not None:
-                self.above = self.above[:depth]
-                self.above.append(self.nodes + len(self.visits) // 2 + len(self.endings))
-            self.visits += [number, len(self.endings)]
-            self.untried.append(values[:-1])
-            self.path.insert(0, value)
-        else:
-            self.taken.append(number)
-            value = values[-1 - self.guide(len(values))]
-        return own_copy(value, options) if self.has_mutable_values else value
+        known = self.known.get(key)
+        if known is None or self.guide or self.has_mutable_values:
+            if self.play is None:
+                raise ValueError("choose, chance and reveal can only be called while play runs")
+            if not isinstance(options, (list, tuple, range, dict)):
+                return self.step(player, listed(options, player), name, seen_by)
+            if self.retrace:
+                return own_copy(self.retrace.pop(), options)
+            known = known or self.learn(key, player, options, name, seen_by)
+            if self.guide:
+                self.taken.append(known[0])
+                if len(self.taken) > MAX_DEPTH:
+                    raise ValueError(TOO_DEEP)
+                return own_copy(known[1][-1 - self.guide(len(known[1]))], options)
+        number, values = known
+        path = self.path
+        if len(path) >= MAX_DEPTH:
+            raise ValueError(TOO_DEEP)
+        self.visits += (number, len(self.endings))
+        self.untried.append(values[:-1])
+        path.insert(0, values[-1])
+        return own_copy(path[0], options) if self.has_mutable_values else path[0]
 
     def learn(self, key: str, player: Any, options: Any, name: Any, seen_by: Any) -> Any:
         described, values = describe_step(player, options, name, seen_by)
@@ -187,7 +189,8 @@ class Walker:
         key = state if is_key else frozen(state)
         number = self.state_numbers.get(key)
         if number is None:
-            state = deepcopy(state)
+            if not is_key:
+                state, self.has_plain_states = deepcopy(state), False
             is_named = not is_json or len(text) > MAX_STATE_LENGTH // 2
             self.new_states.append([plain(state), name_of(state)] if is_named else [state, None])
             number = self.state_numbers[key] = len(self.states)
@@ -209,8 +212,9 @@ class Walker:
         self, play: Any, arguments: dict[str, Any], copies: bool, junctions: int, shared: Any
     ) -> None:
         self.play, self.copies = play, copies
-        if junctions and self.restart is None:
-            self.junctions = Junctions(junctions, shared)
+        self.junctions.prepare(junctions, shared)
+        if self.restart is not None:
+            self.junctions.close_all()
         self.pristine = deepcopy(arguments)
         self.number_of(arguments.get("state"))
 
@@ -239,14 +243,13 @@ class Walker:
         self.endings, self.visits, self.taken, self.guide = endings, [], [], None
         self.enter(self.stage)
         arguments, mutable, copies = self.arguments, self.has_mutable_arguments, self.copies
-        state, only_state, failed = arguments.get("state"), list(arguments) == ["state"], False
+        failed = False
         for _ in range(count):
             if mutable and arguments != self.pristine:
                 arguments = deepcopy(self.pristine)
-                state = arguments.get("state")
             (retrace if self.has_mutable_values else replay).extend(path)
             try:
-                ending = play(state=state) if only_state else play(**arguments)
+                ending = play(arguments)
                 endings.append(dict(ending) if copies and isinstance(ending, dict) else ending)
             except BaseException as stop:  # noqa: BLE001
                 failed = str(stop) != REPEAT
@@ -258,8 +261,10 @@ class Walker:
             if untried:
                 path[0] = untried[-1].pop()
             elif self.move_on():
-                arguments["state"] = state = deepcopy(self.pristine["state"])
-                mutable = mutable or not is_hashable(state)
+                state = self.pristine["state"]
+                if not self.has_plain_states:
+                    state, mutable = deepcopy(state), mutable or not is_hashable(state)
+                arguments["state"] = state
             else:
                 break
         self.nodes += len(self.visits) // 2 + len(endings)
@@ -273,9 +278,9 @@ class Walker:
         self.replay.clear()
         self.retrace.clear()
         (self.retrace if self.has_mutable_values else self.replay).extend(self.path)
-        self.junctions = None
+        self.junctions.close_all()
         self.enter(self.stage)
-        play(**self.arguments)
+        play(self.arguments)
         return self.report(None)
 
     def move_on(self) -> bool:
@@ -288,14 +293,15 @@ class Walker:
         self.pristine["state"] = self.states[self.stage]
         return True
 
-    def afresh(self, **arguments: Any) -> Any:
-        return self.restart()(**arguments)
+    def afresh(self, arguments: Any) -> Any:
+        self.restart()
+        return self.play(arguments)
 
     def guided(self, stage: int, guide: Any) -> Any:
         """Play once outside the walk, which is left as it was."""
         path, self.path, self.taken, self.guide = self.path, [], [], guide
         self.enter(stage)
-        result = (self.play if self.restart is None else self.afresh)(**self.arguments)
+        result = (self.play if self.restart is None else self.afresh)(self.arguments)
         self.path = path
         return dict(result) if isinstance(result, dict) else result
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from stridelab.errors import InputError, located, shorten, unknown_name
 from stridelab.figures.data import format_number
+from stridelab.garbage import uncollected
 from stridelab.solvers.best_response import avoided_sets
 from stridelab.solvers.evaluation import reached_sets
 from stridelab.solvers.symmetric import SymmetricGame
@@ -35,6 +36,7 @@ def situations(tree: Tree) -> list[str]:
     ]
 
 
+@uncollected()
 def strategies(model: Tree | SymmetricGame, policy: Policy) -> dict[str, Strategy]:
     """Each player's strategy, without the options that are never taken."""
     if isinstance(model, SymmetricGame):
@@ -148,6 +150,7 @@ def _in_words(used: Mapping[str, float], name: str) -> str:
     return f"{name}: " * bool(name) + (", ".join(parts) if len(used) != 1 else next(iter(used)))
 
 
+@uncollected()
 def instructions(tree: Tree, policy: Policy) -> list[Instruction]:
     """One for each real choice, those that play reaches first. States that agree share one."""
     reached, stages = reached_sets(tree, policy).tolist(), tree.stage_of_set.tolist()
