@@ -12,6 +12,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stridelab.errors import shorten
+from stridelab.interrupts import holding_interrupts
 from stridelab.reasoning.python.library import is_a_limit
 from stridelab.reasoning.python.translation import original_line, translate
 from stridelab.reasoning.python.usage import Usage
@@ -94,6 +95,7 @@ class Sandbox:
             f"{SPEED_ADVICE}."
         )
 
+    @holding_interrupts()
     def run(
         self,
         program: str,

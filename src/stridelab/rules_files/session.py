@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import from_json
 
 from stridelab.errors import InputError, shorten
+from stridelab.interrupts import holding_interrupts
 from stridelab.reasoning.python.translation import original_line, translate
 from stridelab.reasoning.sandbox import open_session
 from stridelab.rules_files.inside.values import label
@@ -75,6 +76,7 @@ class Session:
         self.state_names: list[str] = []
         self.states: list[Any] = []
 
+    @holding_interrupts()
     def evaluate(self, code: str, **inputs: object) -> Any:
         import pydantic_monty as monty
 

@@ -156,6 +156,7 @@ def _gains(tree: Tree, policy: Policy, players: Iterable[int], own_values: Amoun
         ).run(policy, own_values, keep_ties=True, believed=believed)
         # If no stage can be improved alone, then neither can several, unless by never ending.
         if own_values and (can_stall or not np.array_equal(improved, policy)):
+            del values
             values = node_amounts(tree, best_response(tree, policy, player))
         if own_values and can_stall:
             best, own = values[tree.roots, player], own_values[:, player]

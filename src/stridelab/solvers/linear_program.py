@@ -12,10 +12,12 @@ That takes one more program for each player. HiGHS first solves the game in whic
 play at random, whose last basis is nearly always optimal in all three.
 """
 
+from collections.abc import Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from stridelab.interrupts import holding_interrupts
 from stridelab.solvers.regret_minimization import approximate_plans
 from stridelab.solvers.tree import Floats, Indices, Mask, Policy
 from stridelab.solvers.zero_sum import Treeplex, ZeroSumGame
@@ -34,6 +36,9 @@ ENTRIES_A_SEQUENCE_TO_SCOUT = 3
 SCOUTING_ROUNDS = 100
 RARE = 0.02
 """A move whose rough probability is less than this share of the highest at its set."""
+
+MAX_SEQUENCES_UNWATCHED = 2_000
+"""A larger program tells of its steps, and can be interrupted between them."""
 
 _DUAL_SIMPLEX, _PRIMAL_SIMPLEX = 1, 4
 
@@ -130,12 +135,13 @@ class _Program:
         starts = columns[order].searchsorted(np.arange(size))
         entries = np.concatenate([-game.entries, f, e])[order]
         self._highs.addCols(size, *self.terms[:3], len(order), starts, rows[order], entries)
-        if game.size > 1_000:
-            # Python handles a signal only while it runs.
+        self._interrupts: Sized = ()
+        if game.size > MAX_SEQUENCES_UNWATCHED:
             self._highs.cbSimplexInterrupt += self._tell
 
     def _tell(self, event: Any) -> None:
         doing(f"solving a linear program: step {event.data_out.simplex_iteration_count:,}")
+        event.interrupt(len(self._interrupts) > 0)
 
     def solve(self, terms: _Terms, method: int = _DUAL_SIMPLEX) -> _Solution | None:
         highs, columns, rows = self._highs, len(terms.gains), len(terms.row_lowest)
@@ -143,7 +149,8 @@ class _Program:
         highs.changeColsBounds(columns, np.arange(columns), terms.lowest, terms.highest)
         highs.changeRowsBounds(rows, np.arange(rows), terms.row_lowest, terms.row_highest)
         highs.setOptionValue("simplex_strategy", method)
-        highs.run()
+        with holding_interrupts() as self._interrupts:
+            highs.run()
         if highs.getModelStatus() != self._optimal:
             highs.clearSolver()
             return None

@@ -25,6 +25,7 @@ from stridelab.solvers.tree import (
     distinct,
     ranges,
 )
+from stridelab.status import doing
 
 
 class Subgames:
@@ -63,12 +64,14 @@ class Subgames:
         if len(self) == 1:
             return _solve_part(self._tree, method)
         known: dict[bytes, Policy] = {}
-        policy = self._tree.uniform_policy()
+        policy, done = self._tree.uniform_policy(), 0
         values = Amounts.exact(np.zeros((len(self), len(self._tree.players))))
         for layer in self._layers():
             hiding = layer[self._hides[layer]]
             for group in [layer[~self._hides[layer]], *([hiding] if batched else hiding[:, None])]:
                 if len(group):
+                    doing(f"solving subgames: {done:,} of {len(self):,}")
+                    done += len(group)
                     part, moves = self._extract(group, values)
                     if (key := _strategic_identity(part, self._tree.scale)) not in known:
                         known[key] = _solve_part(part, method)

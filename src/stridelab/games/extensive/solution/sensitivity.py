@@ -18,6 +18,7 @@ from stridelab.games.extensive.solution.strategy import START, mix, situations
 from stridelab.solvers.evaluation import Equilibrium, reached_sets, regrets
 from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import Tree
+from stridelab.status import doing
 from stridelab.values import Frozen
 
 MAX_NODES = 1_000
@@ -60,6 +61,7 @@ def ranges(problem: Problem, solved: Equilibrium) -> Iterator[Range]:
         return
     numeric = [name for name, value in problem.parameters.items() if type(value) in (int, float)]
     for name in numeric[:MAX_PARAMETERS] if tree.choosers else ():
+        doing(f"finding the range of {name}")
         if found := _Search(problem, tree, solved, name).range():
             yield found
 
