@@ -8,7 +8,7 @@ from support.peers import openspiel_gains
 from support.trees import StagedBuilder, matrix_game, random_game
 
 from stridelab.errors import InputError
-from stridelab.solvers import normal_form
+from stridelab.solvers import nash, normal_form, path_following
 from stridelab.solvers.best_response import deviation_gains, exploitability
 from stridelab.solvers.evaluation import expected_payoffs, regrets
 from stridelab.solvers.solve import solve, solve_against
@@ -83,6 +83,46 @@ def test_games_with_many_ties_and_no_pure_equilibrium(shape):
     profile = pygambit.StrategicGame.from_arrays(*payoffs).mixed_strategy_profile(mixes)
     assert profile.max_regret() < 1e-8
     assert not np.isin(solved.policy, (0, 1)).all()
+
+
+def first_price_auction(chances, bids):
+    """Each bidder has the value v + 1 with `chances[v]`, and bids no more than that."""
+    builder, values = StagedBuilder("AB"), range(1, len(chances) + 1)
+    pairs = list(product(values, values))
+    builder.chance(map(str, pairs), np.outer(chances, chances).ravel())
+    for a, b in pairs:
+        builder.decision("A", map(str, bids[bids <= a]), key=a)
+        for first in bids[bids <= a]:
+            builder.decision("B", map(str, bids[bids <= b]), key=b)
+            for second in bids[bids <= b]:
+                won = (first > second) + (first == second) / 2
+                builder.ending({"A": won * (a - first), "B": (1 - won) * (b - second)})
+    return builder.build()
+
+
+@pytest.mark.parametrize("rarity", [1, 0.3])
+def test_a_large_auction_has_the_equilibrium_that_the_plain_method_finds(rarity, monkeypatch):
+    chances, bids = rarity ** np.arange(11) / sum(rarity ** np.arange(11)), np.arange(21) / 2
+    tree = first_price_auction(chances, bids)
+    assert path_following.problem_of(nash.SequenceForm(tree, (0, 1))).factors
+    policy = solve(tree).policy
+    mixes = np.zeros((2, len(chances), len(bids)))
+    for number, found in enumerate(tree.sets):
+        value = np.count_nonzero(tree.player_of_set[:number] == found.player)
+        mixes[found.player, value, : len(found.actions)] = policy[tree.moves(number)]
+    for own, rival in zip(mixes, chances @ mixes[::-1], strict=True):
+        gains = (np.arange(1, 12)[:, None] - bids) * (rival.cumsum() - rival / 2)
+        assert (own * gains).sum(axis=1) == pytest.approx(gains.max(axis=1))
+
+    monkeypatch.setattr(path_following, "MAX_DENSE", 1000)
+    monkeypatch.setattr(nash, "_in_reach", lambda tree, policy, _, whole: (whole, slice(None)))
+    assert solve(tree).policy == pytest.approx(policy, abs=1e-7)
+
+
+def test_a_path_that_would_take_too_much_work_is_refused_at_its_start(monkeypatch):
+    monkeypatch.setattr(path_following, "MAX_WORK", 1_000_000)
+    with pytest.raises(InputError, match=r"with 94 moves .* limit of work"):
+        solve(first_price_auction(np.full(6, 1 / 6), np.arange(11) / 2))
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,14 @@ from stridelab.solvers.amounts import scale_of
 from stridelab.solvers.backward_induction import BackwardInduction
 from stridelab.solvers.best_response import is_equilibrium
 from stridelab.solvers.evaluation import stage_amounts
+from stridelab.solvers.forbidden import without
 from stridelab.solvers.mending import WIDE, mended
 from stridelab.solvers.normal_form import Mixes, NormalForm
 from stridelab.solvers.path_following import limits, problem_of
 from stridelab.solvers.sequence_form import SequenceForm, baselines
 from stridelab.solvers.support_enumeration import mixed_equilibria
 from stridelab.solvers.symmetric import SymmetricGame, mixed_equilibrium
-from stridelab.solvers.tree import Floats, Policy, Tree
+from stridelab.solvers.tree import Floats, Indices, Policy, Tree
 from stridelab.solvers.vertex_enumeration import can_enumerate, extreme_equilibria
 
 CHOICE = (
@@ -120,12 +121,12 @@ def _by_best_responses(tree: Tree) -> list[Policy]:
 
     In even play no move says anything of what is hidden, so it leads only to pooling.
     """
-    inductions = [BackwardInduction(tree, tree.player_of_set == each) for each in tree.choosers]
+    inductions = {own: BackwardInduction(tree, tree.player_of_set == own) for own in tree.choosers}
     starts = [tree.uniform_policy()]
     for seed in range(RESTARTS if len(tree) <= MAX_NODES_TO_RESTART else 0):
         weights = np.random.default_rng(seed).uniform(0.1, 1, len(starts[0])) ** 8
         starts.append(weights / tree.total_by_set(weights))
-    settled = (_best_responses_in_turn(inductions, start) for start in starts)
+    settled = (_best_responses_in_turn(tree, inductions, start) for start in starts)
     found = [policy for policy in settled if is_equilibrium(tree, policy)]
     scale, least = tree.scale.max() or 1, baselines(tree)
     return sorted(
@@ -133,13 +134,32 @@ def _by_best_responses(tree: Tree) -> list[Policy]:
     )
 
 
-def _best_responses_in_turn(inductions: list[BackwardInduction], policy: Policy) -> Policy:
+def _best_responses_in_turn(
+    tree: Tree, inductions: dict[int, BackwardInduction], policy: Policy
+) -> Policy:
     met: set[bytes] = set()
     while policy.tobytes() not in met and len(met) < MAX_BEST_RESPONSE_ROUNDS:
         met.add(policy.tobytes())
-        for induction in inductions:
-            policy, _ = induction.run(policy, keep_ties=len(met) > 1)
+        for player, whole in inductions.items():
+            policy, (induction, moves) = policy.copy(), _in_reach(tree, policy, player, whole)
+            policy[moves], _ = induction.run(policy[moves], keep_ties=len(met) > 1)
     return policy
+
+
+def _in_reach(
+    tree: Tree, policy: Policy, player: int, whole: BackwardInduction
+) -> tuple[BackwardInduction, Indices]:
+    """The player's problem and its moves: in a large game, without those the others never make.
+
+    They matter only at a set that nothing else leads to, so with such a set all is kept.
+    """
+    unused = (policy == 0) & (tree.player_of_move != player)
+    if len(tree) > MAX_NODES_TO_RESTART and unused.any() and tree.chance_into.all():
+        part = without(tree, unused)
+        own = part.tree.player_of_set == player
+        if own.sum() == (tree.player_of_set == player).sum():
+            return BackwardInduction(part.tree, own), part.moves
+    return whole, np.arange(len(policy))
 
 
 def _by_path_following(tree: Tree) -> Iterator[Policy]:
