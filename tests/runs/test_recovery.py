@@ -101,11 +101,16 @@ def test_damage_at_random_places_costs_only_the_replies_that_it_hit(whole, file,
     assert lost <= 8 or seed % 3 == 0
 
 
-def test_a_report_reads_the_whole_trials_and_changes_nothing(cli, file, caplog):
-    DAMAGE_THAT_SPARES_THE_REPLIES["cut JSON"](file)
+@pytest.mark.parametrize(
+    "data", ["'[1'", "CAST(x'ff' AS TEXT)", "(SELECT data FROM trials WHERE number = 5)"]
+)
+def test_a_report_reads_the_whole_trials_and_changes_nothing(cli, file, caplog, data):
+    execute(file, f"UPDATE trials SET data = {data} WHERE number = 3")
     damaged = file.read_bytes()
     assert cli("report", file.parent).status == 0
-    assert "11 of its 12 trials are whole" in caplog.text
+    assert caplog.text.count("11 of its 12 trials are whole") == 1
+    assert "Left out" not in (page := file.with_name("report.html").read_text())
+    assert page.count('class="sl-transcript"') == TRIALS - 1
     assert sl.open_run(file.parent).trials()["trial"].nunique() == TRIALS - 1
     assert file.read_bytes() == damaged
 

@@ -42,16 +42,19 @@ _readable: dict[Path, tuple[object, Path]] = {}
 _checking = threading.Lock()
 
 
-def readable_file(path: Path) -> Path:
-    """`path` if it is whole, or else a temporary file with what survives. It changes nothing."""
+def readable_file(path: Path, met: DamagedError | None = None) -> Path:
+    """`path` if it is whole, or else a temporary file with what survives. It changes nothing.
+
+    A reader checks each trial as it reads it, and asks again with any damage that it has `met`.
+    """
     with _checking:
         state, known = _state_of(path), _readable.get(path.resolve())
-        if known and known[0] == state:
+        if known and known[0] == state and not (met and known[1] == path.resolve()):
             return known[1]
         if path.stat().st_size > MAX_BYTES_CHECKED_FOR_READING:
             return path
         readable = path.resolve()
-        if damage := _damage_in(path):
+        if damage := met or _damage_in(path, but="trials"):
             readable = Path(tempfile.mkdtemp(dir=_scratch().name), path.name)
             rebuilt = _rebuild(path, readable, damage, None)
             _warn(f"{path} is damaged. {rebuilt} To repair it, run: stridelab resume {path.parent}")
@@ -87,7 +90,8 @@ def repair(path: Path, experiment: Experiment | None = None) -> None:
     _warn(f"{path} was damaged, and is kept as {kept.name}. {rebuilt} The rest are played again.")
 
 
-def _damage_in(path: Path) -> DamagedError | None:
+def _damage_in(path: Path, but: str | None = None) -> DamagedError | None:
+    """The first fault in the file's structure or its rows. Of the table `but`, one row is read."""
     try:
         with closing(database.connect(path, writing=False)) as file, database.explained(path):
             file.execute("BEGIN")
@@ -95,7 +99,8 @@ def _damage_in(path: Path) -> DamagedError | None:
             if verdict != "ok":
                 return database.damaged(path, " ".join(str(verdict).split()))
             for table in _TABLE_BY_WIDTH.values():
-                if not all(_is_whole(table, row) for row in file.execute(f"SELECT * FROM {table}")):
+                rows = file.execute(f"SELECT * FROM {table}" + " LIMIT 1" * (table == but))
+                if not all(_is_whole(table, row) for row in rows):
                     return database.damaged(path, f"a row of {table} cannot be read")
             if not file.execute(
                 "SELECT 1 FROM launches, about WHERE key = 'experiment'"

@@ -30,6 +30,7 @@ from stridelab.values import ValueT, explain
 NAME_FILE = "name.txt"
 """The run's name is kept beside the store, so that its owner may change it at any time."""
 MAX_NAME_LENGTH = 80
+LAST_TRIAL = 2**62
 LOCK_NAME = "run.lock"
 LOCK_SECONDS = 0.5
 """Long enough to outlast another process that is only asking whether the folder is in use."""
@@ -72,7 +73,7 @@ class Store:
                 closing.callback(recovery.note_whole, file)
             elif not in_use(self.folder):
                 file = recovery.readable_file(file)
-            self._database = database.connect(file, writing=writing)
+            self._file, self._database = file, database.connect(file, writing=writing)
             closing.callback(self._database.close)
             stored = self._stored_experiment()
             self.games = RunCode(self._continued(stored, *start) if start else stored)
@@ -153,8 +154,7 @@ class Store:
         return bool(self._value(query, cell, numbers[0], numbers[-1]) == len(numbers))
 
     def trial(self, cell: str, number: int) -> Trial | None:
-        data = self._value("SELECT data FROM trials WHERE cell = ? AND number = ?", cell, number)
-        return None if data is None else self._parse(Trial, data)
+        return next(self._trials(cell, number, number), None)
 
     def record(self, cell: Cell, number: int) -> TrialRecord | None:
         if (trial := self.trial(cell.id, number)) is None:
@@ -165,10 +165,28 @@ class Store:
         """The finished trials, cell by cell and in order, read one at a time."""
         for cell in self.experiment.cells:
             if cell_id in (None, cell.id):
-                query = "SELECT data FROM trials WHERE cell = ? ORDER BY number"
-                for (data,) in self._rows(query, cell.id):
-                    trial = self._parse(Trial, data)
-                    yield TrialRecord(cell, trial, self.experiment.seed_of(cell), self.games)
+                seed = self.experiment.seed_of(cell)
+                for trial in self._trials(cell.id, 0, LAST_TRIAL):
+                    yield TrialRecord(cell, trial, seed, self.games)
+
+    def _trials(self, cell: str, first: int, last: int) -> Iterator[Trial]:
+        """At a damaged one, reading goes on in a copy of the file's whole rows."""
+        query = "SELECT number, data FROM trials WHERE cell = ? AND number BETWEEN ? AND ?"
+        file = self._file
+        try:
+            for number, data in self._rows(f"{query} ORDER BY number", cell, first, last):
+                trial = self._parse(Trial, data)
+                if (trial.cell, trial.number) != (cell, number):
+                    raise database.damaged(self._path, "a trial is stored in another's place")
+                first = number + 1
+                yield trial
+        except database.DamagedError as damage:
+            whole = file if in_use(self.folder) else recovery.readable_file(self._path, damage)
+            if whole.resolve() == file.resolve():
+                raise
+            self._file, self._database = whole, database.connect(whole, writing=False)
+            self._closing.callback(self._database.close)
+            yield from self._trials(cell, first, last)
 
     def entries(self, cell: str, trial: int | None = None) -> Iterator[Entry]:
         """The journal of a cell or of one trial, unfinished trials included, as it arrived."""
@@ -176,7 +194,7 @@ class Store:
             "SELECT trial, key, seat, kind, content, answer, time, seconds FROM journal "
             "WHERE cell = ? AND trial BETWEEN ? AND ? ORDER BY trial, rowid",
             cell,
-            *((0, 2**62) if trial is None else (trial, trial)),
+            *((0, LAST_TRIAL) if trial is None else (trial, trial)),
         )
         for number, key, seat, kind, content, answer, *timing in rows:
             query = Query(key, seat, kind, self._json(content))

@@ -70,14 +70,19 @@ class Tally:
         """Count `value` towards `unit`, a number from 0 such as `trial.series`. None is skipped."""
         if value is None:
             return
-        if (missing := unit + 1 - len(self._counts)) > 0:
-            self._totals.frombytes(bytes(8 * missing))
-            self._counts.frombytes(bytes(8 * missing))
-        self._totals[unit] += value
-        self._counts[unit] += 1
+        try:
+            self._totals[unit] += value
+        except IndexError:
+            room = bytes(8 * (unit + 1 + unit // 8 - len(self._counts)))
+            self._totals.frombytes(room)
+            self._counts.frombytes(room)
+            self._totals[unit] += value
+        self._counts[unit] += 1.0
 
     def sample(self) -> Sample:
-        return Sample(np.array(self._totals), np.array(self._counts))
+        counts = np.array(self._counts)
+        length = np.flatnonzero(counts).max(initial=-1) + 1
+        return Sample(np.array(self._totals)[:length], counts[:length])
 
 
 Values: TypeAlias = Sample | Tally | Iterable[float | None]

@@ -81,6 +81,19 @@ class Source:
                 repeated[series] = first
         return repeated
 
+    def records_counted(self) -> Iterator[TrialRecord]:
+        """`records`, from which `tally` and `regret_by_cause` are also had if all are read.
+
+        Reading a trial costs more than any one use of it, so a report reads each once.
+        """
+        tally, account = self._empty_tally(), RegretByCause()
+        for record in self.records():
+            tally.add(with_losses(record))
+            account.add(record, self.subjects)
+            yield record
+        vars(self).setdefault("regret_by_cause", account)
+        vars(self).setdefault("tally", self._finished(tally))
+
     @cached_property
     def regret_by_cause(self) -> RegretByCause:
         account = RegretByCause()
@@ -90,9 +103,15 @@ class Source:
 
     @cached_property
     def tally(self) -> CellTally:
-        tally = CellTally(self.cell, self.store.experiment.seed_of(self.cell), self.subjects)
+        tally = self._empty_tally()
         for record in self.records():
             tally.add(with_losses(record))
+        return self._finished(tally)
+
+    def _empty_tally(self) -> CellTally:
+        return CellTally(self.cell, self.store.experiment.seed_of(self.cell), self.subjects)
+
+    def _finished(self, tally: CellTally) -> CellTally:
         tally.finish()
         # More units keep an interval within their own range, with no need to load the game.
         if 1 < tally.units < UNITS_THAT_BRACKET_A_MEAN and self.rules is not None:

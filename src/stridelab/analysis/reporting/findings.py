@@ -1,6 +1,6 @@
 """What a report says, as exhibits in sections, before any of it is drawn."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
@@ -35,10 +35,10 @@ class HasFigures(Protocol):
 class Findings:
     def __init__(self, study: Study) -> None:
         self.study = study
+        games = list(self._games())  # First, since its pass over the trials serves all the rest.
         entrants = by_entrant(studied_in(study.tallies))
         self._played = [seat for own in entrants.values() for seat in own if seat.tally.trials]
         self._by_game = by_game(self._played)
-        games = list(self._games())
         self.faults = [f"{game.title}: {note}" for game in games for note in game.notes]
         """Why a game's own figures are missing."""
         tables = summary_tables(study.tallies, by_subject)
@@ -109,8 +109,9 @@ class Findings:
     def _games(self) -> Iterator[Section]:
         """Games that share their `exhibits` method share a section."""
         families: defaultdict[object, list[Source]] = defaultdict(list)
+        finished = {store: store.finished() for store in self.study.stores}
         for source in self.study.sources:
-            if source.tally.trials:
+            if finished[source.store][source.cell.id]:
                 method = getattr(source.rules, "exhibits", None)
                 families[source.rules and getattr(method, "__func__", source.rules)].append(source)
         for number, sources in enumerate(families.values(), start=1):
@@ -119,13 +120,14 @@ class Findings:
                 ", ".join(names) if len(names) <= 3 else f"{min(names, key=len)} and related games"
             )
             section = Section(f"game-{number}", title, [])
+            records = (record for source in sources for record in source.records_counted())
             if isinstance(rules := sources[0].rules, HasFigures):
-                _add_own_figures(section, rules, sources)
+                _add_own_figures(section, rules, records)
+            deque(records, maxlen=0)
             yield section
 
 
-def _add_own_figures(section: Section, rules: HasFigures, sources: Sequence[Source]) -> None:
-    records = (record for source in sources for record in source.records())
+def _add_own_figures(section: Section, rules: HasFigures, records: Iterator[TrialRecord]) -> None:
     try:
         section.exhibits += map(_rounded, rules.exhibits(records))
     except Exception as error:  # noqa: BLE001 - one game's figure must not cost the whole report

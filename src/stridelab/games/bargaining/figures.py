@@ -58,8 +58,11 @@ def offers_against_equilibrium(trials: Iterable[TrialRecord]) -> Sequence[Figure
     settings: dict[tuple[str, str], dict[Subject, _Offers]] = defaultdict(
         lambda: defaultdict(_Offers)
     )
+    cell = None
     for record in trials:
-        peers = settings[record.cell.game, digest(record.cell.parameters)]
+        if record.cell is not cell:
+            cell = record.cell
+            peers = settings[cell.game, digest(cell.parameters)]
         for seat, subject in record.subjects.items():
             peers[subject].add(record.trial, seat)
     charts = [
