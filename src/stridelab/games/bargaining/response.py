@@ -58,6 +58,8 @@ Belief: TypeAlias = tuple[float, ...]
 Mix: TypeAlias = Mapping[Action, float]
 
 _REJECT = Move(action="reject")
+_spread_over = lru_cache(maxsize=256)(random_moves)
+"""Most rounds, and most trials, have the same offers to choose from."""
 
 
 class RespondingRules(BargainingRules):
@@ -143,6 +145,7 @@ class _BestResponse(Yardstick):
         self._answers: dict[Any, Mix] = {}
         self._knots: dict[Any, dict[float, tuple[Action, float]]] = {}
         self._values: dict[Any, float] = {}
+        self._waiting: dict[Any, float] = {}
         self._questions_left = np.inf
         self._random_loss = self._solve()
         if isinstance(rules.terms, IssueTerms):
@@ -227,28 +230,38 @@ class _BestResponse(Yardstick):
     ) -> float:
         if offer == QUIT:
             return self._terms.outside_option(self._seat)
-        state = (*state, Move(action=offer))
-        worths = [
-            self._worth(state, belief, move, at_random) for move in self._moves(state, belief)
-        ]
+        responses = self._rules.responses_to(offer, self._seat, round_of(state))
+        worths = [self._outcome(state, offer, each, belief, at_random) for each in responses]
         return sum(worths) / len(worths) if at_random else max(worths)
 
     def _worth(self, state: History, belief: Belief, move: Action | None, at_random: bool) -> float:
-        terms, seat, number = self._terms, self._seat, round_of(state)
+        if len(state) % 2:
+            return self._outcome(state[:-1], state[-1].action, move, belief, at_random)
         if move == QUIT:
-            return terms.outside_option(seat)
-        if move == "accept":
-            return self._rules.gain(seat, offer_on_table(state), number)
-        if move == "reject":
-            if number == terms.rounds:
-                return terms.outside_option(seat)
-            return terms.value_of_waiting(seat, self._value((*state, _REJECT), belief, at_random))
-        state = (*state, Move(action=move))
-        chances, after = self._response(state, belief)
-        worths = (
-            self._worth(state, after, each, at_random) * p for each, p in chances.items() if p
+            return self._terms.outside_option(self._seat)
+        chances, after = self._response(state, move, belief)
+        return sum(
+            [
+                self._outcome(state, move, each, after, at_random) * p
+                for each, p in chances.items()
+                if p
+            ]
         )
-        return sum(worths)
+
+    def _outcome(
+        self, state: History, offer: Any, response: Action | None, belief: Belief, at_random: bool
+    ) -> float:
+        """What it is worth that `offer` is made in `state`, and gets that response."""
+        terms, seat, number = self._terms, self._seat, round_of(state)
+        if response == "accept":
+            return self._rules.gain(seat, offer, number)
+        if response == QUIT or number == terms.rounds:
+            return terms.outside_option(seat)
+        key = (self._situation(state, offer if self._recalls else None), belief, at_random)
+        if key not in self._waiting:
+            later = self._value((*state, Move(action=offer), _REJECT), belief, at_random)
+            self._waiting[key] = terms.value_of_waiting(seat, later)
+        return self._waiting[key]
 
     def _moves(self, state: History, belief: Belief) -> Sequence[Action]:
         """The moves that may be best."""
@@ -267,7 +280,7 @@ class _BestResponse(Yardstick):
         """The offer that pays most at once, holding out, and in a short game two more between."""
         number, tried = round_of(state), list(self._tried(state, 0).values())
         if (usual := self._usual_offer(state)) is not None:
-            tried.append((usual, self._answer((*state, Move(action=usual)), 0).get("accept", 0.0)))
+            tried.append((usual, self._answer(state, 0, usual).get("accept", 0.0)))
         gains = {offer: p * self._rules.gain(self._seat, offer, number) for offer, p in tried if p}
         offers = [max(gains, key=gains.__getitem__)] if gains else []
         claims = [1.0]
@@ -315,7 +328,7 @@ class _BestResponse(Yardstick):
 
         def answer(claim: float) -> tuple[Action, float]:
             offer = self._offer(claim, number)
-            return offer, self._answer((*state, Move(action=offer)), kind).get("accept", 0.0)
+            return offer, self._answer(state, kind, offer).get("accept", 0.0)
 
         tried = {claim: answer(claim) for claim in claims.tolist()}
         jump, pending = np.ptp([chance for _, chance in tried.values()]), list(pairwise(tried))
@@ -342,7 +355,7 @@ class _BestResponse(Yardstick):
         belief, truth = self._start, len(self._types) - 1
         for moves in range(0, len(state) if truth else 0, 2):
             if self._rules.movers(before := state[:moves]) == (self._seat,):
-                belief = self._response(state[: moves + 1], belief)[1]
+                belief = self._response(before, state[moves].action, belief)[1]
             else:
                 made = self._answer(before, truth)
                 belief = tuple(
@@ -355,17 +368,17 @@ class _BestResponse(Yardstick):
         weights = np.array(belief) if belief[-1] else self._prior * belief
         return np.asarray(weights / weights.sum())
 
-    def _response(self, state: History, belief: Belief) -> tuple[Mix, Belief]:
-        """The chance of each response to the offer on the table, and the belief if it is rejected.
+    def _response(self, state: History, offer: Any, belief: Belief) -> tuple[Mix, Belief]:
+        """The chance of each response to an offer made in `state`, and the belief if it is rejected.
 
         A type is held to the least chance that it had of rejecting any one offer, which keeps the
         beliefs few. That is Bayes' rule, for a policy that makes no random moves.
         """
         if len(belief) == 1:
-            return self._answer(state, 0), belief
+            return self._answer(state, 0, offer), belief
         chances, rejects = defaultdict[Action, float](float), np.zeros(len(belief))
         for kind, weight in enumerate(self._weights(belief).tolist()):
-            for response, share in self._answer(state, kind).items() if weight else ():
+            for response, share in self._answer(state, kind, offer).items() if weight else ():
                 chances[response] += weight * share
                 rejects[kind] += share * (response == "reject")
         return chances, tuple(np.minimum(belief, rejects / (rejects.max() or 1)).round(9).tolist())
@@ -380,20 +393,22 @@ class _BestResponse(Yardstick):
             after[kinds] = np.array(belief)[kinds]
             yield weights[kinds].sum(), tuple((after / after.max()).tolist()), dict(offers)
 
-    def _answer(self, state: History, kind: int) -> Mix:
-        """What that type of the other side does."""
-        key, policy, rules = (self._situation(state), kind), self._policy, self._types[kind]
+    def _answer(self, state: History, kind: int, offer: Action | None = None) -> Mix:
+        """What that type of the other side offers in `state`, or says to the seat's `offer`."""
+        key, policy, rules = (self._situation(state, offer), kind), self._policy, self._types[kind]
         if key in self._answers:
             return self._answers[key]
         self._questions_left -= 1
         if self._questions_left < 0:
             raise OutOfReachError
-        if not self._recalls:  # The answer will stand for every history, so none may colour it.
-            state = (*self._standoff(len(state) // 2), *state[len(state) // 2 * 2 :])
         moves = defaultdict[Action, float](float)
         if policy.error:
-            for move, share in self._random_moves(rules, state, self._other).items():
+            for move, share in self._random_moves(rules, state, self._other, offer).items():
                 moves[move] += policy.error * share
+        if policy.script or policy.error < 1:
+            if not self._recalls:  # The answer will stand for every history, so none may colour it.
+                state = self._standoff(len(state) // 2)
+            state = state if offer is None else (*state, Move(action=offer))
         if policy.script:
             view = rules.view(state, self._other)
             lottery = policy.script(view if self._recalls else without(view, "history"))
@@ -406,8 +421,13 @@ class _BestResponse(Yardstick):
         self._answers[key] = moves
         return moves
 
-    def _random_moves(self, rules: RespondingRules, state: History, side: str) -> Mix:
-        return random_moves(rules.space(state, side), self._random_offers(len(state) // 2))
+    def _random_moves(
+        self, rules: RespondingRules, state: History, side: str, offer: Action | None = None
+    ) -> Mix:
+        if offer is not None:
+            responses = rules.responses_to(offer, side, round_of(state))
+            return dict.fromkeys(responses, 1 / len(responses))
+        return _spread_over(rules.space(state, side), self._random_offers(len(state) // 2))
 
     def _random_offers(self, past_rounds: int) -> int:
         if self._recalls:  # Each offer starts a search of its own, so later ones are fewer.
@@ -418,10 +438,9 @@ class _BestResponse(Yardstick):
         """That many rounds of an offer that nobody accepts, which tells nothing."""
         return (self._ideal, _REJECT) * rounds
 
-    def _situation(self, state: History) -> Any:
-        if self._recalls:
-            return tuple(move.action for move in state)
-        return len(state), offer_on_table(state)
+    def _situation(self, state: History, offer: Action | None = None) -> Any:
+        """What the policy can go by between rounds, or once `offer` is made there."""
+        return tuple(move.action for move in state) if self._recalls else len(state), offer
 
     def _discount(self, number: int) -> float:
         return self._terms.discount(self._seat) ** (number - 1)

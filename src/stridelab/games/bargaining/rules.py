@@ -244,8 +244,11 @@ class BargainingRules(Rules[History]):
         return OneOf(options=self.responses(state, seat))
 
     def responses(self, state: History, seat: str) -> tuple[str, ...]:
+        return self.responses_to(offer_on_table(state), seat, round_of(state))
+
+    def responses_to(self, offer: Any, seat: str, round_number: int) -> tuple[str, ...]:
         refusals = ("reject", QUIT) if self.terms.may_quit else ("reject",)
-        if self.terms.allows(seat, offer_on_table(state), round_of(state), self.walk_away(seat)):
+        if self.terms.allows(seat, offer, round_number, self.walk_away(seat)):
             return ("accept", *refusals)
         return refusals
 
