@@ -49,8 +49,8 @@ class Sample:
 
     def padded(self, length: int) -> Self:
         """With empty units added at the end, up to `length`."""
-        extra = (0, max(0, length - len(self)))
-        return type(self)(np.pad(self.totals, extra), np.pad(self.counts, extra))
+        extra = np.zeros(max(0, length - len(self)))
+        return type(self)(*(np.concatenate([part, extra]) for part in (self.totals, self.counts)))
 
     def merged(self, groups: NDArray[np.int64]) -> Self:
         """Larger units: unit `i` joins the one numbered `groups[i]`."""

@@ -104,6 +104,7 @@ def move_values(position: Position) -> dict[int, int]:
     }
 
 
+@lru_cache(maxsize=4096)
 def reference_cell(position: Position) -> int:
     """Among the best cells: the lowest that wins at once, else that blocks, else the lowest."""
     patterns, values = Patterns(position), move_values(position)

@@ -8,7 +8,7 @@ present belief, and expects neither price cuts nor to learn more. Ties between b
 withdrawing go to bidding.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,16 +79,23 @@ class Plan:
         """The tables of bidding the first price, and of withdrawing instead."""
         prices, stays = ladder.prices, np.maximum(ladder.stays, 1e-12)
 
+        paying, rivals_paying = (
+            _spending(self._later, self._own),
+            _spending(self._later.T, self._theirs),
+        )
+        can_pay = (
+            self._theirs
+            >= ((prices[0] + np.arange(len(stays)) * ladder.step) * self._spread)[:, None]
+        )
+
         def lost_at(price: float) -> Floats:
-            return _shifted(self._later, self._theirs, max(price, ladder.contested), axis=1)
+            return rivals_paying(max(price, ladder.contested)).T
 
         def answered(rung: int, known: float) -> Floats:
-            price = prices[0] + rung * ladder.step
-            return np.asarray(min(stays[rung] / known, 1) * (self._theirs >= price * self._spread))
+            return np.asarray(min(stays[rung] / known, 1) * can_pay[rung])
 
         def won_at(rung: int) -> Floats:
-            later = _shifted(self._later, self._own, prices[rung], axis=0)
-            return np.asarray(later + ladder.gains[rung])
+            return np.asarray(paying(prices[rung]) + ladder.gains[rung])
 
         def leading(rung: int, known: float) -> Floats:
             won = won_at(rung)
@@ -189,10 +196,15 @@ def _with_rivals(
     return Ladder(prices[:-1], step, 1 - nobody, contested, gains)
 
 
-def _shifted(table: Floats, grid: Floats, amount: float, axis: int) -> Floats:
-    """`table` once `amount` is spent from the money on `axis`, which stops at 0."""
-    whole, share = divmod(amount / grid[1], 1)
-    below = np.arange(len(grid)) - int(min(whole, len(grid)))
-    near, far = (table.take(at, axis, mode="clip") for at in (below, below - 1))
-    shifted: Floats = near + share * (far - near)
-    return shifted
+def _spending(table: Floats, grid: Floats) -> Callable[[float], Floats]:
+    """Gives `table` once an amount is spent from the money of its rows, which stops at 0."""
+    size, step = len(grid), float(grid[1])
+    padded = table.take(np.arange(-size - 1, size), axis=0, mode="clip")
+    near, falls = padded[1:], padded[:-1] - padded[1:]
+
+    def after(amount: float) -> Floats:
+        whole, share = divmod(float(amount) / step, 1)
+        start = size - int(min(whole, size))
+        return near[start : start + size] + share * falls[start : start + size]
+
+    return after
