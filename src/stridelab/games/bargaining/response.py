@@ -14,7 +14,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise, product
 from typing import Any, TypeAlias
 
@@ -99,6 +99,11 @@ def best_response(rules: RespondingRules, seat: str, policy: Policy) -> Yardstic
                 return _BestResponse(rules, seat, policy, recalls=False)
         return _BestResponse(rules, seat, policy, recalls=True)
     return Yardstick("playouts")
+
+
+@cache
+def _evenly(responses: tuple[str, ...]) -> Mix:
+    return dict.fromkeys(responses, 1 / len(responses))
 
 
 def _types_of(rules: RespondingRules, side: str) -> tuple[list[RespondingRules], Floats, bool]:
@@ -369,7 +374,7 @@ class _BestResponse(Yardstick):
         return np.asarray(weights / weights.sum())
 
     def _response(self, state: History, offer: Any, belief: Belief) -> tuple[Mix, Belief]:
-        """The chance of each response to an offer made in `state`, and the belief if it is rejected.
+        """The chance of each response to an offer made in `state`, and the belief after a refusal.
 
         A type is held to the least chance that it had of rejecting any one offer, which keeps the
         beliefs few. That is Bayes' rule, for a policy that makes no random moves.
@@ -385,6 +390,9 @@ class _BestResponse(Yardstick):
 
     def _offers(self, state: History, belief: Belief) -> Iterator[tuple[float, Belief, Mix]]:
         """For each set of types that offer alike: its chance, the belief in it, and its offers."""
+        if len(belief) == 1:
+            yield 1.0, belief, self._answer(state, 0)
+            return
         alike, weights = defaultdict(list), self._weights(belief)
         for kind in np.flatnonzero(weights).tolist():
             alike[tuple(self._answer(state, kind).items())].append(kind)
@@ -395,8 +403,10 @@ class _BestResponse(Yardstick):
 
     def _answer(self, state: History, kind: int, offer: Action | None = None) -> Mix:
         """What that type of the other side offers in `state`, or says to the seat's `offer`."""
-        key, policy, rules = (self._situation(state, offer), kind), self._policy, self._types[kind]
-        if key in self._answers:
+        policy, rules = self._policy, self._types[kind]
+        if offer is not None and policy.error == 1 and not policy.script:
+            return _evenly(rules.responses_to(offer, self._other, round_of(state)))
+        if (key := (self._situation(state, offer), kind)) in self._answers:
             return self._answers[key]
         self._questions_left -= 1
         if self._questions_left < 0:
@@ -425,8 +435,7 @@ class _BestResponse(Yardstick):
         self, rules: RespondingRules, state: History, side: str, offer: Action | None = None
     ) -> Mix:
         if offer is not None:
-            responses = rules.responses_to(offer, side, round_of(state))
-            return dict.fromkeys(responses, 1 / len(responses))
+            return _evenly(rules.responses_to(offer, side, round_of(state)))
         return _spread_over(rules.space(state, side), self._random_offers(len(state) // 2))
 
     def _random_offers(self, past_rounds: int) -> int:

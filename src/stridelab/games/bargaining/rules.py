@@ -143,7 +143,7 @@ class BargainingRules(Rules[History]):
 
     def valuation(self, side: str) -> float:
         """The buyer's value or the seller's cost."""
-        return float(getattr(self, f"{side}_{VALUATION[side]}"))
+        return float(getattr(self, "buyer_value" if side == "buyer" else "seller_cost"))
 
     def belief_about(self, side: str) -> Distribution | None:
         """What the other side believes of that side's valuation, if it is private."""
