@@ -2,6 +2,7 @@ import csv
 import io
 import re
 import shutil
+from itertools import islice
 from xml.etree import ElementTree
 
 import pytest
@@ -15,6 +16,7 @@ from stridelab.analysis.reporting.findings import Findings
 from stridelab.analysis.reporting.markup import exhibit_html
 from stridelab.figures.data import Chart, Estimate, Quote, Quotes, Reference, Series, Table
 from stridelab.models.scripted import ScriptedModel
+from stridelab.runs.store import Store
 
 GAME = sl.game("bargaining", rounds=2)
 HOSTILE = '=1+1 </pre></svg><script>document.title="ran"</script><img src=x> \x1b[2J $\\frac$ {{7}}'
@@ -140,3 +142,20 @@ def test_tables_and_quotes_escape_what_each_language_would_read():
     )
     quotes = Quotes(title=HOSTILE, quotes=(Quote(text=HOSTILE, source=HOSTILE),))
     assert not re.search("<script|<img|\x1b", exhibit_html(quotes))
+
+
+@pytest.mark.parametrize("read", [0, 2, None])
+def test_one_pass_serves_a_report_however_many_trials_the_games_figures_read(
+    tmp_path, monkeypatch, read
+):
+    run = sl.run(GAME, grid={"agent": ["random", "greedy"]}, trials=4, out=tmp_path)
+    passes, records = [], Store.records
+    monkeypatch.setattr(Store, "records", lambda *a: passes.append(a) or records(*a))
+    monkeypatch.setattr(GAME.rules, "exhibits", lambda trials: [*islice(trials, read)] and [])
+    with open_study([run.folder]) as study:
+        Findings(study)
+        assert len(passes) == len(study.sources)
+        regret = sum(sum(source.regret_by_cause.regret.values()) for source in study.sources)
+        decisions = sum(s.decisions.total() for t in study.tallies for s in t.seats.values())
+    rows = run.decisions()
+    assert (regret, decisions) == (pytest.approx(rows["regret"].sum()), len(rows))

@@ -56,3 +56,12 @@ def test_missing_values_are_left_out_and_one_unit_has_no_interval():
 def test_known_bounds_clip_the_interval():
     found = stats.mean([0, 4, 10], floor=0, ceiling=10)
     assert (found.low, found.high) == (0, 10)
+
+
+@given(st.lists(st.tuples(st.integers(-9, 9), st.integers(0, 200)), min_size=1))
+def test_a_tally_ends_at_its_last_unit_in_whatever_order_they_come(observations):
+    tally, (values, units) = stats.Tally(), zip(*observations, strict=True)
+    for value, unit in observations:
+        tally.add(value, unit)
+    assert tally.sample().totals.tolist() == np.bincount(units, values).tolist()
+    assert tally.sample().counts.tolist() == np.bincount(units).tolist()

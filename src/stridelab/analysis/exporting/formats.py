@@ -4,6 +4,7 @@ import codecs
 import csv
 import json
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -77,18 +78,18 @@ def export(folder: Path, table: str, format: str, file: IO[bytes]) -> int:
         # Factors and measures add columns, which have to be known before the first row. The rows
         # wait on disk, since a run in progress would give others if it were read again.
         with tempfile.TemporaryFile() as spool:
-            types: dict[str, set[type]] = {name: set() for name in columns}
+            types = defaultdict[str, set[type]](set, {name: set() for name in columns})
             count = _write_jsonl(_noting_types(read(store), types), spool)
             spool.seek(0)
             (write_csv if format == "csv" else _write_parquet)(map(json.loads, spool), types, file)
         return count
 
 
-def _noting_types(source: Iterable[Row], types: dict[str, set[type]]) -> Iterator[Row]:
+def _noting_types(source: Iterable[Row], types: defaultdict[str, set[type]]) -> Iterator[Row]:
     for row in source:
         for name, value in row.items():
             is_huge = isinstance(value, int) and value.bit_length() > 63
-            types.setdefault(name, set()).add(str if is_huge else type(value))
+            types[name].add(str if is_huge else type(value))
         yield row
 
 
@@ -106,12 +107,12 @@ def write_csv(source: Iterable[Row], columns: Iterable[str], file: IO[bytes]) ->
     writer = csv.writer(codecs.getwriter("utf-8")(file))
     writer.writerow(map(_spreadsheet_value, names))
     for row in source:
-        writer.writerow(_spreadsheet_value(row.get(name)) for name in names)
+        writer.writerow(map(_spreadsheet_value, map(row.get, names)))
 
 
 def _spreadsheet_value(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe. Numbers are untouched."""
-    if not isinstance(value, str | list | dict):
+    if not isinstance(value, (str, list, dict)):
         return value
     text = printable(_as_text(value))
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text[:1] == "\t" else text
