@@ -60,7 +60,7 @@ class Sample:
 
 
 class Tally:
-    """Gathers a `Sample` from a stream, in 16 bytes a unit."""
+    """Gathers a `Sample` from a stream, in at most 18 bytes a unit."""
 
     def __init__(self) -> None:
         self._totals = array("d")
