@@ -89,11 +89,11 @@ def first_price_auction(chances, bids):
     """Each bidder has the value v + 1 with `chances[v]`, and bids no more than that."""
     builder, values = StagedBuilder("AB"), range(1, len(chances) + 1)
     pairs = list(product(values, values))
-    builder.chance(map(str, pairs), np.outer(chances, chances).ravel())
+    builder.chance([*map(str, pairs)], np.outer(chances, chances).ravel())
     for a, b in pairs:
-        builder.decision("A", map(str, bids[bids <= a]), key=a)
+        builder.decision("A", [*map(str, bids[bids <= a])], key=a)
         for first in bids[bids <= a]:
-            builder.decision("B", map(str, bids[bids <= b]), key=b)
+            builder.decision("B", [*map(str, bids[bids <= b])], key=b)
             for second in bids[bids <= b]:
                 won = (first > second) + (first == second) / 2
                 builder.ending({"A": won * (a - first), "B": (1 - won) * (b - second)})
