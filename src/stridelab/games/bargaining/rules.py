@@ -143,7 +143,7 @@ class BargainingRules(Rules[History]):
 
     def valuation(self, side: str) -> float:
         """The buyer's value or the seller's cost."""
-        return float(getattr(self, f"{side}_{VALUATION[side]}"))
+        return float(getattr(self, "buyer_value" if side == "buyer" else "seller_cost"))
 
     def belief_about(self, side: str) -> Distribution | None:
         """What the other side believes of that side's valuation, if it is private."""
@@ -244,8 +244,11 @@ class BargainingRules(Rules[History]):
         return OneOf(options=self.responses(state, seat))
 
     def responses(self, state: History, seat: str) -> tuple[str, ...]:
+        return self.responses_to(offer_on_table(state), seat, round_of(state))
+
+    def responses_to(self, offer: Any, seat: str, round_number: int) -> tuple[str, ...]:
         refusals = ("reject", QUIT) if self.terms.may_quit else ("reject",)
-        if self.terms.allows(seat, offer_on_table(state), round_of(state), self.walk_away(seat)):
+        if self.terms.allows(seat, offer, round_number, self.walk_away(seat)):
             return ("accept", *refusals)
         return refusals
 
