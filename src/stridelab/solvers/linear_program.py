@@ -33,7 +33,7 @@ TREMBLE = 1e-4
 MIN_ENTRIES_TO_SCOUT = 30_000
 ENTRIES_A_SEQUENCE_TO_SCOUT = 3
 """Where A is this full, a step of the simplex method is dear, so a rough answer is found first."""
-SCOUTING_ROUNDS = 100
+SCOUTING_ROUNDS = 400
 RARE = 0.02
 """A move whose rough probability is less than this share of the highest at its set."""
 
@@ -126,7 +126,6 @@ class _Program:
         columns = np.concatenate([game.places[0], len(first) + others, x])
         order, size = np.argsort(columns, kind="stable"), len(self.terms.gains)
         self._highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-        self._optimal = highspy.HighsModelStatus.kOptimal
         self._highs.silent()
         for side in ("primal", "dual"):
             self._highs.setOptionValue(f"{side}_feasibility_tolerance", TOLERANCE)
@@ -149,11 +148,14 @@ class _Program:
         highs.changeColsBounds(columns, np.arange(columns), terms.lowest, terms.highest)
         highs.changeRowsBounds(rows, np.arange(rows), terms.row_lowest, terms.row_highest)
         highs.setOptionValue("simplex_strategy", method)
+        # The primal method is the quicker from a feasible basis, but now and then it stalls.
+        most_steps = 100 + rows // 2 if method == _PRIMAL_SIMPLEX else 2**31 - 1
+        highs.setOptionValue("simplex_iteration_limit", most_steps)
         with holding_interrupts() as self._interrupts:
             highs.run()
-        if highs.getModelStatus() != self._optimal:
+        if (status := highs.getModelStatus().name) != "kOptimal":
             highs.clearSolver()
-            return None
+            return self.solve(terms) if status == "kIterationLimit" else None
         found = highs.getSolution()
         return _Solution(
             np.array(found.col_value),

@@ -264,3 +264,34 @@ def test_a_tie_that_is_broken_by_position_is_not_taken_for_symmetry():
         "return {p: p == bids.index(max(bids)) for p in range(3)}",
     ]
     assert not isinstance(sl.game_from_rules(rules(body)).sample.model, SymmetricGame)
+
+
+def test_a_count_that_never_stops_is_refused_before_the_limit_of_states(monkeypatch):
+    monkeypatch.setattr(enumeration, "MAX_ROUNDS", 50)
+    with pytest.raises(sl.InputError, match=r"line 3: .*limit of 50 in a row"):
+        first_value(rules(['return again(state + 2, {"a": 1}, 0.9)'], "state=0"))
+    wide = rules(['return again(chance(range(99)), {"a": 1}, 0.5)'], "state=0")
+    assert first_value(wide) == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("start", "grown", "last"),
+    [
+        ("frozenset()", "state | {n}", "{0, 1, 2}"),
+        ("set()", "{n} | state", "{0, 1, 2}"),
+        ("{}", "{**state, n: 0}", "{0: 0, 1: 0, 2: 0}"),
+        ("[]", "sorted({n, *state})", "(0, 1, 2)"),
+    ],
+)
+def test_a_state_is_one_however_it_was_put_together(start, grown, last):
+    body = ['n = choose("a", range(3))', f'return again({grown}, {{"a": len(state)}}, 0.5)']
+    game = sl.game_from_rules(rules(body, f"state={start}"))
+    assert len(game.sample.model.stages) == 8
+    assert game.sample.model.stages[-1] == last
+    assert sl.solve(game).value["a"] == pytest.approx(1 / 2 + 2 / 4 + 3 / 4)
+
+
+def test_an_error_in_a_late_play_names_its_line():
+    body = ['x = choose("a", range(500))', "y = 1 / (x - 377)", 'return {"a": y}']
+    with pytest.raises(sl.InputError, match="line 4: ZeroDivisionError"):
+        first_value(rules(body))
