@@ -160,8 +160,10 @@ def beliefs(tree: Tree, policy: Policy) -> Floats:
     trembles = np.where(into > 0, 0, 1 + impossible_draw)
     log_reach = np.log(np.where(into > 0, into, 1))
     for level in tree.levels[1:]:
-        trembles[level] += trembles[tree.parent[level]]
-        log_reach[level] += log_reach[tree.parent[level]]
+        inner = level[tree.child_count[level] > 0]
+        above = tree.parent[inner]
+        trembles[inner] += trembles[above]
+        log_reach[inner] += log_reach[above]
 
     nodes, sets = tree.decisions, tree.set_at[tree.decisions]
     fewest = np.full(len(tree.sets), np.iinfo(np.intp).max)

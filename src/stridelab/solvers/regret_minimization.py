@@ -4,8 +4,6 @@ The players update in turn, and their plans are averaged with quadratic weights.
 rounds depends on the game alone, never on the clock, so every machine gives the same answer.
 """
 
-from typing import Any
-
 import numpy as np
 
 from stridelab.solvers.tree import Floats
@@ -36,15 +34,10 @@ class _Learner:
 
 def approximate_plans(game: ZeroSumGame, rounds: int | None = None) -> list[Floats]:
     """Multiples of both players' average plans. By default, `WORK` decides the rounds."""
-    from scipy.sparse import csr_array
-
     first, second = map(_Learner, game.sequences)
-    rows, columns = game.places
-    matrix: Any = csr_array((game.entries, (rows, columns)), (len(first.plan), len(second.plan)))
-    opposite = -matrix.T.tocsr()
-    rounds = rounds or min(MAX_ROUNDS, WORK // (matrix.nnz + 10 * game.size)) + 1
+    rounds = rounds or min(MAX_ROUNDS, WORK // (len(game.entries) + 10 * game.size)) + 1
     for number in range(1, rounds + 1):
         doing(f"minimizing regret: round {number:,} of {rounds:,}")
-        first.update(matrix @ second.plan, number**2)
-        second.update(opposite @ first.plan, number**2)
+        first.update(game.against(0, second.plan), number**2)
+        second.update(-game.against(1, first.plan), number**2)
     return [first.weighted_plans, second.weighted_plans]

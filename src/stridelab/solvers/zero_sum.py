@@ -8,6 +8,7 @@ Kersting, Mladenov and Selman, 2014).
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -117,13 +118,29 @@ class ZeroSumGame:
     def size(self) -> int:
         return sum(map(len, self.sequences))
 
+    def against(self, player: int, plan: Floats) -> Floats:
+        """[sequence of `player`]: Ay or A'x, given the other's plan."""
+        rows, starts, columns, entries = self._by_sequence[player]
+        paid = np.zeros(len(self.sequences[player]))
+        paid[rows] = np.add.reduceat(entries * plan.take(columns), starts)
+        return paid
+
     def against_random(self, player: int) -> Floats:
-        """[sequence of `player`]: Ay or A'x, where the other picks evenly in the whole game."""
+        """The same, where the other picks evenly in the whole game."""
         other = self.players[1 - player]
         plan = np.zeros(len(other.sequences))
         plan[other.into] = self.form.sequences[1 - player].uniform_plan() / other.share
-        paid = self.entries * plan[self.places[1 - player]]
-        return sums(self.places[player], paid, len(self.sequences[player]))
+        return self.against(player, plan)
+
+    @cached_property
+    def _by_sequence(self) -> list[tuple[Indices, Indices, Indices, Floats]]:
+        """A and A' by rows: those that are not empty, their starts, the columns and the entries."""
+        matrices = []
+        for own, other in (self.places, self.places[::-1]):
+            order = np.argsort(own, kind="stable")
+            starts = np.flatnonzero(np.diff(own[order], prepend=-1))
+            matrices.append((own[order[starts]], starts, other[order], self.entries[order]))
+        return matrices
 
     def policy(self, plans: Sequence[Floats]) -> Policy:
         pairs = zip(self.players, plans, strict=True)

@@ -139,9 +139,10 @@ def matrix(problem: Problem, *, marks_best: bool = True) -> Table | None:
     tree = problem.model
     if not isinstance(tree, Tree) or len(tree.links) or tree.has_perfect_information:
         return None
-    sets = [found for found in sorted(tree.sets) if len(found.actions) > 1]
+    sets = [found for found in tree.sets if len(found.actions) > 1]
     if not len(sets) == len(tree.choosers) == 2:
         return None
+    sets.sort()
     if max(len(found.actions) for found in sets) > MAX_MATRIX_SIDE:
         return None
     game = NormalForm.of(SequenceForm(tree, tree.choosers))
