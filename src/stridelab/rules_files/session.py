@@ -118,9 +118,11 @@ def loaded(
     script: Script, *, marking_returns: bool = False, afresh: bool = False
 ) -> Iterator[Session]:
     """A session in which the top of the file has run. With `afresh`, it does before each play."""
+    start = _with_walker(_walker(script.names_bound), MAX_SECONDS)
     with open_session(max_seconds=MAX_SECONDS, max_memory=MAX_MEMORY_BYTES) as interpreter:
+        with holding_interrupts():
+            interpreter.load_session(start)
         session = Session(interpreter, script)
-        session.evaluate(_walker(script.names_bound))
         text = for_sandbox(script, marking_returns=marking_returns)
         if afresh:
             text += f"\n{restart(text)}\n_walker_.restart = _restart_\n"
@@ -171,6 +173,15 @@ def _beginning(script: Script) -> str:
 def _defaults(script: Script) -> str:
     pairs = (f"{p.name!r}: ({p.default})" for p in script.parameters if p.default is not None)
     return f"{{{', '.join(pairs)}}}"
+
+
+@lru_cache(maxsize=16)
+@holding_interrupts()
+def _with_walker(walker: str, max_seconds: float) -> bytes:
+    """An interpreter that has run `walker`. Loading it takes less time than compiling that."""
+    with open_session(max_seconds=max_seconds, max_memory=MAX_MEMORY_BYTES) as interpreter:
+        interpreter.feed_run(walker)
+        return interpreter.dump()
 
 
 def _walker(rebound: Set[str]) -> str:
