@@ -3,11 +3,12 @@
 import hashlib
 import importlib
 import importlib.util
-import pkgutil
 import re
 import sys
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
+from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Generic, TypeVar
@@ -48,7 +49,7 @@ class Registry(Generic[PluginT]):
         self._grouped = grouped
         self._found: dict[str, type[PluginT]] = {}
         self._files: dict[str, Path] = {}
-        self._searched = False
+        self._searched = self._has_installed = False
 
     def find(self, reference: str, folder: Path | None = None) -> type[PluginT]:
         """A path runs code, so it is refused without the `folder` that it starts at.
@@ -66,18 +67,20 @@ class Registry(Generic[PluginT]):
     def get(self, name: str) -> type[PluginT] | None:
         """The class of this name, if it is built in, installed or already added."""
         name = name.strip().casefold()
-        if name not in self._found:
-            # Most names begin with their module's, which spares importing all the others.
-            for module in self._built_in_modules():
-                if name.replace("-", "_").startswith(module.rpartition(".")[2]):
-                    self._add_module(importlib.import_module(f"{self._package}.{module}"))
+        self._add_installed()
+        if name not in self._found and not self._searched:
+            # Reading every source takes far less time than importing them.
+            naming = re.compile(f'(?:name|NAME) = "{re.escape(name)}"')
+            for module, sources in self._built_in_modules().items():
+                if any(naming.search(path.read_text("utf-8")) for path in sources):
+                    self._add_module(importlib.import_module(module))
         return self._found.get(name) or self.all().get(name)
 
     def all(self) -> dict[str, type[PluginT]]:
         if not self._searched:
-            for module in self._built_in_modules():
-                self._add_module(importlib.import_module(f"{self._package}.{module}"))
             self._add_installed()
+            for module in self._built_in_modules():
+                self._add_module(importlib.import_module(module))
             self._searched = True
         return dict(sorted(self._found.items()))
 
@@ -95,7 +98,7 @@ class Registry(Generic[PluginT]):
 
     def add_file(self, path: Path) -> dict[str, type[PluginT]]:
         """Make the classes that a user's file defines findable by name."""
-        self.all()
+        self._add_installed()
         module = import_file(path)
         with located(path):
             defined = self._add_module(module)
@@ -106,19 +109,19 @@ class Registry(Generic[PluginT]):
         """The file that another process must add to find `name`, if it came from one."""
         return self._files.get(name)
 
-    def _built_in_modules(self) -> list[str]:
-        (root,) = importlib.import_module(self._package).__path__
-        if not self._grouped:
-            return [module.name for module in pkgutil.iter_modules([root])]
-        return [
-            f"{group.name}.{module.name}"
-            for group in pkgutil.iter_modules([root])
-            for module in pkgutil.iter_modules([str(Path(root, group.name))])
-        ]
+    def _built_in_modules(self) -> dict[str, Iterable[Path]]:
+        """The source files of each module or folder, by the name that imports it."""
+        (root,) = map(Path, importlib.import_module(self._package).__path__)
+        if self._grouped:
+            files = sorted(root.glob("*/[!_]*.py"))
+            return {f"{self._package}.{path.parent.name}.{path.stem}": [path] for path in files}
+        folders = sorted(path.parent for path in root.glob("*/__init__.py"))
+        return {f"{self._package}.{folder.name}": folder.rglob("*.py") for folder in folders}
 
     def _add_installed(self) -> None:
-        from importlib.metadata import entry_points
-
+        if self._has_installed:
+            return
+        self._has_installed = True
         for entry in entry_points(group=self._package):
             try:
                 loaded = entry.load()

@@ -88,4 +88,4 @@ def game_names() -> tuple[str, ...]:
 
 def starter_text() -> str:
     """A small game to begin one's own from."""
-    return read_text(EXAMPLES / f"starter{SUFFIX}")
+    return (EXAMPLES / f"starter{SUFFIX}").read_text("utf-8")

@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
-from scipy.optimize import linprog
 
 from stridelab.solvers.evaluation import reach
 from stridelab.solvers.tree import Floats, Tree
@@ -37,6 +36,8 @@ class AnnouncedStrategies:
 
     def best(self, announced: Sequence[Sequence[float]]) -> Floats:
         """[hand, option]: the best strategy that begins with the mixes `announced`."""
+        from scipy.optimize import linprog
+
         hands, size, answers = len(self.sets), len(self._unanswered), len(self._answered)
         # After x come the values of the rival's sets, none above what any of its moves gives.
         ceilings = [
