@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal, Self
 
@@ -16,21 +16,24 @@ from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.figures.data import Figure
 from stridelab.games.society import findings
 from stridelab.games.society.history import Dealing, Reach, Report, SocietyHistory, reputation_of
-from stridelab.games.society.view import (
-    SILENCE,
-    Observation,
-    SocietyView,
-    known_members,
-    number_of,
-    seat_of,
-)
+from stridelab.games.society.view import SILENCE, Observation, SocietyView, number_of, seat_of
 from stridelab.games.trust.money import Investment, mean_of_known
 
 MAX_MEMBERS = 100
 MAX_ROUNDS = 100
 MAX_AUDIENCE = 10
 
-Memories = Mapping[str, tuple[Observation, ...]]
+
+@dataclass(frozen=True)
+class Memory:
+    observations: tuple[Observation, ...] = ()
+    hops: Mapping[int, int] = field(default_factory=dict)
+    """The fewest of any observation about each member, by number, which spares reading them all."""
+
+    def adding(self, seen: Observation) -> "Memory":
+        about = number_of(seen.about)
+        hops = min(seen.hops, self.hops.get(about, seen.hops))
+        return Memory((*self.observations, seen), {**self.hops, about: hops})
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Society:
     phase: Literal["send", "return", "tell", "over"]
     pairs: tuple[Dealing, ...]
     """This round's, as far as they have been played."""
-    memories: Memories
+    memories: Mapping[str, Memory]
     past: SocietyHistory
     step: int = 0
 
@@ -75,12 +78,12 @@ class TrustSociety(Investment, Rules[Society]):
         return tuple(seat_of(number + 1) for number in range(self.members))
 
     def start(self, chance: Chance) -> Society:
-        empty = Society(0, "tell", (), dict.fromkeys(self.seats, ()), SocietyHistory())
+        empty = Society(0, "tell", (), dict.fromkeys(self.seats, Memory()), SocietyHistory())
         return self._next_round(empty, chance)
 
     def movers(self, state: Society) -> tuple[str, ...]:
         if state.phase == "tell":
-            return tuple(seat for seat, memory in state.memories.items() if memory)
+            return tuple(seat for seat, memory in state.memories.items() if memory.hops)
         if state.phase == "return":
             return tuple(pair.trustee for pair in state.pairs if pair.sent)
         return tuple(pair.sender for pair in state.pairs if state.phase == "send")
@@ -91,7 +94,7 @@ class TrustSociety(Investment, Rules[Society]):
         sent = pair.sent if pair and kind == "return" else None
         space: Space = Nothing()
         if kind == "tell":
-            numbers = map(number_of, known_members(state.memories[seat]))
+            numbers = sorted(state.memories[seat].hops)
             tellings = (f"{verdict}-{n}" for n in numbers for verdict in ("praise", "warn"))
             space = OneOf(options=(SILENCE, *tellings))
         elif kind != "wait":
@@ -106,7 +109,7 @@ class TrustSociety(Investment, Rules[Society]):
             round=state.round,
             partner=None if pair is None else pair.trustee if seat == pair.sender else pair.sender,
             sent=sent,
-            observations=state.memories[seat],
+            observations=state.memories[seat].observations,
         )
 
     def advance(self, state: Society, moves: Mapping[str, Move], chance: Chance) -> Society:
@@ -164,8 +167,9 @@ class TrustSociety(Investment, Rules[Society]):
             return replace(state, phase="over", pairs=())
         number, seats = state.round + 1, self.seats
         order = [seats[i] for i in chance.stream("pairs", number).permutation(self.members)]
+        seen = {seat: memory.observations for seat, memory in state.memories.items()}
         pairs = tuple(
-            Dealing(round=number, sender=a, trustee=b, standing=reputation_of(b, state.memories[a]))
+            Dealing(round=number, sender=a, trustee=b, standing=reputation_of(b, seen[a]))
             for a, b in zip(order[::2], order[1::2], strict=False)
         )
         return replace(state, round=number, phase="send", pairs=pairs)
@@ -177,7 +181,7 @@ class TrustSociety(Investment, Rules[Society]):
             settled.append(pair.model_copy(update={"returned": returned}))
             for seat in (pair.sender, pair.trustee):
                 if seen := settled[-1].seen_by(seat, self.multiplier):
-                    memories[seat] += (seen,)
+                    memories[seat] = memories[seat].adding(seen)
         past = state.past.model_copy(update={"dealings": (*state.past.dealings, *settled)})
         return replace(state, phase="tell", memories=memories, past=past)
 
@@ -191,28 +195,27 @@ class TrustSociety(Investment, Rules[Society]):
             verdict, _, number = str(tellings[teller]).partition("-")
             about = seat_of(number)
             nearby = chance.stream("listeners", state.round, teller).permutation(self.members)
-            others = [seats[i] for i in nearby if seats[i] not in (teller, about)]
+            others = [seats[i] for i in nearby[: self.audience + 2]]
+            others = [seat for seat in others if seat not in (teller, about)]
             report = Report(
                 round=state.round,
                 teller=teller,
                 about=about,
                 verdict="praise" if verdict == "praise" else "warn",
-                hops=1 + min(seen.hops for seen in state.memories[teller] if seen.about == about),
+                hops=1 + state.memories[teller].hops[int(number)],
                 listeners=tuple(others[: self.audience]),
             )
             reports.append(report)
-            for listener in report.listeners:
-                memories[listener] += (report.heard(),)
+            heard = report.heard()
+            memories |= {each: memories[each].adding(heard) for each in report.listeners}
         past = state.past.model_copy(update={"reports": tuple(reports)})
         return replace(state, memories=memories, past=past)
 
 
 def _with_reach(state: Society) -> Society:
-    memories = state.memories.values()
-    others = len(memories) - 1
+    hops = [list(memory.hops.values()) for memory in state.memories.values()]
+    others = len(hops) - 1
     reach = Reach(
-        met=fmean(len({seen.about for seen in memory if not seen.hops}) for memory in memories)
-        / others,
-        known=fmean(len({seen.about for seen in memory}) for memory in memories) / others,
+        met=fmean(own.count(0) for own in hops) / others, known=fmean(map(len, hops)) / others
     )
     return replace(state, past=state.past.model_copy(update={"reach": (*state.past.reach, reach)}))

@@ -1,6 +1,5 @@
 """What one member of the society knows, and its wording."""
 
-from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from stridelab.core.spaces import Action, Amount
@@ -36,10 +35,6 @@ class Observation(Frozen):
     """What another member said. None for a dealing of one's own."""
     hops: int = 0
     """How many retellings lie between this member and someone who dealt with `about`."""
-
-
-def known_members(observations: Sequence[Observation]) -> list[str]:
-    return sorted({seen.about for seen in observations}, key=number_of)
 
 
 class SocietyView(View):
