@@ -294,3 +294,11 @@ def test_a_bad_form_is_explained_and_leaves_no_run(shared, fields, message):
     before = list(shared.folder.iterdir())
     assert message in shared.refused("/play/bargaining", play_form({"buyer": "human"}, fields))
     assert list(shared.folder.iterdir()) == before
+
+
+@pytest.mark.parametrize(("states", "seed"), [(3, ""), (100, "7")])
+def test_a_solved_game_is_played_by_its_seed_if_its_draws_are_long(served, states, seed):
+    solved = served.submit("/solve", {"game": "mdp", "set.states": states, "seed": 7})["html"]
+    form = served.host.get(re.search(r'href="(/play/.*?)"', solved)[1]).text
+    assert re.search(r'name="seed"[^>]*value="(.*?)"', form)[1] == seed
+    assert len(form) < 100_000

@@ -58,13 +58,7 @@ class Answer:
     game: Game
     instance: Rules[Any]
     solution: Solution
-    drawn: Sequence[str]
-    """The parameters that a seed chose."""
-
-    def game_to_play(self) -> Game:
-        """The game with what was drawn."""
-        drawn = self.instance.model_dump(mode="json", include=set(self.drawn))
-        return Game(self.game.rules, drawn | self.game.parameters)
+    seed: int | None
 
     @cached_property
     def exhibits(self) -> Sequence[Figure]:

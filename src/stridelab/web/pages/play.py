@@ -6,6 +6,7 @@ from dataclasses import replace
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
+from stridelab.core.game import Game
 from stridelab.errors import InputError
 from stridelab.games import OWN_RULES
 from stridelab.runs.store import Store
@@ -21,7 +22,10 @@ from stridelab.web.seat_form import (
     seat_fields,
 )
 from stridelab.web.sessions import MAX_GROUPS
-from stridelab.web.site import Site, TheSite
+from stridelab.web.site import Answer, Site, TheSite
+
+MAX_DRAWN_IN_FORM = 100_000
+"""Characters."""
 
 router = APIRouter()
 
@@ -38,7 +42,7 @@ def setup(request: Request, site: TheSite, name: str, like: str = "", answer: st
     if like:
         fields |= _fields_of_run(site, like)
     elif answer:
-        fields |= fields_for(site.answers.get(answer).game_to_play())
+        fields |= _fields_of_answer(site.answers.get(answer))
     form = Submission(fields)
     return page(
         request,
@@ -89,6 +93,15 @@ def start(site: TheSite, name: str, form: Submitted) -> Response:
         session = site.sessions.open(store, open_thinking=bool(form.text("open_thinking")))
     links = session.settings.links
     return go_to(links[0].url if len(links) == 1 else site.runs.add(session.folder).url)
+
+
+def _fields_of_answer(answer: Answer) -> dict[str, list[str]]:
+    """With what was drawn or, if that is too long for a form, the seed that draws it again."""
+    game = answer.game
+    drawn = {} if answer.seed is None else game.drawn_if_short(answer.instance, MAX_DRAWN_IN_FORM)
+    if drawn is None:
+        return fields_for(game) | {"seed": [str(answer.seed)]}
+    return fields_for(Game(game.rules, drawn | game.parameters))
 
 
 def _fields_of_run(site: Site, key: str) -> dict[str, list[str]]:

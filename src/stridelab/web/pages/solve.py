@@ -46,7 +46,7 @@ def solve(site: TheSite, form: Submitted) -> Response:
     drawn = {name: getattr(instance, name) for name in game.open} if seed is not None else {}
     against, risk_tolerance = form.mapping("against"), form.number("risk_tolerance")
     solution = solve_instance(instance, against, risk_tolerance, game.notes)
-    answer = Answer(game, instance, solution, list(drawn))
+    answer = Answer(game, instance, solution, seed)
     return show(
         "solution.html",
         exhibits=answer.exhibits,
