@@ -1,17 +1,17 @@
 """Tables in the terminal.
 
-Rich sizes the columns and wraps their words. Short of room it would break a number too, so it
-gets a wide table a few columns at a time.
+Words are wrapped and numbers never are, so a wide table is printed a few columns at a time. Rich's
+own tables take ten times as long, as they render and pad each cell apart.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
-from rich import box
 from rich.console import Console
 from rich.measure import Measurement
-from rich.table import Table as Grid
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from stridelab.figures.data import Table
@@ -48,11 +48,11 @@ def print_table(console: Console, table: Table) -> None:
         console.print(Text(printable(table.caption), style="dim"))
 
 
-def _parts(console: Console, table: Table) -> Iterable[Grid | Text]:
+def _parts(console: Console, table: Table) -> Iterable[Segments | Text]:
     """The table whole; or else in parts, with intervals under values; or else row by row."""
     flat = list(_columns(console, table, " "))
     if _fit(flat, console.width):
-        return [_grid(flat)]
+        return [_grid(console, flat)]
     columns = list(_columns(console, table, "\n"))
     labels = list(takewhile(lambda column: column.is_text, columns[:MAX_LABELS])) or columns[:1]
     parts = [labels.copy()]
@@ -61,7 +61,7 @@ def _parts(console: Console, table: Table) -> Iterable[Grid | Text]:
             parts.append(labels.copy())
         parts[-1].append(column)
     if all(_fit(part, console.width) for part in parts):
-        return map(_grid, parts)
+        return (_grid(console, part) for part in parts)
     lines = ([Text.assemble(c.heading, ": ", cell) for cell in c.cells] for c in flat)
     return map(Text("\n").join, zip(*lines, strict=True))
 
@@ -80,19 +80,36 @@ def _columns(console: Console, table: Table, before_interval: str) -> Iterator[_
 
 
 def _fit(columns: Sequence[_Column], room: int) -> bool:
-    """Rich narrows the widest columns alike, so each needs room for the longest word of any."""
+    """The widest columns are narrowed alike, so each needs room for the longest word of any."""
     wrapped = max(LEAST_WRAPPED_WIDTH, *(column.size.minimum for column in columns))
     return sum(min(column.size.maximum, wrapped) + GAP for column in columns) - GAP < room
 
 
-def _grid(columns: Sequence[_Column]) -> Grid:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
-    for heading, _, is_text, (least, most) in columns:
-        # A column that will not be wrapped gets its width, which spares measuring it again.
-        width = most if most <= max(least, LEAST_WRAPPED_WIDTH) else None
-        grid.add_column(
-            heading, justify="left" if is_text else "right", overflow="fold", width=width
-        )
-    for row in zip(*(column.cells for column in columns), strict=True):
-        grid.add_row(*row)
-    return grid
+def _grid(console: Console, columns: Sequence[_Column]) -> Segments:
+    widths = [column.size.maximum for column in columns]
+    while (total := sum(widths) + GAP * (len(widths) - 1)) > console.width:
+        widths[widths.index(max(widths))] -= 1
+
+    def row(cells: Sequence[Text], *, at_bottom: bool = False) -> Iterator[Segment]:
+        wrapped = [
+            [cell]
+            if cell.plain.isprintable() and cell.cell_len <= width
+            else cell.wrap(console, width, overflow="fold")
+            for cell, width in zip(cells, widths, strict=True)
+        ]
+        height = max(map(len, wrapped))
+        for number in range(-height, 0) if at_bottom else range(height):
+            for at, (lines, width) in enumerate(zip(wrapped, widths, strict=True)):
+                line = lines[number] if -len(lines) <= number < len(lines) else Text()
+                line.rstrip()
+                spare = width - line.cell_len
+                before, after = (0, spare) if columns[at].is_text else (spare, 0)
+                yield Segment(" " * (before + GAP * bool(at)))
+                yield from line.render(console)
+                yield Segment(" " * after)
+            yield Segment.line()
+
+    headings = row([column.heading for column in columns], at_bottom=True)
+    rule = Segment(("-" if console.options.ascii_only else "─") * total + "\n")
+    body = chain.from_iterable(map(row, zip(*(column.cells for column in columns), strict=True)))
+    return Segments([*Segment.apply_style(headings, Style(bold=True)), rule, *body])
