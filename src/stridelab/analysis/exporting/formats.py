@@ -6,6 +6,7 @@ import json
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -79,17 +80,20 @@ def export(folder: Path, table: str, format: str, file: IO[bytes]) -> int:
         # wait on disk, since a run in progress would give others if it were read again.
         with tempfile.TemporaryFile() as spool:
             types = defaultdict[str, set[type]](set, {name: set() for name in columns})
-            count = _write_jsonl(_noting_types(read(store), types), spool)
+            count = _write_jsonl(_noting_types(read(store), types, format), spool)
             spool.seek(0)
             (write_csv if format == "csv" else _write_parquet)(map(json.loads, spool), types, file)
         return count
 
 
-def _noting_types(source: Iterable[Row], types: defaultdict[str, set[type]]) -> Iterator[Row]:
+def _noting_types(
+    source: Iterable[Row], types: defaultdict[str, set[type]], format: str
+) -> Iterator[Row]:
     for row in source:
-        for name, value in row.items():
-            is_huge = isinstance(value, int) and value.bit_length() > 63
-            types[name].add(str if is_huge else type(value))
+        if format != "csv" or not row.keys() <= types.keys():  # CSV needs only the names.
+            for name, value in row.items():
+                is_huge = isinstance(value, int) and value.bit_length() > 63
+                types[name].add(str if is_huge else type(value))
         yield row
 
 
@@ -105,16 +109,17 @@ def _write_jsonl(source: Iterable[Row], file: IO[bytes]) -> int:
 def write_csv(source: Iterable[Row], columns: Iterable[str], file: IO[bytes]) -> None:
     names = list(columns)
     writer = csv.writer(codecs.getwriter("utf-8")(file))
-    writer.writerow(map(_spreadsheet_value, names))
-    for row in source:
-        writer.writerow(map(_spreadsheet_value, map(row.get, names)))
+    safe = lru_cache(maxsize=256)(_spreadsheet_text)  # Most columns repeat a few words.
+    writer.writerow(map(safe, names))
+    writer.writerows(
+        [safe(_as_text(v)) if isinstance(v, (str, list, dict)) else v for v in map(row.get, names)]
+        for row in source
+    )
 
 
-def _spreadsheet_value(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe. Numbers are untouched."""
-    if not isinstance(value, (str, list, dict)):
-        return value
-    text = printable(_as_text(value))
+def _spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text[:1] == "\t" else text
 
 
