@@ -5,6 +5,7 @@ import secrets
 import threading
 import time
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -126,8 +127,10 @@ class Session:
                     if store.experiment.models() and not is_allowed(self.settings.mark):
                         self.settings = self.settings.model_copy(update={"paused": True})
                 if not (self.settings.paused or self.is_over):
-                    if self.is_class:  # Or every group's first Thought would start it at once.
+                    if self.is_class:
+                        # Or all groups would wait for these, at their first Thought and their end.
                         Sandbox().run("0", {}, {}, max_calls=1)
+                        import_module("scipy.special")
                     self._jobs.start(lambda: open_to_resume(self.folder), live_trials)
             except StridelabError as error:
                 self._refusal = str(error)
