@@ -7,7 +7,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -20,12 +20,12 @@ from stridelab.agents.operations.stride_stepwise import StrideStepwise, as_steps
 from stridelab.agents.operations.toolkit_design import ThinkingDesign
 from stridelab.agents.tool_using.react import React
 from stridelab.core.chance import Chance
-from stridelab.core.decision import Decision
+from stridelab.core.decision import Decision, Score
 from stridelab.core.game import Game
-from stridelab.core.records import Cell
+from stridelab.core.records import Cell, Seat
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Nothing
-from stridelab.core.view import View
+from stridelab.core.view import SEND, TALK, View
 from stridelab.figures.data import Table
 from stridelab.models.pool import ModelPool, split_name
 from stridelab.models.prices import BATCH, cost_of, terms_in
@@ -37,6 +37,8 @@ from stridelab.reasoning.thoughts import fenced
 from stridelab.runs.entrants import RECORDED
 from stridelab.runs.experiment import Experiment, models_in
 from stridelab.runs.plugin_errors import blaming_plugins
+from stridelab.runs.programs import NamesReferenceMoves
+from stridelab.runs.scoring import Scorer
 from stridelab.runs.settings import Settings
 from stridelab.runs.trial import TrialPlan, play_trial
 from stridelab.text.display import format_action
@@ -178,12 +180,24 @@ async def _rehearsals(cell: Cell, game: Game, seed: int) -> list[tuple[Manner, l
             stand_in = _StandIn(plan, manner)
             with blaming_plugins(plan.place):
                 outside = Outside(ModelPool(), stand_in, rehearsal=True)
-                trial = await play_trial(plan, outside, stand_in.see)
+                scorer = _NoScorer(plan.instance.among(cell.seats), {})
+                trial = await play_trial(
+                    _with_quick_references(plan), outside, stand_in.see, scorer
+                )
             trials.append((manner, stand_in.exchanges))
             if len(stand_in.exchanges) > REQUESTS_OF_A_LONG_TRIAL and cell.series_length == 1:
                 break
             learned = trial.learned if cell.series_length > 1 else {}
     return trials
+
+
+def _with_quick_references(plan: TrialPlan) -> TrialPlan:
+    """The stand-in plays for `reference` from the game's solution, which spares redoing that."""
+    if not isinstance(plan.game.sample, NamesReferenceMoves):
+        return plan
+    person = Seat(agent="human")
+    seats = {r: person if s.agent == "reference" else s for r, s in plan.cell.seats.items()}
+    return replace(plan, cell=plan.cell.model_copy(update={"seats": seats}))
 
 
 def _use(exchanges: Sequence[Exchange], cell: Cell, settings: Settings, *, most: bool) -> _Use:
@@ -250,6 +264,13 @@ def _dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${max(amount, 1e-4):.4f}"
 
 
+class _NoScorer(Scorer):
+    """No agent is told its scores, so they change nothing that is asked."""
+
+    def score(self, *_: object, **__: object) -> Score:
+        return Score()
+
+
 class _StandIn:
     """A journal that has an answer to everything, so that no model is ever reached."""
 
@@ -302,19 +323,27 @@ class _StandIn:
     def _script(self, view: View) -> Iterator[str]:
         """The replies that come before the answer, for designs that work through operations."""
         for design in map(DESIGNS.find, designs_in(dict(self._plan.cell.seats[view.seat]))):
-            toolkit = self._instance.toolkit_for(view)
-            if toolkit and issubclass(design, ThinkingDesign):
+            # Finding a toolkit may solve the game, so only a design that has use for one does.
+            operates = issubclass(design, ThinkingDesign | React | StrideStepwise)
+            if not (toolkit := operates and self._instance.toolkit_for(view)):
+                continue
+            if issubclass(design, ThinkingDesign):
                 yield fenced(toolkit.algorithm.strip())
-            elif toolkit and issubclass(design, React):
+            elif issubclass(design, React):
                 calls = trace(toolkit, view, toolkit.algorithm).calls
                 yield from (f"Action: {write_call(c.operation, c.arguments)}" for c in calls)
-            elif toolkit and issubclass(design, StrideStepwise):
+            else:
                 bare = {each.call_name() for each in toolkit.operations if not each.model_fields}
                 for step, made in as_steps(trace(toolkit, view, toolkit.algorithm)):
                     yield step.line()
                     yield from (json.dumps(c.arguments) for c in made if c.operation not in bare)
 
     def _action(self, view: View) -> Action:
+        if self._plan.cell.seats[view.seat].agent == "reference":
+            assert isinstance(self._instance, NamesReferenceMoves)
+            if view.kind == TALK:
+                return SEND
+            return view.space.check(self._instance.reference_answer(self._state, view.seat))
         action = view.space.sample(self._rng)
         if self._manner != "able":
             return action
