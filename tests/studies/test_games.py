@@ -331,6 +331,12 @@ def test_an_instance_is_solved_once_and_a_damaged_file_is_made_again(monkeypatch
     assert instance_of.__wrapped__("haggling", 2, 5).text == first.text
 
 
+def test_a_kept_instance_is_not_read_before_play(monkeypatch):
+    instance_of.__wrapped__("haggling", 1, 5)
+    monkeypatch.delattr(instances, "instance_of")
+    instances.prepare("haggling", 1, 5)
+
+
 def test_the_games_never_change():
     texts = [
         instance_of(f, level, n).text for f in FAMILIES for level, n in [(2, 1), (2, 2), (3, 3)]

@@ -14,7 +14,7 @@ from stridelab.core.game import Game
 from stridelab.core.records import Cell, Seat, names_by_seat
 from stridelab.errors import InputError, unknown_name
 from stridelab.games.stridebench.families import FAMILIES, LEVELS, NAME, PLAYER
-from stridelab.games.stridebench.instances import instance_of
+from stridelab.games.stridebench.instances import prepare
 from stridelab.games.stridebench.rules import Stridebench
 from stridelab.runs.estimate import Forecast, estimate
 from stridelab.runs.experiment import Experiment, make_cell, make_experiment, people_in
@@ -88,7 +88,7 @@ def solve_games(
     }
 
     def solve(place: tuple[int, int]) -> None:
-        instance_of(**wanted[place].instance(*place).model_dump(exclude={"split"}))
+        prepare(**wanted[place].instance(*place).model_dump(exclude={"split"}))
 
     # Most of the work is in the sandbox's own processes, so threads run side by side.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:

@@ -64,39 +64,44 @@ def mechanisms(rng: Random, lots: int, bids: int, bundle: int, prices: int) -> T
             f"b{number}": {"bundle": own, "value": rng.randint(-2, 4) + sum(worth[x] for x in own)}
             for number, own in enumerate(bundles, start=1)
         }
-        total, ways, winners = _efficient(listed)
+        efficient = _efficient(listed)
+        total, ways, winners = efficient()
         if ways == 1 and len(winners) >= max(2, prices):
             break
 
     def price(winner: str) -> int:
-        others = {name: bid for name, bid in listed.items() if name != winner}
-        return _efficient(others)[0] - total + int(listed[winner]["value"])
+        return efficient(winner)[0] - total + int(listed[winner]["value"])
 
     key = {"winners": list(winners), "prices": [[w, price(w)] for w in winners[-prices:]]}
     return {"lots": names, "bids": listed, "prices": prices, KEY: key}
 
 
-def _efficient(bids: Mapping[str, Terms]) -> tuple[int, int, tuple[str, ...]]:
-    """The highest sum of bids that share no lot, how many sets reach it, and one such set."""
-    by_first_lot = defaultdict(list)
+def _efficient(bids: Mapping[str, Terms]) -> Callable[..., tuple[int, int, tuple[str, ...]]]:
+    """The highest sum of bids that share no lot, how many sets reach it, and one such set.
+
+    The function that gives them may be told a bid to do without.
+    """
+    by_first_lot, lots_of = defaultdict(list), {"": 0}
     for name, bid in bids.items():
-        wanted = sum(1 << ascii_uppercase.index(lot) for lot in bid["bundle"])
+        wanted = lots_of[name] = sum(1 << ascii_uppercase.index(lot) for lot in bid["bundle"])
         by_first_lot[wanted & -wanted].append((name, wanted, bid["value"]))
 
     @cache
-    def best(free: int) -> tuple[int, int, tuple[str, ...]]:
+    def best(free: int, without: str) -> tuple[int, int, tuple[str, ...]]:
+        if lots_of[without] & ~free:  # It cannot win here, so the answer with it serves.
+            return best(free, "")
         if not free:
             return 0, 1, ()
-        found = best(free & free - 1)
+        found = best(free & free - 1, without)
         for name, wanted, value in by_first_lot[free & -free]:
-            if free & wanted == wanted:
-                total, ways, winners = best(free ^ wanted)
+            if free & wanted == wanted and name != without:
+                total, ways, winners = best(free ^ wanted, without)
                 if total + value >= found[0]:
                     tied = found[1] if total + value == found[0] else 0
                     found = total + value, ways + tied, (name, *winners)
         return found
 
-    return best((1 << len(ascii_uppercase)) - 1)
+    return lambda without="": best((1 << len(ascii_uppercase)) - 1, without)
 
 
 def haggling(rng: Random, extras: int, offers: int, rounds: int) -> Terms:

@@ -49,6 +49,12 @@ def instance_of(family: str, level: int, number: int) -> Instance:
     return instance
 
 
+def prepare(family: str, level: int, number: int) -> None:
+    """Solve a test instance unless it is kept, in which case it is not read until it is played."""
+    if not kept.has(f"{family}-{level}-{number}"):
+        instance_of(family, level, number)
+
+
 def _first_hard_draw(family: str, level: int, number: int) -> Instance:
     games = FAMILIES[family].games
     generate, size = games[number % len(games)], FAMILIES[family].sizes[LEVELS.index(level)]

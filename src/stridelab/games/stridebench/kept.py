@@ -3,6 +3,7 @@
 A file that is missing, damaged or cannot be written only costs that time again.
 """
 
+import os
 import tempfile
 import zlib
 from contextlib import suppress
@@ -59,6 +60,10 @@ def read(file: str, name: str) -> Instance | None:
         own = {part: parts.pop(part) for part in _IN_FORM}
         return Instance(terms, text, ExtensiveForm(model=Tree(**parts), **own))
     return None
+
+
+def has(file: str) -> bool:
+    return os.access(_path(file), os.R_OK)
 
 
 def write(file: str, name: str, instance: Instance) -> None:
