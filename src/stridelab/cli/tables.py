@@ -1,7 +1,7 @@
 """Tables in the terminal.
 
 Words are wrapped and numbers never are, so a wide table is printed a few columns at a time. Rich's
-own tables take ten times as long, as they render and pad each cell apart.
+own tables take twice as long, as they render and pad each cell apart.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
