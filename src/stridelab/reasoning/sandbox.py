@@ -215,10 +215,16 @@ def _kept_state(session: "MontySession") -> bytes | None:
     return state if len(state) <= MAX_KEPT_BYTES else None
 
 
-def open_session(*, max_seconds: float, max_memory: int) -> "MontySession":
+def open_session(
+    *, max_seconds: float, max_memory: int, gc_interval: int | None = None
+) -> "MontySession":
     """An interpreter for a caller that feeds it many programs in a row. Use it in a `with`."""
     return _workers().checkout(
-        limits={"max_feed_duration_secs": max_seconds, "max_memory": max_memory},
+        limits={
+            "max_feed_duration_secs": max_seconds,
+            "max_memory": max_memory,
+            "gc_interval": gc_interval,
+        },
         os_policy={"datetime": _FROZEN_CLOCK, "sleep": "zero", "random_start": {"seed": 0}},
     )
 

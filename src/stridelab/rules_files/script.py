@@ -48,6 +48,13 @@ class Script:
         reveals = (call for call in calls if getattr(call.func, "id", None) == "reveal")
         return {n.id for call in reveals for n in ast.walk(call) if isinstance(n, ast.Name)}
 
+    @cached_property
+    def may_leave_cycles(self) -> bool:
+        """Whether a play can make objects or inner functions, which often refer to themselves."""
+        inner = (node for statement in self.module.body for node in [*ast.walk(statement)][1:])
+        has_classes = any(isinstance(node, ast.ClassDef) for node in self.module.body)
+        return has_classes or any(isinstance(n, ast.FunctionDef | ast.ClassDef) for n in inner)
+
     def calls(self, function: str) -> bool:
         return any(isinstance(n, ast.Name) and n.id == function for n in ast.walk(self.module))
 

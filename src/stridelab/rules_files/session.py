@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 MAX_SECONDS = 2.0
 """Of CPU time, for one call. A long job is cut into many calls."""
 MAX_MEMORY_BYTES = 512 * 2**20
+RARE_COLLECTION = 10_000_000
+"""Allocations between two searches for garbage in cycles. Each goes through all the states."""
 
 _INSIDE = ("values", "steps", "junctions", "walker")
 _OWN_IMPORT = re.compile(r"^from stridelab\S+ import (\([^)]*\)|.*)", re.MULTILINE)
@@ -118,8 +120,11 @@ def loaded(
     script: Script, *, marking_returns: bool = False, afresh: bool = False
 ) -> Iterator[Session]:
     """A session in which the top of the file has run. With `afresh`, it does before each play."""
-    start = _with_walker(_walker(script.names_bound), MAX_SECONDS)
-    with open_session(max_seconds=MAX_SECONDS, max_memory=MAX_MEMORY_BYTES) as interpreter:
+    limits: dict[str, Any] = {"max_seconds": MAX_SECONDS, "max_memory": MAX_MEMORY_BYTES}
+    if not (afresh or script.may_leave_cycles):
+        limits["gc_interval"] = RARE_COLLECTION
+    start = _with_walker(_walker(script.names_bound), **limits)
+    with open_session(**limits) as interpreter:
         with holding_interrupts():
             interpreter.load_session(start)
         session = Session(interpreter, script)
@@ -177,9 +182,9 @@ def _defaults(script: Script) -> str:
 
 @lru_cache(maxsize=16)
 @holding_interrupts()
-def _with_walker(walker: str, max_seconds: float) -> bytes:
+def _with_walker(walker: str, **limits: Any) -> bytes:
     """An interpreter that has run `walker`. Loading it takes less time than compiling that."""
-    with open_session(max_seconds=max_seconds, max_memory=MAX_MEMORY_BYTES) as interpreter:
+    with open_session(**limits) as interpreter:
         interpreter.feed_run(walker)
         return interpreter.dump()
 
