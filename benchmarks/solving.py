@@ -55,7 +55,6 @@ GAMES = {
     "unseen": {
         "battleship 2x2": from_openspiel(f"battleship(board_width=2,board_height=2,{SHIPS})"),
         "goofspiel 5": from_openspiel(f"turn_based_simultaneous_game(game={GOOFSPIEL})"),
-        "dark_hex 2x3": from_openspiel("dark_hex(num_rows=2,num_cols=3)"),
         "poker 3x4": from_openspiel(f"{POKER}maxRaises=3 3,numSuits=3,numRanks=4)"),
         "poker 2x10": from_openspiel(f"{POKER}maxRaises=2 2,numSuits=2,numRanks=10)"),
         "liars_dice 2x3": from_openspiel("liars_dice(numdice=2,dice_sides=3)"),

@@ -38,7 +38,8 @@ def test_the_minimax_strategy_is_the_best_against_random_play(monkeypatch, seed,
     if way == "folded":
         monkeypatch.setattr(zero_sum, "MAX_SEQUENCES_UNFOLDED", 0)
     if way == "scouted":
-        monkeypatch.setattr(linear_program, "MIN_ENTRIES_TO_SCOUT", 0)
+        for name in ("MIN_ENTRIES_TO_SCOUT", "ENTRIES_A_SEQUENCE_TO_SCOUT"):
+            monkeypatch.setattr(linear_program, name, 0)
         monkeypatch.setattr(linear_program, "SCOUTING_ROUNDS", 3)
     tree = random_game(seed, depth=5, zero_sum=True, seen=0.4)
     tree.payoffs[:] = np.trunc(tree.payoffs / 3)  # Mostly zeros, so that many moves are alike.

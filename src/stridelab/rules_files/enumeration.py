@@ -48,7 +48,7 @@ def walk(
     script: Script, session: Session, sample: list[Any], seconds: float | None = None
 ) -> Iterator[Batch]:
     """Every ending in depth-first order, stage after stage."""
-    endings, began, surveyed = 0, time.monotonic(), False
+    plays, endings, began, surveyed = 0, 0, time.monotonic(), False
     for size in _batch_sizes(seconds):
         report = session.ask("walk", size)
         if report is None:
@@ -57,8 +57,9 @@ def walk(
         yield returned, visits
         endings += len(returned)
         check_size(script, len(session.states), endings, rounds=rounds)
-        states = f", {stage:,} of {len(session.states):,} states so far" if stage else ""
-        doing(f"listing the game: {endings:,} endings{states}")
+        plays, known = plays + size, len(session.states)
+        states = f", {stage:,} of {known:,} states so far" if known > 1 else ""
+        doing(f"listing the game: {plays:,} plays{states}")
         if stage == len(session.states):
             break
         if not surveyed and time.monotonic() - began > SURVEY_AFTER_SECONDS:

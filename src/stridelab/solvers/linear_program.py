@@ -31,9 +31,9 @@ TREMBLE = 1e-4
 """The weight of random play at first."""
 
 MIN_ENTRIES_TO_SCOUT = 30_000
-"""With more, a rough answer is found first, and the program starts from the moves that it uses."""
-SCOUTING_ROUNDS, MAX_SCOUTING_ROUNDS = 35, 500
-"""For each entry in a row or column of A, since a full matrix makes the simplex method dear."""
+ENTRIES_A_SEQUENCE_TO_SCOUT = 3
+"""Where A is this full, a step of the simplex method is dear, so a rough answer is found first."""
+SCOUTING_ROUNDS = 400
 RARE = 0.02
 """A move whose rough probability is less than this share of the highest at its set."""
 
@@ -70,10 +70,9 @@ def minimax(game: ZeroSumGame) -> Policy | None:
         gains=terms.gains + TREMBLE * gains, row_highest=terms.row_highest + TREMBLE * threats
     )
     method = _DUAL_SIMPLEX
-    if len(game.entries) > MIN_ENTRIES_TO_SCOUT:
-        rounds = min(1 + SCOUTING_ROUNDS * len(game.entries) // game.size, MAX_SCOUTING_ROUNDS)
+    if len(game.entries) > max(MIN_ENTRIES_TO_SCOUT, ENTRIES_A_SEQUENCE_TO_SCOUT * game.size):
         highest = terms.highest.copy()
-        highest[: len(first)][_rare(first, approximate_plans(game, rounds)[0])] = 0
+        highest[: len(first)][_rare(first, approximate_plans(game, SCOUTING_ROUNDS)[0])] = 0
         program.solve(trembling._replace(highest=highest))
         method = _PRIMAL_SIMPLEX
     program.solve(trembling, method)

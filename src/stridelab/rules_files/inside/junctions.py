@@ -6,16 +6,20 @@ from stridelab.rules_files.inside.values import shows_all
 
 MAX_REMEMBERED = 200_000
 MAX_LENGTH = 1_000
-FIRST_TRIES, TRIES_FOR_A_FIND = 500, 6
-"""A junction is given up when plays seldom meet there."""
+FIRST_TRIES, NODES_FOR_A_TRY = 500, 3
+"""A junction is closed when it costs more than it spares. One try costs about this many nodes."""
 
 
 class Junctions:
     def __init__(self) -> None:
         self.closed: list[bool] = []
         """The rules look here before they arrive at one."""
-        self.tries: list[int] = []
-        self.met: dict[str, tuple[int, list[int]]] = {}
+        self.tries: list[float] = []
+        self.finished: dict[str, tuple[int, int]] = {}
+        """By the values at a junction: the node that followed, and about how many are under it."""
+        self.unfinished: list[tuple[list[int], str, int, int]] = []
+        """Those on the way here, each with its route, key, node and count of nodes before it."""
+        self.spared = 0
         self.shared: Any = None
         """If the rules change anything in place: the containers at the top of the file."""
 
@@ -37,6 +41,10 @@ class Junctions:
         """
         self.tries[junction] -= 1
         self.closed[junction] = self.tries[junction] < 0
+        unfinished, count = self.unfinished, node + self.spared
+        while unfinished and unfinished[-1][0] != route[: len(unfinished[-1][0])]:
+            _, key, first, before = unfinished.pop()
+            self.finished[key] = (first, count - before)
         key = repr((junction, values, loops))
         if len(key) > MAX_LENGTH or not shows_all(key):
             return None
@@ -45,12 +53,13 @@ class Junctions:
                 return None  # The item does not say how far the loop has come.
         if self.shared is not None:
             key += repr(sharing(values, {}, self.shared, []))
-        if key in self.met:
-            first, above = self.met[key]
-            self.tries[junction] += TRIES_FOR_A_FIND
-            return None if above == route[: len(above)] else first
-        if len(self.met) < MAX_REMEMBERED:
-            self.met[key] = (node, route)
+        if key in self.finished:
+            first, size = self.finished[key]
+            self.spared += min(size, MAX_REMEMBERED) - 1
+            self.tries[junction] += min(size / NODES_FOR_A_TRY, FIRST_TRIES)
+            return first
+        if len(self.finished) < MAX_REMEMBERED:
+            unfinished.append((route, key, node, count))
         return None
 
 
