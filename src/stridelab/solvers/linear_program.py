@@ -70,7 +70,10 @@ def minimax(game: ZeroSumGame) -> Policy | None:
         gains=terms.gains + TREMBLE * gains, row_highest=terms.row_highest + TREMBLE * threats
     )
     method = _DUAL_SIMPLEX
-    if len(game.entries) > max(MIN_ENTRIES_TO_SCOUT, ENTRIES_A_SEQUENCE_TO_SCOUT * game.size):
+    is_large = len(game.entries) > MIN_ENTRIES_TO_SCOUT
+    if is_large and len(game.entries) <= ENTRIES_A_SEQUENCE_TO_SCOUT * game.size:
+        program.price_roughly()
+    elif is_large:
         highest = terms.highest.copy()
         highest[: len(first)][_rare(first, approximate_plans(game, SCOUTING_ROUNDS)[0])] = 0
         program.solve(trembling._replace(highest=highest))
@@ -137,6 +140,10 @@ class _Program:
         self._interrupts: Sized = ()
         if game.size > MAX_SEQUENCES_UNWATCHED:
             self._highs.cbSimplexInterrupt += self._tell
+
+    def price_roughly(self) -> None:
+        """Devex pricing. In a sparse program the steepest edge costs more than it saves."""
+        self._highs.setOptionValue("simplex_dual_edge_weight_strategy", 1)
 
     def _tell(self, event: Any) -> None:
         doing(f"solving a linear program: step {event.data_out.simplex_iteration_count:,}")
