@@ -31,6 +31,8 @@ CHOICE = (
     "In a large subgame only the total payoff counts."
 )
 MAX_LISTED = 100
+MAX_CELLS_ENUMERATED = 49
+MAX_CELLS_SEARCHED = 250_000
 MAX_BEST_RESPONSE_ROUNDS = 50
 MAX_NODES_TO_RESTART = 5_000
 RESTARTS = 8
@@ -59,6 +61,16 @@ def equilibria(tree: Tree, players: Sequence[int] = ()) -> Found:
 def listed_equilibria(tree: Tree) -> Found:
     """The equilibria that the normal form yields, if it is small. There may be none."""
     return _from_normal_form(SequenceForm(tree, tree.choosers))
+
+
+def saddle_points(tree: Tree) -> Found:
+    """The pure equilibria of a constant-sum table, and all its extreme ones if it is small."""
+    if len(tree.endings) <= MAX_CELLS_ENUMERATED:
+        return listed_equilibria(tree)
+    if len(tree.endings) > MAX_CELLS_SEARCHED:
+        return Found([], False)
+    game = NormalForm.of(SequenceForm(tree, tree.choosers))
+    return Found(list(map(game.policy, _best_pure_equilibria(game))) if game else [], False)
 
 
 def _from_normal_form(form: SequenceForm) -> Found:

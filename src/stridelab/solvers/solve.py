@@ -72,6 +72,8 @@ def solve(tree: Tree, *, lists_others: bool = True) -> Equilibrium:
         raise unverified(tree, gains)
     values = node_amounts(tree, solved.policy, by_stage)
     found = solved.found if lists_others else nash.Found([], False)
+    if lists_others and solved.concept == "minimax" and _is_table(tree):
+        found = nash.saddle_points(tree)
     others = _other_outcomes(tree, solved.policy, found.policies)
     checked = [policy for policy in others if is_equilibrium(tree, policy)]
     return Equilibrium(
@@ -245,11 +247,15 @@ def _sound_equilibria(tree: Tree) -> nash.Found:
         ~ruinous / tree.total_by_set((~ruinous).astype(float)), (len(found.policies), 1)
     )
     policies[:, rest.moves] = found.policies
-    # Where each player chooses once and unseen, no move is a threat, and none is left out.
-    is_table = len(tree.sets) == len(tree.choosers) and len(tree.endings) == np.prod(
-        np.diff(tree.first_move), dtype=float
-    )
-    return nash.Found(list(policies), found.is_exhaustive and is_table)
+    # In a table no move is a threat, so none is left out.
+    return nash.Found(list(policies), found.is_exhaustive and _is_table(tree))
+
+
+def _is_table(tree: Tree) -> bool:
+    """Whether each player chooses once and unseen, and that ends the game."""
+    profiles = np.prod(np.diff(tree.first_move), dtype=float)
+    is_one_choice_each = len(tree.sets) == len(tree.choosers) and not len(tree.links)
+    return is_one_choice_each and len(tree.endings) == profiles
 
 
 def _regrets(tree: Tree, policy: Policy, values: Amounts, is_exact: bool) -> Floats:

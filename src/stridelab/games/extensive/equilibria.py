@@ -96,7 +96,7 @@ def impartial_equilibrium(tree: Tree, solution: Equilibrium) -> Equilibrium:
     traits = _traits(tree)
     order = np.lexsort((*-traits[::-1], tree.set_of_move))
     if (order != np.arange(len(order))).any():
-        solved, place = solve(_reordered(tree, order)), np.argsort(order)
+        solved, place = solve(_reordered(tree, order), lists_others=False), np.argsort(order)
         solution = replace(
             solved, policy=solved.policy[place], regrets=solved.regrets[place], others=()
         )
