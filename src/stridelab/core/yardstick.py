@@ -20,6 +20,10 @@ class Yardstick:
     def score(self, state: Any, action: Action | None) -> Score:
         return Score()
 
+    def best_value(self, state: Any) -> float | None:
+        """The payoff of the whole trial that the seat expects from its best move, if known."""
+        return None
+
     def loss(self, state: Any, action: Action | None, regret: float) -> float:
         """What a move with that regret adds to the seat's loss: below 0 if it beats the best found.
 

@@ -65,7 +65,7 @@ def _form(script: Script, given: Mapping[str, Any]) -> ExtensiveForm:
         sample = sample_plays(script, session)
         keeps = has_kept()
         if found := symmetric_game(script, given, session, sample[0][1], afresh=keeps):
-            return ExtensiveForm("", found[0], [found[1]])
+            return found
         find_line = partial(line_at, script, given)
         form = Assembly(session, walk(script, session, sample), find_line).form()
         if not has_kept():

@@ -6,6 +6,7 @@ Draws may follow the choices, as when a coin settles a tie. A profile then pays 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from stridelab.rules_files.endings import EndingError, Endings
 from stridelab.rules_files.enumeration import MAX_ENDINGS
 from stridelab.rules_files.script import Script
 from stridelab.rules_files.session import RulesError, Session, line_at, started
-from stridelab.solvers.extensive_form import Step
+from stridelab.solvers.extensive_form import ExtensiveForm, Step
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric
 from stridelab.solvers.tree import Floats, Indices
 
@@ -39,8 +40,8 @@ def symmetric_game(
     first_play: Sequence[int],
     *,
     afresh: bool,
-) -> tuple[SymmetricGame, Step] | None:
-    """The game and its choice, if it is of this kind and too large for a tree to be cheap.
+) -> ExtensiveForm | None:
+    """The game, if it is of this kind and too large for a tree to be cheap.
 
     Unless the rules' text proves that the players are alike, a tree is used up to a far larger
     size. Past that, symmetry only guides the search, and each answer is checked for every player.
@@ -69,7 +70,9 @@ def symmetric_game(
         raise
     # A name such as "ann's bid" would be wrong for the others.
     name = steps[0].name if len({step.name for step in steps}) == 1 else ""
-    return game, steps[0]._replace(name=name, labels=options)
+    choice = steps[0]._replace(name=name, labels=options)
+    shown_after = lru_cache(256)(payoffs.shown_after) if script.calls("reveal") else None
+    return ExtensiveForm("", game, [choice], steps_after=shown_after)
 
 
 def _fits(game: SymmetricGame, session: Session, choices: list[int]) -> bool:
@@ -117,6 +120,13 @@ class _Payoffs:
         paid = self.expected(self.branches[profiles])
         self._require_finite(self.branches[profiles], paid)
         return paid
+
+    def shown_after(self, profile: tuple[int, ...]) -> list[Step]:
+        with started(self.script, self.given, afresh=self.afresh) as session:
+            session.ask("sample", 1)
+            ((_, taken),) = _follow(session, [self.branches[list(profile)].tolist()], len(profile))
+        steps = (session.steps[number] for number in taken)
+        return list(takewhile(lambda step: len(step.labels) == 1, steps))
 
     def _require_finite(self, profiles: Indices, paid: Floats) -> None:
         for profile in profiles[~np.isfinite(paid).all(axis=1)][:1]:

@@ -1,7 +1,7 @@
 """A game in extensive form, as it was read: its rules in words, its tree and who sees what."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -62,6 +62,8 @@ class ExtensiveForm:
     """The parameters that were changed, although the rules do not tell players their values."""
     unsaid: str = ""
     """Anything else that players need and are not told, as a note for whoever starts a run."""
+    steps_after: Callable[[tuple[int, ...]], Sequence[Step]] | None = None
+    """For many like players: the values that the rules show after a profile, before any draw."""
     benchmarks: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """A cache for the game's scorer, by the opponents whose policy is known."""
     _options: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)

@@ -68,7 +68,7 @@ def test_views_differ_exactly_where_a_poker_player_knows_something_different():
     assert len(set.union(*views.values())) == 12
 
 
-@pytest.mark.parametrize("name", ["colonel-blotto", "signalling", "bayesian-persuasion", "chicken"])
+@pytest.mark.parametrize("name", ["kuhn-poker", "signalling", "bayesian-persuasion"])
 def test_no_view_tells_apart_two_places_in_one_information_set(name):
     instance, views, places = sl.game(name).sample, defaultdict(set), set()
     for trial in range(40):
@@ -297,4 +297,4 @@ def test_the_web_app_says_why_two_people_have_no_score(tmp_path):
         for player in players:
             player.move("football")
         page = players[0].sees("The game is over")
-    assert "go by the payoff" in page and "Your score" not in page
+    assert "no single equilibrium payoff" in page and "Your score" not in page

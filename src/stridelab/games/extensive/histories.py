@@ -74,7 +74,8 @@ class _Search:
         (position, history, step), tree = partial, self.tree
         if tree.next_stage[position.node] != NONE:
             yield _Partial(self.play.onward(position), (*history, position.node), step)
-        step += self.player in self.play.due(position)
+        if found := self.play.next_in_tree(position):
+            step += found.player == self.player
         if step <= self.view.step:
             for branch in range(tree.child_count[position.node]):
                 yield _Partial(self.play.down(position, branch), history, step)
@@ -145,7 +146,8 @@ def _after_choice(play: TreePlay, candidates: list[_Candidate], entry: object) -
         raise InputError("expected an action, or {action, seat}")
     following, fault = [], "the game was already over"
     for position, counts in candidates:
-        for player, (_, found) in play.due(position).items():
+        if found := play.next_in_tree(position):
+            player = found.player
             try:
                 if named.get("seat") not in (None, play.tree.players[player]):
                     raise InputError(f"it was the turn of {play.tree.players[player]}")
@@ -179,7 +181,7 @@ class _Record:
                     raise InputError(self._fault)
                 return settled
             position, counts = candidate = candidates.pop()
-            if position.is_over or self._play.due(position):
+            if position.is_over or self._play.next_in_tree(position):
                 settled.append(candidate)
             else:
                 candidates += self._following(position, counts)

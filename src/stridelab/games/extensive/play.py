@@ -16,6 +16,8 @@ STAGES_BEFORE_THINNING = 1_000
 THINNED_SURVIVAL = 0.99
 
 Observations = tuple[str, ...]
+Due = Mapping[int, tuple[int, InformationSet]]
+"""For each player who is to move, the number of their information set, and the set."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Position:
     draws: tuple[str, ...] = ()
     """The names of this stage's draws so far."""
     is_over: bool = False
+    profile: tuple[int, ...] = ()
+    """The number of each player's option, once many like players have chosen."""
     alternatives: tuple[Any, ...] = ()
     """Other positions that a caller's record fits equally well."""
 
@@ -54,13 +58,31 @@ class TreePlay:
     def __init__(self, form: ExtensiveForm, tree: Tree) -> None:
         self.form = form
         self.tree = tree
+        self._due: dict[int, Due] = {}
 
-    def due(self, position: Position) -> Mapping[int, tuple[int, InformationSet]]:
-        """For each player who is to move, their information set and its number."""
+    def due(self, position: Position) -> Due:
+        """A tree lists choices in turn. Those that no earlier one can affect are made at once."""
+        if position.node not in self._due:
+            self._due[position.node] = self._due_at(position.node)
+        return self._due[position.node]
+
+    def next_in_tree(self, position: Position) -> InformationSet | None:
+        """That of the first player who is due."""
         number = int(self.tree.set_at[position.node])
-        if number == NONE:
-            return {}
-        return {self.tree.sets[number].player: (number, self.tree.sets[number])}
+        return None if number == NONE else self.tree.sets[number]
+
+    def _due_at(self, node: int) -> Due:
+        tree, nodes = self.tree, np.array([node])
+        due: dict[int, tuple[int, InformationSet]] = {}
+        while (number := int(tree.set_at[nodes[0]])) != NONE:
+            found = tree.sets[number]
+            if found.player in due or (tree.set_at[nodes] != number).any():
+                break
+            due[found.player] = number, found
+            if len(found.actions) == 1:
+                break  # The next player may be meant to see even a choice that was forced.
+            nodes = tree.children_of_all(nodes)
+        return due
 
     def at(self, information_set: int) -> Position:
         """A position in that set, as if the game had started in its stage."""
@@ -69,19 +91,23 @@ class TreePlay:
         position = Position.first(len(tree.players))
         position = replace(position, node=route[0], stage=int(tree.stage_of[route[0]]))
         for branch in tree.branch[route[1:]].tolist():
-            due = dict.fromkeys(self.due(position), branch)
-            position = self.moved(position, due) if due else self.down(position, branch)
+            if found := self.next_in_tree(position):
+                position = self.moved(position, {found.player: branch})
+            else:
+                position = self.down(position, branch)
         return position
 
     def moved(self, position: Position, branches: Mapping[int, int]) -> Position:
-        ((player, branch),) = branches.items()
-        sets_met = list(position.sets_met)
-        sets_met[player] += (int(self.tree.set_at[position.node]),)
-        return self.down(replace(position, sets_met=tuple(sets_met)), branch)
+        """After the choices of the players who are due, or of the first few, in their order."""
+        for player, branch in branches.items():
+            sets_met = list(position.sets_met)
+            sets_met[player] += (int(self.tree.set_at[position.node]),)
+            position = self.down(replace(position, sets_met=tuple(sets_met)), branch)
+        return position
 
     def settled(self, position: Position, chance: Chance) -> Position:
         """The next position at which a player moves, or the end."""
-        while not position.is_over and not self.due(position):
+        while not position.is_over and not self.next_in_tree(position):
             if (draw := self.tree.draw_at[position.node]) == NONE:
                 luck = _uniform(chance, "going on", position) if self.form.recurs else 0
                 position = self.onward(position, luck)
@@ -122,13 +148,12 @@ class TreePlay:
         )
 
     def _seen_after(self, position: Position, branch: int) -> Iterator[Observations]:
-        step_at, due = self.form.step_at, self.due(position)
+        step_at, found = self.form.step_at, self.next_in_tree(position)
         for player, (name, seen) in enumerate(zip(self.tree.players, position.seen, strict=True)):
             if step_at is not None:
                 step = self.form.steps[step_at[position.node]]
                 yield (*seen, step.observation(branch)) if step.is_seen_by(name) else seen
-            elif player in due:
-                _, found = due[player]
+            elif found and found.player == player:
                 yield (*found.seen, f"{name} chose {found.actions[branch]}")
             else:
                 yield seen
@@ -141,7 +166,7 @@ class SymmetricPlay:
         self.form, self._game = form, game
         (self._step,) = form.steps
 
-    def due(self, position: Position) -> Mapping[int, tuple[int, InformationSet]]:
+    def due(self, position: Position) -> Due:
         players = range(0 if position.is_over else len(self._game.players))
         return {p: (0, InformationSet(p, self._game.actions, self._step.name)) for p in players}
 
@@ -157,6 +182,7 @@ class SymmetricPlay:
             sets_met=((0,),) * len(profile),
             seen=tuple((self._step._replace(player=name).observation(b),) for name, b in chosen),
             is_over=True,
+            profile=tuple(profile),
         )
 
     def settled(self, position: Position, chance: Chance) -> Position:

@@ -42,7 +42,12 @@ from stridelab.games.extensive.reciprocity import RECIPROCATORS, reciprocator
 from stridelab.games.extensive.references import (
     TEXT,
 )
-from stridelab.games.extensive.scene import scene_of, situation_of
+from stridelab.games.extensive.scene import (
+    has_like_players,
+    revealed_at_end,
+    scene_of,
+    situation_of,
+)
 from stridelab.games.extensive.solution.answer import ExtensiveSolution, solution_of
 from stridelab.games.extensive.solution.problem import Assumptions, Problem
 from stridelab.games.extensive.solution.strategy import mix, strategies
@@ -290,6 +295,19 @@ class ExtensiveGame(Rules[Position]):
 
     def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:
         return scene_of(self.form, states[-1], audience)
+
+    def revealed_at_end(self, state: Position) -> Sequence[str]:
+        return revealed_at_end(self.form, state)
+
+    @property
+    def seats_are_alike(self) -> bool:
+        return has_like_players(self.form)
+
+    def expected_in_equilibrium(self, seat: str) -> float | None:
+        benchmark = benchmark_for(self.form)
+        if benchmark.fault:
+            return None
+        return float(benchmark.solution.values[self.seats.index(seat)])
 
     def situation(self, state: Position, seat: str) -> Situation | None:
         return situation_of(self.form, self._view(state, seat))

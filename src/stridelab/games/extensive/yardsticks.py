@@ -17,7 +17,7 @@ from stridelab.games.extensive.benchmark import Benchmark, shares_of
 from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay
 from stridelab.solvers.best_response import best_response
 from stridelab.solvers.building import TreeBuilder
-from stridelab.solvers.evaluation import Equilibrium, expected_payoffs, shortfall
+from stridelab.solvers.evaluation import Equilibrium, action_values, expected_payoffs, shortfall
 from stridelab.solvers.extensive_form import as_action
 from stridelab.solvers.solve import solve
 from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree
@@ -52,6 +52,16 @@ class Regrets(Yardstick):
         loss = self._solution.regrets[moves][options.index(str(action))]
         best = as_action(options[self._solution.policy[moves].argmax()])
         return Score.from_loss(loss, stake=0, best=best, discount=weight)
+
+    def best_value(self, state: Position) -> float | None:
+        if len(self._tree.links):
+            return None
+        number, _ = self._locate(state)
+        return float(self._action_values[self._tree.moves(number)].max())
+
+    @cached_property
+    def _action_values(self) -> Floats:
+        return action_values(self._tree, self._solution.policy)
 
     def random_loss(self) -> float:
         return self._random_loss
@@ -159,7 +169,7 @@ class Unrolled:
         return (1 - policy.error) * meant + policy.error / len(options)
 
     def _knowledge(self, position: Position) -> Hashable:
-        number = int(self._play.tree.set_at[position.node])
+        number, _ = self._play.due(position)[self._player]
         return position.sets_met[self._player], position.earlier[self._player], number
 
     def _locate(self, position: Position) -> tuple[int, float]:

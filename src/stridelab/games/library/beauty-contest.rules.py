@@ -14,6 +14,7 @@ def play(
     names = [f"player{number + 1}" for number in range(players)]
     picks = [choose(name, range(highest + 1), name="number", seen_by=[]) for name in names]
     target = fraction * sum(picks) / players
+    reveal(round(target, 2), name="target")
     misses = [round(abs(pick - target), 9) for pick in picks]
     closest = min(misses)
     prize = 1 / misses.count(closest)

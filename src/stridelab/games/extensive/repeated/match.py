@@ -7,7 +7,7 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay
 from stridelab.games.extensive.repeated.horizon import Horizon
-from stridelab.games.extensive.repeated.rounds import Round, Standing, draws_seen, places
+from stridelab.games.extensive.repeated.rounds import Round, Standing, draws_seen
 from stridelab.games.extensive.repeated.view import round_in_words, third_person
 from stridelab.text.display import quoted
 
@@ -19,8 +19,6 @@ Lines = tuple[tuple[str, ...], ...]
 class Match:
     position: Position
     """In the present round."""
-    places: Mapping[int, Position]
-    """The players who are to choose, each with their own position in it."""
     is_talking: bool
     earned: tuple[float, ...]
     decisions: tuple[int, ...]
@@ -36,9 +34,6 @@ class Match:
     rounds: tuple[Round, ...] = ()
     is_over: bool = False
 
-    def place_of(self, player: int) -> Position:
-        return self.places.get(player, self.position)
-
 
 @dataclass(frozen=True)
 class Referee:
@@ -49,7 +44,7 @@ class Referee:
     def start(self, chance: Chance) -> Match:
         count = len(self.play.form.model.players)
         blank, first = ((),) * count, Position.first(count)
-        match = Match(first, {}, False, first.earned, (0,) * count, blank, blank, Standing())
+        match = Match(first, False, first.earned, (0,) * count, blank, blank, Standing())
         return self._next_round(match, chance)
 
     def after(self, match: Match, moves: Mapping[int, Move], chance: Chance) -> Match:
@@ -61,16 +56,12 @@ class Referee:
             return self._going_on(
                 replace(match, is_talking=False, heard=heard, spoke=spoke), chance
             )
-        play, position, choices = self.play, match.position, list(match.choices)
-        for player, place in match.places.items():
-            number, found = play.due(place)[player]
+        choices, branches = list(match.choices), {}
+        for player, (number, found) in self.play.due(match.position).items():
             action = moves[player].action
-            choices.append(
-                (player, number, 0 if action is None else found.actions.index(str(action)))
-            )
-        branches = {player: option for player, _, option in choices[len(match.choices) :]}
-        while branches:
-            position = play.moved(position, {p: branches.pop(p) for p in play.due(position)})
+            branches[player] = 0 if action is None else found.actions.index(str(action))
+            choices.append((player, number, branches[player]))
+        position = self.play.moved(match.position, branches)
         failed = match.failed | {player for player, move in moves.items() if move.action is None}
         match = replace(match, position=position, choices=tuple(choices), failed=failed)
         return self._going_on(match, chance)
@@ -92,7 +83,7 @@ class Referee:
 
     def _going_on(self, match: Match, chance: Chance) -> Match:
         position = self.play.settled(match.position, chance)
-        match = replace(match, position=position, places=places(self.play, position))
+        match = replace(match, position=position)
         if not position.is_over:
             return match
         match = self._with_round_ended(match)

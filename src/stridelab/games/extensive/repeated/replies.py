@@ -73,9 +73,9 @@ class OverRounds(Yardstick):
     def score(self, state: Match, action: Action | None) -> Score:
         if state.is_talking:
             return Score()
-        place = state.place_of(self._stage.seats.index(self._seat))
-        action = self._stage.default_action(place, self._seat) if action is None else action
-        return self._inner.score(place if self._rounds else state, action)
+        if action is None:
+            action = self._stage.default_action(state.position, self._seat)
+        return self._inner.score(state.position if self._rounds else state, action)
 
     def random_loss(self) -> float | None:
         loss = self._inner.random_loss()

@@ -1,4 +1,4 @@
-"""One round of a repeated game: who is to move in it, and what it came to."""
+"""One round of a repeated game: what it came to, and what strategies remember of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay
-from stridelab.solvers.tree import NONE
 
 
 @dataclass(frozen=True)
@@ -39,28 +38,13 @@ class Standing(NamedTuple):
         return Standing(tuple(profile), self.defected | set(np.flatnonzero(profile).tolist()))
 
 
-def places(play: TreePlay | SymmetricPlay, position: Position) -> dict[int, Position]:
-    """The players who are to move, each with the position in which they do.
-
-    A tree lists choices in turn. Those that no earlier choice can affect are made at once.
-    """
-    if isinstance(play, SymmetricPlay) or position.is_over:
-        return dict.fromkeys(play.due(position), position)
-    tree, found, nodes = play.tree, dict[int, Position](), np.array([position.node])
-    while (number := int(tree.set_at[nodes[0]])) != NONE and (tree.set_at[nodes] == number).all():
-        player = tree.sets[number].player
-        if player in found:
-            break
-        found[player] = position
-        if tree.child_count[nodes[0]] == 1:
-            break  # The next player may be meant to see even a choice that was forced.
-        position, nodes = play.down(position, 0), tree.children_of_all(nodes)
-    return found
-
-
 def draws_seen(play: TreePlay | SymmetricPlay, end: Position, player: str) -> list[str]:
     """What a player saw of the round's draws, and of what its rules revealed."""
-    if isinstance(play, SymmetricPlay) or (form := play.form).step_at is None:
+    form = play.form
+    if isinstance(play, SymmetricPlay):
+        revealed = form.steps_after(end.profile) if form.steps_after else ()
+        return [step.observation(0) for step in revealed if step.is_seen_by(player)]
+    if form.step_at is None:
         return []
     tree = play.tree
     steps = ((form.steps[form.step_at[a]], b) for a, b in pairwise(tree.path_to(end.node)))

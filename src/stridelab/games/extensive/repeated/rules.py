@@ -105,7 +105,7 @@ class RepeatedGame(Rules[Match]):
         return self._referee.start(chance)
 
     def movers(self, state: Match) -> tuple[str, ...]:
-        return self.seats if state.is_talking else tuple(self.seats[p] for p in state.places)
+        return self.seats if state.is_talking else self.stage.movers(state.position)
 
     def advance(self, state: Match, moves: Mapping[str, Move], chance: Chance) -> Match:
         by_player = {self.seats.index(seat): move for seat, move in moves.items()}
@@ -116,7 +116,7 @@ class RepeatedGame(Rules[Match]):
 
     def view(self, state: Match, seat: str) -> RepeatedView:
         player = self.seats.index(seat)
-        view = self._dressed(self._told_stage.view(state.place_of(player), seat), state, player)
+        view = self._dressed(self._told_stage.view(state.position, seat), state, player)
         if process := self._process_at(state, seat):
             planned = {"benchmark": process.benchmark, "plan_set": process.set_at(state)}
             return view.model_copy(update={**planned, "opponents": process.opponents})
@@ -129,7 +129,7 @@ class RepeatedGame(Rules[Match]):
         facts: dict[str, Any] = {**dict(view), "rules": "\n\n".join(filter(None, parts))}
         if state.is_talking:
             facts |= {"kind": TALK, "space": OneOf(options=(SEND,)), "takes_message": True}
-        if state.is_talking or not state.places:
+        if state.is_talking or state.is_over:
             facts |= {"information_set": None, "choice": ""}
         if state.is_over:
             facts |= {"kind": "over", "seen": ()}
@@ -159,18 +159,17 @@ class RepeatedGame(Rules[Match]):
         """Against the policies that `seat` is told, or else against equilibrium in each round."""
         if state.is_talking:
             return Score()
-        place = state.place_of(self.seats.index(seat))
-        action = self.stage.default_action(place, seat) if action is None else action
+        action = self.stage.default_action(state.position, seat) if action is None else action
         if process := self._process_at(state, seat):
             return process.regrets.score(state, action)
-        return self._told_stage.score(place, seat, action)
+        return self._told_stage.score(state.position, seat, action)
 
     def reference_answer(self, state: Match, seat: str) -> object:
         if state.is_talking:
             return SEND
         if self._process_at(state, seat):
             return self.score(state, seat, None).best
-        return self._told_stage.reference_answer(state.place_of(self.seats.index(seat)), seat)
+        return self._told_stage.reference_answer(state.position, seat)
 
     @property
     def _told_stage(self) -> ExtensiveGame:
@@ -207,6 +206,15 @@ class RepeatedGame(Rules[Match]):
         if words or policy.script or self._referee.horizon.rounds == 1:
             return words and f"plays every round alike: it {words}"
         return "plays every round alike: the equilibrium of that round by itself."
+
+    def expected_in_equilibrium(self, seat: str) -> float | None:
+        """If the equilibrium of one round is played in every round."""
+        once = self.stage.expected_in_equilibrium(seat)
+        return None if once is None else once * self._referee.horizon.expected_rounds
+
+    @property
+    def seats_are_alike(self) -> bool:
+        return self.stage.seats_are_alike
 
     def payoffs_so_far(self, state: Match) -> Mapping[str, float]:
         return dict(zip(self.seats, state.earned, strict=True))
