@@ -106,6 +106,24 @@ def cache_with_notes(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]
     return decorate
 
 
+_has_flags = ContextVar("has flags", default=True)
+
+
+@contextmanager
+def without_flags() -> Iterator[None]:
+    """Word the messages that are made inside for a reader who has a page, and no command line."""
+    token = _has_flags.set(False)
+    try:
+        yield
+    finally:
+        _has_flags.reset(token)
+
+
+def with_flags(words: str, otherwise: str = "") -> str:
+    """The part of a message that names command-line flags, or what a page says in its place."""
+    return words if _has_flags.get() else otherwise
+
+
 def unknown_name(what: str, name: object, known: Iterable[object]) -> str:
     """Say that `name` is not a known `what`, and suggest the nearest or list the choices."""
     choices = [str(choice) for choice in known]

@@ -70,7 +70,7 @@ def test_playing_again_keeps_the_set_up_and_the_best_price_shown_loses_nothing(a
     page.get_by_label("First proposer").select_option("seller")
     start(page)
     answer(page, 210_000, "Offer")
-    best = page.locator("[data-label=Best]").inner_text()
+    best = page.locator(".review .best").inner_text()
     assert re.fullmatch(r"2\d{5}\.\d{3,}" if tick else r"2\d{5}\.\d\d?", best)
 
     page.get_by_role("link", name="Play again").click()

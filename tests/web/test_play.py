@@ -66,7 +66,7 @@ def test_the_review_has_the_best_move_and_its_cost_and_the_game_is_an_ordinary_r
     (buyer,) = served.open_session("bargaining", {"buyer": "human", "seller": "reference"}, **TERMS)
     buyer.move("0,5")
     # The seller would have taken 0.8 * (1 - 0.9), and so accepts.
-    assert "0.5 0.08 lost 0.42" in words(buyer.sees("The game is over"))
+    assert "You chose 0.5 Best 0.08 lost 0.42" in words(buyer.sees("The game is over"))
     first = the_run(served).decisions().iloc[0]
     assert (first.agent, first.source, first.action) == ("human", "person", 0.5)
 
@@ -257,9 +257,9 @@ def test_scores_wait_while_another_group_has_the_same_hidden_values(served):
         "bargaining-private", seats, {"groups": "2"}, buyer_value=0.9, **TERMS
     )
     first.move("0.2")
-    assert "Best" not in first.sees("when every group has finished")
+    assert "You chose" not in first.sees("when every group has finished")
     second.move("0.3")
-    first.sees("Best")
+    first.sees("You chose")
 
 
 def test_the_optimal_values_of_a_process_are_shown_only_afterwards(served):

@@ -17,6 +17,7 @@ from support.servers import completion
 from support.serving import Served, follow, words
 
 import stridelab as sl
+from stridelab.web import results
 from stridelab.web.live import Part, follow_by_looking
 from stridelab.web.pages import runs
 
@@ -160,8 +161,9 @@ def test_a_part_that_keeps_changing_is_not_drawn_again_at_once():
 def test_a_summary_rests_while_a_run_is_in_play_and_is_fresh_at_its_end(served, monkeypatch):
     sl.run("mdp", agent="random", trials=3, out=served.folder / "run", progress=False)
     address, made = served.latest_run(), []
-    monkeypatch.setattr(runs, "SUMMARY_REST", 1e9)
-    monkeypatch.setattr(runs, "Run", spy := Mock(wraps=runs.Run))
+    results.results_of.cache_clear()
+    monkeypatch.setattr(results, "REST", 1e9)
+    monkeypatch.setattr(results, "Findings", spy := Mock(wraps=results.Findings))
     monkeypatch.setattr(runs, "in_use", lambda folder: True)
     for done in (1, 2, 3):
         monkeypatch.setattr(runs.Store, "finished", Mock(return_value={"cell": done}))

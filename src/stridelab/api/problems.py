@@ -42,6 +42,8 @@ def game(
     A list of instances, or a file that holds one, is a data set for a run to go through.
     """
     if not isinstance(name, str | Path):
+        if not isinstance(name, type):
+            raise InputError(f"a game is a name, a path or a class, not a {type(name).__name__}")
         GAMES.add(name)
         name = name.name
     return make_game(str(name), parameters, source=instance)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from stridelab.errors import InputError, shorten
+from stridelab.errors import InputError, shorten, with_flags
 from stridelab.files.grids import UNCALCULATED, Cell
 from stridelab.text.numerals import readings
 from stridelab.values import Frozen
@@ -39,7 +39,10 @@ class TableSettings(Frozen):
 def settled_by(*settings: str) -> str:
     """The words that tell the user how to give one of `settings`."""
     flags = " or ".join(f"--set {setting}" for setting in settings)
-    return f"{flags}, or with a line such as {settings[0]} above the table"
+    line = f"a line such as {settings[0]} above the table"
+    return with_flags(
+        f"{flags}, or with {line}", f"a line above the table: {' or '.join(settings)}"
+    )
 
 
 def infinite(cell: Cell) -> float | None:

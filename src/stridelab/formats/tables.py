@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stridelab.errors import InputError, cache_with_notes, located, shorten, warn
+from stridelab.errors import InputError, cache_with_notes, located, shorten, warn, with_flags
 from stridelab.files.grids import (
     SEPARATORS,
     Cell,
@@ -46,9 +46,6 @@ from stridelab.solvers.building import simultaneous
 from stridelab.solvers.tree import NONE, Draw, Floats
 from stridelab.values import validated
 
-_OR_PARAMETERS = (
-    "If this table holds a game's parameters, name the game and give it with --instance"
-)
 SETTINGS = tuple(TableSettings.model_fields)
 _SETTING = re.compile(rf"({'|'.join(SETTINGS)}) ?= ?(\w+)", re.IGNORECASE)
 _SPACED_CELL = re.compile(r"\([^()]*\)|\S+[,;] \S+|\S+")
@@ -93,7 +90,7 @@ def _read(grids: Sequence[Grid], place: str, settings: Mapping[str, Any]) -> Imp
     if not tables:
         raise InputError(
             f"{place}: found no payoff matrix, which needs a row of one player's actions and below "
-            f"it a row of payoffs for each action of the other. {_OR_PARAMETERS}"
+            f"it a row of payoffs for each action of the other. {_or_parameters()}"
         )
     if len({table.grid.place for table in tables}) > 1:
         raise InputError(f"{place}: several sheets hold a table; keep one, or hide the others")
@@ -265,7 +262,7 @@ def _is_remark(cells: Sequence[Cell]) -> bool:
 def _check_matrix(matrix: Matrix) -> None:
     for column in matrix.columns:
         if not any(map(is_payoff, column.cells)):
-            raise InputError(f"{column.place} holds no payoffs. {_OR_PARAMETERS}")
+            raise InputError(f"{column.place} holds no payoffs. {_or_parameters()}")
     for strips in (matrix.columns, matrix.rows):
         _check_names([strip.name for strip in strips], [strip.place for strip in strips])
 
@@ -316,3 +313,8 @@ def _check_names(names: Sequence[str], places: Sequence[str]) -> None:
             problem = f"{shorten(repr(name))} is named twice" if name else "a name is missing"
             raise InputError(f"{place}: {problem}")
         seen.add(name)
+
+
+def _or_parameters() -> str:
+    how = with_flags("name the game and give it with --instance", "upload it as its instance file")
+    return f"If this table holds a game's parameters, {how}"

@@ -14,7 +14,7 @@ from typing import NamedTuple, Protocol
 
 from pydantic import Field
 
-from stridelab.errors import ProviderError, RunStoppedError
+from stridelab.errors import ProviderError, RunStoppedError, with_flags
 from stridelab.models.prices import BATCH, Price, Terms, listed_cost, terms_in
 from stridelab.models.protocol import Reply, Request, Wait
 from stridelab.models.retry import AdjustedError, TransientError
@@ -166,7 +166,7 @@ class LocalLimiter:
             )
             raise RunStoppedError(
                 f"the cap on {name} ({cap}) is reached: {spent} used, and the next request could "
-                f"take {needed}. Raise the cap to go on, with {_FLAGS[name]}"
+                f"take {needed}. Raise the cap to go on{with_flags(f', with {_FLAGS[name]}')}"
             )
 
     def _exceeded(self, total: Spend) -> str | None:

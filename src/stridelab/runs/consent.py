@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stridelab.errors import InputError, located, shorten
+from stridelab.errors import InputError, located, shorten, with_flags
 from stridelab.models.environment import home
 from stridelab.models.local.weights import is_downloaded
 from stridelab.models.protocol import DEFAULT_MODEL
@@ -62,10 +62,14 @@ def check_playable(store: Store) -> None:
         safe = set(_safe_uses(store.experiment))
         if unnamed := [what for what in uses if what not in safe and not is_allowed(what)]:
             flags = " ".join(f"--allow {shlex.quote(what)}" for what in unnamed)
+            how = with_flags(
+                f"give {flags} to `stridelab resume` or `stridelab run`, or in Python pass the "
+                "same to stridelab.allow",
+                "resume it once in a terminal, which says how to allow that",
+            )
             raise InputError(
                 f"The run would {' and '.join(uses[what] for what in unnamed)}, which no run of "
-                f"yours on this machine has done. If you trust it, give {flags} to `stridelab "
-                "resume` or `stridelab run`, or in Python pass the same to stridelab.allow"
+                f"yours on this machine has done. If you trust it, {how}"
             )
 
 

@@ -41,6 +41,7 @@ from stridelab.runs.programs import NamesReferenceMoves
 from stridelab.runs.scoring import Scorer
 from stridelab.runs.settings import Settings
 from stridelab.runs.trial import TrialPlan, play_trial
+from stridelab.status import doing
 from stridelab.text.display import format_action
 from stridelab.values import Frozen, digest
 
@@ -131,7 +132,8 @@ async def estimate(
     rehearsed: dict[str, list[tuple[Manner, list[Exchange]]]] = {}
     ranges: dict[str, _Use] = {}
     rows = defaultdict(list)
-    for cell in experiment.cells:
+    for number, cell in enumerate(experiment.cells, start=1):
+        doing(f"rehearsing cell {number:,} of {len(experiment.cells):,}")
         if (key := _without_models(cell)) not in rehearsed:
             rehearsed[key] = await _rehearsals(cell, games[cell.id], experiment.seed_of(cell))
         trials = rehearsed[key]

@@ -12,7 +12,7 @@ from typing import Any
 
 from stridelab.agents.base.design import DESIGNS, designs_in
 from stridelab.core.game import Game
-from stridelab.errors import InputError, shorten, warn
+from stridelab.errors import InputError, shorten, warn, with_flags
 from stridelab.games import GAMES, RETIRED_GAMES
 from stridelab.plugins import Registry, file_named, import_file
 from stridelab.runs.experiment import Experiment
@@ -39,9 +39,10 @@ def load_plugin(path: str | Path) -> None:
 
 def how_to_load(paths: tuple[str, ...]) -> str:
     flags = " ".join(f"--plugin {shlex.quote(shorten(path, 200))}" for path in paths[:5])
-    return (
+    return with_flags(
         f"If you trust that code, name your copy of it, as in {flags or '--plugin FILE.py'}, "
-        "or in Python with stridelab.load_plugin(FILE)"
+        "or in Python with stridelab.load_plugin(FILE)",
+        "If you trust that code, start the app again with your copy of it as a plug-in",
     )
 
 

@@ -24,6 +24,7 @@ from stridelab.runs.experiment import Experiment
 from stridelab.runs.migrations import stored_experiment
 from stridelab.runs.own_code import RunCode
 from stridelab.runs.settings import Launch, Settings
+from stridelab.status import doing
 from stridelab.text.display import encodable
 from stridelab.values import ValueT, explain
 
@@ -167,6 +168,7 @@ class Store:
             if cell_id in (None, cell.id):
                 seed = self.experiment.seed_of(cell)
                 for trial in self._trials(cell.id, 0, LAST_TRIAL):
+                    doing(f"reading trial {trial.number + 1:,} of {cell.trials:,} in {cell.label}")
                     yield TrialRecord(cell, trial, seed, self.games)
 
     def _trials(self, cell: str, first: int, last: int) -> Iterator[Trial]:

@@ -14,7 +14,9 @@ from stridelab.core.events import Decided
 from stridelab.core.presentation import Situation
 from stridelab.core.records import TrialRecord
 from stridelab.core.spaces import Action
+from stridelab.figures.subjects import listed
 from stridelab.runs.experiment import people_in
+from stridelab.web.jobs import LiveTrial
 from stridelab.web.rendering import shown
 
 MAX_BARS = 10
@@ -57,9 +59,41 @@ class NamesSituations(Protocol):
         """The decision that `seat` faces. None counts it by its number, beside the best move."""
 
 
+@runtime_checkable
+class HasLikeSeats(Protocol):
+    @property
+    def seats_are_alike(self) -> bool:
+        """Whether the players could change places, so that their choices are counted together."""
+
+
+@runtime_checkable
+class RevealsAtTheEnd(Protocol):
+    def revealed_at_end(self, state: Any) -> Sequence[str]:
+        """What all the players are shown when the game is over, such as a target."""
+
+
+def ending_of(match: LiveTrial) -> list[str]:
+    """How a group's game came out: what it revealed, and who earned most."""
+    instance, payoffs = match.instance, match.trial.result.payoffs if match.trial else {}
+    if not (paid := {seat: amount for seat, amount in payoffs.items() if amount is not None}):
+        return []
+    facts: list[str] = []
+    if isinstance(instance, RevealsAtTheEnd):
+        facts += instance.revealed_at_end(match.states[-1])
+    if len(paid) > 2:
+        last = {decided.seat: shown(decided.played) for decided in match.decisions()}
+        is_one_choice = len(match.decisions()) == len(last) == len(paid)
+        most = max(paid.values())
+        winners = [seat for seat in paid if paid[seat] == most]
+        named = [f"{seat} (chose {last[seat]})" if is_one_choice else seat for seat in winners]
+        facts.append(f"highest payoff: {shown(most)}, to {listed(named)}")
+    return facts
+
+
 def choices_in(record: TrialRecord) -> Iterator[Choice]:
     """Those that people made in one trial."""
     replay, people, moves = Replay(record), people_in(record.cell), Counter[str]()
+    are_alike = isinstance(replay.instance, HasLikeSeats) and replay.instance.seats_are_alike
     for decided in replay:
         if decided.seat in people and decided.action is not None:
             moves[decided.seat] += 1
@@ -67,7 +101,8 @@ def choices_in(record: TrialRecord) -> Iterator[Choice]:
             if isinstance(replay.instance, NamesSituations):
                 own = replay.instance.situation(replay.state, decided.seat)
             situation = own or _by_number(decided, moves[decided.seat])
-            yield Choice(decided.seat, situation, _option(decided.action), own is not None)
+            seat = "all players" if are_alike else decided.seat
+            yield Choice(seat, situation, _option(decided.action), own is not None)
 
 
 def tallies_of(choices: Iterable[Choice]) -> tuple[list[Tally], int]:

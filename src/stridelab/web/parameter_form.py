@@ -160,6 +160,8 @@ def read_game(rules: type[Rules[Any]], form: Submission) -> Game:
             elif text := form.text(f"set.{control.name}"):
                 value = control.read(text)
                 untouched = control.default if control.suggested is None else control.suggested
+                if control.kind == "switch":
+                    untouched = bool(untouched)  # An empty box is how a form shows None.
                 if control.kind not in ("switch", "choice") or value != untouched:
                     given[control.name] = value
     game = make_game(rules.name, given, folder=None)

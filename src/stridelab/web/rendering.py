@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 from urllib.parse import quote
 
-from jinja2 import PackageLoader, Template
+from jinja2 import ChoiceLoader, PackageLoader, Template
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
@@ -17,6 +17,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from stridelab.analysis.reporting import markup
 from stridelab.core.multiples import round_down, round_up
 from stridelab.figures.data import Figure, format_number
+from stridelab.models.local.weights import being_prepared
 from stridelab.text.display import printable
 from stridelab.web.catalogue import own_title
 
@@ -153,7 +154,9 @@ def label(name: str) -> str:
 
 
 # An overlay, so that text is kept as text here exactly as it is in the report.
-_TEMPLATES = markup.TEMPLATES.overlay(loader=PackageLoader(__package__))
+_TEMPLATES = markup.TEMPLATES.overlay(
+    loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("stridelab", "games")])
+)
 _TEMPLATES.filters = dict(
     markup.TEMPLATES.filters,
     amount=amount,
@@ -168,3 +171,4 @@ _TEMPLATES.filters = dict(
     shown=shown,
     typed=typed,
 )
+_TEMPLATES.globals = dict(markup.TEMPLATES.globals, being_prepared=being_prepared)

@@ -16,13 +16,14 @@ from starlette.types import ASGIApp
 
 from stridelab.analysis.reporting.markup import STYLE
 from stridelab.errors import InputError, StridelabError
+from stridelab.web import work
 from stridelab.web.catalogue import scene_styles
 from stridelab.web.guard import Guard
 from stridelab.web.pages import ask, launch, play, results, runs, seat, solve, trials
 from stridelab.web.rendering import refusal
 from stridelab.web.site import Site
 
-PAGES = (seat, play, launch, runs, results, trials, solve, ask)
+PAGES = (seat, play, launch, runs, results, trials, solve, ask, work)
 USUAL_PORT = 8765
 CLOSING_SECONDS = 5
 SWITCH_SECONDS = 0.001
@@ -38,6 +39,7 @@ def _create_app(site: Site) -> FastAPI:
     app.add_route("/static/exhibits.css", lambda _: Response(STYLE, media_type="text/css"))
     app.add_route("/static/games.css", lambda _: Response(scene_styles(), media_type="text/css"))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(work.Watch, site=site)
     app.add_middleware(Guard, access=site.access, is_seat=site.sessions.has_seat)
 
     async def explain(request: Request, error: Exception) -> Response:

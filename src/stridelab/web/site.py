@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -82,6 +83,8 @@ class Site:
         )
         """The latest plans whose estimates were shown. Only these can be started."""
         self.answers = Recent[Answer](ANSWERS_KEPT, "this answer is no longer kept; solve again")
+        self.under_way: dict[str, deque[str]] = {}
+        """What each of the requests that a page is waiting for last said that it was doing."""
         self.closing = threading.Event()
 
     def open(self, plan: RunPlan) -> Store:

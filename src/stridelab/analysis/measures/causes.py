@@ -13,6 +13,7 @@ from stridelab.errors import InputError
 from stridelab.runs.scoring import RespondsToRivals, TellsOfOpponents, knows_the_model
 
 WORST_KEPT = 100
+UNAIDED = "no-operations"
 
 
 class Cause(NamedTuple):
@@ -37,7 +38,9 @@ CAUSES = {
     "result-ignored": Cause(
         "right result ignored", "An operation gave the best action, and another was played."
     ),
-    "no-operations": Cause("poor choice without operations", "The agent chose unaided."),
+    UNAIDED: Cause(
+        "worse option chosen", "The player called no operation, and another option was worth more."
+    ),
     "hidden-information": Cause(
         "hidden information",
         "The operations' result was played, but the score uses knowledge that the seat lacked. "
@@ -70,7 +73,7 @@ def _cause(record: TrialRecord, decided: Decided, thoughts: Sequence[Thought]) -
             return "operation-error"
         return "wrong-steps" if decided.outcome == "unanswered" else "bad-reply"
     if not calls:
-        return "no-operations"
+        return UNAIDED
     results = [call.result for call in calls if call.result is not None]
     followed = bool(results) and _holds(results[-1], decided.action)
     if not followed and any(_holds(result, decided.score.best) for result in results):

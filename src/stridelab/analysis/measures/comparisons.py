@@ -322,6 +322,8 @@ def _by_label(comparison: Comparison) -> dict[str, Entry]:
         "A": first.label.removeprefix(f"{first.cell.game}, "),
         "B": second.label.removeprefix(f"{first.cell.game}, "),
         "seat": comparison.seat if len(first.seats) > 1 else "",
+        "A's": float(f"{comparison.means[0]:.3g}"),
+        "B's": float(f"{comparison.means[1]:.3g}"),
         **_columns(comparison),
     }
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 from stridelab.analysis.measures.comparisons import Question, compare
@@ -9,7 +10,7 @@ from stridelab.analysis.measures.contests import contest_ratings, rating_chart, 
 from stridelab.analysis.measures.pooling import by_entrant, by_game, main_measure, studied_in
 from stridelab.analysis.measures.ranking import Ranking
 from stridelab.analysis.measures.study import Source, Study
-from stridelab.analysis.measures.summary import by_subject, summary_tables
+from stridelab.analysis.measures.summary import by_subject, marginal_table, summary_tables
 from stridelab.analysis.measures.verdicts import Reproduction
 from stridelab.analysis.reporting import charts, claims, leagues
 from stridelab.analysis.reporting.headline import headline
@@ -33,32 +34,55 @@ class HasFigures(Protocol):
 
 
 class Findings:
+    """The `finding` in a sentence and the figures that `lead` come at once, the rest on demand."""
+
     def __init__(self, study: Study) -> None:
         self.study = study
-        games = list(self._games())  # First, since its pass over the trials serves all the rest.
-        entrants = by_entrant(studied_in(study.tallies))
-        self._played = [seat for own in entrants.values() for seat in own if seat.tally.trials]
+        self._of_games = list(self._games())  # First, since its pass over the trials serves all.
+        self._entrants = by_entrant(studied_in(study.tallies))
+        self._played = [s for own in self._entrants.values() for s in own if s.tally.trials]
         self._by_game = by_game(self._played)
-        self.faults = [f"{game.title}: {note}" for game in games for note in game.notes]
+        self.faults = [f"{game.title}: {note}" for game in self._of_games for note in game.notes]
         """Why a game's own figures are missing."""
-        tables = summary_tables(study.tallies, by_subject)
-        own = [exhibit for game in games for exhibit in game.exhibits]
-        if all(store.experiment.is_suite() for store in study.stores):
-            ranking = Ranking(study)
-            self.finding, lead = leagues.finding(ranking), leagues.lead(ranking)
-            folded = [Section("families", "Families and costs", [*leagues.details(ranking)])]
-        elif reproduction := Reproduction.of(study):
-            self.finding, lead = claims.finding(reproduction), [*claims.claim_tables(reproduction)]
+        self._tables = summary_tables(study.tallies, by_subject)
+        is_suite = all(store.experiment.is_suite() for store in study.stores)
+        self._ranking = Ranking(study) if is_suite else None
+        self._reproduction = None if is_suite else Reproduction.of(study)
+        self.finding, self.lead = self._opening()
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        if self._ranking:
+            folded = [Section("families", "Families and costs", [*leagues.details(self._ranking)])]
+        elif self._reproduction:
             ratings = Section("comparisons", "Ratings", self._ratings())
-            folded = [*claims.sections(reproduction), ratings]
+            folded = [*claims.sections(self._reproduction), ratings]
         else:
-            self.finding, lead = headline(self._played, tables[0], own)
             folded = [self._trends(), self._comparisons()]
-        details = Section("details", "Details", [*tables, self._opponents()])
-        folded += [*games, self._causes(), details]
+        details = Section("details", "Details", [*self._tables, self._opponents()])
+        folded += [*self._of_games, self._causes(), details]
         for section in folded:
-            section.exhibits = [each for each in section.exhibits if each not in lead]
-        self.sections = coloured([Section("summary", "Summary", lead), *folded], list(entrants))
+            section.exhibits = [each for each in section.exhibits if each not in self.lead]
+        summary = Section("summary", "Summary", list(self.lead))
+        return coloured([summary, *folded], list(self._entrants))
+
+    def details(self) -> list[Table]:
+        """The tables that a summary gives after the `lead`."""
+        if self._ranking:
+            return leagues.details(self._ranking)
+        if self._reproduction:
+            return []
+        scores, *others = summary_tables(self.study.tallies)
+        tables = [scores, marginal_table(self.study.tallies), *others]
+        return [table for table in tables if table.rows]
+
+    def _opening(self) -> tuple[str, list[Figure]]:
+        if self._ranking:
+            return leagues.finding(self._ranking), leagues.lead(self._ranking)
+        if self._reproduction:
+            return claims.finding(self._reproduction), [*claims.claim_tables(self._reproduction)]
+        own = [exhibit for game in self._of_games for exhibit in game.exhibits]
+        return headline(self._played, self._tables[0], own)
 
     def exhibits(self) -> list[Figure]:
         return [exhibit for section in self.sections for exhibit in section.exhibits]

@@ -50,7 +50,8 @@ def headline(seats: Pool, scores: Table, own: Sequence[Figure]) -> tuple[str, li
     measured = _best_first(shared or having(seats, name), name)
     pools, over = _few_enough(measured, name)
     rows = {**_totals(pools), **pools} if shared else pools
-    if over or len(rows) > len(pools):
+    is_unranked = bool(shared) and list(by_entrant(measured)) != list(by_entrant(shared))
+    if over or len(rows) > len(pools) or is_unranked:
         scores = _pooled_table(rows, name, over)
     finding = _overall(measured, name) if shared else _span(measured, name)
     return finding, [_figure(measured, pools, name), scores]

@@ -16,6 +16,7 @@ from stridelab.core.events import Decided, Event
 from stridelab.core.records import TrialRecord
 from stridelab.figures.data import Chart, Figure, entrant_colour, format_number
 from stridelab.reasoning.workspace import describe_call
+from stridelab.status import doing
 from stridelab.text.display import format_action, printable
 
 STYLE = (files(__package__) / "templates" / "exhibits.css").read_text(encoding="utf-8")
@@ -37,6 +38,7 @@ def exhibit_html(exhibit: Figure, number: str = "") -> Markup:
     if isinstance(exhibit, Chart):
         from stridelab.analysis.reporting.drawing import svg
 
+        doing(f"drawing {exhibit.title}")
         drawing = Markup(svg(exhibit))
     return render("exhibit.html", exhibit=exhibit, number=number, drawing=drawing)
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,8 @@ _SHARD = re.compile(r"model(-\d{5}-of-(\d{5}))?\.safetensors")
 
 logger = logging.getLogger(__name__)
 """A long wait is logged as a warning, which Python shows even where logging is not set up."""
+_under_way: dict[Path, Callable[[], str]] = {}
+"""For each folder that this process is filling with a model, how far that has come."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,9 @@ class Weights:
         logger.warning(
             "Downloading %s (%s), once, to %s", self.repository, megabytes, staging.parent
         )
+        _under_way[staging] = lambda: (
+            f"downloading {self.repository}: {_bytes_in(staging) / 1e6:,.0f} of {megabytes}"
+        )
         if parts:
             for name in parts:
                 download(name).replace(staging / f"{revision[:12]}-{Path(name).name}")
@@ -110,6 +116,19 @@ class Weights:
                 download(name)
             _convert(downloads, staging, f"{revision[:12]}-{Path(self.repository).name}")
         shutil.rmtree(downloads)
+
+
+def being_prepared() -> str | None:
+    """What is being done to make a model ready, if anything."""
+    return next((words() for words in list(_under_way.values())), None)
+
+
+def _bytes_in(folder: Path) -> int:
+    size = 0
+    with suppress(OSError):  # A file is renamed when it is complete.
+        for file in folder.rglob("*"):
+            size += file.stat().st_size
+    return size
 
 
 def is_downloaded(source: str) -> bool:
@@ -153,6 +172,7 @@ def _made_once(name: str, make: Callable[[Path], None]) -> Path:
     from filelock import FileLock, Timeout
 
     folder = home() / "models" / name
+    staging = folder.with_name(f"{name}.partial")
     if not any(folder.glob("*.gguf")):
         folder.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder.with_name(f"{name}.lock"))
@@ -164,7 +184,6 @@ def _made_once(name: str, make: Callable[[Path], None]) -> Path:
         try:
             if not any(folder.glob("*.gguf")):
                 # An interrupted attempt's finished downloads are kept, and the rest is made again.
-                staging = folder.with_name(f"{name}.partial")
                 staging.mkdir(exist_ok=True)
                 for leftover in staging.glob("*.gguf"):
                     leftover.unlink()
@@ -172,6 +191,7 @@ def _made_once(name: str, make: Callable[[Path], None]) -> Path:
                 shutil.rmtree(folder, ignore_errors=True)
                 staging.rename(folder)
         finally:
+            _under_way.pop(staging, None)
             lock.release()
     return min(folder.glob("*.gguf"))
 
@@ -182,6 +202,7 @@ def _convert(folder: Path, staging: Path, name: str) -> None:
     checkpoint = Checkpoint.read(folder)
     quantisation = checkpoint.family.quantisation
     logger.warning("Converting it to GGUF at %s, once", quantisation)
+    _under_way[staging] = lambda: "converting the model for llama.cpp, which is done only once"
     convert(checkpoint, _shards_in(folder), staging / f"{name}-{quantisation}.gguf")
 
 

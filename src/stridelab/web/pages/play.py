@@ -36,11 +36,18 @@ def home(request: Request) -> Response:
 
 
 @router.get("/play/{name}")
-def setup(request: Request, site: TheSite, name: str, like: str = "", answer: str = "") -> Response:
+def setup(
+    request: Request,
+    site: TheSite,
+    name: str,
+    like: str = "",
+    same_deal: bool = False,
+    answer: str = "",
+) -> Response:
     """The form, filled in `like` an earlier run, or with the game of an `answer`."""
     rules, fields = find_rules(name), {"suggested": ["true"]}
     if like:
-        fields |= _fields_of_run(site, like)
+        fields |= _fields_of_run(site, like, same_deal=same_deal)
     elif answer:
         fields |= _fields_of_answer(site.answers.get(answer))
     form = Submission(fields)
@@ -104,15 +111,15 @@ def _fields_of_answer(answer: Answer) -> dict[str, list[str]]:
     return fields_for(Game(game.rules, drawn | game.parameters))
 
 
-def _fields_of_run(site: Site, key: str) -> dict[str, list[str]]:
-    """All but the seed, as a game that is played again should be dealt afresh."""
+def _fields_of_run(site: Site, key: str, *, same_deal: bool) -> dict[str, list[str]]:
     folder = site.runs.find(key).folder
     with Store(folder) as store:
         cell, cap = store.experiment.cells[0], store.settings.max_cost
-        fields = fields_for(store.games[cell.id])
+        fields, seed = fields_for(store.games[cell.id]), store.experiment.seed
     session = site.sessions.at(folder)
     for_a_class = {
         "groups": str(cell.trials) if cell.trials > 1 else "",
+        "seed": str(seed) if same_deal else "",
         "max_cost": "" if cap is None else typed(cap),
         "open_thinking": "true" if session and session.settings.open_thinking else "",
     }

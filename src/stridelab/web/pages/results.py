@@ -14,17 +14,18 @@ from stridelab.analysis.exporting.formats import export
 from stridelab.analysis.measures.causes import CAUSES, causes_of
 from stridelab.analysis.measures.comparisons import Question, compare
 from stridelab.analysis.measures.contests import contest_ratings, rating_table
-from stridelab.analysis.measures.study import open_study
+from stridelab.analysis.measures.study import Study, open_study
 from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
 from stridelab.analysis.reporting.report import report_html
 from stridelab.analysis.reporting.sections import MAX_FIGURES
 from stridelab.core.events import Decided
 from stridelab.errors import InputError, located, unknown_name
-from stridelab.figures.data import Chart
+from stridelab.figures.data import Chart, Table
 from stridelab.runs.store import Store
 from stridelab.studies.leaderboard import Leaderboard
 from stridelab.web.form_data import read_number
 from stridelab.web.rendering import download, page, render
+from stridelab.web.results import results_of
 from stridelab.web.run_index import differences
 from stridelab.web.site import TheSite
 
@@ -33,6 +34,10 @@ ANY_LOSS = "any"
 MAX_PAGE = 1000
 RUNS_OFFERED = 30
 RANKING_FORMATS = ("md", "csv", "tex")
+_UNLIKE_GAMES = (
+    "These runs played different games, so each stands by itself. A run of the suite can be "
+    "compared only with other runs of the same suite."
+)
 
 router = APIRouter(prefix="/runs/{key}")
 
@@ -97,7 +102,7 @@ def drawn_figures(site: TheSite, key: str) -> Response:
         rest = [e for e in section.exhibits if not (isinstance(e, Chart) or has_own_tab)]
         if charts or rest:
             drawn.append((section, charts, rest))
-    html = render("figures-live.html", sections=drawn, is_cut=not room)
+    html = render("figures-live.html", sections=drawn, is_cut=not room, most=MAX_FIGURES)
     return JSONResponse({"html": html, "end": True})
 
 
@@ -138,16 +143,11 @@ def comparison(request: Request, site: TheSite, key: str, baseline: str = "") ->
     chosen = list(map(site.runs.find, filter(None, request.query_params.getlist("with"))))
     runs = list(dict.fromkeys([run, *chosen]))
     with open_study(each.folder for each in runs) as study:
-        differing = differences([store.experiment for store in study.stores])
-        if all(store.experiment.is_suite() for store in study.stores):
-            labels, notes = [], []
-            tables = Leaderboard(each.folder for each in runs).tables()
-        else:
-            labels = [source.label for source in study.sources]
-            question = Question(baseline if baseline in labels else None, max_pairs=MAX_PAIRS)
-            compared = compare(study.tallies, question)
-            rated = [rating_table(*each) for each in contest_ratings(study).items()]
-            tables, notes = [*compared.tables(), *rated], compared.notes
+        experiments = [store.experiment for store in study.stores]
+        done = [sum(store.finished().values()) for store in study.stores]
+        labels, tables, notes = _compared(study, baseline)
+    pairs = zip(runs, done, strict=True)
+    results = {each: count and results_of(each.folder).made(count) for each, count in pairs}
     others = dict.fromkeys([*chosen, *site.runs.all()[:RUNS_OFFERED]])
     return page(
         request,
@@ -158,10 +158,27 @@ def comparison(request: Request, site: TheSite, key: str, baseline: str = "") ->
         labels=labels,
         baseline=baseline,
         runs=runs,
-        differing=differing,
+        differing=differences(experiments),
+        results=results,
         tables=tables,
         notes=notes,
     )
+
+
+def _compared(study: Study, baseline: str) -> tuple[list[str], list[Table], list[str]]:
+    """The cells that can be the baseline, the tables, and what their reader must know."""
+    suites = {
+        each.cell.factors["suite"] if each.cell.is_of_a_suite else None for each in study.sources
+    }
+    if suites != {None}:
+        if len(suites) > 1:
+            return [], [], [_UNLIKE_GAMES]
+        return [], Leaderboard(store.folder for store in study.stores).tables(), []
+    labels = [source.label for source in study.sources]
+    question = Question(baseline if baseline in labels else None, max_pairs=MAX_PAIRS)
+    compared = compare(study.tallies, question)
+    rated = [rating_table(*each) for each in contest_ratings(study).items()]
+    return labels, [*compared.tables(), *rated], compared.notes
 
 
 @router.get("/report")

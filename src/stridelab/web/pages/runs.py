@@ -3,27 +3,23 @@
 import time
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
-from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
-from markupsafe import Markup
 from starlette.responses import Response
 
 from stridelab.analysis.exporting.formats import FORMATS, TABLES, TRAINING_TABLES
-from stridelab.analysis.run import Run
 from stridelab.errors import InputError, StridelabError
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.opening import open_to_resume
 from stridelab.runs.store import Store, give_name, in_use
-from stridelab.studies.leaderboard import Leaderboard
-from stridelab.web.class_choices import tallies_of
+from stridelab.web.class_choices import ending_of, tallies_of
 from stridelab.web.form_data import Submitted
 from stridelab.web.jobs import LiveTrials
 from stridelab.web.live import Part, follow_by_looking
 from stridelab.web.pages.results import RANKING_FORMATS
-from stridelab.web.rendering import exhibit_html, go_to, page, render
+from stridelab.web.rendering import go_to, page, render
+from stridelab.web.results import Results, results_of
 from stridelab.web.run_index import ServedRun, settings_of
 from stridelab.web.site import Site, TheSite
 
@@ -33,8 +29,9 @@ PAGE_SIZE = 40
 RECHECK_SECONDS = 0.7
 MAX_TRIALS_SUMMED_LIVE = 2000
 """A larger run, or the suite, gets no summary while in play, as making it would slow the run."""
-SUMMARY_REST = 9
-"""In play, a summary stands for this many times as long as it took to make."""
+LISTING_SECONDS = 0.3
+"""The list of runs is sent with the results that were made in this time, and the others follow."""
+PageNumber = Annotated[int, Query(alias="page", ge=1)]
 
 router = APIRouter(prefix="/runs")
 
@@ -76,22 +73,39 @@ def _progress_of(site: Site, run: ServedRun, store: Store) -> RunProgress:
 
 
 @router.get("")
-def listing(
-    request: Request, site: TheSite, number: Annotated[int, Query(alias="page", ge=1)] = 1
-) -> Response:
-    runs = site.runs.all()
-    progresses: list[RunProgress] = []
-    faults = []
+def listing(request: Request, site: TheSite, number: PageNumber = 1) -> Response:
+    return page(request, "runs.html", part=_listing(site, number), number=number)
+
+
+@router.get("/live")
+async def live_listing(site: TheSite, number: PageNumber = 1, seen: str = "") -> Response:
+    return await follow_by_looking(lambda: _listing(site, number), 0.05, seen, site.closing)
+
+
+def _listing(site: Site, number: int) -> Part:
+    """It is final once each run that is not in play has its result."""
+    runs, spent = site.runs.all(), 0.0
+    rows: list[tuple[RunProgress, Results | None]] = []
+    faults, is_final = [], True
     for run in runs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]:
         try:
             with Store(run.folder) as store:
-                progresses.append(_progress_of(site, run, store))
+                progress = _progress_of(site, run, store)
+            results = results_of(run.folder).known(progress.done)
+            is_running = progress.status in ("running", "elsewhere")
+            is_due = progress.done and not (results or is_running)
+            if is_due and spent < LISTING_SECONDS:
+                began = time.monotonic()
+                results = results_of(run.folder).made(progress.done)
+                spent += time.monotonic() - began
+            elif is_due:
+                is_final = False
+            rows.append((progress, results))
         except StridelabError as error:
             faults.append(site.runs.without_paths(str(error)))
     more = len(runs) > number * PAGE_SIZE
-    return page(
-        request, "runs.html", progresses=progresses, faults=faults, number=number, more=more
-    )
+    html = render("runs-live.html", rows=rows, faults=faults, number=number, more=more)
+    return Part(html, is_final)
 
 
 @router.get("/{key}")
@@ -161,48 +175,27 @@ def _progress(request: Request, site: Site, run: ServedRun) -> Part:
     with Store(run.folder) as store:
         progress, spent, caps = _progress_of(site, run, store), store.spent(), store.settings.caps
         choices = classroom.choices(store) if classroom else []
+    groups = {number: classroom.match(number) for number in classroom.signals} if classroom else {}
     html = render(
         "run-live.html",
         progress=progress,
         spent=spent,
         caps=caps,
         session=session,
-        groups={number: classroom.match(number) for number in classroom.signals}
-        if classroom
-        else {},
+        groups=groups,
+        endings={number: ending_of(match) for number, match in groups.items() if match},
         tallies=tallies_of(choices),
         origin=site.access.public_url or str(request.base_url).rstrip("/"),
         is_local=site.access.loopback and not site.access.public_url,
         wait=job and job.live_trials.wait,
-        summary=_summary_of(run.folder).html(progress),
+        results=_results(progress),
     )
     return Part(html, is_final=progress.status == "finished")
 
 
-@dataclass
-class _Summary:
-    """A run's results. Making them reads every trial, so the latest are kept."""
-
-    folder: Path
-    _html: Markup | None = None
-    _made_for: object = None
-    _stands_until: float = 0
-
-    def html(self, progress: RunProgress) -> Markup | None:
-        is_suite = progress.experiment.is_suite()
-        is_in_play = progress.status not in ("finished", "stopped")
-        is_costly = is_suite or progress.done > MAX_TRIALS_SUMMED_LIVE
-        if not progress.done or (is_costly and is_in_play):
-            return None
-        wanted = (progress.done, time.time() // 60)  # By the minute, so that rescored trials show.
-        if wanted != self._made_for and not (is_in_play and time.monotonic() < self._stands_until):
-            started = time.thread_time()
-            found = Leaderboard([self.folder]).exhibits() if is_suite else Run(self.folder).tables()
-            html = Markup().join(map(exhibit_html, found))
-            self._stands_until = time.monotonic() + SUMMARY_REST * (time.thread_time() - started)
-            self._html, self._made_for = html, wanted
-            return html
-        return self._html
-
-
-_summary_of = lru_cache(maxsize=16)(_Summary)
+def _results(progress: RunProgress) -> Results | None:
+    is_in_play = progress.status not in ("finished", "stopped")
+    is_costly = progress.experiment.is_suite() or progress.done > MAX_TRIALS_SUMMED_LIVE
+    if not progress.done or (is_costly and is_in_play):
+        return None
+    return results_of(progress.run.folder).made(progress.done, is_in_play=is_in_play)

@@ -15,11 +15,14 @@ from stridelab.core.decision import Decision
 from stridelab.core.presentation import Audience
 from stridelab.core.spaces import Action, Amount, Package, Space, Vector
 from stridelab.errors import DecisionError
+from stridelab.models.local.weights import being_prepared
 from stridelab.runs.experiment import models_in, people_in
+from stridelab.runs.store import Store
 from stridelab.web.form_data import Submission, Submitted
 from stridelab.web.jobs import LiveTrial, Turn
 from stridelab.web.live import Part, follow
 from stridelab.web.rendering import page, render
+from stridelab.web.review import Review
 from stridelab.web.scenes import Feed, scene
 from stridelab.web.site import Site, TheSite
 
@@ -83,15 +86,17 @@ class SeatRequest:
         is_slow = match is None or models_in(match.cell) or len(people_in(match.cell)) > 1
         return SETTLE_SECONDS if is_slow else PROGRAM_SECONDS
 
-    def part(self) -> Part:
+    async def part(self) -> Part:
         """It is drawn again only after a change, as each open page asks every few seconds."""
         session = self.session
         play = (self.signal.count, self.match is None, self.turn is None, session.is_over)
-        notices = (session.settings.paused, self.problem, session.wait)
+        notices = (session.settings.paused, self.problem, session.wait, being_prepared())
         state = (*play, *notices, self.is_host, self.shows_thinking)
         drawn = session.drawn.get(self.link)
         if drawn is None or drawn[0] != state:
-            drawn = session.drawn[self.link] = state, self._draw()
+            # A review weighs every option, which the other groups must not wait for.
+            part = await run_in_threadpool(self._draw) if self.is_over else self._draw()
+            drawn = session.drawn[self.link] = state, part
         return drawn[1]
 
     def _draw(self) -> Part:
@@ -101,7 +106,8 @@ class SeatRequest:
         audience: Audience = "reviewing" if reviews else "playing" if turn else "waiting"
         agents = set(match.cell.seats) - set(people_in(match.cell)) if match else set()
         problem = None if trial else self.problem
-        shown = match.decisions() if match and (reviews or self.may_see_thinking) else []
+        decisions = match.decisions() if match else []
+        shown = decisions if reviews or self.may_see_thinking else []
         html = render(
             "seat-live.html",
             link=self.link,
@@ -110,11 +116,10 @@ class SeatRequest:
             turn=turn,
             trial=trial,
             payoff=trial and trial.result.payoffs.get(seat),
-            review=[d for d in trial.decisions if d.seat == seat] if trial and reviews else None,
+            own_move=next((d for d in reversed(decisions) if d.seat == seat), None),
             failures=[decided for decided in shown if decided.outcome != "ok"],
             wait=match and agents.intersection(match.awaited()) and self.session.wait,
-            # The score's baseline may be played out against the other side's secret limit.
-            shows_score=match and reviews and (self.is_host or not self._has_given_secrets(match)),
+            is_over=self.session.is_over,
             paused=self.session.settings.paused,
             broken=bool(problem),
             problem=self.is_host and problem and self.site.runs.without_paths(problem),
@@ -122,8 +127,25 @@ class SeatRequest:
             may_see_thinking=self.may_see_thinking and bool(agents),
             feed=Feed(match, agents) if match and agents and self.shows_thinking else None,
             max_message=MAX_MESSAGE_LENGTH,
+            **(self._review(match) if match and reviews else {"review": None}),
         )
         return Part(html, is_final=reviews)
+
+    def _review(self, match: LiveTrial) -> dict[str, object]:
+        seat = self.link.seat
+        # The score's baseline may be played out against the other side's secret limit.
+        shows_score = self.is_host or not self._has_given_secrets(match)
+        with Store(self.session.folder) as store:
+            record = store.record(match.cell, match.number)
+            assert record is not None
+            review = Review(store, record)
+            return {
+                "review": review.of_seat(seat),
+                "shows_score": shows_score,
+                "benchmark": shows_score and review.benchmark(seat),
+                # In a study, the groups that are still playing must not hear who they face.
+                "yardstick": review.yardstick(seat, names_rivals=self.session.is_over),
+            }
 
     def _is_halted(self) -> bool:
         return bool(self.session.settings.paused or self.problem)
@@ -153,7 +175,7 @@ Seated: TypeAlias = Annotated[SeatRequest, Depends(_seat_request)]
 @router.get("")
 async def seat(request: Request, visit: Seated) -> Response:
     address = f"{visit.link.url}/live{'?thinking' if visit.shows_thinking else ''}"
-    return page(request, "seat.html", link=visit.link, part=visit.part(), address=address)
+    return page(request, "seat.html", link=visit.link, part=await visit.part(), address=address)
 
 
 @router.get("/live")
@@ -164,7 +186,7 @@ async def live(visit: Seated, seen: str = "") -> Response:
         nonlocal drawn_at
         await visit.settle(visit.patience)
         drawn_at = visit.signal.count
-        return visit.part()
+        return await visit.part()
 
     async def pause() -> None:
         await visit.signal.wait(drawn_at, RECHECK_SECONDS)
@@ -204,6 +226,8 @@ def retry(visit: Seated) -> Response:
 
 
 def _read_action(form: Submission, space: Space) -> Action:
+    if not form.text("choice") and "" in form.values.get("part", ()):
+        raise DecisionError("empty", "Fill in every part of your answer.")
     if isinstance(space, Vector) and "part" in form.values:
         each = Amount(low=space.low, high=space.high)
         return space.check([read_value(text, each) for text in form.values["part"]])

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
-from stridelab.analysis.measures.causes import CAUSES, causes_of
+from stridelab.analysis.measures.causes import CAUSES, UNAIDED, causes_of
 from stridelab.analysis.reporting.markup import transcript_html
 from stridelab.core.records import Cell, TrialRecord
 from stridelab.errors import InputError
@@ -14,6 +14,7 @@ from stridelab.runs.store import Store
 from stridelab.web.jobs import LiveTrial
 from stridelab.web.live import Part, follow_by_looking
 from stridelab.web.rendering import page, render
+from stridelab.web.review import Review
 from stridelab.web.run_index import ServedRun
 from stridelab.web.scenes import Feed, scene
 from stridelab.web.site import Site, TheSite
@@ -68,6 +69,7 @@ def _part(site: Site, run: ServedRun, wanted: int | None, number: int, at: int |
             raise HTTPException(404, "This run has no such trial.")
         cell = cells[place]
         record = store.record(cell, number)
+        stored = record and _stored(store, record, at)
     match = next((m for m in in_play if (m.cell.id, m.number) == (cell.id, number)), None)
     values = {
         "run": run,
@@ -77,7 +79,8 @@ def _part(site: Site, run: ServedRun, wanted: int | None, number: int, at: int |
         "labels": [each.label for each in cells],
         "is_running": job is not None,
         "wait": job and job.live_trials.wait,
-        **(_stored(record, at) if record else _shown(match, cell)),
+        "hides_secrets": session is not None and match is not None,
+        **(stored or _shown(match, cell)),
     }
     is_final = record is not None and (wanted is not None or job is None)
     return Part(render("trial-live.html", record=record, **values), is_final)
@@ -93,22 +96,28 @@ def _latest(store: Store, in_play: list[LiveTrial]) -> tuple[int, int]:
     return place, max(0, counts[ids[place]] - 1)
 
 
-def _stored(record: TrialRecord, at: int | None) -> dict[str, object]:
+def _stored(store: Store, record: TrialRecord, at: int | None) -> dict[str, object]:
     decisions, causes = record.trial.decisions, causes_of(record)
     if at is not None and at >= len(decisions):
         at = None
+    explained: dict[str, object] = {}
     try:
         match = LiveTrial.replayed(record, at)
+        if at is not None:
+            review = Review(store, record)
+            explained["reviewed"] = review.of_decision(at)
+            explained["yardstick"] = review.yardstick(decisions[at].seat)
     except InputError:  # The game's file has gone or changed, and the transcript needs no game.
         match = None
     first = max(0, min((at or 0) - STEPS_LISTED // 2, len(decisions) - STEPS_LISTED))
     return {
         **_shown(match, record.cell, None if at is None else decisions[at].seat),
+        **explained,
         "at": at,
         "count": len(decisions),
         "steps": list(zip(decisions, causes, strict=True))[first : first + STEPS_LISTED],
         "decided": None if at is None else decisions[at],
-        "cause": None if at is None else CAUSES.get(causes[at] or ""),
+        "cause": None if at is None or causes[at] == UNAIDED else CAUSES.get(causes[at] or ""),
         "transcript": transcript_html(record) if at is None or match is None else None,
     }
 

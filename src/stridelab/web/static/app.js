@@ -17,6 +17,11 @@ const fillFrom = (source) => fill(document.getElementById(source.dataset.fills),
 on("change", "select[data-fills]", fillFrom);
 on("click", "button[data-fills]", fillFrom);
 
+on("click", "[data-seats-people]", (button) => {
+  for (const select of button.form.querySelectorAll("[data-explains]")) select.value = "human";
+  explainChoices();
+});
+
 // Typing replaces a number that is already there, where it would otherwise add digits to it.
 on("focusin", "input[inputmode]", (input) => input.select());
 

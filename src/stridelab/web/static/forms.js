@@ -1,5 +1,6 @@
 // Sends forms without leaving the page, so that a fault never costs what was typed or chosen.
 // The server answers {error}, {go: address}, {html} for the element named by data-into, or {}.
+import { watched } from "./work.js";
 
 async function send(address, body) {
   try {
@@ -44,7 +45,7 @@ document.addEventListener("submit", async (event) => {
   complain(form, null);
   if (!form.contains(result)) clearResult(form, form);
   const changesBefore = changes;
-  const answer = await send(form.getAttribute("action"), body);
+  const answer = await send(watched(form.getAttribute("action")), body);
   if (answer.error || !("once" in form.dataset)) form.ariaBusy = null;
   if (answer.error) {
     complain(form, answer.error);
@@ -57,9 +58,26 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
-export function fill(field, text) {
+function setText(field, text) {
   field.value = text;
   for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
+// What the user wrote is never lost to an example or a file: a button brings it back.
+export function fill(field, text) {
+  const own = field.value;
+  const examples = [...document.querySelectorAll("button[data-fills], [data-fills] option")];
+  if (own.trim() && own !== text && !examples.some((example) => example.value.trim() === own.trim())) {
+    const start = own.trim().split("\n")[0].slice(0, 24);
+    const back = Object.assign(document.createElement("button"), { type: "button", className: "small back" });
+    back.textContent = `Bring back my text: ${start}…`;
+    back.addEventListener("click", () => {
+      back.remove();
+      fill(field, own);
+    });
+    field.after(back);
+  }
+  setText(field, text);
 }
 
 // A file for a field of code is opened in that field, so that what is sent is what is shown.

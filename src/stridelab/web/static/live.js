@@ -1,4 +1,5 @@
 // Keeps a [data-live] region current. The server holds each request until there is news.
+import { watched } from "./work.js";
 
 const RETRY_MILLISECONDS = 1000;
 const served = new WeakMap();
@@ -67,7 +68,7 @@ async function follow(region) {
     address.searchParams.set("seen", version);
     const request = whileVisible();
     try {
-      const response = await fetch(address, { signal: request.signal });
+      const response = await fetch("slow" in region.dataset ? watched(address) : address, { signal: request.signal });
       const answer = await response.json();
       connection.textContent = answer.error ?? "";
       if (answer.html !== undefined) show(region, answer.html);
