@@ -1,13 +1,11 @@
 """What the people of a class chose in each situation, beside what the equilibrium does there."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
-
-import numpy as np
 
 from stridelab.analysis.replay import Replay
 from stridelab.core.events import Decided
@@ -20,7 +18,7 @@ from stridelab.web.jobs import LiveTrial
 from stridelab.web.rendering import shown
 
 MAX_BARS = 10
-"""More amounts than this are counted in as many ranges, and other actions as `others`."""
+"""More amounts than this are counted in about as many ranges, and other actions as `others`."""
 MAX_SITUATIONS = 40
 
 Option: TypeAlias = str | float
@@ -130,37 +128,48 @@ def _tally(choices: Sequence[Choice]) -> Tally:
     for mix in judged:
         for option, probability in mix.items():
             benchmark[option] += probability
-    counts, shares = Counter[str](), defaultdict[str, float](float)
-    labels = _labels([*benchmark, *(option for option, _ in made.most_common())])
-    for option, label in labels.items():
-        counts[label] += made[option]
-        shares[label] += benchmark.get(option, 0) / (len(judged) or 1)
+    groups = _grouped([*benchmark, *(option for option, _ in made.most_common())])
+    bars = [
+        Bar(
+            label,
+            sum(made[option] for option in options),
+            sum(benchmark.get(option, 0) for option in options) / (len(judged) or 1),
+        )
+        for label, options in groups.items()
+    ]
     mean = _mean(made)
     return Tally(
         seat=first.seat,
         situation=first.situation.name,
         count=len(choices),
         benchmark=("Equilibrium" if first.is_equilibrium else "Best play") if judged else None,
-        bars=[Bar(label, count, shares[label]) for label, count in counts.items()],
+        bars=bars,
         means=None if mean is None else (mean, _mean(benchmark)),
     )
 
 
-def _labels(options: Sequence[Option]) -> dict[Option, str]:
-    """The bar of each option: the amounts in rising order, and then the named options."""
+def _grouped(options: Sequence[Option]) -> dict[str, Sequence[Option]]:
+    """The options of each bar: the amounts in rising order, and then the named options."""
     amounts = sorted({option for option in options if not isinstance(option, str)})
     names = list(dict.fromkeys(option for option in options if isinstance(option, str)))
-    ranges = [[amount] for amount in amounts]
+    groups: dict[str, Sequence[Option]] = {shown(amount, 10): [amount] for amount in amounts}
     if len(amounts) > MAX_BARS:
-        edges = np.linspace(amounts[0], amounts[-1], MAX_BARS + 1)[1:-1]
-        cuts = [0, *np.searchsorted(amounts, edges).tolist(), len(amounts)]
-        ranges = [amounts[start:stop] for start, stop in pairwise(cuts) if start < stop]
-    labels: dict[Option, str] = {}
-    for within in ranges:
-        ends = dict.fromkeys((shown(within[0], 10), shown(within[-1], 10)))
-        labels |= dict.fromkeys(within, " to ".join(ends))
-    labels |= {name: name for name in sorted(names[:MAX_BARS])}
-    return labels | dict.fromkeys(names[MAX_BARS:], "others")
+        groups = dict(_ranges(amounts))
+    groups |= {name: [name] for name in sorted(names[:MAX_BARS])}
+    return groups | ({"others": names[MAX_BARS:]} if names[MAX_BARS:] else {})
+
+
+def _ranges(amounts: Sequence[float]) -> Iterator[tuple[str, list[float]]]:
+    """Ranges of one round width, the empty ones too, so that the bars show the distribution."""
+    least = (amounts[-1] - amounts[0]) / MAX_BARS
+    unit = 10.0 ** math.floor(math.log10(least))
+    width = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least)
+    places = [math.floor(round(amount / width, 9)) for amount in amounts]
+    are_whole = all(amount == round(amount) for amount in amounts)
+    for place in range(places[0], places[-1] + 1):
+        low, high = place * width, (place + 1) * width - are_whole
+        ends = dict.fromkeys((shown(low, 10), shown(high, 10)))
+        yield " to ".join(ends), [a for a, at in zip(amounts, places, strict=True) if at == place]
 
 
 def _mean(weights: Mapping[Option, float]) -> float | None:

@@ -31,7 +31,7 @@ _BEST_AGAINST = {
     "equilibrium": "Nobody can know how {rivals} will play, so the best move is the one that pays "
     "most against equilibrium play. Another may have paid more here, so compare the payoffs too.",
     "none": "There is no score. The best move depends on how {rivals} will play, and this game "
-    "has no single equilibrium payoff to measure against. Go by the payoff.",
+    "is not known to have a single equilibrium payoff to measure against. Go by the payoff.",
     "repeated": "There is no score. In a repeated game, cooperating with {rivals} can pay more "
     "than equilibrium play, so it is no mistake. Go by the payoff.",
     "no-optimum": "There is no score, because no best way to play this game is known. Go by the "

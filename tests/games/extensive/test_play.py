@@ -297,4 +297,4 @@ def test_the_web_app_says_why_two_people_have_no_score(tmp_path):
         for player in players:
             player.move("football")
         page = players[0].sees("The game is over")
-    assert "no single equilibrium payoff" in page and "Your score" not in page
+    assert "a single equilibrium payoff" in page and "Your score" not in page

@@ -18,7 +18,7 @@ function put(saved, some) {
 
 function unfoldWhatIsFilled() {
   for (const fold of form.querySelectorAll("[data-opens-if-filled]")) {
-    fold.open ||= [...fold.querySelectorAll("[name]")].some(stateOf);
+    fold.open ||= [...fold.querySelectorAll("[name]:not([type=hidden])")].some(stateOf);
   }
 }
 
