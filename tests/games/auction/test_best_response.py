@@ -1,5 +1,6 @@
 """The benchmarks and the planner, against brute force over the game's own rules."""
 
+import re
 from fractions import Fraction
 from itertools import combinations
 
@@ -113,6 +114,41 @@ def test_past_the_size_limit_scores_are_null_and_hindsight_remains():
     assert trial.result.seat_measures["bidder-1"]["hindsight_profit_gap"] > 0
     with pytest.raises(sl.InputError, match="size limit"):
         sl.solve(sl.game("auction", bidders=[rule(name) for name in "abcd"]), seed=0)
+
+
+def refusal(**parameters):
+    with pytest.raises(sl.InputError) as refused:
+        sl.solve(sl.game("auction", **parameters), seed=1)
+    assert "--" not in str(refused.value)
+    assert "or play it as it is" in str(refused.value)
+    return str(refused.value)
+
+
+def test_too_many_items_are_refused_with_the_limit_and_the_number_that_fit():
+    message = refusal(items=60, budget=100_000)
+    assert "too large to solve exactly. Its 60 items give more than 100,000,000" in message
+    assert "Use fewer items" in message
+    fitting = int(re.search(r"as far as item (\d+)", message)[1])
+    items = sl.game("auction", items=60).instance(1).items
+    assert sl.solve(sl.game("auction", items=items[:fitting], budget=100_000)).best_response_profits
+    assert "too large" in refusal(items=items[: fitting + 1], budget=100_000)
+
+
+@pytest.mark.parametrize(
+    ("rivals", "cause"),
+    [
+        ([rule(f"r{n}") for n in range(9)], "9 rivals, and the size limit is 8. Use fewer bidders"),
+        ([rule("r", cap=500)], "100 rounds or 5,000 positions. Use fewer rule bidders"),
+        (
+            [bidder("r"), bidder("s")],
+            "whose rivals are all rule bidders, and this auction has none",
+        ),
+    ],
+)
+def test_a_refusal_names_its_own_cause(rivals, cause):
+    message = refusal(items=2, bidders=[bidder("me"), *rivals])
+    assert cause in message
+    assert ("too large" in message) == ("max_bid_cnt" in rivals[0])
 
 
 @given(st.lists(st.tuples(st.integers(1, 30), st.integers(-9, 30)), max_size=7), st.integers(0, 90))

@@ -129,3 +129,15 @@ def test_a_model_may_write_a_package_in_several_ways(answer):
     agent = sl.agent("direct", model=ScriptedModel([f"Answer: {answer}"]))
     action = agent.decide(sl.game("negotiation-multi", **PROFILES).view()).action
     assert json.loads(action) == {"Rent": "900", "Term": "6 months"}
+
+
+def test_too_many_efficient_packages_are_refused_with_the_limit():
+    def values(sign):
+        return {"a": {0: 0, 1500: sign}, "b": {0: 0, 1500: sign * 2**0.5}}
+
+    steps = {"a": 1, "b": 1}
+    game = sl.game(
+        "negotiation-multi", buyer_values=values(1), seller_values=values(-1), steps=steps
+    )
+    with pytest.raises(sl.InputError, match=r"too large .* more than 2,000,000 .* fewer issues"):
+        sl.solve(game)

@@ -12,8 +12,9 @@ A budget matters only through which sums of future prices it covers, so W_k is h
 those sums and is exact between them too. It therefore stays exact after a jump bid.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import repeat
 from math import prod
@@ -115,6 +116,30 @@ class Market:
             if size > MAX_SIZE:
                 return None
         return grids
+
+    def why_too_large(self) -> str:
+        """Which limit leaves it without `grids`, and what would bring it within that."""
+        if len(self.caps) > MAX_RIVALS:
+            return (
+                f"A bidder has {len(self.caps)} rivals, and the size limit is {MAX_RIVALS}. Use "
+                "fewer bidders"
+            )
+        if _shape(self.caps) is None:
+            return (
+                f"The bidding on one item can pass the size limit of {MAX_ROUNDS} rounds or "
+                f"{MAX_POSITIONS:,} positions. Use fewer rule bidders, or allow each fewer bids"
+            )
+
+        def is_too_many(count: int) -> bool:
+            return replace(self, items=self.items[:count]).grids is None
+
+        fitting = bisect_left(range(1, len(self.items)), True, key=is_too_many)
+        return (
+            f"Its {len(self.items)} items give more than {MAX_SIZE:,} combinations of budgets left "
+            "and positions in the bidding, which is the size limit. At these budgets and prices it "
+            f"can be solved as far as item {fitting}. Use fewer items, fewer rivals or smaller "
+            "budgets"
+        )
 
     def last_table(self) -> Table:
         assert self.grids is not None

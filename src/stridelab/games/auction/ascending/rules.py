@@ -59,7 +59,7 @@ class Setup:
     """All that is fixed when the auction starts. Items are in the order of sale."""
 
     names: Sequence[str]
-    openings: Sequence[tuple[Opening, ...]]
+    openings: tuple[tuple[Opening, ...], ...]
     true_values: Sequence[int]
     briefings: Mapping[str, Briefing]
     best_responses: Mapping[str, BestResponse]
@@ -210,11 +210,13 @@ class Auction(Rules[AuctionState]):
         order = self._order_of_sale(chance)
         listed_names = entries.distinct_names(self.items)
         items = {index: self.items[index] for index in order}
-        responses = {b.name: self._best_response(b, list(items.values())) for b in self.entrants}
+        terms = tuple(openings(i.price, self.min_raise, self.price_cuts) for i in items.values())
+        values = tuple(item.true_value for item in items.values())
+        responses = {m.names[0]: best_response(m, values) for m in self._markets(terms)}
         setup = Setup(
             names=[listed_names[index] for index in order],
-            openings=[openings(i.price, self.min_raise, self.price_cuts) for i in items.values()],
-            true_values=[item.true_value for item in items.values()],
+            openings=terms,
+            true_values=values,
             briefings={b.name: self._brief(b, items, listed_names, chance) for b in self.entrants},
             best_responses={name: found for name, found in responses.items() if found},
         )
@@ -352,14 +354,23 @@ class Auction(Rules[AuctionState]):
 
     def solve(self) -> BestResponses:
         if self.order == "random":
-            raise InputError("auction: the best response needs a fixed order, not order=random")
-        responses = self.start(Chance(0)).setup.best_responses
-        if not responses:
             raise InputError(
-                "auction: an exact best response needs a bidder who seeks profit, rule bidders "
-                "for all its rivals, and a problem within the size limit"
+                "auction: the best response needs a fixed order of sale, and order is random. Set "
+                "it to file, ascending or descending"
             )
-        return BestResponses(best_response_profits={n: r.profit for n, r in responses.items()})
+        setup = self.start(Chance(0)).setup
+        if profits := {name: response.profit for name, response in setup.best_responses.items()}:
+            return BestResponses(best_response_profits=profits)
+        cause = (
+            "an exact best response is for a bidder who seeks profit and whose rivals are all rule "
+            "bidders, and this auction has none. Give it such a bidder"
+        )
+        if markets := self._markets(setup.openings):
+            cause = f"it is too large to solve exactly. {markets[0].why_too_large()}"
+        raise InputError(
+            f"auction: {cause}; or play it as it is, and compare the results with the best "
+            "purchases in hindsight"
+        )
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
@@ -427,18 +438,16 @@ class Auction(Rules[AuctionState]):
             ),
         )
 
-    def _best_response(self, bidder: Bidder, items: Sequence[Item]) -> BestResponse | None:
-        rivals = [rival for rival in self.entrants if rival is not bidder]
-        caps = tuple(rival.max_bids for rival in rivals if rival.max_bids is not None)
-        if len(caps) < len(rivals) or bidder.desire != "maximize_profit":
-            return None
-        market = Market(
-            items=tuple(openings(item.price, self.min_raise, self.price_cuts) for item in items),
-            names=(bidder.name, *(rival.name for rival in rivals)),
-            budgets=(bidder.budget, *(rival.budget for rival in rivals)),
-            caps=caps,
-        )
-        return best_response(market, tuple(item.true_value for item in items))
+    def _markets(self, items: tuple[tuple[Opening, ...], ...]) -> list[Market]:
+        """One for each bidder who seeks profit against rule bidders alone."""
+        markets = []
+        for bidder in self.entrants:
+            rivals = [rival for rival in self.entrants if rival is not bidder]
+            caps = tuple(rival.max_bids for rival in rivals if rival.max_bids is not None)
+            if len(caps) == len(rivals) and bidder.desire == "maximize_profit":
+                budgets = {each.name: each.budget for each in (bidder, *rivals)}
+                markets.append(Market(items, tuple(budgets), tuple(budgets.values()), caps))
+        return markets
 
     def _recalled_actions(self, state: AuctionState, past: "_PastRound") -> dict[str, Action]:
         movers = state.movers()

@@ -10,7 +10,7 @@ from stridelab.errors import InputError
 from stridelab.figures.data import Chart, Figure, Series, Table
 from stridelab.games.bargaining.alternating.solver import equilibrium_offers
 from stridelab.games.bargaining.figures import ROUNDS_CHARTED
-from stridelab.games.bargaining.issues.terms import IssueTerms
+from stridelab.games.bargaining.issues.terms import MOST_SUMS, IssueTerms
 from stridelab.games.bargaining.terms import SIDES
 from stridelab.values import Frozen
 
@@ -65,7 +65,11 @@ def informed_packages(terms: IssueTerms) -> InformedPackages:
         raise InputError("an equilibrium over packages needs a deadline; give `rounds`")
     frontier = terms.efficient
     if not frontier.is_whole:
-        raise InputError("too many packages are efficient to list them all; give larger steps")
+        raise InputError(
+            "this negotiation is too large to solve exactly: finding its efficient packages means "
+            f"comparing more than {MOST_SUMS:,} at once, which is the limit. Use fewer issues, "
+            "fewer options or larger steps; or play it as it is"
+        )
 
     def deal(offer: str) -> Deal:
         buyer, seller = (round(terms.utility(side, offer, 1), 12) for side in SIDES)
