@@ -1,6 +1,5 @@
 """Where actions lead. A sparse process stays sparse, and a dense one stays an array."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -39,34 +38,44 @@ class Successors(NamedTuple):
 class Dynamics(ArrayField):
     """The outcomes of each pair of a state and an action, in order of state and then action.
 
-    A pair with no outcomes is an action that the state does not have.
+    A pair with no outcomes is an action that the state does not have. Two outcomes of a pair may
+    share a next state and differ in reward.
     """
 
-    counts: Indices
-    """The number of outcomes, by state and action."""
-
-    @property
-    @abstractmethod
-    def outcome_list(self) -> "OutcomeList": ...
-
-    @property
-    @abstractmethod
-    def matrix(self) -> Any:
-        """The chance of going on in each state, with row `state * actions + action`."""
-
-    @property
-    @abstractmethod
-    def dead_ends(self) -> Indices:
-        """The outcomes after which play would have to go on in a state without actions."""
+    def __init__(
+        self,
+        counts: Indices,
+        next_states: NDArray[np.integer],
+        probabilities: Floats,
+        terminal: Flags | None = None,
+    ) -> None:
+        self.counts = counts
+        """The number of outcomes, by state and action."""
+        self.next_states = next_states.astype(np.int32, copy=False)
+        self.probabilities = probabilities
+        self.terminal = np.zeros(len(next_states), np.bool_) if terminal is None else terminal
+        """Whether the outcome ends the episode."""
 
     def __repr__(self) -> str:
         return f"Dynamics(shape={self.shape}, outcomes={self.size})"
 
     @classmethod
     def read(cls, data: object) -> "Dynamics":
-        if isinstance(data, Mapping) and data.keys() == PACKED_KEYS:
-            return OutcomeList.unpacked(data).checked(_in_array)
-        return cls.of_array(read_array(data, "transitions", blanks=True))
+        """From an array `[s][a][s']`, or from what `to_json` gives."""
+        if not (isinstance(data, Mapping) and data.keys() == PACKED_KEYS):
+            return cls.of_array(read_array(data, "transitions", blanks=True))
+        try:
+            states, actions = data["shape"]
+            counts = _whole(data["counts"], MAX_PAIRS).reshape(states, actions)
+            next_states = _whole(data["next_states"], states)
+            terminal = np.zeros(len(next_states), dtype=np.bool_)
+            terminal[_whole(data["terminal"], len(terminal))] = True
+            probabilities = read_array(data["probabilities"], "probabilities")
+            if not probabilities.shape == next_states.shape == (counts.sum(),):
+                raise ValueError("its lists differ in length")
+        except (TypeError, ValueError) as error:
+            raise InputError(f"transitions: the stored form is damaged ({error})") from None
+        return Dynamics(counts, next_states, probabilities, terminal).checked(_in_array)
 
     @staticmethod
     def of_array(array: Floats) -> "Dynamics":
@@ -74,22 +83,42 @@ class Dynamics(ArrayField):
         dense = DenseArray(array)
         # Counting can stop as soon as enough cells are known to be filled.
         filled = accumulate(int(np.count_nonzero(by_action)) for by_action in array)
-        return dense if any(_suits_an_array(array.size, n) for n in filled) else dense.outcome_list
+        if any(_suits_an_array(array.size, count) for count in filled):
+            return dense
+        return Dynamics(dense.counts, dense.next_states, dense.probabilities)
 
-    def without(self, lacking: Flags) -> "OutcomeList":
+    def to_json(self) -> Any:
+        return {
+            "shape": list(self.shape),
+            "counts": self.counts.ravel().tolist(),
+            "next_states": self.next_states.tolist(),
+            "probabilities": self.probabilities.tolist(),
+            "terminal": np.flatnonzero(self.terminal).tolist(),
+        }
+
+    def contents(self) -> Sequence[NDArray[Any]]:
+        return [self.counts, self.next_states, self.probabilities, self.terminal]
+
+    def checked(self, place: Place) -> "Dynamics":
+        """Itself with probabilities that sum to 1, unless they are too far from it."""
+        for outcome in np.flatnonzero(self.probabilities < 0)[:1]:
+            raise InputError(f"{place(*self.pair_of(outcome))}: a probability is negative")
+        if (divisors := self._divisors(self._sums(), place)) is None:
+            return self
+        scaled = self.probabilities / divisors.ravel()[self.pairs]
+        return Dynamics(self.counts, self.next_states, scaled, self.terminal)
+
+    def without(self, lacking: Flags) -> "Dynamics":
         """The same, without the actions that `lacking` marks in each state."""
-        own = self.outcome_list
-        kept = ~lacking.ravel()[own.pairs]
-        counts = np.where(lacking, 0, own.counts)
-        return OutcomeList(
-            counts, own.next_states[kept], own.probabilities[kept], own.terminal[kept]
+        kept, counts = ~lacking.ravel()[self.pairs], np.where(lacking, 0, self.counts)
+        return Dynamics(
+            counts, self.next_states[kept], self.probabilities[kept], self.terminal[kept]
         )
 
-    def ending_in(self, states: Sequence[int]) -> "OutcomeList":
+    def ending_in(self, states: Sequence[int]) -> "Dynamics":
         """The same, but that entering one of `states` ends the episode."""
-        own = self.outcome_list
-        terminal = own.terminal | np.isin(own.next_states, states)
-        return OutcomeList(own.counts, own.next_states, own.probabilities, terminal)
+        terminal = self.terminal | np.isin(self.next_states, states)
+        return Dynamics(self.counts, self.next_states, self.probabilities, terminal)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -101,40 +130,63 @@ class Dynamics(ArrayField):
         """The number of outcomes."""
         return int(self._ends[-1, -1])
 
-    @cached_property
-    def available(self) -> Flags:
-        return self.counts > 0
-
     @property
     def most_outcomes(self) -> int:
         """A bound on `size` that takes no counting."""
         return self.size
 
     @cached_property
-    def sum_error(self) -> float:
-        """How far from 1 the probabilities of an action may sum."""
-        return self._furthest_from_one(self._sums())
-
-    def _furthest_from_one(self, sums: Floats) -> float:
-        return float(np.abs(sums - 1).max(initial=0, where=self.available))
-
-    @abstractmethod
-    def _sums(self) -> Floats:
-        """Each pair's total probability."""
+    def available(self) -> Flags:
+        """Whether each state has each action."""
+        return self.counts > 0
 
     @cached_property
     def stuck(self) -> Flags:
         """The states without actions."""
         return np.asarray(~self.available.any(axis=1))
 
+    @property
+    def has_terminal_outcomes(self) -> bool:
+        return bool(self.terminal.any())
+
+    @cached_property
+    def dead_ends(self) -> Indices:
+        """The outcomes after which play would have to go on in a state without actions."""
+        if not self.stuck.any():
+            return np.arange(0)
+        going_on = ~self.terminal & (self.probabilities > 0)
+        return np.flatnonzero(self.stuck[self.next_states] & going_on)
+
+    @cached_property
+    def pairs(self) -> Indices:
+        """For each outcome, `state * actions + action`."""
+        return np.repeat(np.arange(self.counts.size), self.counts.ravel())
+
+    def pair_of(self, outcome: int | np.intp) -> tuple[int, int]:
+        return divmod(int(self.pairs[outcome]), self.shape[1])
+
     def outcomes(self, state: int, action: int) -> range:
         end = int(self._ends[state, action])
         return range(end - int(self.counts[state, action]), end)
 
     def successors(self, state: int, action: int) -> Successors:
-        own, outcomes = self.outcome_list, self.outcomes(state, action)
+        outcomes = self.outcomes(state, action)
         span = slice(outcomes.start, outcomes.stop)
-        return Successors(own.next_states[span], own.probabilities[span], own.terminal[span])
+        return Successors(self.next_states[span], self.probabilities[span], self.terminal[span])
+
+    @cached_property
+    def matrix(self) -> Any:
+        """The chance of going on in each state, with row `state * actions + action`."""
+        states, weights = self.shape[0], self.probabilities
+        if self.has_terminal_outcomes:
+            weights = np.where(self.terminal, 0, weights)
+        if _suits_an_array(self.counts.size * states, self.size):
+            cells = self.pairs * states + self.next_states
+            return np.bincount(cells, weights, self.counts.size * states).reshape(-1, states)
+        from scipy.sparse import csr_array
+
+        starts = np.concatenate([[0], self._ends.ravel()], dtype=np.int32)
+        return csr_array((weights, self.next_states, starts), shape=(self.counts.size, states))
 
     def expected(self, values: Floats) -> Floats:
         """The mean of `values[..., s']` after each state and action; 0 once the episode ends."""
@@ -155,9 +207,40 @@ class Dynamics(ArrayField):
         )
         return moved
 
+    def mean(self, by_outcome: Floats) -> Floats:
+        """The expectation of a figure of each outcome, by state and action."""
+        terms = self.probabilities * by_outcome
+        total, size = self._by_pair(terms), self._by_pair(np.abs(terms))
+        # A second pass takes out the first one's rounding, so a sure amount is its own mean.
+        total += self._by_pair(self.probabilities * (by_outcome - total.ravel()[self.pairs]))
+        # A fair gamble must come to exactly 0, or it would not tie with doing nothing.
+        total[np.abs(total) < 5e-16 * size] = 0
+        return total
+
+    @cached_property
+    def sum_error(self) -> float:
+        """How far from 1 the probabilities of an action may sum."""
+        return self._furthest_from_one(self._sums())
+
     @cached_property
     def _ends(self) -> Indices:
         return self.counts.cumsum().reshape(self.shape)
+
+    def _by_pair(self, terms: Floats) -> Floats:
+        sums = np.bincount(self.pairs, terms, self.counts.size)
+        return sums.astype(np.float64, copy=False).reshape(self.shape)
+
+    def _sums(self) -> Floats:
+        """Each pair's total probability."""
+        # Most are 1, which is quicker to see without `pairs`.
+        if self.available.all():
+            sums = np.add.reduceat(self.probabilities, (self._ends - self.counts).ravel())
+            if self._furthest_from_one(sums := sums.reshape(self.shape)) <= _ROUNDING / 2:
+                return np.asarray(sums)
+        return self._by_pair(self.probabilities)
+
+    def _furthest_from_one(self, sums: Floats) -> float:
+        return float(np.abs(sums - 1).max(initial=0, where=self.available))
 
     def _divisors(self, sums: Floats, place: Place) -> Floats | None:
         """What each pair's probabilities must be divided by to sum to 1; None if they all do."""
@@ -167,8 +250,7 @@ class Dynamics(ArrayField):
             return None
         gaps = np.where(self.available, np.abs(sums - 1), 0)
         if (rounded := gaps > _SUM_TOLERANCE).any():
-            outcomes = self.outcome_list
-            allowed = _rounding_error(outcomes.probabilities, outcomes.pairs, sums.size)
+            allowed = _rounding_error(self.probabilities, self.pairs, sums.size)
             wrong = rounded & (gaps >= allowed.reshape(self.shape))
             named = wrong if wrong.any() else rounded
             state, action = np.argwhere(named)[0].tolist()
@@ -183,7 +265,12 @@ class Dynamics(ArrayField):
 
 
 class DenseArray(Dynamics):
-    """`transitions[s][a][s']`, in which a row of NaN is a missing action. It takes over `array`."""
+    """`transitions[s][a][s']`, in which a row of NaN is a missing action. It takes over `array`.
+
+    Solving and playing use the array itself, so its outcomes are listed only when asked for.
+    """
+
+    has_terminal_outcomes = False
 
     def __init__(self, array: Floats) -> None:
         if array.ndim != 3 or array.shape[0] != array.shape[2]:
@@ -209,11 +296,23 @@ class DenseArray(Dynamics):
             )
         if (divisors := self._divisors(sums, _in_array)) is not None:
             array /= divisors[..., None]
-            self.__dict__.pop("outcome_list", None)
+            self.__dict__.pop("probabilities", None)
 
     @cached_property
     def counts(self) -> Indices:  # type: ignore[override]
         return np.array([np.count_nonzero(by_action, axis=1) for by_action in self._array])
+
+    @cached_property
+    def next_states(self) -> NDArray[np.int32]:  # type: ignore[override]
+        return (np.flatnonzero(self._array != 0) % self.shape[0]).astype(np.int32)
+
+    @cached_property
+    def probabilities(self) -> Floats:  # type: ignore[override]
+        return np.extract(self._array != 0, self._array)
+
+    @cached_property
+    def terminal(self) -> Flags:  # type: ignore[override]
+        return np.zeros(self.size, dtype=np.bool_)
 
     @property
     def most_outcomes(self) -> int:
@@ -228,18 +327,8 @@ class DenseArray(Dynamics):
         return Successors(reached, row[reached], np.zeros(len(reached), dtype=np.bool_))
 
     @cached_property
-    def outcome_list(self) -> "OutcomeList":
-        cells = np.flatnonzero(self._array)
-        terminal = np.zeros(len(cells), dtype=np.bool_)
-        return OutcomeList(self.counts, cells % self.shape[0], self._array.ravel()[cells], terminal)
-
-    @property
     def matrix(self) -> Floats:
         return self._array.reshape(self.available.size, -1)
-
-    @property
-    def dead_ends(self) -> Indices:
-        return self.outcome_list.dead_ends if self.stuck.any() else np.arange(0)
 
     def to_json(self) -> Any:
         lists = self._array.tolist()
@@ -249,114 +338,6 @@ class DenseArray(Dynamics):
 
     def contents(self) -> Sequence[Floats]:
         return [self._array]
-
-
-class OutcomeList(Dynamics):
-    """Only the outcomes that can happen. Two may share a next state and differ in reward."""
-
-    def __init__(
-        self,
-        counts: Indices,
-        next_states: NDArray[np.integer],
-        probabilities: Floats,
-        terminal: Flags,
-    ) -> None:
-        self.counts = counts
-        self.next_states = next_states.astype(np.int32, copy=False)
-        self.probabilities = probabilities
-        self.terminal = terminal
-        """Whether the outcome ends the episode."""
-
-    @classmethod
-    def unpacked(cls, data: Mapping[str, Any]) -> "OutcomeList":
-        try:
-            states, actions = data["shape"]
-            counts = _whole(data["counts"], MAX_PAIRS).reshape(states, actions)
-            next_states = _whole(data["next_states"], states)
-            terminal = np.zeros(len(next_states), dtype=np.bool_)
-            terminal[_whole(data["terminal"], len(terminal))] = True
-            probabilities = read_array(data["probabilities"], "probabilities")
-            if not probabilities.shape == next_states.shape == (counts.sum(),):
-                raise ValueError("its lists differ in length")
-        except (TypeError, ValueError) as error:
-            raise InputError(f"transitions: the stored form is damaged ({error})") from None
-        return cls(counts, next_states, probabilities, terminal)
-
-    def checked(self, place: Place) -> "OutcomeList":
-        """Itself with probabilities that sum to 1, unless they are too far from it."""
-        for outcome in np.flatnonzero(self.probabilities < 0)[:1]:
-            raise InputError(f"{place(*self.pair_of(outcome))}: a probability is negative")
-        divisors = self._divisors(self._sums(), place)
-        if divisors is None:
-            return self
-        scaled = self.probabilities / divisors.ravel()[self.pairs]
-        return OutcomeList(self.counts, self.next_states, scaled, self.terminal)
-
-    @property
-    def outcome_list(self) -> "OutcomeList":
-        return self
-
-    @cached_property
-    def matrix(self) -> Any:
-        states, weights = self.shape[0], self.probabilities
-        if self.terminal.any():
-            weights = np.where(self.terminal, 0, weights)
-        if _suits_an_array(self.counts.size * states, self.size):
-            cells = self.pairs * states + self.next_states
-            return np.bincount(cells, weights, self.counts.size * states).reshape(-1, states)
-        from scipy.sparse import csr_array
-
-        starts = np.concatenate([[0], self._ends.ravel()], dtype=np.int32)
-        return csr_array((weights, self.next_states, starts), shape=(self.counts.size, states))
-
-    @cached_property
-    def dead_ends(self) -> Indices:
-        if not self.stuck.any():
-            return np.arange(0)
-        going_on = ~self.terminal & (self.probabilities > 0)
-        return np.flatnonzero(self.stuck[self.next_states] & going_on)
-
-    @cached_property
-    def pairs(self) -> Indices:
-        """For each outcome, `state * actions + action`."""
-        return np.repeat(np.arange(self.counts.size), self.counts.ravel())
-
-    def pair_of(self, outcome: int | np.intp) -> tuple[int, int]:
-        return divmod(int(self.pairs[outcome]), self.shape[1])
-
-    def mean(self, by_outcome: Floats) -> Floats:
-        """The expectation of a figure of each outcome, by state and action."""
-        terms = self.probabilities * by_outcome
-        total, size = self._by_pair(terms), self._by_pair(np.abs(terms))
-        # A second pass takes out the first one's rounding, so a sure amount is its own mean.
-        total += self._by_pair(self.probabilities * (by_outcome - total.ravel()[self.pairs]))
-        # A fair gamble must come to exactly 0, or it would not tie with doing nothing.
-        total[np.abs(total) < 5e-16 * size] = 0
-        return total
-
-    def to_json(self) -> Any:
-        return {
-            "shape": list(self.shape),
-            "counts": self.counts.ravel().tolist(),
-            "next_states": self.next_states.tolist(),
-            "probabilities": self.probabilities.tolist(),
-            "terminal": np.flatnonzero(self.terminal).tolist(),
-        }
-
-    def contents(self) -> Sequence[NDArray[Any]]:
-        return [self.counts, self.next_states, self.probabilities, self.terminal]
-
-    def _sums(self) -> Floats:
-        # Most are 1, which is quicker to see without `pairs`.
-        if self.available.all():
-            sums = np.add.reduceat(self.probabilities, (self._ends - self.counts).ravel())
-            if self._furthest_from_one(sums := sums.reshape(self.shape)) <= _ROUNDING / 2:
-                return np.asarray(sums)
-        return self._by_pair(self.probabilities)
-
-    def _by_pair(self, terms: Floats) -> Floats:
-        sums = np.bincount(self.pairs, terms, self.counts.size)
-        return sums.astype(np.float64, copy=False).reshape(self.shape)
 
 
 def check_size(states: int, actions: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Floats
-from stridelab.games.mdp.dynamics import DenseArray, Dynamics, OutcomeList
+from stridelab.games.mdp.dynamics import DenseArray, Dynamics
 
 MAX_DRAWN = 50_000_000
 
@@ -52,13 +52,9 @@ class DrawnTransitions(DenseArray):
 
 def draw_twin(rng: np.random.Generator, dynamics: Dynamics) -> Dynamics:
     """Other dynamics with the same actions in each state, as sparse as these."""
-    pairs, weights = dynamics.outcome_list.pairs, 1 - rng.random(dynamics.size)
-    return OutcomeList(
-        dynamics.counts,
-        next_states=rng.choice(np.flatnonzero(~dynamics.stuck), size=dynamics.size),
-        probabilities=weights / np.bincount(pairs, weights)[pairs],
-        terminal=np.zeros(dynamics.size, dtype=np.bool_),
-    )
+    pairs, weights = dynamics.pairs, 1 - rng.random(dynamics.size)
+    next_states = rng.choice(np.flatnonzero(~dynamics.stuck), size=dynamics.size)
+    return Dynamics(dynamics.counts, next_states, weights / np.bincount(pairs, weights)[pairs])
 
 
 def draw_rewards(rng: np.random.Generator, *shape: int) -> Floats:

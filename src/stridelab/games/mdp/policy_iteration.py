@@ -163,7 +163,7 @@ class PolicyIteration:
         from scipy.sparse import csr_array
         from scipy.sparse.csgraph import shortest_path
 
-        outcomes = self.process.transitions.outcome_list
+        outcomes = self.process.transitions
         end, actions = self.process.shape
         usable = allowed.ravel()[outcomes.pairs] & (outcomes.probabilities > 0)
         state, action = np.divmod(outcomes.pairs[usable], actions)

@@ -20,7 +20,7 @@ from stridelab.core.decision import TOLERANCE
 from stridelab.core.multiples import as_typed
 from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Flags, Floats, Indices, Numbers
-from stridelab.games.mdp.dynamics import DenseArray, OutcomeList
+from stridelab.games.mdp.dynamics import Dynamics
 from stridelab.games.mdp.process import Process
 
 Decimals: TypeAlias = NDArray[np.object_]
@@ -80,8 +80,7 @@ class Problem:
     def never_ends(self) -> bool:
         """Whether no outcome or state ends an episode early."""
         dynamics = self.process.transitions
-        can_end = not isinstance(dynamics, DenseArray) and dynamics.outcome_list.terminal.any()
-        return not (can_end or dynamics.stuck.any())
+        return not (dynamics.has_terminal_outcomes or dynamics.stuck.any())
 
     def unshifted(self) -> "Problem | None":
         """The problem less a large amount that its rewards share, if that changes no gap."""
@@ -239,7 +238,7 @@ class _DecimalModel:
     """The numbers of a process in decimals. Those of an action are read when it is first used."""
 
     def __init__(self, process: Process, tables: Floats, paid_at_end: Floats) -> None:
-        self._outcomes = outcomes = process.transitions.outcome_list
+        self._outcomes = outcomes = process.transitions
         self._counts = outcomes.counts.ravel()
         self._starts = self._counts.cumsum() - self._counts
         self._tables = tables.reshape(len(tables), -1)
@@ -285,7 +284,7 @@ def _less_level(amounts: Floats) -> Floats:
     return np.asarray(in_decimals(amounts) - as_typed(level), dtype=np.float64)
 
 
-def lost_in_means(outcomes: OutcomeList, rewards: Floats, means: Floats) -> Floats:
+def lost_in_means(outcomes: Dynamics, rewards: Floats, means: Floats) -> Floats:
     """What `means` lack of the exact ones, where one outcome's reward dwarfs another's."""
     lost, sizes = np.zeros(outcomes.shape), np.abs(rewards)
     if sizes.max(initial=0) * _INPUT_ERROR < sizes.min(initial=np.inf, where=sizes > 0):

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from stridelab.core.spaces import OneOf
 from stridelab.errors import InputError
 from stridelab.games.mdp.arrays import Flags, Floats, Numbers, subscripts
-from stridelab.games.mdp.dynamics import DenseArray, Dynamics
+from stridelab.games.mdp.dynamics import Dynamics
 from stridelab.games.mdp.names import CountOrNames, Name, Names, count_of
 from stridelab.values import Frozen
 
@@ -91,8 +91,8 @@ class Process(Frame):
             if given != found:
                 raise InputError(f"{what}: {given:,} are given, but transitions has {found:,}")
         for outcome in dynamics.dead_ends[:1]:
-            pair = self.describe_pair(*dynamics.outcome_list.pair_of(outcome))
-            stuck = self.state_names[int(dynamics.outcome_list.next_states[outcome])]
+            pair = self.describe_pair(*dynamics.pair_of(outcome))
+            stuck = self.state_names[int(dynamics.next_states[outcome])]
             raise InputError(
                 f"transitions: {pair} leads to state {stuck}, which has no actions; give it some, "
                 "or list it under `terminal`"
@@ -104,11 +104,11 @@ class Process(Frame):
 
     def ending_rewards(self, terminal_rewards: Numbers | None) -> Floats:
         """By state and action, the discounted mean terminal reward of outcomes that end play."""
-        if terminal_rewards is None or isinstance(self.transitions, DenseArray):
+        dynamics = self.transitions
+        if terminal_rewards is None or not dynamics.has_terminal_outcomes:
             return np.zeros(self.shape)
-        outcomes = self.transitions.outcome_list
-        paid = np.where(outcomes.terminal, terminal_rewards.array[outcomes.next_states], 0)
-        return self.discount * outcomes.mean(paid)
+        paid = np.where(dynamics.terminal, terminal_rewards.array[dynamics.next_states], 0)
+        return self.discount * dynamics.mean(paid)
 
     def check_by_pair(self, rewards: Floats, *leading: int) -> None:
         if rewards.shape != (*leading, *self.shape):

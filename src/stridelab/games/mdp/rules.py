@@ -26,7 +26,7 @@ from stridelab.games.mdp.arrays import (
     read_number,
     subscripts,
 )
-from stridelab.games.mdp.dynamics import Dynamics, OutcomeList, check_size
+from stridelab.games.mdp.dynamics import Dynamics, check_size
 from stridelab.games.mdp.generator import DrawnTransitions, draw_rewards
 from stridelab.games.mdp.inputs.forms import stored_form
 from stridelab.games.mdp.inputs.listing import read_listing
@@ -220,8 +220,8 @@ class ProcessRules(Rules[StateT]):
         with located("start"):
             chances = for_each_state(start, names, "probabilities")
         # They are checked as are the outcomes of an action that may lead to any state.
-        states, endings = np.arange(len(names)), np.zeros(len(names), dtype=np.bool_)
-        OutcomeList(np.array([[len(names)]]), states, chances, endings).checked(lambda *_: "start")
+        opening = Dynamics(np.array([[len(names)]]), np.arange(len(names)), chances)
+        opening.checked(lambda *_: "start")
         return chances / float(chances.sum())
 
     @cached_property
@@ -230,15 +230,14 @@ class ProcessRules(Rules[StateT]):
         rewards, dynamics = self.rewards.array, self.transitions
         if rewards.ndim == self.shared + 2:
             return np.where(dynamics.available, rewards, 0)
-        means = [dynamics.outcome_list.mean(own) for own in self._rewards_by_outcome()]
+        means = [dynamics.mean(own) for own in self._rewards_by_outcome()]
         return np.stack(means) if self.shared else means[0]
 
     def _rewards_by_outcome(self) -> Floats:
-        rewards, outcomes = self.rewards.array, self.transitions.outcome_list
+        rewards, dynamics = self.rewards.array, self.transitions
         if rewards.ndim > self.shared + 1:
-            rewards = rewards[
-                ..., *np.divmod(outcomes.pairs, outcomes.shape[1]), outcomes.next_states
-            ]
+            states, actions = np.divmod(dynamics.pairs, dynamics.shape[1])
+            rewards = rewards[..., states, actions, dynamics.next_states]
         return np.atleast_2d(rewards)
 
     @property
@@ -246,8 +245,7 @@ class ProcessRules(Rules[StateT]):
         """Tables that sum to the mean rewards, with the digits that a huge outcome rounds away."""
         if self.shared or self.rewards.array.ndim == 2:
             return self.mean_rewards
-        outcomes, (rewards,) = self.transitions.outcome_list, self._rewards_by_outcome()
-        lost = lost_in_means(outcomes, rewards, self.mean_rewards)
+        lost = lost_in_means(self.transitions, self._rewards_by_outcome()[0], self.mean_rewards)
         return np.stack([self.mean_rewards, lost]) if lost.any() else self.mean_rewards
 
     @cached_property

@@ -105,7 +105,7 @@ class PlannerView(ProcessView):
         """Transitions that are drawn anew for each trial are among them, as a dense table."""
         features = super().features(drawn)
         if "transitions" in drawn:
-            (states, actions), outcomes = self.frame.shape, self.frame.transitions.outcome_list
+            (states, actions), outcomes = self.frame.shape, self.frame.transitions
             table = np.zeros((states * actions, states))
             np.add.at(table, (outcomes.pairs, outcomes.next_states), outcomes.probabilities)
             features["transitions"] = table.reshape(states, actions, states)

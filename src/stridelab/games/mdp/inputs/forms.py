@@ -18,7 +18,7 @@ from stridelab.games.mdp.arrays import (
     read_number,
     subscripts,
 )
-from stridelab.games.mdp.dynamics import PACKED_KEYS, Dynamics, OutcomeList
+from stridelab.games.mdp.dynamics import PACKED_KEYS, Dynamics
 from stridelab.games.mdp.inputs.layouts import (
     BY_ACTION,
     OURS,
@@ -163,12 +163,9 @@ def _from_sparse(data: Any) -> Dynamics:
             f"{subscripts(data.shape)}"
         )
     matrix, actions = data.tocsr(), data.shape[0] // data.shape[1]
-    return OutcomeList(
-        counts=np.diff(matrix.indptr).astype(np.intp).reshape(-1, actions),
-        next_states=matrix.indices.copy(),
-        probabilities=read_array(matrix.data, "transitions.data"),
-        terminal=np.zeros(matrix.nnz, dtype=np.bool_),
-    ).checked(lambda state, action: f"transitions: row {state * actions + action}")
+    counts = np.diff(matrix.indptr).astype(np.intp).reshape(-1, actions)
+    dynamics = Dynamics(counts, matrix.indices.copy(), read_array(matrix.data, "transitions.data"))
+    return dynamics.checked(lambda state, action: f"transitions: row {state * actions + action}")
 
 
 def _with_rewards(given: dict[str, Any], told: Any, layout: str, shared: bool) -> dict[str, Any]:
@@ -261,14 +258,14 @@ def _finite_rewards(rewards: Floats, dynamics: Dynamics | None, shared: bool) ->
         return {"rewards": Numbers(rewards)}
     found: dict[str, Any] = {}
     if dynamics is not None and (cells := _cells(rewards.shape[shared:], dynamics)) is not None:
-        outcomes, tables = dynamics.outcome_list, rewards.reshape(len(rewards) if shared else 1, -1)
-        forbidding = (tables[:, cells] == -np.inf).any(axis=0) & (outcomes.probabilities > 0)
-        lacking = np.bincount(outcomes.pairs, forbidding, dynamics.counts.size) > 0
+        tables = rewards.reshape(len(rewards) if shared else 1, -1)
+        forbidding = (tables[:, cells] == -np.inf).any(axis=0) & (dynamics.probabilities > 0)
+        lacking = np.bincount(dynamics.pairs, forbidding, dynamics.counts.size) > 0
         if lacking.any():
             found["transitions"] = dynamics.without(lacking.reshape(dynamics.shape))
-        kept = ~lacking[outcomes.pairs]
+        kept = ~lacking[dynamics.pairs]
         can_happen = np.zeros(tables.shape[1], dtype=np.bool_)
-        can_happen[cells[kept & (outcomes.probabilities > 0)]] = True
+        can_happen[cells[kept & (dynamics.probabilities > 0)]] = True
         unusable &= can_happen.reshape(rewards.shape[shared:])
     for index in np.argwhere(unusable)[:1]:
         seen = "nothing" if np.isnan(rewards[tuple(index)]) else "-inf"
@@ -280,12 +277,12 @@ def _finite_rewards(rewards: Floats, dynamics: Dynamics | None, shared: bool) ->
 
 def _cells(shape: tuple[int, ...], dynamics: Dynamics) -> Indices | None:
     """Where each outcome's reward lies in a flattened table of that shape, if the shape fits."""
-    outcomes, (states, actions) = dynamics.outcome_list, dynamics.shape
+    states, actions = dynamics.shape
     if shape == (dynamics.size,):
         return np.arange(dynamics.size)
     if shape == (states, actions, states):
-        return outcomes.pairs * states + outcomes.next_states
-    return outcomes.pairs if shape == (states, actions) else None
+        return dynamics.pairs * states + dynamics.next_states
+    return dynamics.pairs if shape == (states, actions) else None
 
 
 def _named_rewards(
@@ -303,7 +300,7 @@ def _named_rewards(
 
 def _by_outcome(data: object, given: Mapping[str, Any], place: str) -> Floats:
     """From `{state: {action: reward or {next state: reward}}}`. What is left out is 0."""
-    dynamics: OutcomeList = given["transitions"].outcome_list
+    dynamics: Dynamics = given["transitions"]
     states = Names("state", given.get("states", dynamics.shape[0]))
     actions = Names("action", given.get("actions", dynamics.shape[1]))
     if (len(states), len(actions)) != dynamics.shape:

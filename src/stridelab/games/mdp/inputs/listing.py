@@ -23,7 +23,7 @@ from stridelab.games.mdp.arrays import (
     is_minus_infinity,
     read_number,
 )
-from stridelab.games.mdp.dynamics import OutcomeList, check_size
+from stridelab.games.mdp.dynamics import Dynamics, check_size
 from stridelab.games.mdp.names import (
     MAX_SUGGESTED_FROM,
     Name,
@@ -93,7 +93,7 @@ class Listing:
 
         with located("terminal"):
             endings = [states.position(name) for name in given.get("terminal", ())]
-        dynamics = OutcomeList(
+        dynamics = Dynamics(
             counts=np.bincount(pairs[order], None, len(states) * len(actions)).reshape(
                 len(states), -1
             ),
