@@ -23,6 +23,7 @@ CHOICES_SHOWN = 4
 _NO_ACTIONS = "none: the episode is over"
 
 Policy: TypeAlias = tuple[tuple[tuple[Name, ...], ...], ...]
+RowOf: TypeAlias = Callable[[int], tuple[Entry, ...]]
 
 
 def _step_by_step(array: Floats) -> Iterator[Any]:
@@ -66,7 +67,7 @@ class ProcessSolution(Solution):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self.model_dump_json() == other.model_dump_json()
 
-    def _tables(self, row: Callable[[int], tuple[Entry, ...]], caption: str) -> list[Table]:
+    def _tables(self, row: RowOf, caption: str) -> list[Table]:
         """The value, and each state's `row` of the policy."""
         process = self._optimum.process
         horizon = "infinite" if process.endless else process.horizon
@@ -77,8 +78,8 @@ class ProcessSolution(Solution):
             columns=("value", "horizon", "states", "actions"),
             rows=((self.value, horizon, *process.shape),),
         )
-        rows = AllRows(states_in_order(self._start), row, caption)
-        return [value, table_by_state("Optimal policy", ("state", "value", "best action"), rows)]
+        columns = ("state", "value", "best action")
+        return [value, table_by_state("Optimal policy", caption, columns, row, self._start)]
 
 
 class Plan(ProcessSolution):
@@ -122,7 +123,7 @@ class Plan(ProcessSolution):
         def row(state: int) -> tuple[Entry, ...]:
             tied = tied_in(state // STATES_SHOWN)[:, state % STATES_SHOWN]
             in_words = cache(lambda key: _best_in_words(process, state, np.frombuffer(key, bool)))
-            choices = describe_choices(process, state, lambda h, _: in_words(tied[h].tobytes()))
+            choices = describe_choices(process, state, lambda h: in_words(tied[h].tobytes()))
             return self.states[state], float(values[0, state]), choices
 
         return [
@@ -137,7 +138,7 @@ class Plan(ProcessSolution):
                         x=tuple(range(process.horizon + 1)),
                         y=tuple(values[:, state].tolist()),
                     )
-                    for state in states_in_order(self._start)[:STATES_CHARTED]
+                    for state in _states_in_order(self._start)[:STATES_CHARTED]
                 ),
             ),
         ]
@@ -207,7 +208,7 @@ def _best_in_words(process: Process, state: int, is_best: Flags) -> str:
     return "any" if all_tied else " or ".join(map(str, tied))
 
 
-def states_in_order(start: Floats) -> Sequence[int]:
+def _states_in_order(start: Floats) -> Sequence[int]:
     """As they are listed or, if not all are shown, with the likeliest first states in front."""
     if len(start) <= STATES_SHOWN:
         return range(len(start))
@@ -215,22 +216,22 @@ def states_in_order(start: Floats) -> Sequence[int]:
     return states
 
 
-def table_by_state(title: str, columns: tuple[str, ...], all_rows: AllRows) -> Table:
-    shown, hidden = all_rows.items[:STATES_SHOWN], len(all_rows.items) - STATES_SHOWN
+def table_by_state(
+    title: str, caption: str, columns: tuple[str, ...], row: RowOf, start: Floats
+) -> Table:
+    """The first states' rows, with the rest at hand for a front that can page."""
+    states, hidden = _states_in_order(start), len(start) - STATES_SHOWN
     left_out = f" The JSON form has the other {hidden:,} states." if hidden > 0 else ""
-    rows = tuple(map(all_rows.row_of, shown))
-    table = Table(title=title, caption=all_rows.caption + left_out, columns=columns, rows=rows)
-    return table.excerpt_of(all_rows)
+    rows = tuple(map(row, states[:STATES_SHOWN]))
+    table = Table(title=title, caption=caption + left_out, columns=columns, rows=rows)
+    return table.excerpt_of(AllRows(states, row, caption))
 
 
-def describe_choices(process: Process, state: int, choice: Callable[[int, int], str]) -> str:
-    """A state's choices over time, such as `repair (steps 0-8), run (9-11)`."""
+def describe_choices(process: Process, state: int, choice: Callable[[int], str]) -> str:
+    """A state's `choice` at each step, such as `repair (steps 0-8), run (9-11)`."""
     if process.transitions.stuck[state]:
         return _NO_ACTIONS
-    runs = [
-        (action, list(steps))
-        for action, steps in groupby(range(process.horizon), lambda step: choice(step, state))
-    ]
+    runs = [(action, list(steps)) for action, steps in groupby(range(process.horizon), choice)]
     if len(runs) == 1:
         return runs[0][0]
     words = [

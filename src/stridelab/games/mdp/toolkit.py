@@ -26,20 +26,11 @@ class ValueTables:
 
     Q is kept as the terms that were added to it. Adding one twice therefore changes nothing, and
     memory grows with the states and not with the pairs of a state and an action.
-
-    Where rounding could hide which action is best, and Q is that of `problem`, the same induction
-    is repeated with more digits. Tables that were built wrongly get no such help.
     """
 
     def __init__(
-        self,
-        frame: Frame,
-        available: Flags,
-        lookahead: Lookahead,
-        problem: Problem | None = None,
-        **terms: Floats,
+        self, frame: Frame, available: Flags, lookahead: Lookahead, **terms: Floats
     ) -> None:
-        self.problem = problem
         self._frame = frame
         self._barred = np.where(available, 0.0, -np.inf)
         self._lookahead = lookahead
@@ -82,40 +73,52 @@ class ValueTables:
             total = total + self._lookahead(self._frame.discount * self._later[step])
         return total
 
-    @property
-    def error(self) -> float:
-        """A bound on the rounding error of any Q."""
-        assert self.problem is not None
-        return self._frame.horizon * self.problem.step_error(self._largest)
+    def q_by_action(self, step: int, state: Name) -> dict[str, Any]:
+        return self._frame.by_action(self.q_values(step)[self._frame.state_names.position(state)])
 
-    @cached_property
-    def optimum(self) -> Optimum:
-        assert self.problem is not None
-        return Optimum.of(self.problem)
-
-    def policy(self, step: int) -> Indices:
-        return np.asarray(self._gaps(step, slice(0, None)).argmin(axis=1))
+    def policy(self, step: int, states: slice = slice(0, None)) -> Indices:
+        """The first best action of each of `states`."""
+        return np.asarray(self._gaps(self.q_values(step)[states], step, states).argmin(axis=1))
 
     def best_action(self, step: int, state: Name) -> Name:
         position = self._frame.state_names.position(state)
         if not (self._barred[position] == 0).any():
             raise OperationError(f"state {state} has no actions")
-        return self._frame.action_names[
-            int(self._gaps(step, np.s_[position : position + 1]).argmin())
-        ]
+        return self._frame.action_names[int(self.policy(step, slice(position, position + 1))[0])]
 
-    def _gaps(self, step: int, states: slice) -> Floats:
-        q_values = self.q_values(step)[states]
-        if self.problem is not None:
-            if (gaps := self.problem.checked_gaps(q_values, self.error, states.start)) is not None:
-                return gaps
-            if np.allclose(q_values, self.optimum.q_values(step)[states], 1e-12, 2 * self.error):
-                return self.optimum.gaps(step)[states]
+    def _gaps(self, q_values: Floats, step: int, states: slice) -> Floats:
+        """The best Q less each action's, or 0 where rounding explains the difference."""
         best = best_values(q_values)[:, None]
         return np.maximum(best - q_values - ROUNDING * self._frame.horizon * np.abs(best), 0)
 
-    def q_by_action(self, step: int, state: Name) -> dict[str, Any]:
-        return self._frame.by_action(self.q_values(step)[self._frame.state_names.position(state)])
+
+class KnownTables(ValueTables):
+    """Value iteration on a known `problem`.
+
+    Where rounding could hide which action is best, the same induction is repeated with more
+    digits. Tables that were built wrongly, so that Q is not that of `problem`, get no such help.
+    """
+
+    def __init__(self, problem: Problem, **terms: Floats) -> None:
+        dynamics = problem.process.transitions
+        super().__init__(problem.process, dynamics.available, dynamics.expected, **terms)
+        self.problem = problem
+
+    @property
+    def error(self) -> float:
+        """A bound on the rounding error of any Q."""
+        return self._frame.horizon * self.problem.step_error(self._largest)
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        return Optimum.of(self.problem)
+
+    def _gaps(self, q_values: Floats, step: int, states: slice) -> Floats:
+        if (gaps := self.problem.checked_gaps(q_values, self.error, states.start)) is not None:
+            return gaps
+        if np.allclose(q_values, self.optimum.q_values(step)[states], 1e-12, 2 * self.error):
+            return self.optimum.gaps(step)[states]
+        return super()._gaps(q_values, step, states)
 
 
 class Planning(WorkingMemory[ViewT]):

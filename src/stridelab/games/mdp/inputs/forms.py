@@ -22,13 +22,12 @@ from stridelab.games.mdp.dynamics import PACKED_KEYS, Dynamics
 from stridelab.games.mdp.inputs.layouts import (
     BY_ACTION,
     OURS,
-    ForeignArray,
     ask_for_layout,
     in_our_layout,
     plausible_layouts,
 )
 from stridelab.games.mdp.inputs.listing import Listing, read_nested, read_records
-from stridelab.games.mdp.inputs.sources import GymEnvironment, Unclear
+from stridelab.games.mdp.inputs.sources import ForeignArray, GymEnvironment, Unclear
 from stridelab.games.mdp.names import Names, named_entries, read_count_or_names
 
 
@@ -57,19 +56,26 @@ def stored_form(
         if "states" in found and _is_flat(given.get("rewards"), found["transitions"], shared):
             raise InputError("rewards: give them by name, by state and action, or in the rows")
         given |= found
-    told = parameters.get("participants")
+    stated = given.pop("layout", None)
     if isinstance(given.get("transitions"), np.ndarray):
-        return _in_the_right_layout(given, told, shared, isinstance(foreign, ForeignArray))
-    if given.pop("layout", None) is not None and not is_by_action:
+        form = _in_the_right_layout(given, stated, shared, isinstance(foreign, ForeignArray))
+    elif stated is None or is_by_action:
+        form = _with_rewards(given, BY_ACTION if is_by_action else OURS, shared)
+    else:
         raise InputError("layout: it applies only where transitions is an array")
-    return _with_rewards(given, told, BY_ACTION if is_by_action else OURS, shared)
+    _check_participants(parameters.get("participants"), form.get("participants"))
+    return form
 
 
 def _in_the_right_layout(
-    given: dict[str, Any], told: Any, shared: bool, is_foreign: bool
+    given: dict[str, Any], stated: object, shared: bool, is_foreign: bool
 ) -> dict[str, Any]:
-    """The form under the stated layout, or ours if it fits our own name, or the one that fits."""
-    array, stated = given["transitions"], given.pop("layout", None)
+    """The stored form of an array of transitions, whose axes may come in any of three orders.
+
+    The `stated` layout decides. Otherwise ours does, if it fits and the array is not another
+    program's. Failing that, all the layouts that fit must give the same process.
+    """
+    array = given["transitions"]
     layouts, is_square = plausible_layouts(array, stated), len(set(array.shape)) == 1
     forms: dict[str, dict[str, Any]] = {}
     faults = []
@@ -79,7 +85,7 @@ def _in_the_right_layout(
         said = {"layout": OURS} if is_square and (stated or layout != OURS) else {}
         own = {**given, **said, "transitions": ours.copy() if layouts[1:] else ours}
         try:
-            forms[layout] = _with_rewards(own, told, layout, shared)
+            forms[layout] = _with_rewards(own, layout, shared)
         except InputError as error:
             faults.append(error if layout == OURS else InputError(f"read as {layout}: {error}"))
         if OURS in forms and not is_foreign:
@@ -168,7 +174,7 @@ def _from_sparse(data: Any) -> Dynamics:
     return dynamics.checked(lambda state, action: f"transitions: row {state * actions + action}")
 
 
-def _with_rewards(given: dict[str, Any], told: Any, layout: str, shared: bool) -> dict[str, Any]:
+def _with_rewards(given: dict[str, Any], layout: str, shared: bool) -> dict[str, Any]:
     """`given` with its rewards read, and without the actions whose reward is -inf."""
     transitions, rewards = given.get("transitions"), given.get("rewards")
     if is_instance_from(rewards, "pandas", "DataFrame") and _has_labels(rewards, given):
@@ -185,8 +191,6 @@ def _with_rewards(given: dict[str, Any], told: Any, layout: str, shared: bool) -
         rewards = given["rewards"]
     if rewards is not None:
         given |= _finite_rewards(rewards, transitions, shared)
-    if told is not None:
-        given["participants"] = _agreed(told, given["participants"])
     return given
 
 
@@ -196,14 +200,13 @@ def _has_labels(frame: Any, given: Mapping[str, Any]) -> bool:
     return isinstance(given.get("states"), tuple) and not is_numbered
 
 
-def _agreed(told: Any, found: Any) -> Any:
-    """The participants as rewards name them, which `participants` may repeat or count."""
-    if told is found:
-        return told
+def _check_participants(told: Any, found: Any) -> None:
+    """Where rewards name the participants, `participants` may only repeat or count them."""
+    if told is None or told is found:
+        return
     with located("participants"):
         if read_count_or_names(told) not in (read_count_or_names(found), len(found)):
             raise InputError(f"they differ from those in rewards, {', '.join(map(str, found))}")
-    return found
 
 
 def _reward_array(data: Any, given: Mapping[str, Any], layout: str, shared: bool) -> Floats:

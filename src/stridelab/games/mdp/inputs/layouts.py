@@ -1,7 +1,6 @@
 """The orders in which the three axes of an array of transitions may come."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,34 +14,23 @@ OURS, BY_ACTION, ACTIONS_LAST = (
 )
 _AXES = {OURS: (0, 1, 2), BY_ACTION: (1, 0, 2), ACTIONS_LAST: (0, 2, 1)}
 """For each layout, the axes that hold the state, the action and the next state."""
+_INDICES = {OURS: "[s][a][s']", BY_ACTION: "[a][s][s']", ACTIONS_LAST: "[s][s'][a]"}
+_PROGRAMS = {OURS: "QuantEcon", BY_ACTION: "pymdptoolbox", ACTIONS_LAST: "MATLAB"}
 _SPELLINGS = {
     **{layout: layout for layout in _AXES},
     **{"".join(word[0] for word in layout.split("-")): layout for layout in _AXES},
     **{layout.replace("s-", "-").removesuffix("s"): layout for layout in _AXES},
-    "quantecon": OURS,
-    "pymdptoolbox": BY_ACTION,
-    "matlab": ACTIONS_LAST,
-}
-_WRITTEN_BY = {
-    OURS: "[s][a][s'], as in QuantEcon",
-    BY_ACTION: "[a][s][s'], as in pymdptoolbox",
-    ACTIONS_LAST: "[s][s'][a], as in MATLAB",
+    **{program.casefold(): layout for layout, program in _PROGRAMS.items()},
 }
 _ROUGHLY = 0.05
-
-
-@dataclass(frozen=True)
-class ForeignArray:
-    """Transitions that are not called `transitions`, and so may follow another program's layout."""
-
-    data: object
 
 
 def plausible_layouts(array: Floats, stated: object) -> list[str]:
     """The layouts that the shape allows, or the `stated` one. Those whose sums fit come first."""
     if array.ndim != 3:
         return [OURS]
-    fitting = [layout for layout in _AXES if _ends_match(in_our_layout(array, layout))]
+    sizes = array.shape
+    fitting = [name for name, (first, _, last) in _AXES.items() if sizes[first] == sizes[last]]
     if stated is not None:
         layout = _layout_named(stated)
         if layout not in fitting:
@@ -54,10 +42,10 @@ def plausible_layouts(array: Floats, stated: object) -> list[str]:
 
 
 def ask_for_layout(layouts: Sequence[str]) -> InputError:
-    choices = " or ".join(f"layout={layout} ({_WRITTEN_BY[layout]})" for layout in layouts)
+    choices = (f"layout={each} ({_INDICES[each]}, as in {_PROGRAMS[each]})" for each in layouts)
     return InputError(
         "transitions: with as many actions as states, the numbers do not show which axis is the "
-        f"action, and each reading is another process. Set {choices}"
+        f"action, and each reading is another process. Set {' or '.join(choices)}"
     )
 
 
@@ -74,10 +62,6 @@ def _layout_named(name: object) -> str:
     if spelled not in _SPELLINGS:
         raise InputError(unknown_name("layout", name, _AXES))
     return _SPELLINGS[spelled]
-
-
-def _ends_match(array: Floats) -> bool:
-    return bool(array.shape[0] == array.shape[2])
 
 
 def _sums_to_one(array: Floats, layout: str) -> bool:

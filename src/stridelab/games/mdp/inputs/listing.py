@@ -64,7 +64,7 @@ class Listing:
     A reward of -inf marks an action that its state lacks.
     """
 
-    def add(self, *, path: Sequence[Name], probability: float, terminal: bool = False) -> None:
+    def add(self, path: Sequence[Name], probability: float, terminal: bool = False) -> None:
         """Add the outcome whose state, action and next state are `path`."""
         self.state.append(path[0])
         self.action.append(path[1])
@@ -93,10 +93,9 @@ class Listing:
 
         with located("terminal"):
             endings = [states.position(name) for name in given.get("terminal", ())]
+        counts = np.bincount(pairs[order], minlength=len(states) * len(actions))
         dynamics = Dynamics(
-            counts=np.bincount(pairs[order], None, len(states) * len(actions)).reshape(
-                len(states), -1
-            ),
+            counts=counts.reshape(len(states), -1),
             next_states=self._positions(states, self.next_state)[order],
             probabilities=self._within("probability", self.probability, order, 0, 100),
             terminal=np.array(self.terminal, dtype=np.bool_)[order],
@@ -231,15 +230,10 @@ def read_records(records: Sequence[Any], shared: bool) -> Listing:
             terminal = terminal if terminal == terminal else False  # pandas leaves NaN for blanks.
             if terminal not in (True, False):
                 raise InputError(f"terminal: expected true or false, but found {terminal!r}")
-            listing.add(
-                path=[read_name(record[key]) for key in COLUMNS[:3]],
-                probability=read_number(record["probability"], "probability"),
-                terminal=bool(terminal),
-            )
-            for column in rewards:
-                listing.rewards[column].append(
-                    read_number(record[column], column, minus_infinity=True)
-                )
+            path = [read_name(record[key]) for key in COLUMNS[:3]]
+            listing.add(path, read_number(record["probability"], "probability"), bool(terminal))
+            for column, amounts in listing.rewards.items():
+                amounts.append(read_number(record[column], column, minus_infinity=True))
     return listing
 
 
@@ -261,7 +255,7 @@ def read_nested(data: Mapping[Any, Any]) -> tuple[Listing, list[Name]]:
                 raise InputError(f"{place}: there is no next state")
             for next_state, probability in named:
                 chance = read_number(probability, f"{place}.{next_state}")
-                listing.add(path=(state, action, next_state), probability=chance)
+                listing.add((state, action, next_state), chance)
     if listing.rewards and len(listing.rewards[REWARD]) < len(listing.state):
         raise InputError("transitions: give every action's outcomes as a list, or none")
     return listing, ends
@@ -278,10 +272,9 @@ def _add_gym_outcomes(
         probability, next_state, reward, done = outcome
         with located(here):
             path = (state, action, read_name(next_state))
-        listing.add(path=path, probability=read_number(probability, here), terminal=bool(done))
-        listing.rewards.setdefault(REWARD, []).append(
-            read_number(reward, here, minus_infinity=True)
-        )
+        listing.add(path, read_number(probability, here), terminal=bool(done))
+        amount = read_number(reward, here, minus_infinity=True)
+        listing.rewards.setdefault(REWARD, []).append(amount)
 
 
 def _reward_columns(columns: Iterable[str], *, shared: bool) -> list[str]:

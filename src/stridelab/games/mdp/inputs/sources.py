@@ -15,24 +15,28 @@ from stridelab.errors import InputError, needs_extra, shorten, unknown_name, war
 from stridelab.files.documents import parse_assignments, read_bytes
 from stridelab.files.grids import check_unpacked_size, column_name, read_by_library
 from stridelab.games.mdp.arrays import MAX_CELLS, is_sparse
-from stridelab.games.mdp.inputs.layouts import ForeignArray
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 VARIABLES = {
-    **dict.fromkeys(
-        ("transitions", "transition", "transition_matrix", "p", "t", "q"), "transitions"
-    ),
+    **dict.fromkeys(("transition", "transition_matrix", "p", "t", "q"), "transitions"),
     **dict.fromkeys(("rewards", "reward", "reward_matrix", "r"), "rewards"),
     **dict.fromkeys(("discount", "discount_factor", "gamma", "beta"), "discount"),
     **dict.fromkeys(("horizon", "h"), "horizon"),
     **dict.fromkeys(("start", "start_state", "initial_state", "s0"), "start"),
     **dict.fromkeys(("terminal", "terminal_states"), "terminal"),
-    **{name: name for name in ("terminal_rewards", "states", "actions", "layout")},
+    **{name: name for name in ("transitions", "terminal_rewards", "states", "actions", "layout")},
 }
 """The parameter that each variable's name stands for. Q is QuantEcon's name for transitions."""
 _ARRAYS = ("transitions", "rewards", "terminal_rewards")
 _COSTS = ("c", "cost", "costs", "cost_matrix")
 GYM_PREFIX = "gym:"
+
+
+@dataclass(frozen=True)
+class ForeignArray:
+    """Transitions that are not called `transitions`, and so may follow another program's layout."""
+
+    data: object
 
 
 @dataclass(frozen=True)
@@ -180,10 +184,8 @@ class GymEnvironment:
     def parameters(self, given: Mapping[str, Any], ours: Collection[str]) -> dict[str, Any]:
         """`given` with the environment's table and start. Its own options are taken out."""
         environment = _make(self.id, {})
-        taken = inspect.signature(type(environment.unwrapped)).parameters.keys() - {
-            "render_mode",
-            *ours,
-        }
+        signature = inspect.signature(type(environment.unwrapped))
+        taken = signature.parameters.keys() - {"render_mode", *ours}
         if unknown := self.options.keys() - taken:
             raise InputError(unknown_name("option", unknown.pop(), sorted(taken)))
         options = {**self.options, **{name: given[name] for name in given.keys() & taken}}

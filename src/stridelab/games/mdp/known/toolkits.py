@@ -13,21 +13,20 @@ from stridelab.games.mdp.known.view import EndlessView, MdpView, TerminalRewardV
 from stridelab.games.mdp.names import CheckedName, Name
 from stridelab.games.mdp.policy_iteration import MAX_IMPROVEMENTS, PolicyIteration
 from stridelab.games.mdp.problem import Problem
-from stridelab.games.mdp.toolkit import BACKUP, AddReward, Planning, ValueTables
+from stridelab.games.mdp.toolkit import BACKUP, AddReward, KnownTables, Planning
 
 
 class KnownModel(Planning[MdpView]):
     @cached_property
-    def tables(self) -> ValueTables:
-        process, dynamics = self.view.process, self.view.process.transitions
-        terms = {"rewards": self.view.rewards.array}
+    def tables(self) -> KnownTables:
+        process, rewards = self.view.process, self.view.rewards.array
         paid = self.view.terminal_rewards if isinstance(self.view, TerminalRewardView) else None
+        terms = {"rewards": rewards}
         if paid:
             early = process.ending_rewards(paid)
-            at_horizon = process.discount * dynamics.expected(paid.array)
+            at_horizon = process.discount * process.transitions.expected(paid.array)
             terms |= {"early_end": early, "last_step": early + at_horizon}
-        problem = Problem(process, self.view.rewards.array, paid)
-        return ValueTables(process, dynamics.available, dynamics.expected, problem, **terms)
+        return KnownTables(Problem(process, rewards, paid), **terms)
 
 
 class AddTerminalReward(Operation[KnownModel]):
@@ -199,17 +198,9 @@ ENDLESS_TOOLKIT = Toolkit(
     memory=PolicyMemory,
     operations=(ComputeValues, ImprovePolicy, GetQ, BestAction),
     algorithm=ENDLESS_ALGORITHM,
-    examples=(
-        Example({"horizon": "infinite", "discount": 0.5, "states": 2, "actions": 2}),
-        Example(
-            {
-                "horizon": "infinite",
-                "discount": 0.75,
-                "states": ["low", "fair", "high"],
-                "actions": ["hold", "sell"],
-            },
-            ("hold", "sell"),
-        ),
+    examples=tuple(
+        Example({**example.parameters, "horizon": "infinite", "discount": discount}, example.moves)
+        for example, discount in zip(TOOLKIT.examples, (0.5, 0.75), strict=True)
     ),
     worked_code=ENDLESS_WORKED_CODE,
 )

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -30,6 +30,8 @@ from stridelab.values import Frozen, validated
 
 MAX_DECISIONS = 1_000_000
 MAX_POINTS = 100
+
+_Curves: TypeAlias = dict[Subject, dict[int, stats.Tally]]
 
 
 @dataclass(frozen=True)
@@ -194,17 +196,30 @@ class UnknownMdp(SoloRules[Learning]):
         return dict.fromkeys(("cumulative_regret", "last_episode_regret"), (0, math.inf))
 
     def result(self, state: Learning) -> Result:
-        return Result(
-            payoffs=self.payoffs_so_far(state),
-            measures={
-                "cumulative_regret": state.regret,
-                "last_episode_regret": state.episode_regret,
-            },
-        )
+        regrets = {"cumulative_regret": state.regret, "last_episode_regret": state.episode_regret}
+        return Result(payoffs=self.payoffs_so_far(state), measures=regrets)
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return _regret_by_episode(trials)
+        """Regret by episode, and its running total. Long trials are cut into blocks of episodes."""
+        totals: _Curves = defaultdict(lambda: defaultdict(stats.Tally))
+        rates: _Curves = defaultdict(lambda: defaultdict(stats.Tally))
+        for record in trials:
+            (subject,), decisions = record.subjects.values(), record.trial.decisions
+            episodes = [decided.episode for decided in decisions]
+            regrets = np.bincount(episodes, [decided.score.regret or 0 for decided in decisions])
+            so_far = 0.0
+            for block in np.array_split(np.arange(len(regrets)), min(len(regrets), MAX_POINTS)):
+                so_far += float(regrets[block].sum())
+                episode = int(block[-1]) + 1
+                totals[subject][episode].add(so_far, unit=record.trial.series)
+                rates[subject][episode].add(float(regrets[block].mean()), unit=record.trial.series)
+        if not totals:
+            return []
+        return [
+            _regret_chart("Cumulative regret", "regret so far", totals),
+            _regret_chart("Regret by episode", "regret in the episode", rates),
+        ]
 
 
 def _next_episode(state: Learning, position: Position) -> Learning:
@@ -212,39 +227,16 @@ def _next_episode(state: Learning, position: Position) -> Learning:
     return Learning(position, state.earned, state.episode + 1, experience, regret=state.regret)
 
 
-def _regret_by_episode(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-    totals: dict[Subject, dict[int, stats.Tally]] = defaultdict(lambda: defaultdict(stats.Tally))
-    rates: dict[Subject, dict[int, stats.Tally]] = defaultdict(lambda: defaultdict(stats.Tally))
-    for record in trials:
-        (subject,), decisions = record.subjects.values(), record.trial.decisions
-        regrets = np.bincount(
-            [d.episode for d in decisions], [d.score.regret or 0 for d in decisions]
-        )
-        so_far = 0.0
-        for block in np.array_split(np.arange(len(regrets)), min(len(regrets), MAX_POINTS)):
-            so_far += float(regrets[block].sum())
-            episode = int(block[-1]) + 1
-            totals[subject][episode].add(so_far, unit=record.trial.series)
-            rates[subject][episode].add(float(regrets[block].mean()), unit=record.trial.series)
-
-    def chart(title: str, y_label: str, tallies: dict[Subject, dict[int, stats.Tally]]) -> Chart:
-        return Chart(
-            title=title,
-            caption="The expected reward lost against a player who knows the model. Means over "
-            "trials, with 95% intervals.",
-            x_label="episode",
-            y_label=y_label,
-            series=subject_series(
-                {
-                    subject: {x: stats.mean(tally, floor=0) for x, tally in points.items()}
-                    for subject, points in tallies.items()
-                }
-            ),
-        )
-
-    if not totals:
-        return []
-    return [
-        chart("Cumulative regret", "regret so far", totals),
-        chart("Regret by episode", "regret in the episode", rates),
-    ]
+def _regret_chart(title: str, y_label: str, curves: _Curves) -> Chart:
+    means = {
+        subject: {episode: stats.mean(tally, floor=0) for episode, tally in curve.items()}
+        for subject, curve in curves.items()
+    }
+    return Chart(
+        title=title,
+        caption="The expected reward lost against a player who knows the model. Means over "
+        "trials, with 95% intervals.",
+        x_label="episode",
+        y_label=y_label,
+        series=subject_series(means),
+    )

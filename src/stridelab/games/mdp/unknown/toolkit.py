@@ -40,13 +40,8 @@ class Estimates:
             new = seen[at]
             pair = state_of(new.state) * actions + action_of(new.action)
             went_on = 0 if new.terminal else new.count
-            self._table[:, at] = (
-                pair,
-                state_of(new.next_state),
-                went_on,
-                new.count,
-                new.total_reward,
-            )
+            reached = state_of(new.next_state)
+            self._table[:, at] = pair, reached, went_on, new.count, new.total_reward
         self._pairs, self._next_states = self._table[:2].astype(np.intp)
         self._went_on, counts, total_rewards = self._table[2:]
         self.visits = 1 + self._by_pair(counts)
@@ -88,7 +83,7 @@ class EstimatedModel(Planning[LearnerView]):
         setting = self.view.setting
         model = self._model = Estimates(setting, experience, self._model)
         terms = {"rewards": model.rewards, "bonus": model.bonus}
-        return ValueTables(setting, setting.available, model.expected, None, **terms)
+        return ValueTables(setting, setting.available, model.expected, **terms)
 
 
 class UpdateModel(Operation[EstimatedModel]):

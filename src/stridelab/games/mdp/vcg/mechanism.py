@@ -17,12 +17,12 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from stridelab.core.rules import Solution
-from stridelab.figures.data import AllRows, Chart, Figure, Series, Table
+from stridelab.figures.data import Chart, Figure, Series, Table
 from stridelab.games.mdp.arrays import Floats, Indices
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.problem import Problem, best_values
 from stridelab.games.mdp.process import Process
-from stridelab.games.mdp.solution import describe_choices, states_in_order, table_by_state
+from stridelab.games.mdp.solution import describe_choices, table_by_state
 from stridelab.games.mdp.solver import Optimum, backward_steps, occupancy
 from stridelab.games.mdp.vcg.views import Market
 
@@ -66,10 +66,6 @@ class Mechanism:
                 prices[payer] = 0
         stakes = np.maximum(prices, np.minimum(sizes, MOST_STAKE * problem.spread))
         return cls(efficient, policy, visits, prices, stakes)
-
-    def utilities(self, rewards: Floats) -> Floats:
-        """The expected total of each participant's `rewards` under the policy, less its price."""
-        return np.tensordot(rewards, self.visits) - self.prices
 
 
 def rewards_without(reports: Floats, participant: int) -> Floats:
@@ -115,7 +111,7 @@ class Allocation(Solution):
             welfare=float(mechanism.efficient.values[0] @ market.start.array),
             policy=tuple(map(tuple, names[chosen].tolist())),
             prices=tuple(mechanism.prices.tolist()),
-            utilities=tuple(mechanism.utilities(rewards).tolist()),
+            utilities=tuple((np.tensordot(rewards, mechanism.visits) - mechanism.prices).tolist()),
             participants=market.participants,
             states=tuple(process.state_names.all),
         )
@@ -127,10 +123,10 @@ class Allocation(Solution):
         accounts = zip(self.participants, self.prices, self.utilities, strict=True)
 
         def row(state: int) -> tuple[Name, str]:
-            choices = describe_choices(process, state, lambda h, s: str(self.policy[h][s]))
+            choices = describe_choices(process, state, lambda h: str(self.policy[h][state]))
             return self.states[state], choices
 
-        states = states_in_order(self._market.start.array)
+        ties, start = "Of tied actions, the first is taken.", self._market.start.array
         return [
             Table(
                 title="VCG prices",
@@ -138,11 +134,7 @@ class Allocation(Solution):
                 columns=("participant", "expected reward", "price", "utility"),
                 rows=tuple((name, gain + price, price, gain) for name, price, gain in accounts),
             ),
-            table_by_state(
-                "Efficient policy",
-                ("state", "action"),
-                AllRows(states, row, "Of tied actions, the first is taken."),
-            ),
+            table_by_state("Efficient policy", ties, ("state", "action"), row, start),
             Chart(
                 title="Prices and utilities",
                 x_label="participant",

@@ -18,7 +18,7 @@ from stridelab.core.records import Bounds, Result, TrialRecord
 from stridelab.core.rules import Drawn
 from stridelab.core.spaces import Action, Amount, Nothing, Space, Vector
 from stridelab.errors import DecisionError, InputError, located, unknown_name
-from stridelab.figures.data import Chart, Figure, Series
+from stridelab.figures.data import Chart, Entry, Figure, Series
 from stridelab.figures.subjects import Subject, subject_labels, subject_table
 from stridelab.files.references import FromFile
 from stridelab.games.mdp.arrays import Floats, Numbers
@@ -67,10 +67,9 @@ class Reports:
         largest = np.abs(self.rewards.array).max(axis=(1, 2))
         return 2 * self.market.process.horizon * float(largest.sum())
 
-    def replacing(self, tables: Mapping[int, Floats]) -> "Reports":
+    def replacing(self, participant: int, table: Floats) -> "Reports":
         rewards = self.rewards.array.copy()
-        for participant, table in tables.items():
-            rewards[participant] = table
+        rewards[participant] = table
         return Reports(self.market, Numbers(rewards))
 
 
@@ -217,10 +216,10 @@ class Vcg(ProcessRules[VcgState]):
 
     def _reported(self, reports: Mapping[str, Any]) -> Reports:
         """The reports when these seats say this, and everyone else the truth."""
-        tables = {self.reporters[seat]: np.zeros(self.process.shape) for seat in reports}
-        for table, report in zip(tables.values(), reports.values(), strict=True):
-            table[self.transitions.available] = report
-        return self.truth.replacing(tables)
+        rewards = self.mean_rewards.copy()
+        for seat, report in reports.items():
+            rewards[self.reporters[seat], self.transitions.available] = report
+        return Reports(self.market, Numbers(rewards))
 
     def advance(self, state: VcgState, moves: Mapping[str, Move], chance: Chance) -> VcgState:
         if state.reports is None:
@@ -313,9 +312,8 @@ class Vcg(ProcessRules[VcgState]):
     def _score_report(self, seat: str, made: Reports, truthful: Reports) -> Score:
         """What `seat` loses by `made`, which differs from `truthful` in its own report alone."""
         # Its price makes a participant bear all the welfare that its report loses.
-        loss = truthful.mechanism.efficient.regret_of(
-            made.mechanism.policy, self.start_distribution
-        )
+        efficient = truthful.mechanism.efficient
+        loss = efficient.regret_of(made.mechanism.policy, self.start_distribution)
         truth = self.mean_rewards[self.reporters[seat]][self.transitions.available]
         return Score.from_loss(loss, stake=0, best=tuple(truth.tolist()))
 
@@ -336,7 +334,7 @@ class Vcg(ProcessRules[VcgState]):
         number = self.reporters[seat]
         truth = self.mean_rewards[number]
         gap = float(np.abs(reports.rewards.array[number] - truth).max())
-        cost = self._score_report(seat, reports, reports.replacing({number: truth})).regret
+        cost = self._score_report(seat, reports, reports.replacing(number, truth)).regret
         lied = gap > LIE_THRESHOLD * self._report_space(seat).high
         return {"misreported": lied, "cost_of_misreport": cost}
 
@@ -345,7 +343,18 @@ class Vcg(ProcessRules[VcgState]):
 
     @classmethod
     def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return _prices_against_vcg(trials)
+        """The prices that were charged, beside the right ones."""
+        charged: dict[Subject, _Prices] = defaultdict(_Prices)
+        for record in trials:
+            for decided in record.trial.decisions:
+                if decided.kind == "price" and (subject := record.subjects.get(decided.seat)):
+                    charged[subject].add(decided, record.trial.series)
+        rows = ((subject, prices.accuracy()) for subject, prices in charged.items())
+        caption = "A failed price is charged as 0, and never counts as exact."
+        table = subject_table("Accuracy of prices", rows, caption)
+        if points := {subject: own.points for subject, own in charged.items() if own.points}:
+            return [_prices_against_vcg(points), table]
+        return [table] if charged else []
 
 
 class _Prices:
@@ -364,43 +373,24 @@ class _Prices:
         if has_room and isinstance(right, int | float) and isinstance(charged, int | float):
             self.points.append((right, charged))
 
+    def accuracy(self) -> dict[str, Entry]:
+        return {
+            "exact": stats.rate(self.exact),
+            "mean error": stats.mean(self.error, floor=0),
+            "failed": stats.rate(self.failed),
+        }
 
-def _prices_against_vcg(trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-    charged: dict[Subject, _Prices] = defaultdict(_Prices)
-    for record in trials:
-        for decided in record.trial.decisions:
-            if decided.kind == "price" and (subject := record.subjects.get(decided.seat)):
-                charged[subject].add(decided, record.trial.series)
-    rows = (
-        (
-            subject,
-            {
-                "exact": stats.rate(prices.exact),
-                "mean error": stats.mean(prices.error, floor=0),
-                "failed": stats.rate(prices.failed),
-            },
-        )
-        for subject, prices in charged.items()
-    )
-    caption = "A failed price is charged as 0, and never counts as exact."
-    table = subject_table("Accuracy of prices", rows, caption)
-    points = {subject: prices.points for subject, prices in charged.items() if prices.points}
-    labels = subject_labels(points)
-    if not points:
-        return [table] if charged else []
+
+def _prices_against_vcg(points: Mapping[Subject, Sequence[tuple[float, float]]]) -> Chart:
     highest = max(right for own in points.values() for right, _ in own)
-    chart = Chart(
+    series = [Series(label="exact", x=(0, highest), y=(0, highest), benchmark=True)]
+    for subject, label in subject_labels(points).items():
+        right, charged = zip(*points[subject], strict=True)
+        series += [Series(label=label, x=right, y=charged, mark="points", entrant=subject.entrant)]
+    return Chart(
         title="Prices against VCG",
         caption=f"A point for each price that was named, up to {MAX_POINTS} a cell.",
         x_label="VCG price",
         y_label="price charged",
-        series=(
-            Series(label="exact", x=(0, highest), y=(0, highest), benchmark=True),
-            *(
-                Series(label=labels[subject], x=x, y=y, mark="points", entrant=subject.entrant)
-                for subject, own in points.items()
-                for x, y in [zip(*own, strict=True)]
-            ),
-        ),
+        series=tuple(series),
     )
-    return [chart, table]

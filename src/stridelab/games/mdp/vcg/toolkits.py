@@ -7,11 +7,10 @@ from pydantic import JsonValue
 
 from stridelab.core.decision import TOLERANCE
 from stridelab.core.toolkit import Example, Operation, Toolkit, WorkingMemory
-from stridelab.games.mdp.arrays import Indices
 from stridelab.games.mdp.names import Name
 from stridelab.games.mdp.problem import Problem
 from stridelab.games.mdp.solver import occupancy
-from stridelab.games.mdp.toolkit import BestAction, GetQ, Planning, ValueTables
+from stridelab.games.mdp.toolkit import BestAction, GetQ, KnownTables, Planning
 from stridelab.games.mdp.vcg.mechanism import rewards_without
 from stridelab.games.mdp.vcg.views import DesignerView, ParticipantView
 
@@ -22,38 +21,27 @@ class Economies(Planning[DesignerView]):
     def __init__(self, view: DesignerView) -> None:
         super().__init__(view)
         self.participants = len(view.market.participants)
-        self._economies: dict[int | None, ValueTables] = {}
+        self._economies: dict[int | None, KnownTables] = {}
 
     @property
-    def tables(self) -> ValueTables:
+    def tables(self) -> KnownTables:
         return self.without(None)
 
-    def without(self, participant: int | None) -> ValueTables:
+    def without(self, participant: int | None) -> KnownTables:
         if participant not in self._economies:
             assert self.view.reports is not None
-            reports, dynamics = self.view.reports.array, self.view.frame.transitions
+            reports = self.view.reports.array
             counted = reports if participant is None else rewards_without(reports, participant)
             problem = Problem(self.view.frame, counted)
-            self._economies[participant] = ValueTables(
-                self.view.frame,
-                dynamics.available,
-                dynamics.expected,
-                problem,
-                rewards=problem.rewards,
-            )
+            self._economies[participant] = KnownTables(problem, rewards=problem.rewards)
         return self._economies[participant]
-
-    def efficient_policy(self) -> Indices:
-        return np.array([self.tables.policy(step) for step in range(self.view.frame.horizon)])
 
     def is_too_large_to_subtract(self, participant: int) -> bool:
         """Whether the others' welfare has too few digits left to give a price by subtraction.
 
         Welfare is then counted from the most that the others could expect, in place of from 0.
         """
-        others = self.without(participant)
-        assert self.tables.problem is not None
-        return others.error > TOLERANCE * self.tables.problem.spread
+        return self.without(participant).error > TOLERANCE * self.tables.problem.spread
 
     def variables(self) -> dict[str, JsonValue]:
         known = {"horizon": self.view.frame.horizon, "participants": self.participants}
@@ -70,31 +58,29 @@ class Economies(Planning[DesignerView]):
         return super().call_limit() * (self.participants + 1)
 
 
-class AddReward(Operation[Economies]):
-    """Add the sum of rewards to Q of this step. Leaving a participant out has its own Q and V."""
+class _Update(Operation[Economies]):
+    """Writes to one step of one economy's tables."""
 
     step: int
     without: int | None = None
+
+
+class AddReward(_Update):
+    """Add the sum of rewards to Q of this step. Leaving a participant out has its own Q and V."""
 
     def run(self, memory: Economies) -> None:
         memory.without(self.without).add("rewards", self.step)
 
 
-class AddLookahead(Operation[Economies]):
+class AddLookahead(_Update):
     """Add the expected V of the next step to Q of this step."""
-
-    step: int
-    without: int | None = None
 
     def run(self, memory: Economies) -> None:
         memory.without(self.without).add_lookahead(self.step)
 
 
-class UpdateValue(Operation[Economies]):
+class UpdateValue(_Update):
     """Set V of this step to the highest Q in each state."""
-
-    step: int
-    without: int | None = None
 
     def run(self, memory: Economies) -> None:
         memory.without(self.without).update_value(self.step)
@@ -121,10 +107,9 @@ class EvaluatePolicy(Operation[Economies]):
 
     def run(self, memory: Economies) -> float:
         others, start = memory.without(self.without), memory.view.market.start.array
-        policy = memory.efficient_policy()
+        policy = np.array([memory.tables.policy(step) for step in range(memory.view.frame.horizon)])
         if memory.is_too_large_to_subtract(self.without):
             return -others.optimum.regret_of(policy, start) + 0.0
-        assert others.problem is not None
         return float(np.vdot(others.problem.rewards, occupancy(memory.view.frame, start, policy)))
 
 
