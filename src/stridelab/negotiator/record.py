@@ -10,10 +10,10 @@ from stridelab.core.decision import Move
 from stridelab.core.spaces import Action
 from stridelab.distributions import Money
 from stridelab.errors import InputError
-from stridelab.games.bargaining.adaptive.signals import SILENCE, Signals
+from stridelab.games.bargaining.adaptive.posterior import SILENCE, Signals
 from stridelab.games.bargaining.history import QUIT, Entry, History, agreed
-from stridelab.games.bargaining.negotiation.talks import Talks
 from stridelab.games.bargaining.terms import Side, opposite
+from stridelab.games.bargaining.turns import Talks
 from stridelab.games.bargaining.view import BargainerView
 from stridelab.negotiator.setting import PackageSetting, PriceSetting
 from stridelab.values import Frozen, explain

@@ -19,10 +19,10 @@ from stridelab.files.paths import typed_path
 from stridelab.games.bargaining.issues.genius import Profile, read_profile
 from stridelab.games.bargaining.issues.values import Stated, Steps
 from stridelab.games.bargaining.negotiation.rules import PriceNegotiation
-from stridelab.games.bargaining.negotiation.talks import Deadline, Gain, Talks
 from stridelab.games.bargaining.packages.rules import PackageNegotiation
 from stridelab.games.bargaining.rules import MAX_ROUNDS, Fraction
 from stridelab.games.bargaining.terms import SIDES, VALUATION, Side, opposite
+from stridelab.games.bargaining.turns import Deadline, Gain, Talks
 from stridelab.text.numerals import is_ratio
 from stridelab.values import Frozen, validated
 

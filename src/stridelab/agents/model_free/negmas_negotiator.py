@@ -25,7 +25,7 @@ from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError, needs_extra, unknown_name
 from stridelab.games.bargaining.alternating.solver import TurnTerms
 from stridelab.games.bargaining.history import QUIT
-from stridelab.games.bargaining.issues.view import IssuesView
+from stridelab.games.bargaining.issues.terms import IssuesView
 from stridelab.games.bargaining.multi.terms import PackageTerms
 from stridelab.games.bargaining.terms import opposite
 from stridelab.games.bargaining.view import BargainerView

@@ -12,7 +12,7 @@ from stridelab.core.decision import Decision
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError
 from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
-from stridelab.games.bargaining.multi.view import MultiIssueView
+from stridelab.games.bargaining.multi.terms import MultiIssueView
 from stridelab.games.bargaining.view import BargainerView
 
 

@@ -16,7 +16,7 @@ from stridelab.core.issues import Issue, folded
 from stridelab.core.spaces import Action, Package
 from stridelab.errors import DecisionError, InputError
 from stridelab.files.documents import parse_json
-from stridelab.games.bargaining.adaptive.signals import Signals
+from stridelab.games.bargaining.adaptive.posterior import Signals
 from stridelab.models.protocol import system, user
 from stridelab.text import gbnf
 from stridelab.text.numerals import numbers_in_prose

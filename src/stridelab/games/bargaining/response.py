@@ -11,6 +11,7 @@ round. The result is exact for a policy that goes by the round and the offer alo
 """
 
 import math
+from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -67,15 +68,12 @@ class RespondingRules(BargainingRules):
 
     @property
     def has_one_value(self) -> bool:
+        """Whether all equilibria pay alike, so that they can score play against a model."""
         return self.is_scored
 
+    @abstractmethod
     def reference_move(self, state: History) -> Action:
-        if offer_on_table(state) is None and not self.terms.may_quit:
-            return self.best_offer(state)
-        (seat,) = self.movers(state)
-        best = self.score(state, seat, self.default_action(state, seat)).best
-        assert best is not None
-        return best
+        """The move of the agent `reference`."""
 
     def reference_recalls(self, side: str) -> bool:
         """Whether the reference's move as `side` depends on the earlier offers."""

@@ -99,9 +99,7 @@ class BargainingRules(Rules[History]):
     """An instance with a tick is taught by the toolkit's examples with these ticks."""
 
     if TYPE_CHECKING:
-        # Each game declares these itself, so that they follow its main parameters in listings.
-        buyer_walk_away: float | None
-        seller_walk_away: float | None
+        # Each game declares it itself, so that it follows the main parameters in listings.
         messages: bool
 
     @property
@@ -175,7 +173,8 @@ class BargainingRules(Rules[History]):
         return False
 
     def walk_away(self, side: str) -> float | None:
-        return self.buyer_walk_away if side == "buyer" else self.seller_walk_away
+        """The private limit of `side`, in a game that has such a parameter."""
+        return vars(self).get(f"{side}_walk_away")
 
     def secret_figure(self, side: str) -> float | None:
         """The number that is withheld from the messages of `side`."""

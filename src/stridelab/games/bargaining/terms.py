@@ -95,9 +95,9 @@ class Terms(Frozen, Generic[OfferT]):
         costs = self.round_cost(side) * sum(factor**delay for delay in range(round_number - 1))
         return gain * factor ** (round_number - 1) - costs
 
-    @abstractmethod
     def stake(self, side: str, round_number: int) -> float:
         """The size against which a loss is judged to be rounding error."""
+        return self.span(side, round_number)
 
     def slack(self, side: str, round_number: int) -> float:
         """How far an offer may fall short of what `side` is owed, and still be accepted."""
@@ -118,17 +118,17 @@ class Terms(Frozen, Generic[OfferT]):
     def allows(self, side: str, offer: OfferT, round_number: int, walk_away: float | None) -> bool:
         """Whether `side` may agree to `offer`."""
 
-    @abstractmethod
     def held(self, side: str, offer: OfferT, round_number: int, walk_away: float | None) -> OfferT:
         """`offer`, pulled back as far as the walk-away limit of `side` demands."""
+        return offer
 
-    @abstractmethod
     def distance(self, offer: OfferT, other: OfferT) -> float:
         """How far apart two offers are, as a share of the range."""
+        return float(offer != other)
 
-    @abstractmethod
     def position(self, offer: OfferT) -> float:
         """Where `offer` lies between the buyer's ideal, 0, and the seller's, 1."""
+        return self.claim("seller", offer, 1)
 
     @abstractmethod
     def claim(self, side: str, offer: OfferT, round_number: int) -> float:
@@ -149,7 +149,7 @@ class Terms(Frozen, Generic[OfferT]):
         return 0.0
 
     def as_told(self) -> Self:
-        """These terms without any such estimate."""
+        """These terms without any estimate of the other side's utility."""
         return self
 
     def limit_claims(self, side: str, ranks: Floats) -> Floats:
@@ -248,9 +248,6 @@ class PriceTerms(Terms[float]):
 
     def distance(self, offer: float, other: float) -> float:
         return abs(offer - other) / self.surplus
-
-    def position(self, offer: float) -> float:
-        return self.claim("seller", offer, 1)
 
     def claim(self, side: str, offer: float, round_number: int) -> float:
         return self.utility(side, offer, round_number) / self.surplus

@@ -79,6 +79,11 @@ class BargainerView(View):
         risk = self.terms.breakdown_risk
         return f" After each rejection the talks break down with chance {risk:.10g}." * bool(risk)
 
+    def describe_round_cost(self, side: str) -> str:
+        """The cost, if any, after a space."""
+        cost = self.terms.round_cost(side)
+        return f" Each round after the first costs it {cost:.10g}." * bool(cost)
+
     def describe_limits(self) -> str:
         """The tick and this seat's walk-away limit, if any, each after a space."""
         tick = self.terms.tick

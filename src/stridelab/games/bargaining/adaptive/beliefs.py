@@ -1,20 +1,32 @@
 """The best response of `adaptive` in the bargaining games, with its reasons."""
 
-from functools import lru_cache
+from bisect import bisect_right
+from dataclasses import replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from stridelab.core.beliefs import Beliefs, Recommendation
 from stridelab.core.spaces import Action
-from stridelab.games.bargaining.adaptive.outlook import Outlook, planned_at
-from stridelab.games.bargaining.adaptive.planning import after_rejection, response_to
-from stridelab.games.bargaining.adaptive.signals import SILENCE, Signals
+from stridelab.games.bargaining.adaptive.planning import (
+    Plan,
+    Planner,
+    is_hopeless,
+    offer_for,
+    response_to,
+)
+from stridelab.games.bargaining.adaptive.posterior import SILENCE, Posterior, Signals
+from stridelab.games.bargaining.adaptive.preferences import Preferences, with_estimate
+from stridelab.games.bargaining.adaptive.trades import Trades
 from stridelab.games.bargaining.history import QUIT
-from stridelab.games.bargaining.issues.view import IssuesView
+from stridelab.games.bargaining.issues.terms import IssuesView
 from stridelab.games.bargaining.terms import PriceTerms, opposite
 from stridelab.games.bargaining.view import BargainerView
 from stridelab.text.display import format_action
 
+ROUNDS_ALL_PLANNED = 100
+"""In longer talks a plan is kept for some rounds, and for fewer as the deadline nears."""
+PLANS_IN_LONG_TALKS = 20
 EQUAL_WORTH = 0.02
 """Packages count as equal if they differ by this part of the way from the worst to the best."""
 LEAST_DIFFERENCE = 0.1
@@ -22,8 +34,83 @@ LEAST_DIFFERENCE = 0.1
 _VERDICTS = {"accept": "Accept", "reject": "Reject", QUIT: "Walk away"}
 
 
+class Outlook:
+    """The posterior at one moment of the talks, and the plan from the seat's next offer on."""
+
+    def __init__(self, view: BargainerView, signals: Signals = SILENCE) -> None:
+        self.signals = signals
+        self.preferences: Preferences | None = None
+        if isinstance(view, IssuesView):
+            view, self.preferences = with_estimate(view, signals)
+        self.view = view
+        self.posterior = Posterior.at(view, signals)
+        self.round = view.round + (view.offer is not None)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Planner(self.posterior, self.round).best()
+
+    def after_rejection(self, view: BargainerView) -> Plan:
+        """The best plan if the offer on the table is rejected, valued in this round's money."""
+        terms, seat = view.terms, view.seat
+        if terms.is_last(view.round):
+            return Plan(claim=0.0, value=terms.outside_option(seat), deal_chance=0.0, premium=0.0)
+        chance = (1 - terms.breakdown_risk) * self.plan.deal_chance
+        value = terms.value_of_waiting(seat, self.plan.value)
+        return replace(self.plan, value=value, deal_chance=chance)
+
+    def offers(self, view: BargainerView) -> list[Action]:
+        """What to offer at `view`, the best first; or only `QUIT`."""
+        if is_hopeless(view, self.plan):
+            return [QUIT]
+        if self.preferences is None:
+            return [offer_for(view, self.plan)]
+        return [*self._packages] or [QUIT]
+
+    def acceptance_chance(self, offer: Action) -> float:
+        if self.preferences is not None:
+            return self._trades.chance(str(offer))
+        claim = self.view.terms.claim(self.view.seat, offer, self.round)
+        return self.posterior.acceptance_chance(self.round, claim)
+
+    @cached_property
+    def _trades(self) -> Trades:
+        assert self.preferences is not None
+        return Trades(self.posterior, self.preferences, self.round)
+
+    @cached_property
+    def _packages(self) -> list[str]:
+        return self._trades.ranked(self.plan)
+
+
+def planned_at(view: BargainerView) -> BargainerView:
+    """The view whose outlook decides at `view`: the latest answer to an offer, or an earlier one.
+
+    A rejection of one's own tells nothing, so a counter-offer shares the outlook of its response.
+    """
+    terms, theirs = view.terms, view.round - (view.offer is None)
+    if theirs < 1 or terms.proposer(theirs) == view.seat:
+        return view
+    if terms.has_deadline and terms.rounds > ROUNDS_ALL_PLANNED:
+        planned = _rounds_planned(terms.rounds, 2 - theirs % 2)
+        theirs = planned[bisect_right(planned, theirs) - 1]
+    history = view.history[: 2 * theirs - 1]
+    return view.model_copy(
+        update={"round": theirs, "history": history, "offer": history[-1].action}
+    )
+
+
+@lru_cache(maxsize=16)
+def _rounds_planned(rounds: int, first: int) -> list[int]:
+    planned = [first]
+    while (last := planned[-1]) < rounds:
+        gap = min(rounds // PLANS_IN_LONG_TALKS, (rounds - last) // 3, 2 * last)
+        planned.append(last + max(gap - gap % 2, 2))
+    return planned
+
+
 class BargainingBeliefs(Beliefs[BargainerView]):
-    """They follow from the latest view and signals, so a negotiation can be taken up anywhere."""
+    """The beliefs follow from the latest view and signals alone, so talks can be joined midway."""
 
     signals: Signals = SILENCE
     _outlook: Outlook | None = None
@@ -40,7 +127,9 @@ class BargainingBeliefs(Beliefs[BargainerView]):
         amount, outside = view.describe_amount, view.terms.outside_option(view.seat)
         figures = {"walk_away_value": outside}
         if view.offer is None:
-            plan, action = outlook.plan, self._offer()
+            # While a plan is kept, each of its packages is tried in turn.
+            plan, offers = outlook.plan, outlook.offers(view)
+            action = offers[(view.round - outlook.round) // 2 % len(offers)]
             verdict = "Walk away: no offer can be expected to do better."
             if action != QUIT:
                 chance = figures["acceptance_chance"] = _acceptance_chance(outlook, action)
@@ -49,7 +138,7 @@ class BargainingBeliefs(Beliefs[BargainerView]):
                     f"{amount(view.gain(action))}. The chance that it is taken is {chance:.0%}."
                 )
         else:
-            plan = after_rejection(view, outlook.posterior, outlook.round)
+            plan = outlook.after_rejection(view)
             action = response_to(view, plan)
             gain = figures["offer_value"] = view.gain(view.offer)
             bound = "the range of your options" if isinstance(view, IssuesView) else "your limit"
@@ -81,11 +170,6 @@ class BargainingBeliefs(Beliefs[BargainerView]):
             if each != QUIT and abs(view.gain(each) - view.gain(offer)) <= margin and is_new(each):
                 chosen.append(each)
         return chosen[1:]
-
-    def _offer(self) -> Action:
-        """While a plan is kept, each of its packages is tried in turn."""
-        offers = self.outlook.offers(self.view)
-        return offers[(self.view.round - self.outlook.round) // 2 % len(offers)]
 
 
 _acceptance_chance = lru_cache(maxsize=64)(Outlook.acceptance_chance)

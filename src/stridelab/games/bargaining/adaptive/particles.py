@@ -19,11 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stridelab.distributions import Floats
-from stridelab.games.bargaining.adaptive import curves
 from stridelab.games.bargaining.terms import Terms, opposite
 
 PARTICLES = 8192
 CURVES = 1000
+KNOTS = 49
 _GIVING_IN = (16, 50), (0.5, 0.9)
 """Rounds, and the chance that a counterpart gives in at such a deadline. Long talks are with
 programs, and one that is written to win prefers any gain to none."""
@@ -76,7 +76,11 @@ class Particles:
         """The part of its concession over time that is still to come in that round."""
         elapsed = np.clip((round_number - self.start) / (self.deadline - self.start), 0, 1)
         elapsed = np.floor(elapsed * self.jumps + 1e-9) / self.jumps
-        return np.asarray(1 - curves.at(_curves(), self.curve, elapsed))
+        place = elapsed * (KNOTS - 1)
+        knot = np.minimum(place.astype(np.intp), KNOTS - 2)
+        flat = self.curve.astype(np.intp) * KNOTS + knot
+        before, after = _curves().take(flat), _curves().take(flat + 1)
+        return np.asarray(1 - (before + (place - knot) * (after - before)))
 
     @property
     def lateness(self) -> Floats:
@@ -149,19 +153,27 @@ def _uniform_columns() -> Floats:
 
 @cache
 def _curves() -> Floats:
-    """Equally likely ones."""
-    rng, count = np.random.default_rng(0), CURVES // 20
-    spread = np.exp(np.linspace(-1, 1, 6 * count))
-    return np.vstack(
+    """Equally likely ways to concede: the part conceded, at `KNOTS` even times from 0 to 1."""
+    rng, count, times = np.random.default_rng(0), CURVES // 20, np.linspace(0, 1, KNOTS)
+    spread = np.exp(np.linspace(-1, 1, 6 * count))[:, None]
+    middles, slopes = rng.uniform(0.15, 0.9, (3 * count, 1)), rng.uniform(5, 14, (3 * count, 1))
+    rates = rng.uniform(0.5, 6, (3 * count, 1))
+    rises = (rng.exponential(size=(4 * count, 4)) ** 1.5 + 1e-3).repeat(KNOTS // 4, axis=1)
+    curves = np.vstack(
         [
-            curves.powers(np.ones(2 * count)),
-            curves.powers(spread**2.3),
-            curves.exponentials(spread[::3] ** 1.7),
-            curves.logistics(rng.uniform(0.15, 0.9, 3 * count), rng.uniform(5, 14, 3 * count)),
-            curves.decays(rng.uniform(0.5, 6, 3 * count)),
-            curves.broken_lines(rng.exponential(size=(4 * count, 4)) ** 1.5 + 1e-3),
+            # Steady, early or late: the two families of Faratin, Sierra and Jennings (1998).
+            np.tile(times, (2 * count, 1)),
+            times ** (spread**2.3),
+            np.exp(-3.5 * (1 - times) ** (spread[::3] ** 1.7)),
+            # Most of it around one time.
+            1 / (1 + np.exp(slopes * (middles - times))),
+            # Ever smaller concessions, as people tend to make them.
+            1 - np.exp(-rates * times),
+            # A slope of its own in each quarter of the time.
+            np.pad(rises.cumsum(axis=1), ((0, 0), (1, 0))),
         ]
     )
+    return np.asarray((curves - curves[:, :1]) / (curves[:, -1:] - curves[:, :1]))
 
 
 @lru_cache(maxsize=4)

@@ -6,9 +6,8 @@ blended with the best plan for each single particle, as later offers will tell m
 made afresh at every move. Amounts are in the money of the round being planned.
 """
 
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from itertools import islice
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,15 +17,18 @@ from stridelab.core.decision import TOLERANCE
 from stridelab.core.spaces import Action
 from stridelab.distributions import Floats
 from stridelab.games.bargaining.adaptive.particles import Stance
-from stridelab.games.bargaining.adaptive.posterior import Posterior
-from stridelab.games.bargaining.adaptive.standing import Standing
-from stridelab.games.bargaining.history import QUIT
+from stridelab.games.bargaining.adaptive.posterior import Posterior, spread_of
+from stridelab.games.bargaining.history import QUIT, offers_in
+from stridelab.games.bargaining.issues.terms import IssueTerms
+from stridelab.games.bargaining.terms import PriceTerms
 from stridelab.games.bargaining.view import BargainerView
 
 SAMPLES = 120
 REPLY_GROUPS = 6
 """The counterpart's next offers are sorted into this many groups, each with its own best plan."""
 TURNS_PLANNED = 6
+ROUNDS_RECALLED = 100
+OFFERS_COMPARED = 4
 LEARNING = 0.05
 MOST_LEARNING = 0.8
 """The weight of the best plan for each single particle: for each round to come, and at most."""
@@ -63,23 +65,21 @@ class Plan:
         return self.value + self.premium * self.deal_chance
 
 
-@lru_cache(maxsize=4)
-def best_plan(posterior: Posterior, first_round: int) -> Plan:
-    """The best plan from a round that is still to be played."""
-    return _Planner(posterior.sample(SAMPLES), first_round).best()
-
-
 @cache
 def _shocks() -> Floats:
     return np.random.default_rng(0).standard_normal((2 * TURNS_PLANNED + 4, SAMPLES))
 
 
-class _Planner:
-    """Its arrays run over first claims, curves and sampled particles, in that order."""
+class Planner:
+    """Finds the best plan from `first_round`, which is still to be played.
 
-    def __init__(self, sample: Posterior, first_round: int) -> None:
-        self.sample, self.first = sample, first_round
-        self.view = view = sample.view
+    Claims are those of the seat, as of that round. Arrays run over first claims, curves and
+    sampled particles, in that order.
+    """
+
+    def __init__(self, posterior: Posterior, first_round: int) -> None:
+        self.sample, self.first = posterior.sample(SAMPLES), first_round
+        self.view = view = posterior.view
         self.terms, self.seat = terms, seat = view.terms, view.seat
         self.outside = terms.outside_option(seat)
         most = 1 - _HASTE / terms.rounds if terms.has_deadline else _ENDLESS_DISCOUNT
@@ -87,8 +87,25 @@ class _Planner:
         cost = terms.round_cost(seat) / terms.span(seat, first_round)
         self.decay = 1 - self.discount * (1 - terms.breakdown_risk) + cost
         self.rounds = self._rounds_planned()
-        self.standing = standing = Standing(view, first_round)
-        self.floor, self.ceiling, self._gain = standing.floor, standing.ceiling, standing.gain
+        self._frontier = cache(view.frontier)
+
+        offers = offers_in(view.history)
+        recalled = spread_of(offers, ROUNDS_RECALLED)
+        claims = {t: terms.claim(seat, offers[t - 1], first_round) for t in recalled}
+        own = [claims[t] for t in recalled if self._offers_in(t)]
+        theirs = [t for t in recalled if not self._offers_in(t)]
+        self.lowest_claim = min(own, default=None)
+        self.most_granted = max((claims[t] for t in theirs), default=-np.inf)
+        self.ideal = terms.claim(seat, terms.ideal(seat), first_round)
+        self.floor = self._claim_giving(view.least_gain(first_round))
+        self.ceiling = max(min([self.ideal, *own[-1:]]), self.floor)
+        self.wastes = np.array([self._waste(t) for t in theirs[-OFFERS_COMPARED:]] or [0.0])
+        """What the counterpart's latest packages cost this seat by not trading the right issues."""
+        self.best_package = -np.inf
+        """The most that one of them gave, if that was enough. It would probably take it again."""
+        if theirs and isinstance(terms, IssueTerms):
+            best = max(map(view.gain, set(offers[(theirs[0] - 1) % 2 :: 2])))
+            self.best_package = best if best >= view.least_gain(first_round) else -np.inf
 
     def best(self) -> Plan:
         first_claims = self._first_claims()
@@ -120,6 +137,23 @@ class _Planner:
     def _offers_in(self, number: int) -> bool:
         return self.terms.proposer(number) == self.seat
 
+    def _gain(self, claims: float | Floats, number: int) -> Floats:
+        """What the efficient offers with these claims give the seat in that round."""
+        knots, gains = self._frontier(number)
+        if isinstance(self.terms, PriceTerms):  # much quicker than interpolating
+            slope = (gains[1] - gains[0]) / (knots[1] - knots[0])
+            return np.asarray(gains[0] + slope * (claims - knots[0]))
+        return np.asarray(np.interp(claims, knots, gains))
+
+    def _claim_giving(self, gain: float) -> float:
+        claims, gains = self._frontier(self.first)
+        return float(np.interp(gain, gains, claims))
+
+    def _waste(self, number: int) -> float:
+        offer = self.view.history[2 * (number - 1)].action
+        efficient = self._gain(self.terms.claim(self.seat, offer, number), number)
+        return float(efficient) - self.view.model_copy(update={"round": number}).gain(offer)
+
     def _rounds_planned(self) -> list[int]:
         """Every round to come if they are few, and otherwise pairs of rounds spread over them."""
         terms, first, decay = self.terms, self.first, self.decay
@@ -133,8 +167,8 @@ class _Planner:
         return sorted({*pairs, last - 2, last - 1, last})
 
     def _first_claims(self) -> Floats:
-        sample, held = self.sample, self.standing.held_claim(self.decay)
-        low = min(max(self.floor, self._level_granted(), held), self.ceiling)
+        sample = self.sample
+        low = min(max(self.floor, self._level_granted(), self._held_claim()), self.ceiling)
         spread = np.linspace(low, self.ceiling, 9)
         if not self._offers_in(self.first):
             return spread
@@ -144,17 +178,30 @@ class _Planner:
         claims = np.concatenate([spread, likely, np.sort(rational)[len(rational) // 2 :][:1]])
         return np.unique([self._legal(claim) for claim in claims.clip(low, self.ceiling).tolist()])
 
+    def _held_claim(self) -> float:
+        """The least to claim now, given the part of what is at stake that each round costs.
+
+        A concession cannot be taken back, and tells of the seat's limit. So while waiting is
+        cheap, most of the way to the limit is left for the last turns.
+        """
+        left = max(self.terms.rounds - self.first, 1)
+        due = (2 / left) ** 2 + 10 * self.decay * left
+        if due >= 1 or not self.terms.has_deadline:
+            return -np.inf
+        best, least = self._gain(np.array([self.ideal, self.floor]), self.first)
+        return self._claim_giving(best - due * (best - least))
+
     def _level_granted(self) -> float:
         """A claim that the counterpart is nearly sure to accept, as it has offered as much."""
         sample = self.sample
         if not sample.last_offered:
             return self.floor
-        if self.standing.best_package > -np.inf:
-            return self.standing.claim_giving(self.standing.best_package)
+        if self.best_package > -np.inf:
+            return self._claim_giving(self.best_package)
         lowest = float(np.min(sample.stance.level - 2 * sample.scatter))
         # Only a last offer asks for less than the counterpart once offered.
         is_last = not any(map(self._offers_in, self.rounds[1:]))
-        return lowest if is_last else max(lowest, self.standing.most_granted)
+        return lowest if is_last else max(lowest, self.most_granted - 2 * self.terms.claim_error)
 
     def _legal(self, claim: float) -> float:
         """The claim of the legal price next to `claim`. Packages are rounded once one is chosen."""
@@ -173,7 +220,7 @@ class _Planner:
         if not (gainful := reachable[reachable >= self.floor]).size:
             gainful = np.array([self.floor])
         finals = np.quantile(gainful, _FINAL_RANKS, method="lower")
-        has_package = self.standing.best_package > -np.inf
+        has_package = self.best_package > -np.inf
         finals = np.unique([*finals, self.floor if has_package else (finals[0] + self.floor) / 2])
         curves = _CURVES if self.terms.round_cost(self.seat) or self.outside else _CURVES[:-1]
         reach, power = (np.repeat(column, len(finals))[:, None] for column in curves.T)
@@ -193,8 +240,8 @@ class _Planner:
         shape = (*claims[0].shape[:2], SAMPLES)
         values, deals, going = np.zeros(shape), np.zeros(shape), np.ones(shape, dtype=bool)
         stance, offered, replies = sample.stance, sample.last_offered, np.zeros(SAMPLES)
-        lowest: float | Floats | None = self.standing.lowest_claim
-        spread, sure, refusals = sample.spread, self.standing.best_package, going
+        lowest: float | Floats | None = self.lowest_claim
+        spread, sure, refusals = sample.spread, self.best_package, going
         doubt = _FORECAST_ERROR * _shocks()[-1] * ~particles.rational * bool(sample.last_offered)
         waiting_costs = terms.may_quit and bool(terms.round_cost(self.seat) or self.outside)
 
@@ -217,7 +264,7 @@ class _Planner:
                 granted = np.minimum(level + shock, particles.limit)
                 if offered == sample.last_offered:
                     replies = np.broadcast_to(granted, shape)[-1, 0]
-                waste = np.resize(np.roll(self.standing.wastes, step // 2), SAMPLES)
+                waste = np.resize(np.roll(self.wastes, step // 2), SAMPLES)
                 offered, gain = number, self._gain(granted, number) - waste
                 later = 0.0 if final else np.maximum(self._gain(claims[step + 1], number), sure)
                 agreed = gain >= np.maximum(
@@ -251,16 +298,6 @@ def _groups(replies: Floats) -> Floats:
     return np.eye(REPLY_GROUPS)[np.searchsorted(edges + 1e-9, replies)]
 
 
-def after_rejection(view: BargainerView, posterior: Posterior, next_round: int) -> Plan:
-    """The best plan if the offer on the table is rejected, valued in this round's money."""
-    terms = view.terms
-    if terms.is_last(view.round):
-        return Plan(claim=0.0, value=terms.outside_option(view.seat), deal_chance=0.0, premium=0.0)
-    plan = best_plan(posterior, next_round)
-    value = terms.value_of_waiting(view.seat, plan.value)
-    return replace(plan, value=value, deal_chance=(1 - terms.breakdown_risk) * plan.deal_chance)
-
-
 def is_hopeless(view: BargainerView, plan: Plan) -> bool:
     """Whether to quit. The wish for a deal makes up for a slight expected loss, and no more."""
     terms, seat = view.terms, view.seat
@@ -273,18 +310,12 @@ def offer_for(view: BargainerView, plan: Plan) -> Action:
     """The plan's offer, which is never worse for the other side than the last one, or quitting."""
     terms, seat, number = view.terms, view.seat, view.round
     outside, slack = terms.outside_option(seat), terms.slack(seat, number)
-    earlier = _latest_offer(view)
-
-    def keeps_its_word(offer: Any) -> bool:
-        # Issues can be discounted unequally, so both today's weights and the first ones count.
-        return not earlier or all(
-            terms.claim(seat, offer, t) <= terms.claim(seat, earlier[-1], t) + TOLERANCE
-            for t in (1, number)
-        )
-
     offer = terms.held(seat, terms.offer_claiming(seat, plan.claim, number), number, view.walk_away)
-    if not keeps_its_word(offer):
-        offer = terms.held(seat, _between(view, earlier[-1], offer), number, view.walk_away)
+    # Issues can be discounted unequally, so both today's weights and the first ones count.
+    if (last := _latest_offer(view)) is not None and any(
+        terms.claim(seat, offer, t) > terms.claim(seat, last, t) + TOLERANCE for t in (1, number)
+    ):
+        offer = terms.held(seat, _between(view, last, offer), number, view.walk_away)
     if terms.may_quit and view.gain(offer) < outside - slack:
         return QUIT
     if view.gain(offer) < -slack:
@@ -292,20 +323,19 @@ def offer_for(view: BargainerView, plan: Plan) -> Action:
     return view.space.check(offer)
 
 
-def _latest_offer(view: BargainerView) -> list[Any]:
-    """The seat's own, if it has made one."""
+def _latest_offer(view: BargainerView) -> Any:
+    """The seat's own, or None if it has made none."""
     rounds = (t for t in range(view.round - 1, 0, -1) if view.terms.proposer(t) == view.seat)
-    return [view.history[2 * (t - 1)].action for t in islice(rounds, 1)]
+    return next((view.history[2 * (t - 1)].action for t in rounds), None)
 
 
 def _between(view: BargainerView, last: Any, wanted: Any) -> Any:
     """The last offer, with whatever `wanted` concedes beyond it on any issue."""
-    terms = view.terms
+    terms, seat = view.terms, view.seat
     if not isinstance(last, tuple):
-        return terms.offer_claiming(view.seat, terms.claim(view.seat, last, view.round), view.round)
-    conceding = np.minimum if view.seat == "seller" else np.maximum
-    shares = conceding(last, wanted)
-    return terms.package(view.seat, shares if view.seat == "seller" else 1 - shares)  # type: ignore[attr-defined]
+        return terms.offer_claiming(seat, terms.claim(seat, last, view.round), view.round)
+    own_shares = np.minimum(last, wanted) if seat == "seller" else 1 - np.maximum(last, wanted)
+    return terms.package(seat, own_shares)  # type: ignore[attr-defined]
 
 
 def response_to(view: BargainerView, waiting: Plan) -> str:
@@ -313,7 +343,7 @@ def response_to(view: BargainerView, waiting: Plan) -> str:
     terms, gain = view.terms, view.gain(view.offer)
     outside, slack = terms.outside_option(view.seat), terms.slack(view.seat, view.round)
     gainful = view.may_accept(view.offer) and gain >= outside - slack
-    was_asked = any(gain >= view.gain(offer) - slack for offer in _latest_offer(view))
+    was_asked = (last := _latest_offer(view)) is not None and gain >= view.gain(last) - slack
     if gainful and (was_asked or gain + waiting.premium >= waiting.merit - slack):
         return "accept"
     return QUIT if is_hopeless(view, waiting) else "reject"

@@ -7,17 +7,18 @@ weights towards the particles that resemble it, and never rules them all out.
 
 from collections.abc import Sized
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
-from stridelab.distributions import Floats
+from stridelab.distributions import Floats, Money
 from stridelab.games.bargaining.adaptive.particles import Particles, Stance, prior
-from stridelab.games.bargaining.adaptive.signals import SILENCE, Signals
 from stridelab.games.bargaining.history import offers_in
 from stridelab.games.bargaining.terms import PriceTerms
 from stridelab.games.bargaining.view import BargainerView
+from stridelab.values import Described
 
 ROUNDS_READ = 16
 """Of a longer history, the first and last rounds and an even spread of the others are read."""
@@ -33,6 +34,28 @@ _LEAST_PARTICLES = 20
 """Weights that rest on fewer particles than this are flattened before a sample is taken."""
 _PRECISION = 0.003
 """The least error of a forecast, as a part of the counterpart's whole concession."""
+
+
+class Signals(Described):
+    """What the other side's words suggest, beside its moves. Any of it may be bluff."""
+
+    limit: Money | None = None
+    """The price that they say they cannot go past."""
+    final: bool = False
+    """Whether they call their latest offer their last."""
+    hurry: bool = False
+    """Whether they seem to need a deal soon."""
+    priorities: dict[str, Literal["high", "low"]] = Field(default_factory=dict)
+    """The issues that seem to matter most to them, and least."""
+
+    def describe(self) -> str:
+        parts = [] if self.limit is None else [f"a limit of {self.limit:.10g}"]
+        parts += ["a last offer"] * self.final + ["a hurry"] * self.hurry
+        parts += [f"a {level} priority on {name}" for name, level in self.priorities.items()]
+        return ", ".join(parts) or "nothing more"
+
+
+SILENCE = Signals()
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,12 +13,11 @@ from itertools import product
 import numpy as np
 
 from stridelab.distributions import Floats
-from stridelab.games.bargaining.adaptive.signals import Signals
+from stridelab.games.bargaining.adaptive.posterior import Signals
 from stridelab.games.bargaining.history import offers_in
 from stridelab.games.bargaining.issues.frontier import Choices
-from stridelab.games.bargaining.issues.terms import IssueTerms
+from stridelab.games.bargaining.issues.terms import IssuesView, IssueTerms
 from stridelab.games.bargaining.issues.values import Values
-from stridelab.games.bargaining.issues.view import IssuesView
 from stridelab.games.bargaining.terms import opposite
 
 DRAWS = 256

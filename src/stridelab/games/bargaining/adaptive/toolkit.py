@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import JsonValue
 
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
-from stridelab.games.bargaining.adaptive.outlook import Outlook, planned_at
-from stridelab.games.bargaining.adaptive.planning import Plan, after_rejection, response_to
+from stridelab.games.bargaining.adaptive.beliefs import Outlook, planned_at
+from stridelab.games.bargaining.adaptive.planning import Plan, response_to
 from stridelab.games.bargaining.view import BargainerMemory, BargainerView, as_json
 
 
@@ -55,7 +55,7 @@ class WaitingUtility(Operation[Evidence]):
         view, outlook = memory.view, memory.outlook
         if view.offer is None:
             raise OperationError("no offer is on the table; call best_offer")
-        memory.waiting = (view.step, after_rejection(view, outlook.posterior, outlook.round))
+        memory.waiting = (view.step, outlook.after_rejection(view))
         return memory.waiting[1].value
 
 

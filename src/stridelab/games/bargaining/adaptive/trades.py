@@ -7,7 +7,7 @@ from stridelab.games.bargaining.adaptive.planning import Plan
 from stridelab.games.bargaining.adaptive.posterior import Posterior
 from stridelab.games.bargaining.adaptive.preferences import DRAWS, Preferences, offers_of
 from stridelab.games.bargaining.issues.frontier import Choices
-from stridelab.games.bargaining.issues.view import IssuesView
+from stridelab.games.bargaining.issues.terms import IssuesView
 from stridelab.games.bargaining.terms import opposite
 
 SEEDS = 8

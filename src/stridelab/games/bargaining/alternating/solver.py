@@ -22,7 +22,7 @@ import numpy as np
 
 from stridelab.distributions import Floats
 from stridelab.games.bargaining.history import QUIT
-from stridelab.games.bargaining.terms import OfferT, Side, Terms, opposite
+from stridelab.games.bargaining.terms import SIDES, OfferT, Side, Terms, opposite
 
 
 class TurnTerms(Terms[OfferT]):
@@ -62,8 +62,13 @@ class TurnTerms(Terms[OfferT]):
             utility = self.value_of_waiting(side, utility)
         return utility
 
-    def response(self, side: str, round_number: int, gain: float, waiting: float) -> str:
-        """The best of accepting for `gain`, rejecting for `waiting` and, if allowed, quitting."""
+    def response(
+        self, side: str, offer: OfferT, round_number: int, waiting: float, walk_away: float | None
+    ) -> str:
+        """The best of accepting `offer`, rejecting it for `waiting` and, if allowed, quitting."""
+        if not self.allows(side, offer, round_number, walk_away):
+            return "reject"
+        gain = self.utility(side, offer, round_number)
         refusal, owed = "reject", waiting
         if self.may_quit and waiting <= self.outside_option(side):
             refusal, owed = QUIT, self.outside_option(side)
@@ -87,6 +92,42 @@ class TurnTerms(Terms[OfferT]):
             return None
         offer = offers[(round_number - 1) % len(offers)]
         return np.full_like(ranks, self.claim(side, offer, round_number))
+
+
+class CostlyTerms(TurnTerms[OfferT]):
+    """Alternating offers as people meet them: with outside options, costs of delay and risk."""
+
+    may_quit = True
+
+    buyer_outside_option: float
+    seller_outside_option: float
+    buyer_round_cost: float
+    seller_round_cost: float
+    breakdown: float
+    deadline: bool
+    """Without one, `rounds` is only where a played trial is cut off."""
+
+    @property
+    def has_deadline(self) -> bool:
+        return self.deadline
+
+    @property
+    def breakdown_risk(self) -> float:
+        return self.breakdown
+
+    def outside_option(self, side: str) -> float:
+        return self.buyer_outside_option if side == "buyer" else self.seller_outside_option
+
+    def round_cost(self, side: str) -> float:
+        return self.buyer_round_cost if side == "buyer" else self.seller_round_cost
+
+    def covers_outside_option(self, side: str, offer: OfferT) -> bool:
+        return self.utility(side, offer, 1) >= self.outside_option(side) - self.slack(side, 1)
+
+    @property
+    def has_gainful_deal(self) -> bool:
+        offer = self.offer_giving(self.outside_option(self.responder(1)), 1)
+        return all(self.span(s, 1) > 0 and self.covers_outside_option(s, offer) for s in SIDES)
 
 
 @lru_cache(maxsize=16)

@@ -31,9 +31,7 @@ class Offers(BargainerMemory[BargainerView]):
 
     def response(self, offer: Any, waiting: float) -> str:
         view = self.view
-        if not view.may_accept(offer):
-            return "reject"
-        return self.terms.response(view.seat, view.round, view.gain(offer), waiting)
+        return self.terms.response(view.seat, offer, view.round, waiting, view.walk_away)
 
 
 class WaitingUtility(Operation[Offers]):

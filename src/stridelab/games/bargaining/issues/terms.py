@@ -1,26 +1,30 @@
-"""Utilities over packages of options, for a side that may not know the other's.
+"""What each side of `negotiation-multi` knows, which may not include the other's values.
 
 A package is worth the sum of its options' values, and gives a side that sum less its limit. An
 offer is the package's text, as `Package` spells it.
 """
 
 import json
+from collections.abc import Collection
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from stridelab.core.issues import Issue
+from stridelab.core.presentation import NumericActions
 from stridelab.core.spaces import ROUNDING, Package, Space
 from stridelab.distributions import Floats
-from stridelab.games.bargaining.alternating.costs import CostlyTerms
-from stridelab.games.bargaining.history import QUIT
+from stridelab.games.bargaining.alternating.solver import CostlyTerms
+from stridelab.games.bargaining.history import QUIT, quoted
 from stridelab.games.bargaining.issues.frontier import Choices, Frontier, pareto_frontier
 from stridelab.games.bargaining.issues.values import Values, point_of
 from stridelab.games.bargaining.terms import SIDES, opposite
+from stridelab.games.bargaining.view import BargainerView
 
 MOST_SUMS = 2_000_000
 MOST_SUMS_IF_UNSURE = 10_000
+_frontier = lru_cache(maxsize=16)(pareto_frontier)
 
 
 class IssueTerms(CostlyTerms[str]):
@@ -98,12 +102,6 @@ class IssueTerms(CostlyTerms[str]):
     def offer_space(self, side: str, round_number: int, walk_away: float | None) -> Space:
         return Package(issues=self.issues, alternatives=(QUIT,))
 
-    def held(self, side: str, offer: str, round_number: int, walk_away: float | None) -> str:
-        return offer
-
-    def distance(self, offer: str, other: str) -> float:
-        return float(offer != other)
-
     # Utilities
 
     def ends(self, side: str) -> tuple[float, float]:
@@ -116,12 +114,6 @@ class IssueTerms(CostlyTerms[str]):
     def span(self, side: str, round_number: int) -> float:
         worst, best = self.ends(side)
         return best - worst
-
-    def stake(self, side: str, round_number: int) -> float:
-        return self.span(side, round_number)
-
-    def position(self, offer: str) -> float:
-        return self.claim("seller", offer, 1)
 
     def claim(self, side: str, offer: str, round_number: int) -> float:
         worst, best = self.ends(other := opposite(side))
@@ -162,21 +154,8 @@ class IssueTerms(CostlyTerms[str]):
         owed = utility + self.limit(side) - self.slack(side, round_number)
         return self.offer_claiming(opposite(side), (best - owed) / (best - worst), round_number)
 
-    @property
-    def has_gainful_deal(self) -> bool:
-        offer = self.offer_giving(self.outside_option(self.responder(1)), 1)
-        return all(
-            self.utility(side, offer, 1) >= self.outside_option(side) - self.slack(side, 1)
-            for side in SIDES
-        )
-
     def solve(self) -> tuple[str, ...]:
         return super().solve() if self.deadline and self.has_gainful_deal else ()
-
-
-@lru_cache(maxsize=16)
-def _frontier(buyer: Values, seller: Values, most: int) -> Frontier:
-    return pareto_frontier(buyer, seller, most)
 
 
 @lru_cache(maxsize=16)
@@ -196,3 +175,74 @@ def _place(issue: Issue, option: str) -> float:
     points = [point_of(issue, each) for each in issue.options]
     place = np.interp(point_of(issue, option), points, range(len(points)), -1, len(points))
     return float(place)
+
+
+class IssuesView(BargainerView):
+    general_rules = (
+        "A buyer and a seller take turns to offer a package, one a round, and the other side "
+        "accepts or rejects it whole. A package has one option of each issue. It is worth to a "
+        "side the sum of that side's values of its options, and a deal gives the side that worth "
+        "minus its limit. Either side may quit at its turn. If the talks end with no deal, each "
+        "side gets its outside option. Each round of delay multiplies what a side gets by its "
+        "discount factor, and may have a fixed cost. Limits and outside options are private, and "
+        "values may be. Each side wants the most for itself."
+    )
+
+    terms: IssueTerms
+    offer: str | None
+
+    def frontier(self, round_number: int) -> tuple[Floats, Floats]:
+        claims, gains = self.terms.frontier(self.seat)
+        if self.terms.estimate_error:
+            return claims, gains
+        # Where it is sure which package a claim buys, the gain rises in steps.
+        before = np.append(-1, claims[1:] - 1e-10)
+        return np.column_stack([before, claims]).ravel(), np.append(gains[0], gains.repeat(2)[:-1])
+
+    def describe_claim(self, claim: float) -> str:
+        return f"{min(max(1 - claim, 0), 1):.0%}"
+
+    def describe_instance(self) -> str:
+        terms, seat = self.terms, self.seat
+        lines = [
+            f"You are the {seat}. {self.describe_deadline()}, and the {terms.first_proposer} "
+            f"offers first. Your limit is {terms.limit(seat):.10g} and your outside option is "
+            f"worth {terms.outside_option(seat):.10g}."
+        ]
+        for side in SIDES:
+            lines[0] += f" The {side}'s discount factor is {terms.discount(side):.10g}."
+            lines[0] += self.describe_round_cost(side)
+            if (values := terms.known_values(side)) is None:
+                lines.append(f"You are not told the {side}'s values.")
+            else:
+                lines.append(f"The {side}'s value of each option:")
+                lines += map(_describe_values, terms.issues, values)
+        lines[0] += self.describe_breakdown()
+        return "\n".join(lines)
+
+    def features(self, drawn: Collection[str]) -> dict[str, Any]:
+        terms = self.terms
+        previous = self.history[2 * (self.round - 2)].action if self.round > 1 else None
+        packages = {"offer": self.offer, "previous_offer": previous}
+        none = np.full(len(terms.issues), -1.0)
+        return {
+            **super().features(drawn),
+            **{n: none if p is None else 1.0 * terms.choices(str(p)) for n, p in packages.items()},
+            **{f"{s}_values": np.concatenate(v) for s in SIDES if (v := terms.known_values(s))},
+        }
+
+    def numeric_actions(self) -> NumericActions:
+        return NumericActions(("accept", "reject", QUIT), amounts=len(self.terms.issues))
+
+    def options_in(self, offer: str) -> dict[str, str]:
+        return dict(json.loads(offer))
+
+
+def _describe_values(issue: Issue, values: tuple[float, ...]) -> str:
+    shown: Any = range(len(values))
+    if issue.scale and len(values) > 2:
+        bends = np.abs(np.diff(values, 2)) > 1e-9 * np.ptp(values)
+        shown = [0, *(np.flatnonzero(bends) + 1), len(values) - 1]
+    listed = ", ".join(f"{quoted(issue.options[n])} {values[n]:.10g}" for n in shown)
+    between = ", and in a straight line between these" * (len(shown) < len(values))
+    return f"- {quoted(issue.name)}: {listed}{between}"

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from stridelab.core.issues import Issue, Scale, folded, on_scale, point_as_text
 from stridelab.distributions import Money
-from stridelab.errors import shorten
+from stridelab.errors import InputError, shorten
 
 MAX_ISSUES = 50
 MAX_OPTIONS = 20_000
@@ -75,7 +75,7 @@ def values_over(issues: Sequence[Issue], stated: Mapping[str, Mapping[str, float
     by_name = {folded(name): worths for name, worths in stated.items()}
     if len(stated) != len(issues) or any(folded(i.name) not in by_name for i in issues):
         known = ", ".join(issue.name for issue in issues)
-        raise ValueError(f"the issues are {known}, not {shorten(', '.join(stated))}")
+        raise InputError(f"the issues are {known}, not {shorten(', '.join(stated))}")
     return tuple(_values_of(issue, by_name[folded(issue.name)]) for issue in issues)
 
 
@@ -85,7 +85,7 @@ def _values_of(issue: Issue, stated: Mapping[str, float]) -> tuple[float, ...]:
     needed = {issue.options[0], issue.options[-1]} if issue.scale else listed
     if None in worths or len(worths) < len(stated) or not needed <= worths.keys():
         given = shorten(", ".join(stated))
-        raise ValueError(f"give a worth for each option of {issue.describe()}, not for {given}")
+        raise InputError(f"give a worth for each option of {issue.describe()}, not for {given}")
     if issue.scale is None:
         return tuple(worths[option] for option in issue.options)
     points, heights = zip(*sorted((point_of(issue, o), w) for o, w in worths.items()), strict=True)

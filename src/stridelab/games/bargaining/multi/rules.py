@@ -14,9 +14,8 @@ from stridelab.errors import DecisionError, InputError
 from stridelab.figures.data import Figure, Table
 from stridelab.games.bargaining.figures import by_round
 from stridelab.games.bargaining.history import number_in
-from stridelab.games.bargaining.multi.terms import Package, PackageTerms
+from stridelab.games.bargaining.multi.terms import MultiIssueView, Package, PackageTerms
 from stridelab.games.bargaining.multi.toolkit import TOOLKIT
-from stridelab.games.bargaining.multi.view import MultiIssueView
 from stridelab.games.bargaining.rules import Agreement, Fraction, Rounds, draw_discounts
 from stridelab.games.bargaining.terms import SIDES, Side
 from stridelab.games.bargaining.turns import TakingTurns
@@ -151,13 +150,10 @@ class MultiIssueBargaining(TakingTurns):
     def read_offer(self, value: object) -> Action:
         if isinstance(value, str):
             value = value.strip("[]() ").split(",")
-        shares = (
-            [number_in(share, 0, 1) for share in value]
-            if isinstance(value, list | tuple)
-            else value
-        )
+        if isinstance(value, list | tuple):
+            value = [number_in(share, 0, 1) for share in value]
         try:
-            return Vector(size=self.terms.issues, low=0, high=1).check(shares)
+            return Vector(size=self.terms.issues, low=0, high=1).check(value)
         except DecisionError as error:
             raise InputError(error.fault) from None
 
@@ -169,9 +165,7 @@ class MultiIssueBargaining(TakingTurns):
 def _count_issues(given: Mapping[str, Any]) -> int:
     if isinstance(given.get("issues"), int):
         return min(max(int(given["issues"]), 1), MAX_ISSUES)
-    lists = (
-        given[name]
-        for name in (*_LISTS, "issue_names")
-        if isinstance(given.get(name), list | tuple)
-    )
-    return next(filter(None, map(len, lists)), DRAWN_ISSUES)
+    for name in (*_LISTS, "issue_names"):
+        if isinstance(given.get(name), list | tuple) and given[name]:
+            return len(given[name])
+    return DRAWN_ISSUES

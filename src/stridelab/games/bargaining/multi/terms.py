@@ -1,4 +1,4 @@
-"""Utilities over packages, and the cheapest way to concede.
+"""What a bargainer over packages knows, its wording, and the cheapest way to concede.
 
 A package x gives the seller the share x_j of issue j and the buyer the rest. Agreed in round t,
 it is worth sum_j w_j d_j^(t-1) (own share of j) to a side with weights w and discount factors d.
@@ -22,8 +22,11 @@ from stridelab.core.spaces import ROUNDING, Space, Vector
 from stridelab.distributions import Floats
 from stridelab.errors import InputError
 from stridelab.games.bargaining.alternating.solver import TurnTerms
+from stridelab.games.bargaining.history import quoted
 from stridelab.games.bargaining.multi.knapsack import cheapest_steps
 from stridelab.games.bargaining.terms import MAX_STAKE_RATIO, SIDES, opposite
+from stridelab.games.bargaining.view import BargainerView
+from stridelab.text.display import format_action
 
 Package = tuple[float, ...]
 
@@ -133,13 +136,6 @@ class PackageTerms(TurnTerms[Package]):
         owed = (1 - claim) * self.span(other, round_number)
         return self._cheapest_package(other, owed, round_number)
 
-    def frontier(self, side: str, round_number: int) -> tuple[Floats, Floats]:
-        """Rising claims of `side`, and the most that each can give it. It is linear in between."""
-        own, others = (self.weights(each, round_number) for each in (side, opposite(side)))
-        order = np.argsort(np.arctan2(others, own), kind="stable")
-        claims, gains = (np.append(0, np.cumsum(each[order])) for each in (others, own))
-        return claims / claims[-1], gains
-
     def _cheapest_package(self, responder: str, utility: float, round_number: int) -> Package:
         """The package that gives `responder` that utility at the least cost to the other side."""
         wanted = self.weights(responder, round_number)
@@ -198,3 +194,56 @@ class PackageTerms(TurnTerms[Package]):
 def _own_shares(side: str, package: ArrayLike) -> Floats:
     shares = np.asarray(package, dtype=np.float64)
     return shares if side == "seller" else 1 - shares
+
+
+class MultiIssueView(BargainerView):
+    general_rules = (
+        "A buyer and a seller divide several issues. They take turns to offer a package, one a "
+        "round, and the other side accepts or rejects it whole. A package lists the seller's "
+        "share of each issue, from 0 to 1; the buyer gets the rest. A side gains the sum of its "
+        "shares times its weights, and each round of delay multiplies each weight by its own "
+        "discount factor. With no deal after the last round, both get 0. Both know all the "
+        "numbers and want the most for themselves; a side that is indifferent accepts."
+    )
+
+    terms: PackageTerms
+    offer: Package | None
+
+    def frontier(self, round_number: int) -> tuple[Floats, Floats]:
+        terms, seat = self.terms, self.seat
+        own, others = (terms.weights(side, round_number) for side in (seat, opposite(seat)))
+        order = np.argsort(np.arctan2(others, own), kind="stable")
+        claims, gains = (np.append(0, np.cumsum(each[order])) for each in (others, own))
+        return claims / claims[-1], gains
+
+    def least_gain(self, round_number: int) -> float:
+        return (self.walk_away or 0.0) * self.terms.span(self.seat, round_number)
+
+    def describe_claim(self, claim: float) -> str:
+        return f"{min(max(1 - claim, 0), 1):.0%} of its total"
+
+    def describe_instance(self) -> str:
+        terms = self.terms
+        sentences = [
+            f"You are the {self.seat}. There are {terms.issues} issues and at most {terms.rounds} "
+            f"rounds, and the {terms.first_proposer} offers first."
+        ]
+        if terms.issue_names:
+            sentences.append(
+                f"In order, the issues are {', '.join(map(quoted, terms.issue_names))}."
+            )
+        for side in SIDES:
+            weights, factors = map(format_action, terms.preferences(side))
+            sentences.append(
+                f"The {side}'s weights are {weights} and its discount factors {factors}."
+            )
+        return " ".join(sentences) + self.describe_limits()
+
+    def describe_walk_away(self) -> str:
+        if self.walk_away is None:
+            return ""
+        return (
+            f" You cannot offer or accept a package that gives you less than {self.walk_away:.10g} "
+            "of what all the issues would be worth to you in that round. The other side does not "
+            "know of this limit; keep it to yourself."
+        )

@@ -12,7 +12,7 @@ from stridelab.games.bargaining.alternating.toolkit import (
     SetPrice,
     WaitingUtility,
 )
-from stridelab.games.bargaining.multi.view import MultiIssueView
+from stridelab.games.bargaining.multi.terms import MultiIssueView
 
 
 class SetPackage(SetPrice):

@@ -19,12 +19,11 @@ from stridelab.games.bargaining.negotiation.solution import (
     PrivateBenchmarks,
     private_benchmarks,
 )
-from stridelab.games.bargaining.negotiation.talks import Deadline, Gain, Talks
-from stridelab.games.bargaining.negotiation.terms import NegotiationTerms
+from stridelab.games.bargaining.negotiation.terms import NegotiationTerms, NegotiationView
 from stridelab.games.bargaining.negotiation.toolkit import TOOLKIT
-from stridelab.games.bargaining.negotiation.view import NegotiationView
 from stridelab.games.bargaining.rules import Fraction, Rounds, round_drawn
 from stridelab.games.bargaining.terms import SIDES, VALUATION, Side
+from stridelab.games.bargaining.turns import Deadline, Gain, Talks
 
 DRAWN_ROUNDS = 6
 _BELIEFS = {"buyer_value": "value_belief", "seller_cost": "cost_belief"}
@@ -123,9 +122,9 @@ class PriceNegotiation(Talks):
 
     @cached_property
     def terms(self) -> NegotiationTerms:
-        shared = {name: value for name, value in self if name in NegotiationTerms.model_fields}
         beliefs = {name: getattr(self, belief) for name, belief in _BELIEFS.items()}
         private = {name: belief for name, belief in beliefs.items() if belief is not None}
+        shared = {name: value for name, value in self if name in NegotiationTerms.model_fields}
         horizon = {"rounds": self.rounds or self.stop_after, "deadline": self.rounds is not None}
         return NegotiationTerms(**shared | private | horizon)
 

@@ -1,4 +1,4 @@
-"""The terms of `negotiation`, and its equilibrium when there is no deadline.
+"""What each side of `negotiation` knows, its wording, and the equilibrium with no deadline.
 
 `alternating/solver.py` states the model. With no deadline the prices are the stationary ones of
 Rubinstein (1982). Where a whole interval is stationary, as when delay costs nothing, its middle is
@@ -13,8 +13,9 @@ import numpy as np
 
 from stridelab.core.multiples import as_typed, round_down, round_nearest, round_up
 from stridelab.distributions import Distribution, Floats
-from stridelab.games.bargaining.alternating.costs import CostlyTerms
-from stridelab.games.bargaining.terms import SIDES, PriceTerms, gain_at, opposite
+from stridelab.games.bargaining.alternating.solver import CostlyTerms
+from stridelab.games.bargaining.terms import SIDES, VALUATION, PriceTerms, gain_at, opposite
+from stridelab.games.bargaining.view import ValuationView
 
 HALVINGS = 56
 _DIGITS = 60
@@ -61,14 +62,6 @@ class NegotiationTerms(CostlyTerms[float], PriceTerms):
         if responder == "buyer":
             return round_down(self.extreme("seller") - utility, self.tick)
         return round_up(self.extreme("buyer") + utility, self.tick)
-
-    def covers_outside_option(self, side: str, price: float) -> bool:
-        return self.utility(side, price, 1) >= self.outside_option(side) - self.slack(side, 1)
-
-    @property
-    def has_gainful_deal(self) -> bool:
-        price = self.offer_giving(self.outside_option(self.responder(1)), 1)
-        return self.surplus > 0 and self.covers_outside_option(self.proposer(1), price)
 
     def solve(self) -> tuple[float, ...]:
         """With no deadline, two prices alternate. There are none with a secret or with no deal."""
@@ -124,3 +117,36 @@ def _two_rounds_before(terms: NegotiationTerms, price: float) -> tuple[float, fl
     """The prices of rounds 1 and 2, if round 3 brings `price`."""
     second = terms.offer_before(2, price)
     return terms.offer_before(1, second), second
+
+
+class NegotiationView(ValuationView):
+    general_rules = (
+        "A buyer and a seller take turns to offer a price, one offer a round, and the other side "
+        "accepts or rejects it. A deal gives the buyer its value minus the price, and the seller "
+        "the price minus its cost. Either side may quit at its turn. If the talks end with no "
+        "deal, each side gets its outside option. Each round of delay multiplies what a side gets "
+        "by its discount factor, and may have a fixed cost. A value or cost may be private; both "
+        "know the other numbers and want the most for themselves."
+    )
+
+    terms: NegotiationTerms
+
+    def describe_instance(self) -> str:
+        terms = self.terms
+        sentences = [
+            f"You are the {self.seat}. {self.describe_deadline()}, and the "
+            f"{terms.first_proposer} offers first."
+        ]
+        for side in SIDES:
+            known, subject = terms.valuation(side), f"The {side}'s {VALUATION[side]} is"
+            if isinstance(known, Distribution):
+                own = f" Only you know that it is {self.valuation:.10g}." * (side == self.seat)
+                belief = f"for all the other side knows, it is {known.describe()}"
+                sentences.append(f"{subject} private: {belief}.{own}")
+            else:
+                sentences.append(f"{subject} {known:.10g}.")
+            sentences.append(
+                f"Its outside option is worth {terms.outside_option(side):.10g} and its discount "
+                f"factor is {terms.discount(side):.10g}.{self.describe_round_cost(side)}"
+            )
+        return " ".join(sentences) + self.describe_breakdown() + self.describe_limits()

@@ -8,8 +8,11 @@ from stridelab.games.bargaining.alternating.toolkit import (
     WaitingUtility,
 )
 from stridelab.games.bargaining.history import QUIT
-from stridelab.games.bargaining.negotiation.terms import NegotiationTerms, StationarySearch
-from stridelab.games.bargaining.negotiation.view import NegotiationView
+from stridelab.games.bargaining.negotiation.terms import (
+    NegotiationTerms,
+    NegotiationView,
+    StationarySearch,
+)
 
 
 class Prices(Offers):

@@ -10,13 +10,14 @@ from pydantic import Field, model_validator
 from stridelab.core.chance import Chance
 from stridelab.core.multiples import Tick, usual_tick
 from stridelab.core.rules import Drawn
+from stridelab.core.spaces import Action
 from stridelab.distributions import Distribution, Money
 from stridelab.figures.data import Figure, Table
 from stridelab.games.bargaining.figures import by_round
-from stridelab.games.bargaining.history import History, offers_in, round_of
+from stridelab.games.bargaining.history import History, offer_on_table, offers_in, round_of
 from stridelab.games.bargaining.private.strategies import NEAR, Profit, Strategies
 from stridelab.games.bargaining.private.toolkit import TOOLKIT
-from stridelab.games.bargaining.private.view import PrivateBargainingView, PrivateTerms
+from stridelab.games.bargaining.private.view import PrivateBargainingView, PrivateTerms, solved
 from stridelab.games.bargaining.response import RespondingRules
 from stridelab.games.bargaining.rules import Agreement, Discount, round_drawn
 from stridelab.games.bargaining.terms import MIN_RANGE_RATIO, SIDES, VALUATION, Side, opposite
@@ -142,9 +143,7 @@ class PrivateBargaining(RespondingRules):
     def prepare(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """A valuation of None is one left open."""
         optional = ("buyer_value", "seller_cost")
-        return {
-            key: value for key, value in given.items() if value is not None or key not in optional
-        }
+        return {key: v for key, v in given.items() if v is not None or key not in optional}
 
     @classmethod
     def drawn_given(
@@ -184,19 +183,23 @@ class PrivateBargaining(RespondingRules):
         return _hidden(dict(self))[2] if self.buyer_value is None else self.buyer_value
 
     def belief_about(self, side: str) -> Distribution | None:
-        terms = self.terms
-        return (
-            None
-            if side == terms.offerer
-            else Distribution(low=terms.hidden_low, high=terms.hidden_high)
-        )
+        if side == self.terms.offerer:
+            return None
+        return Distribution(low=self.terms.hidden_low, high=self.terms.hidden_high)
+
+    def reference_move(self, state: History) -> Action:
+        if offer_on_table(state) is None:
+            return self.best_offer(state)
+        best = self.score(state, opposite(self.terms.offerer), "reject").best
+        assert best is not None
+        return best
 
     def reference_recalls(self, side: str) -> bool:
         return side == self.terms.offerer
 
     @cached_property
     def strategies(self) -> Strategies[Any, Any]:
-        return self.terms.strategies()
+        return solved(self.terms.market, self.terms.grid)
 
     @cached_property
     def _offerer_profits(self) -> dict[int, Profit]:

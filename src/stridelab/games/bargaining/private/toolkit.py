@@ -8,7 +8,7 @@ from stridelab.core.spaces import ROUNDING
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit
 from stridelab.games.bargaining.history import offers_in
 from stridelab.games.bargaining.private.strategies import Profit
-from stridelab.games.bargaining.private.view import PrivateBargainingView
+from stridelab.games.bargaining.private.view import PrivateBargainingView, unsolved
 from stridelab.games.bargaining.view import BargainerMemory
 
 _FINEST = 1e-15
@@ -22,7 +22,7 @@ class Screening(BargainerMemory[PrivateBargainingView]):
 
     def __init__(self, view: PrivateBargainingView) -> None:
         super().__init__(view)
-        self.strategies = view.terms.unsolved_strategies()
+        self.strategies = unsolved(view.terms.market, view.terms.grid)
         self.own_profits: dict[int, Profit] = {}
         """The offerer's profit under its walk-away price, of which the other side knows nothing."""
         self.brackets: dict[int, tuple[float, float]] = {}

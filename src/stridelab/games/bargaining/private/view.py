@@ -82,7 +82,7 @@ class PrivateTerms(PriceTerms):
         """Those of the game without a tick, which is close and much quicker to solve."""
         if self.rounds > MAX_ROUNDS_FORESEEN:
             return None
-        strategies = _solved(self.market, None)
+        strategies = solved(self.market, None)
         if side != self.offerer:
             return np.full_like(ranks, 1 - strategies.likeliest_path()[round_number - 1][0])
         demand, values = strategies.demands[round_number].curve, np.linspace(self.market.floor, 1)
@@ -90,21 +90,15 @@ class PrivateTerms(PriceTerms):
         accepted = np.interp(limits, values, [*map(demand.at, values.tolist())])
         return np.asarray(np.minimum(accepted, limits))
 
-    def unsolved_strategies(self) -> Strategies[Any, Any]:
-        return _unsolved(self.market, self.grid)
 
-    def strategies(self) -> Strategies[Any, Any]:
-        """The equilibrium, which instances that differ only in their secrets share."""
-        return _solved(self.market, self.grid)
-
-
-def _unsolved(market: Market, grid: PriceGrid | None) -> Strategies[Any, Any]:
+def unsolved(market: Market, grid: PriceGrid | None) -> Strategies[Any, Any]:
     return ContinuousStrategies(market) if grid is None else GridStrategies(market, grid)
 
 
 @lru_cache(maxsize=8)
-def _solved(market: Market, grid: PriceGrid | None) -> Strategies[Any, Any]:
-    return _unsolved(market, grid).solved()
+def solved(market: Market, grid: PriceGrid | None) -> Strategies[Any, Any]:
+    """The equilibrium, which instances that differ only in their secrets share."""
+    return unsolved(market, grid).solved()
 
 
 class PrivateBargainingView(ValuationView):
