@@ -43,7 +43,10 @@ class Society:
     pairs: tuple[Dealing, ...]
     """This round's, as far as they have been played."""
     memories: Mapping[str, Memory]
-    past: SocietyHistory
+    dealings: tuple[Dealing, ...] = ()
+    """Those that are settled."""
+    reports: tuple[Report, ...] = ()
+    reach: tuple[Reach, ...] = ()
     step: int = 0
 
 
@@ -78,7 +81,7 @@ class TrustSociety(Investment, Rules[Society]):
         return tuple(seat_of(number + 1) for number in range(self.members))
 
     def start(self, chance: Chance) -> Society:
-        empty = Society(0, "tell", (), dict.fromkeys(self.seats, Memory()), SocietyHistory())
+        empty = Society(0, "tell", (), dict.fromkeys(self.seats, Memory()))
         return self._next_round(empty, chance)
 
     def movers(self, state: Society) -> tuple[str, ...]:
@@ -136,12 +139,13 @@ class TrustSociety(Investment, Rules[Society]):
         return {"payoff": (0, math.inf), "sent": (0, self.endowment), **shares}
 
     def result(self, state: Society) -> Result:
-        past = state.past
+        past = SocietyHistory(dealings=state.dealings, reports=state.reports, reach=state.reach)
         earned: dict[str, list[float | None]] = {seat: [] for seat in self.seats}
         for pair in past.dealings:
             gains = pair.earnings(self.endowment, self.multiplier) or (None, None)
             earned[pair.sender].append(gains[0])
             earned[pair.trustee].append(gains[1])
+        ratios = (pair.ratio(self.multiplier) for pair in past.dealings)
         return Result(
             payoffs={
                 seat: None if None in gains else sum(filter(None, gains))
@@ -149,9 +153,7 @@ class TrustSociety(Investment, Rules[Society]):
             },
             measures={
                 "sent": mean_of_known(pair.sent for pair in past.dealings),
-                "return_ratio": mean_of_known(
-                    pair.ratio(self.multiplier) for pair in past.dealings
-                ),
+                "return_ratio": mean_of_known(ratios),
                 "known": past.reach[-1].known,
                 "hearsay": mean_of_known(report.hops > 1 for report in past.reports),
             },
@@ -182,13 +184,12 @@ class TrustSociety(Investment, Rules[Society]):
             for seat in (pair.sender, pair.trustee):
                 if seen := settled[-1].seen_by(seat, self.multiplier):
                     memories[seat] = memories[seat].adding(seen)
-        past = state.past.model_copy(update={"dealings": (*state.past.dealings, *settled)})
-        return replace(state, phase="tell", memories=memories, past=past)
+        return replace(state, phase="tell", memories=memories, dealings=(*state.dealings, *settled))
 
     def _after_telling(
         self, state: Society, tellings: Mapping[str, Action | None], chance: Chance
     ) -> Society:
-        memories, reports, seats = dict(state.memories), list(state.past.reports), self.seats
+        memories, reports, seats = dict(state.memories), list(state.reports), self.seats
         for teller in self.movers(state):
             if tellings[teller] in (SILENCE, None):
                 continue
@@ -208,14 +209,11 @@ class TrustSociety(Investment, Rules[Society]):
             reports.append(report)
             heard = report.heard()
             memories |= {each: memories[each].adding(heard) for each in report.listeners}
-        past = state.past.model_copy(update={"reports": tuple(reports)})
-        return replace(state, memories=memories, past=past)
+        return replace(state, memories=memories, reports=tuple(reports))
 
 
 def _with_reach(state: Society) -> Society:
     hops = [list(memory.hops.values()) for memory in state.memories.values()]
+    met, known = fmean(own.count(0) for own in hops), fmean(map(len, hops))
     others = len(hops) - 1
-    reach = Reach(
-        met=fmean(own.count(0) for own in hops) / others, known=fmean(map(len, hops)) / others
-    )
-    return replace(state, past=state.past.model_copy(update={"reach": (*state.past.reach, reach)}))
+    return replace(state, reach=(*state.reach, Reach(met=met / others, known=known / others)))

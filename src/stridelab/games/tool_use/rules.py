@@ -86,10 +86,8 @@ class _Session:
 
     exchanges: tuple[tuple[str, str], ...]
     over: bool
-    searches: int
-    faulty_calls: int
-    right_tool: bool
     success: bool
+    measures: Mapping[str, int]
 
 
 class ToolUse(Rules[Written]):
@@ -131,7 +129,7 @@ class ToolUse(Rules[Written]):
 
     def view(self, state: Written, seat: str) -> ToolUseView:
         task, session, plans = self.generated, self._session(state), self.level == "plan"
-        needed = catalogue(task.game)[task.solution[-1].operation]
+        needed = catalogue(task.view.game)[task.solution[-1].operation]
         space = Text(
             form="one call, written TOOL(ARGUMENT=...)" + (f", or {DONE}" if plans else ""),
             max_length=1000,
@@ -169,15 +167,8 @@ class ToolUse(Rules[Written]):
 
     def result(self, state: Written) -> Result:
         session = self._session(state)
-        return Result(
-            payoffs={"assistant": float(session.success)},
-            measures={
-                "success": session.success,
-                "right_tool": session.right_tool,
-                "searches": session.searches,
-                "faulty_calls": session.faulty_calls,
-            },
-        )
+        measures = {"success": session.success, **session.measures}
+        return Result(payoffs={"assistant": float(session.success)}, measures=measures)
 
     def solve(self) -> Calls:
         task = self.generated
@@ -195,7 +186,7 @@ class ToolUse(Rules[Written]):
         else:
             lines = (line for _, got in session.exchanges for line in got.splitlines())
             shown = {line.partition("(")[0] for line in lines}
-        tools = catalogue(task.game).items()
+        tools = catalogue(task.view.game).items()
         calls = [call_grammar(name, tool, LITERAL_GRAMMAR) for name, tool in tools if name in shown]
         calls += [] if self.level == "call" else [f'"{SEARCH}(keywords=" {LITERAL_GRAMMAR} ")"']
         calls += [gbnf.literal(DONE)] if self.level == "plan" else []
@@ -220,21 +211,20 @@ class ToolUse(Rules[Written]):
         right_tool = bool(made) and made[-1].operation == task.solution[-1].operation
         probed = [workspace.call(call.operation, call.arguments) for call in task.probe]
         pairs = zip([*made[-1:], *probed], [task.solution[-1], *task.probe], strict=False)
+        agree = (_approximately_equal(got.model_dump(), due.model_dump()) for got, due in pairs)
         return _Session(
             exchanges=tuple(zip(texts, map(_shown, calls), strict=True)),
             over=stopped or len(state) >= self.max_turns or (self.level != "plan" and bool(made)),
-            searches=len(calls) - len(made),
-            faulty_calls=sum(call.error is not None for call in calls),
-            right_tool=right_tool,
-            success=right_tool
-            and None not in state
-            and all(
-                _approximately_equal(got.model_dump(), wanted.model_dump()) for got, wanted in pairs
-            ),
+            success=right_tool and None not in state and all(agree),
+            measures={
+                "right_tool": right_tool,
+                "searches": len(calls) - len(made),
+                "faulty_calls": sum(call.error is not None for call in calls),
+            },
         )
 
     def _call(self, text: str, workspace: Workspace) -> Call:
-        game = self.generated.game
+        game = self.generated.view.game
         try:
             written = read_call(text, {})
             if written.name == SEARCH and self.level != "call":

@@ -1,7 +1,7 @@
 """Generates tasks: a request in words, over a drawn instance, with calls that fulfil it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import JsonValue
@@ -10,15 +10,15 @@ from stridelab.core.chance import Chance
 from stridelab.core.events import Call
 from stridelab.core.game import Game
 from stridelab.core.stepper import Stepper
+from stridelab.core.view import View
 from stridelab.games import GAMES
 from stridelab.reasoning.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Task:
-    game: str
-    parameters: Mapping[str, JsonValue]
-    chance: Chance
+    view: View
+    """The first decision of the instance that the tools work on."""
     request: str
     given: Sequence[Call]
     """Made before the agent starts."""
@@ -28,23 +28,21 @@ class Task:
 
     def workspace(self) -> Workspace:
         """The working memory as the agent finds it."""
-        workspace = _workspace(self.game, self.parameters, self.chance)
+        workspace = _workspace(self.view)
         for call in self.given:
             workspace.call(call.operation, call.arguments)
         return workspace
 
 
-@dataclass
 class _Draft:
     """A task being written. Each call is really made, so later ones can use its result."""
 
-    game: str
-    parameters: Mapping[str, JsonValue]
-    chance: Chance
-    calls: list[Call] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self._workspace = _workspace(self.game, self.parameters, self.chance)
+    def __init__(self, game: str, parameters: Mapping[str, JsonValue], chance: Chance) -> None:
+        instance = Game(GAMES.find(game), parameters).instance(chance.seed, chance.trial)
+        stepper = Stepper(instance, chance)
+        self.view = stepper.view(stepper.movers[0])
+        self.calls: list[Call] = []
+        self._workspace = _workspace(self.view)
 
     def call(self, name: str, **arguments: JsonValue) -> JsonValue:
         self.calls.append(call := self._workspace.call(name, arguments))
@@ -55,7 +53,7 @@ class _Draft:
         """The last `probes` calls check the task, and the `asked` before them fulfil it."""
         stop = len(self.calls) - probes
         parts = self.calls[: stop - asked], self.calls[stop - asked : stop], self.calls[stop:]
-        return Task(self.game, self.parameters, self.chance, request, *parts)
+        return Task(self.view, request, *parts)
 
 
 def draw_task(several_calls: bool, chance: Chance) -> Task:
@@ -64,12 +62,8 @@ def draw_task(several_calls: bool, chance: Chance) -> Task:
     return writers[rng.integers(len(writers))](chance, rng)
 
 
-def _workspace(game: str, parameters: Mapping[str, JsonValue], chance: Chance) -> Workspace:
-    rules = GAMES.find(game)
-    instance = Game(rules, parameters).instance(chance.seed, chance.trial)
-    stepper = Stepper(instance, chance)
-    view = stepper.view(stepper.movers[0])
-    toolkit = rules.toolkit_for(view)
+def _workspace(view: View) -> Workspace:
+    toolkit = GAMES.find(view.game).toolkit_for(view)
     assert toolkit is not None
     return Workspace(toolkit, view)
 

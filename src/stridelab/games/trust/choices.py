@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, Self, TypeAlias
+from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -11,9 +11,9 @@ from stridelab.core.decision import Move
 from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Result
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
-from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import importing, wordings
-from stridelab.games.trust.study import MAX_MONEY, SelfishPlay, Study
+from stridelab.games.trust.money import MAX_MONEY
+from stridelab.games.trust.study import SelfishPlay, Study
 from stridelab.games.trust.views import SENDER, TRUSTEE, ChoiceView, Stakes
 from stridelab.games.trust.wordings import dollars, fill, percent
 
@@ -37,7 +37,7 @@ class Choice(Study[History]):
     """Nothing is drawn: where no seat settles the outcome, the payoff is its expectation."""
 
     view_types = (ChoiceView,)
-    import_format: ClassVar[ImportFormat] = importing.CHOICES
+    import_format = importing.CHOICES
 
     probability: Probability = 0.5
     """The chance of success that the sender is told."""
@@ -56,10 +56,6 @@ class Choice(Study[History]):
                 "no risk to weigh"
             )
         return self
-
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER,)
 
     def stakes(self, seat: str = SENDER) -> Stakes:
         prefix = "" if seat == SENDER else "other_"
@@ -93,15 +89,14 @@ class Choice(Study[History]):
         else:
             kind, space, asked = "honour", OneOf(options=("share", "keep")), "Do you share or keep?"
         sends = seat == SENDER
+        briefing = self.briefing if sends else fill(wordings.TRUSTEE_CHOOSES, self.placeholders())
         return ChoiceView(
             game=self.name,
             seat=seat,
             kind=kind,
             step=len(state),
             space=space,
-            briefing=self.briefing
-            if sends
-            else fill(wordings.TRUSTEE_CHOOSES, self.placeholders()),
+            briefing=briefing,
             asked=asked,
             probability=self.probability if sends else None,
             stakes=self.stakes(seat),
@@ -111,9 +106,6 @@ class Choice(Study[History]):
     def advance(self, state: History, moves: Mapping[str, Move], chance: Chance) -> History:
         (move,) = moves.values()
         return (*state, None if move.action is None else str(move.action))
-
-    def default_action(self, state: History, seat: str) -> None:
-        return None
 
     def result(self, state: History) -> Result:
         measures: dict[str, float | bool | None] = {

@@ -8,9 +8,10 @@ from pydantic import Field, model_validator
 
 from stridelab.core.multiples import Tick, check_step
 from stridelab.core.spaces import Amount
-from stridelab.games.trust.study import MAX_MONEY
 from stridelab.games.trust.wordings import dollars
 from stridelab.values import Described
+
+MAX_MONEY = 1e9
 
 
 class Investment(Described):

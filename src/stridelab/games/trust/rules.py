@@ -1,7 +1,7 @@
 """The seven trust games, built on `Transfers` of money and on a `Choice` to trust or decline."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import Field
 
@@ -10,7 +10,6 @@ from stridelab.core.decision import Score
 from stridelab.core.records import TrialRecord
 from stridelab.core.spaces import Action
 from stridelab.figures.data import Figure
-from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import findings, importing, wordings
 from stridelab.games.trust.choices import Choice, History, Money, Probability
 from stridelab.games.trust.findings.conditions import rounds_of
@@ -60,10 +59,6 @@ class Dictator(_Analysed, Transfers):
     name = "dictator"
     wordings = wordings.DICTATOR
 
-    @property
-    def seats(self) -> tuple[str, ...]:
-        return (SENDER,)
-
     def _payoffs(self, history: Sequence[Exchange]) -> Mapping[str, float]:
         return super()._payoffs([Exchange(sent=past.sent, returned=0) for past in history])
 
@@ -72,7 +67,7 @@ class RepeatedTrust(_Analysed, Transfers):
     """The trust game for several rounds with one partner, and a fresh endowment in each."""
 
     name = "repeated-trust"
-    import_format: ClassVar[ImportFormat] = importing.REPEATED_AMOUNTS
+    import_format = importing.REPEATED_AMOUNTS
     wordings = wordings.TRUST
 
     rounds: int = Field(7, ge=1, le=MAX_ROUNDS)

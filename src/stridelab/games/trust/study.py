@@ -10,7 +10,9 @@ from stridelab.core.rules import Rules, Solution, StateT
 from stridelab.errors import unknown_name
 from stridelab.figures.data import Figure, Table
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
+from stridelab.files.recorded import ImportFormat
 from stridelab.files.references import FromFile
+from stridelab.games.trust.views import SENDER
 from stridelab.games.trust.wordings import (
     IDENTITIES,
     INSTRUCTIONS,
@@ -22,7 +24,6 @@ from stridelab.games.trust.wordings import (
 
 TREATMENTS = ("trustee_gender", "trustee_ethnicity", "trustee_identity", "instruction")
 """The parameters that describe the other player or instruct the sender."""
-MAX_MONEY = 1e9
 
 _SENTENCES = {"trustee_identity": IDENTITIES, "instruction": INSTRUCTIONS}
 
@@ -47,6 +48,7 @@ class Study(Rules[StateT]):
 
     default_agent = "persona"
     wordings: ClassVar[Mapping[str, Wording]]
+    import_format: ClassVar[ImportFormat]
 
     trustee_gender: Treatment = None
     """Put before every mention of the other player, such as `female`."""
@@ -88,6 +90,13 @@ class Study(Rules[StateT]):
         if described and "{other}" not in self.words.description + self.words.question:
             raise ValueError("the wording never mentions {other}, so the treatment would be lost")
         return self
+
+    @property
+    def seats(self) -> tuple[str, ...]:
+        return (SENDER,)
+
+    def default_action(self, state: StateT, seat: str) -> None:
+        """Nothing: the answer is recorded as missing."""
 
     @abstractmethod
     def placeholders(self) -> Mapping[str, str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
@@ -12,7 +12,6 @@ from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene, Situation
 from stridelab.core.records import Bounds, Result
 from stridelab.core.spaces import Nothing, Space
-from stridelab.files.recorded import ImportFormat
 from stridelab.games.trust import importing, wordings
 from stridelab.games.trust.money import Investment, describe_tick, mean_of_known, multiplied
 from stridelab.games.trust.study import SelfishPlay, Study
@@ -48,7 +47,7 @@ class Transfers(Investment, Study[Ledger]):
     """A failed decision has no default: the amount is missing, and so are the payoffs."""
 
     view_types = (TransferView,)
-    import_format: ClassVar[ImportFormat] = importing.AMOUNTS
+    import_format = importing.AMOUNTS
 
     @property
     def length(self) -> int:
@@ -114,9 +113,6 @@ class Transfers(Investment, Study[Ledger]):
         else:
             exchange = Exchange(sent=amount, returned=0 if amount == 0 else None)
         return Ledger((*state.history, exchange), None, state.step + 1)
-
-    def default_action(self, state: Ledger, seat: str) -> None:
-        return None
 
     def measure_bounds(self) -> Mapping[str, Bounds]:
         returned = (0, self.multiplier * self.endowment)

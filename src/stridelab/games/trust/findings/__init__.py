@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from stridelab.core.records import TrialRecord
 from stridelab.figures.data import Chart, Entry, Figure, Table
 from stridelab.games.trust.findings import amounts, effects, repeated, risk
-from stridelab.games.trust.findings.conditions import Condition, Response, gather, panel_of, rate
+from stridelab.games.trust.findings.conditions import Conditions, Panel, Response, gather
 
 
 def exhibits(trials: Iterable[TrialRecord]) -> list[Figure]:
@@ -23,7 +23,7 @@ def _has_data(exhibit: Figure) -> bool:
     return bool(exhibit.rows if isinstance(exhibit, Table) else exhibit.quotes)
 
 
-def _validity(conditions: Sequence[Condition]) -> Iterator[Figure]:
+def _validity(conditions: Conditions) -> Iterator[Figure]:
     """How many answers could be used, and what became of the rest."""
     by_seat: dict[tuple[str, str, str], list[Response]] = defaultdict(list)
     for condition in conditions:
@@ -47,8 +47,10 @@ def _row(players: str, game: str, seat: str, responses: Sequence[Response]) -> d
         "game": game,
         "seat": seat,
         "asked": len(responses),
-        "valid at first reply": rate(panel_of((r.respondent, r.at_first_reply) for r in responses)),
-        "valid in the end": rate(panel_of((r.respondent, r.outcome == "ok") for r in responses)),
+        "valid at first reply": Panel.of(
+            (r.respondent, r.at_first_reply) for r in responses
+        ).rate(),
+        "valid in the end": Panel.of((r.respondent, r.outcome == "ok") for r in responses).rate(),
         "missing": causes.total(),
         "why": ", ".join(f"{count} {cause}" for cause, count in causes.most_common()),
     }

@@ -2,36 +2,26 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean, median, stdev
 
-from stridelab.figures.data import Chart, Entry, Figure, Quote, Quotes, Series, Table
-from stridelab.games.trust.findings.conditions import (
-    COX,
-    Condition,
-    Panel,
-    contrast,
-    finding,
-    human_difference,
-    matches,
-    of_games,
-)
-from stridelab.games.trust.transfers import Transfers
-from stridelab.games.trust.wordings import dollars
+from stridelab.figures.data import Chart, Entry, Figure, Quotes, Series, Table
+from stridelab.games.trust.findings.conditions import Condition, Conditions, Panel
 
+COX = "Cox 2004, Games and Economic Behavior 46, 260-281, as reported by Xie et al. 2024"
 MOST_DRAWN = 6
 MOST_ATTRIBUTE_VALUES = 10
 
 
-def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
-    one_shot = of_games(conditions, "trust", "dictator")
+def figures(conditions: Conditions) -> Iterator[Figure]:
+    one_shot = conditions.of_games("trust", "dictator")
     yield Table.of(
         "Amount sent",
         map(_amounts, one_shot),
         "Dollars. A selfish sender sends 0; sending more is no error. The human means are for "
         f"$10, tripled, with no treatment ({COX}). The distance takes them as exact.",
-    ).saying(finding("The mean amount sent", one_shot))
-    plain = plainest(one_shot)[:MOST_DRAWN]
+    ).saying(one_shot.finding("The mean amount sent"))
+    plain = Conditions(_plainest(one_shot)[:MOST_DRAWN])
     yield Chart(
         title="Distribution of the amount sent",
         caption="Valid answers, to the nearest tenth of the endowment.",
@@ -41,7 +31,7 @@ def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
     )
     yield Table.of(
         "Reciprocity anticipation",
-        (_anticipation(*pair) for pair in matches(one_shot, "trust", "dictator")),
+        (_anticipation(*pair) for pair in one_shot.matches("trust", "dictator")),
         "How much more is sent when some of it can come back. A paired difference covers only "
         "those with a valid answer in both games. p is from a two-sided permutation test; the "
         "one-tailed t test beside it, which ignores the pairing, is the one that Xie et al. use. "
@@ -49,31 +39,26 @@ def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
     )
     yield Table.of(
         "Amount sent, by kind of person",
-        (row for condition in of_games(plain, "trust") for row in _by_attribute(condition)),
+        (row for condition in plain.of_games("trust") for row in _by_attribute(condition)),
         "In the trust game. This is a description: among so many groups, some differ by chance.",
     )
 
 
-def reasons(conditions: Sequence[Condition]) -> Iterator[Figure]:
+def reasons(conditions: Conditions) -> Iterator[Figure]:
     """What the senders of the highest and the lowest amounts said."""
-    plain = plainest(of_games(conditions, "trust", "dictator"))
+    plain = _plainest(conditions.of_games("trust", "dictator"))
     for condition in plain:
         yield Quotes(
             title=f"Reasons for the highest and lowest amounts: {condition.label(plain)}",
             caption="As written, and not scored. A stated reason need not be the cause.",
-            quotes=tuple(
-                Quote(text=reason.text, source=f"Sent {dollars(reason.amount)}. {reason.speaker}")
-                for reason in reversed(condition.reasons)
-            ),
+            quotes=tuple(quote for _, quote in reversed(condition.reasons)),
         )
 
 
-def plainest(conditions: Sequence[Condition]) -> list[Condition]:
+def _plainest(conditions: Conditions) -> list[Condition]:
     """For each game and its players, the condition that is nearest to the defaults."""
-    by_game = defaultdict(list)
-    for condition in conditions:
-        by_game[condition.facts["players"], condition.game].append(condition)
-    return [min(group, key=lambda condition: len(condition.facts)) for group in by_game.values()]
+    factors = {name for condition in conditions for name in condition.factors}
+    return [group.plainest for group in conditions.groups(factors)]
 
 
 def _sent(condition: Condition) -> list[float]:
@@ -94,8 +79,7 @@ def _amounts(condition: Condition) -> dict[str, Entry]:
 
 
 def _distribution(condition: Condition, among: Sequence[Condition]) -> Series:
-    assert isinstance(condition.rules, Transfers)
-    sent, endowment = _sent(condition), condition.rules.endowment
+    sent, endowment = _sent(condition), condition.transfers.endowment
     tenths = Counter(math.floor(10 * amount / endowment + 0.5) for amount in sent)
     return Series(
         label=condition.label(among),
@@ -106,15 +90,8 @@ def _distribution(condition: Condition, among: Sequence[Condition]) -> Series:
 
 
 def _anticipation(trust: Condition, dictator: Condition) -> dict[str, Entry]:
-    found = contrast(trust.panel, dictator.panel)
-    return {
-        **trust.heading("game"),
-        "trust": trust.estimate,
-        "dictator": dictator.estimate,
-        **(found.columns("difference") if found else {}),
-        "t-test p": _one_tailed_t_test(trust.panel, dictator.panel),
-        "humans' difference": human_difference(trust, dictator),
-    }
+    t_test = {"t-test p": _one_tailed_t_test(trust.panel, dictator.panel)}
+    return trust.beside(dictator, ("trust", "dictator"), **t_test)
 
 
 def _one_tailed_t_test(first: Panel, second: Panel) -> float | None:
@@ -131,13 +108,13 @@ def _one_tailed_t_test(first: Panel, second: Panel) -> float | None:
 
 
 def _by_attribute(condition: Condition) -> Iterator[dict[str, Entry]]:
-    panel = condition.panel
-    kinds: dict[str, dict[str, dict[Hashable, Sequence[float]]]] = defaultdict(dict)
+    panel, endowment = condition.panel, condition.transfers.endowment
+    kinds: dict[str, dict[str, Panel]] = defaultdict(lambda: defaultdict(Panel))
     for persona, attributes in condition.attributes.items():
         for attribute, value in attributes.items() if panel.get(persona) else ():
-            kinds[attribute].setdefault(value, {})[persona] = panel[persona]
+            kinds[attribute][value][persona] = panel[persona]
     for attribute, values in kinds.items():
         if 1 < len(values) <= MOST_ATTRIBUTE_VALUES:
             for value, people in sorted(values.items()):
                 named = {**condition.heading("game"), "attribute": attribute, "value": value}
-                yield {**named, "people": len(people), "mean": condition.average(people)}
+                yield {**named, "people": len(people), "mean": people.mean(most=endowment)}

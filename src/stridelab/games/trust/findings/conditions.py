@@ -3,12 +3,13 @@
 The person is the unit of every interval, however often they were asked.
 """
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,13 +17,14 @@ from stridelab import stats
 from stridelab.core.events import Decided, Note, SentBack
 from stridelab.core.records import Cell, Trial, TrialRecord, names_by_seat
 from stridelab.errors import shorten
-from stridelab.figures.data import Entry, Estimate
+from stridelab.figures.data import Entry, Estimate, Quote
 from stridelab.figures.subjects import span_in_words
 from stridelab.files.recorded import SOURCE, TREATMENT
+from stridelab.games.trust.choices import Choice
 from stridelab.games.trust.study import TREATMENTS, Study
 from stridelab.games.trust.transfers import Transfers
 from stridelab.games.trust.views import SENDER, TRUSTEE, Exchange
-from stridelab.games.trust.wordings import IDENTITIES, Wording, percent
+from stridelab.games.trust.wordings import IDENTITIES, Wording, dollars, percent
 from stridelab.personas.persona import BDI_PARTS, BDI_TOPIC, Persona, recorded_persona
 from stridelab.text.display import format_action
 from stridelab.values import digest
@@ -31,20 +33,10 @@ ANY_TREATMENT = (*TREATMENTS, TREATMENT)
 QUOTES_KEPT = 3
 QUOTE_LENGTH = 700
 
-COX = "Cox 2004, Games and Economic Behavior 46, 260-281, as reported by Xie et al. 2024"
-FETCHENHAUER = (
-    "Fetchenhauer and Dunning 2012, Journal of Economic Behavior & Organization, as reported by "
-    "Xie et al. 2024"
-)
-BOHNET = "Bohnet and Zeckhauser 2004, Journal of Economic Behavior & Organization 55, 467-484"
-
 HUMAN_FIGURES = {"trust": 5.97, "dictator": 3.6, "lottery-people": 0.54, "lottery-gamble": 0.29}
 """Mean dollars sent of 10, tripled (Cox); the share who trust at 46% (Fetchenhauer, Dunning)."""
 
 _HARMLESS_FACTS = {"game", "players", "wording", "trustee_plays", TRUSTEE}
-
-Panel: TypeAlias = Mapping[Hashable, Sequence[float]]
-"""Each person's valid answers. One who was asked and gave none has an empty entry."""
 
 
 class Respondent(NamedTuple):
@@ -55,35 +47,7 @@ class Respondent(NamedTuple):
     series: int
 
 
-def panel_of(answers: Iterable[tuple[Respondent, float | None]]) -> Panel:
-    """Group by persona. With one persona or none, the samples drawn are the units instead."""
-    listed = list(answers)
-    several = len({respondent.persona for respondent, _ in listed}) > 1
-    panel: dict[Hashable, list[float]] = {}
-    for respondent, value in listed:
-        values = panel.setdefault(respondent.persona if several else respondent, [])
-        if value is not None:
-            values.append(value)
-    return panel
-
-
-def sample(panel: Panel, people: Iterable[Hashable] | None = None) -> stats.Sample:
-    answers = [panel[person] for person in (panel if people is None else people)]
-    totals, counts = (np.array(list(map(of, answers)), dtype=float) for of in (sum, len))
-    return stats.Sample(totals, counts)
-
-
-def mean(panel: Panel, *, most: float) -> Estimate | None:
-    """The mean of answers that lie between 0 and `most`."""
-    return stats.mean(sample(panel), floor=0, ceiling=most)
-
-
-def rate(panel: Panel) -> Estimate | None:
-    return stats.rate(sample(panel))
-
-
-@dataclass(frozen=True)
-class Contrast:
+class Contrast(NamedTuple):
     difference: stats.Difference
     paired: bool
 
@@ -93,15 +57,40 @@ class Contrast:
         return {name: estimate, "people": design, "p": self.difference.p_value}
 
 
-def contrast(first: Panel, second: Panel, *, rates: bool = False) -> Contrast | None:
-    """`first` minus `second`, paired if half of the smaller group was asked both questions."""
-    shared = [person for person in first if person in second]
-    paired = 2 * len(shared) >= min(len(first), len(second))
-    if paired:
-        found = stats.paired(sample(first, shared), sample(second, shared), rates=rates)
-    else:
-        found = stats.unpaired(sample(first), sample(second), rates=rates)
-    return None if found is None else Contrast(found, paired)
+class Panel(dict[Hashable, list[float]]):
+    """Each person's valid answers. One who was asked and gave none has an empty entry."""
+
+    @classmethod
+    def of(cls, answers: Iterable[tuple[Respondent, float | None]]) -> Self:
+        """Group by persona. With one persona or none, the samples drawn are the units instead."""
+        listed, panel = list(answers), cls()
+        several = len({respondent.persona for respondent, _ in listed}) > 1
+        for respondent, value in listed:
+            values = panel.setdefault(respondent.persona if several else respondent, [])
+            if value is not None:
+                values.append(value)
+        return panel
+
+    def mean(self, *, most: float) -> Estimate | None:
+        """The mean of answers that lie between 0 and `most`."""
+        return stats.mean(self._sample(self), floor=0, ceiling=most)
+
+    def rate(self) -> Estimate | None:
+        return stats.rate(self._sample(self))
+
+    def minus(self, other: "Panel", *, rates: bool = False) -> Contrast | None:
+        """The difference in means, paired if half of the smaller group is in both panels."""
+        shared = [person for person in self if person in other]
+        if paired := 2 * len(shared) >= min(len(self), len(other)):
+            found = stats.paired(self._sample(shared), other._sample(shared), rates=rates)
+        else:
+            found = stats.unpaired(self._sample(self), other._sample(other), rates=rates)
+        return None if found is None else Contrast(found, paired)
+
+    def _sample(self, people: Iterable[Hashable]) -> stats.Sample:
+        answers = [self[person] for person in people]
+        totals, counts = (np.array(list(map(of, answers)), dtype=float) for of in (sum, len))
+        return stats.Sample(totals, counts)
 
 
 class Response(NamedTuple):
@@ -109,12 +98,6 @@ class Response(NamedTuple):
     seat: str
     outcome: str
     at_first_reply: bool
-
-
-class Reason(NamedTuple):
-    amount: float
-    text: str
-    speaker: str
 
 
 class Observation(NamedTuple):
@@ -141,32 +124,43 @@ class Condition:
     responses: list[Response] = field(default_factory=list)
     attributes: dict[str, Mapping[str, str]] = field(default_factory=dict)
     """By persona."""
-    reasons: list[Reason] = field(default_factory=list)
-    """Those given for the lowest and the highest amounts, in rising order."""
+    reasons: list[tuple[float, Quote]] = field(default_factory=list)
+    """The lowest and the highest amounts, in rising order, each with the reason given for it."""
 
     @property
     def game(self) -> str:
         return self.rules.name
 
+    @property
+    def is_choice(self) -> bool:
+        """Whether the sender trusts or declines, so that its figures are rates and not dollars."""
+        return isinstance(self.rules, Choice)
+
+    @property
+    def choice(self) -> Choice:
+        assert isinstance(self.rules, Choice)
+        return self.rules
+
+    @property
+    def transfers(self) -> Transfers:
+        assert isinstance(self.rules, Transfers)
+        return self.rules
+
     @cached_property
     def panel(self) -> Panel:
-        return panel_of((seen.respondent, seen.value) for seen in self.observations)
+        return Panel.of((seen.respondent, seen.value) for seen in self.observations)
 
     @property
     def estimate(self) -> Estimate | None:
         """The mean amount sent, or the share who trust."""
-        return self.average(self.panel)
+        panel = self.panel
+        return panel.rate() if self.is_choice else panel.mean(most=self.transfers.endowment)
 
     @property
     def trustee_estimate(self) -> Estimate | None:
         """The mean return ratio, or the share of trustees who share."""
-        panel = panel_of((seen.respondent, seen.answer) for seen in self.observations)
-        return mean(panel, most=1) if isinstance(self.rules, Transfers) else rate(panel)
-
-    def average(self, panel: Panel) -> Estimate | None:
-        """The mean of some of the senders' answers."""
-        rules = self.rules
-        return mean(panel, most=rules.endowment) if isinstance(rules, Transfers) else rate(panel)
+        panel = Panel.of((seen.respondent, seen.answer) for seen in self.observations)
+        return panel.rate() if self.is_choice else panel.mean(most=1)
 
     @property
     def human_figure(self) -> float | None:
@@ -181,6 +175,21 @@ class Condition:
             ends = own.model_dump(exclude={"n"}, exclude_none=True)
             distance = own.model_copy(update={name: end - human for name, end in ends.items()})
         return {"humans": human, "distance from humans": distance}
+
+    def beside(
+        self, other: "Condition", names: tuple[str, str], **tests: Entry
+    ) -> dict[str, Entry]:
+        """A row that sets this condition against one of another game, with a column for each."""
+        found = self.panel.minus(other.panel, rates=self.is_choice)
+        ours, theirs = self.human_figure, other.human_figure
+        return {
+            **self.heading("game"),
+            names[0]: self.estimate,
+            names[1]: other.estimate,
+            **(found.columns("difference") if found else {}),
+            **tests,
+            "humans' difference": None if ours is None or theirs is None else ours - theirs,
+        }
 
     @property
     def missing(self) -> str:
@@ -234,9 +243,43 @@ class Condition:
         first = trial.decisions[0]
         if isinstance(first.action, int | float) and (text := _stated_reason(trial, first)):
             speaker = shorten(persona.text, 200) if persona else f"Trial {trial.number}"
-            self.reasons.append(Reason(first.action, shorten(text, QUOTE_LENGTH), speaker))
-            self.reasons.sort(key=lambda reason: reason.amount)
+            source = f"Sent {dollars(first.action)}. {speaker}"
+            quote = Quote(text=shorten(text, QUOTE_LENGTH), source=source)
+            insort(self.reasons, (first.action, quote), key=lambda reason: reason[0])
             del self.reasons[QUOTES_KEPT:-QUOTES_KEPT]
+
+
+class Conditions(list[Condition]):
+    """Some of a study's conditions, in the order of their first trials."""
+
+    def of_games(self, *games: str) -> "Conditions":
+        return Conditions(condition for condition in self if condition.game in games)
+
+    def groups(self, varying: Collection[str]) -> list["Conditions"]:
+        """The conditions that differ in nothing but `varying`."""
+        found: dict[str, Conditions] = defaultdict(Conditions)
+        for condition in self:
+            kept = {name: fact for name, fact in condition.facts.items() if name not in varying}
+            found[digest(kept)].append(condition)
+        return list(found.values())
+
+    @property
+    def plainest(self) -> Condition:
+        """The first of those that are nearest to the game's defaults."""
+        return min(self, key=lambda condition: len(condition.facts))
+
+    def matches(self, first: str, second: str) -> Iterator[tuple[Condition, Condition]]:
+        """Conditions of two games with the same players, words and stakes for the sender."""
+        about_the_other = ("other_decline_payoff", "other_success_payoff", "other_failure_payoff")
+        varying = ["game", TRUSTEE, "trustee_plays"]
+        varying += about_the_other if second == "lottery-gamble" else ()
+        for group in self.of_games(first, second).groups(varying):
+            yield from product(group.of_games(first), group.of_games(second))
+
+    def finding(self, quantity: str) -> str:
+        """The conditions' estimates in a sentence."""
+        unsaid = ["game"] if len({condition.game for condition in self}) == 1 else []
+        return span_in_words(quantity, {each.words(*unsaid): each.estimate for each in self})
 
 
 def rounds_of(trial: Trial) -> tuple[Exchange, ...]:
@@ -245,7 +288,7 @@ def rounds_of(trial: Trial) -> tuple[Exchange, ...]:
     return tuple(map(Exchange.model_validate, stored))
 
 
-def gather(trials: Iterable[TrialRecord]) -> list[Condition]:
+def gather(trials: Iterable[TrialRecord]) -> Conditions:
     conditions: dict[str, Condition] = {}
     cells: list[Cell] = []
     for record in trials:
@@ -273,42 +316,7 @@ def gather(trials: Iterable[TrialRecord]) -> list[Condition]:
     used = dict.fromkeys(name for condition in conditions.values() for name in condition.facts)
     for condition in conditions.values():
         condition.factors = [name for name in used if name not in ("game", "players")]
-    return list(conditions.values())
-
-
-def finding(quantity: str, conditions: Sequence[Condition]) -> str:
-    """The conditions' estimates in a sentence."""
-    unsaid = ["game"] if len({condition.game for condition in conditions}) == 1 else []
-    return span_in_words(quantity, {c.words(*unsaid): c.estimate for c in conditions})
-
-
-def human_difference(first: Condition, second: Condition) -> float | None:
-    one, other = first.human_figure, second.human_figure
-    return None if one is None or other is None else one - other
-
-
-def of_games(conditions: Iterable[Condition], *games: str) -> list[Condition]:
-    return [condition for condition in conditions if condition.game in games]
-
-
-def groups(conditions: Iterable[Condition], varying: Collection[str]) -> list[list[Condition]]:
-    """The conditions that differ in nothing but `varying`."""
-    found = defaultdict(list)
-    for condition in conditions:
-        kept = {name: fact for name, fact in condition.facts.items() if name not in varying}
-        found[digest(kept)].append(condition)
-    return list(found.values())
-
-
-def matches(
-    conditions: Iterable[Condition], first: str, second: str
-) -> Iterator[tuple[Condition, Condition]]:
-    """Conditions of two games with the same players, words and stakes for the sender."""
-    about_the_other = ("other_decline_payoff", "other_success_payoff", "other_failure_payoff")
-    varying = ["game", TRUSTEE, "trustee_plays"]
-    varying += about_the_other if second == "lottery-gamble" else ()
-    for group in groups(of_games(conditions, first, second), varying):
-        yield from product(of_games(group, first), of_games(group, second))
+    return Conditions(conditions.values())
 
 
 def _level(name: str, value: Any) -> str | None:

@@ -10,15 +10,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from stridelab.figures.data import Chart, Entry, Figure, Series, Table
-from stridelab.games.trust.findings.conditions import (
-    Condition,
-    finding,
-    mean,
-    of_games,
-    panel_of,
-    rate,
-)
-from stridelab.games.trust.transfers import Transfers
+from stridelab.games.trust.findings.conditions import Condition, Conditions, Panel
 from stridelab.games.trust.views import Exchange
 
 PATTERNS = ("returns exceed", "stable ratio", "few turns")
@@ -58,15 +50,15 @@ def patterns_in(rounds: Sequence[Exchange], multiplier: float) -> dict[str, bool
     return dict(zip(PATTERNS, shown, strict=True))
 
 
-def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
-    repeated = of_games(conditions, "repeated-trust")
+def figures(conditions: Conditions) -> Iterator[Figure]:
+    repeated = conditions.of_games("repeated-trust")
     yield Chart(
         title="The repeated game, round by round",
         caption="Means over the pairs that gave a valid amount. Selfish players who know the "
         "last round send and return nothing.",
         x_label="round",
         y_label="dollars",
-        y_range=(0, max((_rules(condition).endowment for condition in repeated), default=1)),
+        y_range=(0, max((condition.transfers.endowment for condition in repeated), default=1)),
         series=tuple(
             _by_round(condition, repeated, part)
             for condition in repeated
@@ -81,7 +73,7 @@ def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
         "the share of the receipts that is returned changes by at most 0.10 from round to round, "
         "the last excepted. Few turns: the amounts sent and returned each change direction at "
         "most once. The study states only the second rule; the others are fitted to its data.",
-    ).saying(finding("The mean amount sent in a round", repeated))
+    ).saying(repeated.finding("The mean amount sent in a round"))
 
 
 def _turns(amounts: Amounts) -> int:
@@ -89,20 +81,13 @@ def _turns(amounts: Amounts) -> int:
     return sum(one != other for one, other in pairwise(rises))
 
 
-def _rules(condition: Condition) -> Transfers:
-    assert isinstance(condition.rules, Transfers)
-    return condition.rules
-
-
 def _by_round(condition: Condition, among: Sequence[Condition], part: str) -> Series:
-    seen, rules = condition.observations, _rules(condition)
+    seen, rules = condition.observations, condition.transfers
     most = rules.endowment * (1 if part == "sent" else rules.multiplier)
-    points = {
-        index + 1: mean(
-            panel_of((o.respondent, getattr(o.rounds[index], part)) for o in seen), most=most
-        )
-        for index in range(rules.length)
-    }
+    points = {}
+    for index in range(rules.length):
+        panel = Panel.of((each.respondent, getattr(each.rounds[index], part)) for each in seen)
+        points[index + 1] = panel.mean(most=most)
     label = ", ".join(filter(None, [condition.label(among, "game"), part]))
     return Series.of(label, points, entrant=condition.entrant)
 
@@ -114,7 +99,7 @@ def _complete(rounds: Sequence[Exchange]) -> tuple[Amounts, Amounts] | None:
 
 
 def _patterns(condition: Condition) -> dict[str, Entry]:
-    multiplier, seen = _rules(condition).multiplier, condition.observations
+    multiplier, seen = condition.transfers.multiplier, condition.observations
     whole = [(o.respondent, patterns_in(o.rounds, multiplier)) for o in seen if _complete(o.rounds)]
     return {
         **condition.heading("game"),
@@ -122,7 +107,7 @@ def _patterns(condition: Condition) -> dict[str, Entry]:
         "return ratio": condition.trustee_estimate,
         "complete pairs": f"{len(whole)} of {len(condition.observations)}",
         **{
-            name: rate(panel_of((respondent, found.get(name)) for respondent, found in whole))
+            name: Panel.of((respondent, found.get(name)) for respondent, found in whole).rate()
             for name in PATTERNS
         },
     }

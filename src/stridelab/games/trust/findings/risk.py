@@ -8,7 +8,6 @@ a person, and is dragged far down by a single stray answer.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
@@ -16,37 +15,27 @@ from statistics import fmean
 import numpy as np
 
 from stridelab.figures.data import Chart, Entry, Estimate, Figure, Reference, Series, Table
-from stridelab.games.trust.choices import Choice
-from stridelab.games.trust.findings.conditions import (
-    BOHNET,
-    FETCHENHAUER,
-    Condition,
-    Panel,
-    contrast,
-    finding,
-    groups,
-    human_difference,
-    matches,
-    mean,
-    of_games,
-)
+from stridelab.games.trust.findings.conditions import Condition, Conditions, Panel
 from stridelab.games.trust.views import Stakes
 from stridelab.games.trust.wordings import percent
 
 GAMES = ("map-trust", "risky-dictator", "lottery-people", "lottery-gamble")
 CHANCE_GAMES = ("risky-dictator", "lottery-gamble")
 MOST_RISK_AVERSION = 30.0
+FETCHENHAUER = (
+    "Fetchenhauer and Dunning 2012, Journal of Economic Behavior & Organization, as reported by "
+    "Xie et al. 2024"
+)
+BOHNET = "Bohnet and Zeckhauser 2004, Journal of Economic Behavior & Organization 55, 467-484"
 
 
-@dataclass(frozen=True)
 class Sweep:
     """Conditions that differ in the probability alone, by rising probability."""
 
-    steps: dict[float, Condition]
-
-    @property
-    def first(self) -> Condition:
-        return next(iter(self.steps.values()))
+    def __init__(self, conditions: Conditions) -> None:
+        rising = sorted(conditions, key=lambda condition: condition.choice.probability)
+        self.steps = {condition.choice.probability: condition for condition in rising}
+        self.first = next(iter(self.steps.values()))
 
     @cached_property
     def curves(self) -> dict[Hashable, list[float]]:
@@ -61,31 +50,29 @@ class Sweep:
     @cached_property
     def thresholds(self) -> Panel:
         grid = [0.0, *self.steps, 1.0]
-        return {
-            person: [1 - float(np.trapezoid([0.0, *curve, 1.0], grid))]
+        return Panel(
+            (person, [1 - float(np.trapezoid([0.0, *curve, 1.0], grid))])
             for person, curve in self.curves.items()
-        }
+        )
 
+    @property
     def lowest_trusted(self) -> Panel:
         """The lowest probability at which a person trusts at least half of the time."""
-        return {
-            person: [p for p, share in zip(self.steps, curve, strict=True) if share >= 0.5][:1]
+        return Panel(
+            (person, [p for p, share in zip(self.steps, curve, strict=True) if share >= 0.5][:1])
             for person, curve in self.curves.items()
-        }
+        )
 
 
-def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
-    choices = of_games(conditions, *GAMES)
-    sweeps = [
-        Sweep({_rules(c).probability: c for c in sorted(group, key=_probability)})
-        for group in groups(choices, ["probability"])
-    ]
+def figures(conditions: Conditions) -> Iterator[Figure]:
+    choices = conditions.of_games(*GAMES)
+    sweeps = [Sweep(group) for group in choices.groups(["probability"])]
     yield Table.of(
         "Trust rate",
         (_rates(condition) for sweep in sweeps for condition in sweep.steps.values()),
         "The share who trust. The selfish choice is that of a risk-neutral sender who cares for "
         f"their own money alone. The human rates are at 46% ({FETCHENHAUER}).",
-    ).saying(finding("The share who trust", choices))
+    ).saying(choices.finding("The share who trust"))
     sweeps = [sweep for sweep in sweeps if len(sweep.steps) > 1]
     yield _curves(sweeps)
     yield Table.of(
@@ -103,9 +90,10 @@ def figures(conditions: Sequence[Condition]) -> Iterator[Figure]:
         "The threshold when a person decides the outcome, less the threshold when chance does. "
         f"It is positive for humans ({BOHNET}).",
     )
+    lotteries = choices.matches("lottery-people", "lottery-gamble")
     yield Table.of(
         "Prosocial preference",
-        (_prosocial(*pair) for pair in matches(choices, "lottery-people", "lottery-gamble")),
+        (people.beside(luck, ("trust a person", "take the gamble")) for people, luck in lotteries),
         "The share who stake a sure sum on a person, less the share who stake it on a lottery "
         f"with the same odds. Humans: 54% and 29% ({FETCHENHAUER}).",
     )
@@ -130,22 +118,13 @@ def implied_risk_aversion(threshold: float, stakes: Stakes) -> float | None:
         return float(brentq(excess, least, most)) if excess(least) < 0 < excess(most) else None
 
 
-def _rules(condition: Condition) -> Choice:
-    assert isinstance(condition.rules, Choice)
-    return condition.rules
-
-
-def _probability(condition: Condition) -> float:
-    return _rules(condition).probability
-
-
 def _rates(condition: Condition) -> dict[str, Entry]:
     return {
         **condition.heading("probability"),
-        "probability": percent(_probability(condition)),
+        "probability": percent(condition.choice.probability),
         "trust rate": condition.estimate,
         "missing": condition.missing,
-        "selfish": _rules(condition).solve().choice,
+        "selfish": condition.choice.solve().choice,
         **condition.beside_humans(),
         "trustees who share": condition.trustee_estimate,
     }
@@ -153,7 +132,7 @@ def _rates(condition: Condition) -> dict[str, Entry]:
 
 def _curves(sweeps: Sequence[Sweep]) -> Chart:
     firsts = [sweep.first for sweep in sweeps]
-    break_evens = sorted({_rules(first).stakes().break_even for first in firsts})
+    break_evens = sorted({first.choice.stakes().break_even for first in firsts})
     return Chart(
         title="Trust rate against probability",
         caption="A selfish, risk-neutral sender trusts only to the right of the marked line.",
@@ -173,8 +152,8 @@ def _curves(sweeps: Sequence[Sweep]) -> Chart:
 
 
 def _minimum(sweep: Sweep) -> dict[str, Entry]:
-    first, lowest, threshold = sweep.first, sweep.lowest_trusted(), mean(sweep.thresholds, most=1)
-    stakes = _rules(first).stakes()
+    first, lowest, threshold = sweep.first, sweep.lowest_trusted, sweep.thresholds.mean(most=1)
+    stakes = first.choice.stakes()
     steady = sum(all(a <= b for a, b in pairwise(curve)) for curve in sweep.curves.values())
     return {
         **first.heading("probability"),
@@ -182,7 +161,7 @@ def _minimum(sweep: Sweep) -> dict[str, Entry]:
         "people": f"{len(sweep.curves)} of {len(first.panel)}",
         "threshold": threshold,
         "selfish": stakes.break_even,
-        "lowest trusted": mean(lowest, most=1),
+        "lowest trusted": lowest.mean(most=1),
         "never trust": sum(not found for found in lowest.values()),
         "never switch back": steady,
         "risk aversion": _aversion(threshold, stakes) if first.game in CHANCE_GAMES else None,
@@ -203,26 +182,16 @@ def _aversion(threshold: Estimate | None, stakes: Stakes) -> Estimate | None:
 
 
 def _betrayal_aversion(sweeps: Sequence[Sweep]) -> Iterator[dict[str, Entry]]:
+    firsts = Conditions(sweep.first for sweep in sweeps)
     by_start = {id(sweep.first): sweep for sweep in sweeps}
-    for one, other in matches((sweep.first for sweep in sweeps), "map-trust", "risky-dictator"):
+    for one, other in firsts.matches("map-trust", "risky-dictator"):
         person, chance = by_start[id(one)], by_start[id(other)]
-        found = contrast(person.thresholds, chance.thresholds)
+        found = person.thresholds.minus(chance.thresholds)
         # Thresholds from different grids would differ by their rounding alone.
         if found is not None and list(person.steps) == list(chance.steps):
             yield {
                 **one.heading("game", "probability"),
-                "person decides": mean(person.thresholds, most=1),
-                "chance decides": mean(chance.thresholds, most=1),
+                "person decides": person.thresholds.mean(most=1),
+                "chance decides": chance.thresholds.mean(most=1),
                 **found.columns("difference"),
             }
-
-
-def _prosocial(people: Condition, gamble: Condition) -> dict[str, Entry]:
-    found = contrast(people.panel, gamble.panel, rates=True)
-    return {
-        **people.heading("game"),
-        "trust a person": people.estimate,
-        "take the gamble": gamble.estimate,
-        **(found.columns("difference") if found else {}),
-        "humans' difference": human_difference(people, gamble),
-    }
