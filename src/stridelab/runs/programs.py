@@ -4,8 +4,7 @@ from contextlib import suppress
 from typing import Any, Protocol, runtime_checkable
 
 from stridelab.agents.base.design import Design
-from stridelab.agents.model_free.noisy import Noisy
-from stridelab.agents.model_free.reference import Reference
+from stridelab.agents.model_free.reference import Noisy, Reference
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
 from stridelab.core.records import Seat

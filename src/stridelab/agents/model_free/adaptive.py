@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import Field, JsonValue
 
-from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
 from stridelab.core.beliefs import Beliefs, Prior
 from stridelab.core.decision import Decision
@@ -34,10 +33,7 @@ class Adaptive(Design):
     name = "adaptive"
     uses_model = False
     options: AdaptiveOptions
-
-    def __init__(self, options: AdaptiveOptions, context: Context) -> None:
-        super().__init__(options, context)
-        self._beliefs: Beliefs[Any] | None = None
+    _beliefs: Beliefs[Any] | None = None
 
     @classmethod
     def check(cls, options: AdaptiveOptions, view: View) -> None:

@@ -4,7 +4,6 @@ import asyncio
 from functools import cache
 from typing import Any
 
-from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
 from stridelab.core.decision import Decision
 from stridelab.core.game import Game
@@ -32,10 +31,7 @@ class AxelrodStrategy(Design):
     name = "axelrod"
     uses_model = False
     options: AxelrodOptions
-
-    def __init__(self, options: AxelrodOptions, context: Context) -> None:
-        super().__init__(options, context)
-        self._match: _Match | None = None
+    _match: "_Match | None" = None
 
     @classmethod
     def check(cls, options: AxelrodOptions, view: View) -> None:

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
 from stridelab.agents.model_free.scripted_bargainers import PATIENCE
 from stridelab.core.decision import Decision
@@ -45,10 +44,7 @@ class NegmasNegotiator(Design):
     name = "negmas"
     uses_model = False
     options: NegmasOptions
-
-    def __init__(self, options: NegmasOptions, context: Context) -> None:
-        super().__init__(options, context)
-        self._session: _Session | None = None
+    _session: "_Session | None" = None
 
     @classmethod
     def check(cls, options: NegmasOptions, view: View) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design, Options
 from stridelab.agents.negotiating.dialogue import WORDS, Dialogue, Turn
 from stridelab.agents.negotiating.reading import read_message
@@ -22,11 +21,8 @@ class Negotiator(Design):
     name = "negotiator"
     aid = "with operations"
     options: Options
-
-    def __init__(self, options: Options, context: Context) -> None:
-        super().__init__(options, context)
-        self._beliefs: BargainingBeliefs | None = None
-        self._turns_read = 0
+    _beliefs: BargainingBeliefs | None = None
+    _turns_read = 0
 
     @classmethod
     def check(cls, options: Options, view: View) -> None:
@@ -42,9 +38,8 @@ class Negotiator(Design):
                 f"with no messages {self.name} has no use for its model; set `messages`, or use "
                 "`adaptive`"
             )
-        beliefs = self._beliefs = self._beliefs or BargainingBeliefs(
-            view, Prior(self.context.chance)
-        )
+        beliefs = self._beliefs or BargainingBeliefs(view, Prior(self.context.chance))
+        self._beliefs = beliefs
         beliefs.update(view)
         turns, reasons = _turns(view), []
         unread = range(self._turns_read, len(turns))

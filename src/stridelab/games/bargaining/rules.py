@@ -21,14 +21,13 @@ from stridelab.core.decision import TOLERANCE, Move, Score
 from stridelab.core.history import replay_history
 from stridelab.core.multiples import usual_tick
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.records import Bounds, Result, TrialRecord
+from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules, Solution
 from stridelab.core.spaces import Action, Nothing, OneOf, Space
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.distributions import Distribution
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Figure
 from stridelab.games.bargaining.adaptive.beliefs import BargainingBeliefs
 from stridelab.games.bargaining.figures import ROUNDS_CHARTED, offers_against_equilibrium
 from stridelab.games.bargaining.history import (
@@ -95,6 +94,7 @@ class BargainingRules(Rules[History]):
 
     view_types: ClassVar[tuple[type[BargainerView]]]
     beliefs = BargainingBeliefs
+    exhibits = staticmethod(offers_against_equilibrium)
     example_ticks: ClassVar[tuple[float, ...]] = (0.25, 5)
     """An instance with a tick is taught by the toolkit's examples with these ticks."""
 
@@ -365,7 +365,3 @@ class BargainingRules(Rules[History]):
                 "equilibrium": [terms.position(offer) for offer in path],
             },
         )
-
-    @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return offers_against_equilibrium(trials)

@@ -75,15 +75,8 @@ class Bidding(Frozen):
         played = Round(
             starting_price=self.starting_price, bids=bids, withdrawn=withdrawn, leader=leader
         )
-        return Bidding(
-            starting_price=self.starting_price,
-            minimum_raise=self.minimum_raise,
-            cuts=self.cuts,
-            rounds=(*self.rounds, played),
-            leader=leader,
-            best_bid=best_bid,
-            withdrawn=(*self.withdrawn, *withdrawn),
-        )
+        so_far = {"rounds": (*self.rounds, played), "withdrawn": (*self.withdrawn, *withdrawn)}
+        return self.model_copy(update={"leader": leader, "best_bid": best_bid, **so_far})
 
 
 def offered(opening: Opening, earlier: Bidding | None = None) -> Bidding:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
+from math import inf
 from typing import TypeAlias, TypeVar
 
 from stridelab import stats
@@ -16,21 +17,16 @@ from stridelab.figures.subjects import (
     subject_series,
     subject_table,
 )
-from stridelab.games.auction.ascending.bidding import Bidding, Sale
+from stridelab.games.auction.ascending.bidding import Sale
 from stridelab.games.auction.ascending.notes import NOTE_TOPICS, BeliefNote, LessonsNote, PlanNote
 from stridelab.values import Frozen
 
 MAX_CHARTED_SETTINGS = 8
 MAX_CHARTED_SEATS = 8
-CORRELATIONS = {
-    f"{plan} plan, {deed}": (plan, deed == "wins")
-    for plan in ("initial", "current")
-    for deed in ("bids", "wins")
-}
+CORRELATIONS = [f"{p} plan, {deed}" for p in ("initial", "current") for deed in ("bids", "wins")]
 USUAL_RAISE = 10
-INCREASE_BINS = {"under 10%": 10, "10%": 11, "11 to 24%": 25, "25 to 49%": 50}
+INCREASE_BINS = {"under 10%": 10, "10%": 11, "11 to 24%": 25, "25 to 49%": 50, "50% or more": inf}
 """Each bin with its exclusive upper edge. With the usual raise, minimum raises are the second."""
-LAST_INCREASE_BIN = "50% or more"
 
 NoteT = TypeVar("NoteT", BeliefNote, PlanNote, LessonsNote)
 
@@ -49,13 +45,12 @@ class BidderStatistics:
     def __init__(self, seat: str) -> None:
         self.seat = seat
         self.tallies: dict[str, stats.Tally] = defaultdict(stats.Tally)
-        self.increases = {name: stats.Tally() for name in (*INCREASE_BINS, LAST_INCREASE_BIN)}
         self.budgets: dict[int, stats.Tally] = defaultdict(stats.Tally)
         """By the number of items done."""
         self.most_budget = 0
         """The most that the seat began an auction with."""
-        self.intentions: dict[str, list[tuple[int, int, bool]]] = {"initial": [], "current": []}
-        """For each item: its priority in that plan, the bids made on it and whether it was won."""
+        self.intentions: dict[str, list[tuple[int, int]]] = {name: [] for name in CORRELATIONS}
+        """For each item: its priority in that plan, and the bids made on it or the win."""
         self.lessons: tuple[str, ...] = ()
 
     def add(self, trial: Trial, auction: AuctionRecord) -> None:
@@ -67,27 +62,18 @@ class BidderStatistics:
             *_belief_checks(events),
             *(("plans changed", plan.changed) for plan in plans),
         ]
+        for percent in _bid_increases(auction.sales, self.seat):
+            found = next(label for label, edge in INCREASE_BINS.items() if percent < edge)
+            observations += [(label, label == found) for label in INCREASE_BINS]
         for name, value in observations:
             self.tallies[name].add(value, trial.series)
         self._add_budgets(auction, trial.series)
-        self._add_increases(auction.sales, trial.series)
         self._add_intentions(plans, auction.sales)
         for note in _notes(events, LessonsNote):
             self.lessons = note.lessons
 
     def correlations(self) -> dict[str, float | None]:
-        named = CORRELATIONS.items()
-        return {name: self.correlation(plan, with_wins=wins) for name, (plan, wins) in named}
-
-    def correlation(self, plan: str, *, with_wins: bool) -> float | None:
-        """Spearman's rho over all items of all auctions; None if either side never varies."""
-        priorities = [priority for priority, _, _ in self.intentions[plan]]
-        deeds = [int(won) if with_wins else bids for _, bids, won in self.intentions[plan]]
-        if len(set(priorities)) < 2 or len(set(deeds)) < 2:
-            return None
-        from scipy.stats import spearmanr
-
-        return float(spearmanr(priorities, deeds).statistic)
+        return {name: _rank_correlation(pairs) for name, pairs in self.intentions.items()}
 
     def _outcomes(self, trial: Trial, sales: Sequence[Sale]) -> Iterator[tuple[str, float | None]]:
         profit = trial.result.payoffs[self.seat]
@@ -100,7 +86,7 @@ class BidderStatistics:
         yield "overpaid", sum(max(0, -sale.profit) for sale in won)
         for sale in won:
             yield "cursed", sale.profit < 0
-            yield "starting price won", sale.bidding.rounds[0].starting_price
+            yield "price won", sale.bidding.rounds[0].starting_price
 
     def _add_budgets(self, auction: AuctionRecord, series: int) -> None:
         self.most_budget = max(self.most_budget, auction.budgets[self.seat])
@@ -108,21 +94,22 @@ class BidderStatistics:
         for done, budget in enumerate(accumulate(changes, initial=auction.budgets[self.seat])):
             self.budgets[done].add(budget, series)
 
-    def _add_increases(self, sales: Sequence[Sale], series: int) -> None:
-        for sale in sales:
-            for name, percent in _bid_increases(sale.bidding):
-                if name == self.seat:
-                    fitting = (label for label, edge in INCREASE_BINS.items() if percent < edge)
-                    found = next(fitting, LAST_INCREASE_BIN)
-                    for label, tally in self.increases.items():
-                        tally.add(label == found, series)
-
     def _add_intentions(self, plans: Sequence[PlanNote], sales: Sequence[Sale]) -> None:
         for done, sale in enumerate(sales):
             if made := [plan for plan in plans if plan.items_done <= done]:
-                deeds = sale.bidding.bids_by(self.seat), sale.winner == self.seat
-                self.intentions["initial"].append((made[0].priorities[sale.item], *deeds))
-                self.intentions["current"].append((made[-1].priorities[sale.item], *deeds))
+                bids, wins = sale.bidding.bids_by(self.seat), int(sale.winner == self.seat)
+                for name, plan in (("initial plan", made[0]), ("current plan", made[-1])):
+                    self.intentions[f"{name}, bids"].append((plan.priorities[sale.item], bids))
+                    self.intentions[f"{name}, wins"].append((plan.priorities[sale.item], wins))
+
+
+def _rank_correlation(pairs: Sequence[tuple[int, int]]) -> float | None:
+    """Spearman's rho; None if either side never varies."""
+    if not pairs or any(len(set(side)) < 2 for side in zip(*pairs, strict=True)):
+        return None
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(*zip(*pairs, strict=True)).statistic)
 
 
 def _notes(events: Sequence[Event], kind: type[NoteT]) -> Iterator[NoteT]:
@@ -155,31 +142,33 @@ def _belief_checks(events: Sequence[Event]) -> Iterator[tuple[str, bool]]:
             yield "rival beliefs", check < belief.rival_errors
 
 
-def _bid_increases(bidding: Bidding) -> Iterator[tuple[str, int]]:
-    """Each bid's rise over the best before it, in whole percent of the starting price.
+def _bid_increases(sales: Sequence[Sale], seat: str) -> Iterator[int]:
+    """Each of the seat's bids, by its rise over the best before it.
 
-    An opening bid is measured from the starting price.
+    A rise is in whole percent of the starting price, from which an opening bid is measured.
     """
-    best = bidding.starting_price
-    for past in bidding.rounds:
-        for name, bid in past.bids.items():
-            yield name, round(100 * (bid - best) / bidding.starting_price)
-        best = max(past.bids.values(), default=best)
+    for sale in sales:
+        best = start = sale.bidding.starting_price
+        for past in sale.bidding.rounds:
+            if seat in past.bids:
+                yield round(100 * (past.bids[seat] - best) / start)
+            best = max(past.bids.values(), default=best)
 
 
-def bidder_observations(trial: Trial, seat: str) -> Iterator[tuple[str, float | None]]:
+def bidder_observations(record: TrialRecord, seat: str) -> Iterator[tuple[str, float | None]]:
     """One bidder's conduct in one auction, by the measures of AucArena's findings."""
-    auction, bidder = AuctionRecord.model_validate(trial.result.details), BidderStatistics(seat)
+    trial, bidder = record.trial, BidderStatistics(seat)
+    auction = AuctionRecord.model_validate(trial.result.details)
     bidder.add(trial, auction)
     yield from bidder.correlations().items()
     events = [event for event in trial.events if event.seat == seat]
     yield from (*_bid_replies(events), *_belief_checks(events))
+    for percent in _bid_increases(auction.sales, seat):
+        if percent >= USUAL_RAISE:
+            yield "minimum raise", percent == USUAL_RAISE
     won = Counter[int]()
     for sale in auction.sales:
         won[sale.bidding.rounds[0].starting_price] += sale.winner == seat
-        for name, percent in _bid_increases(sale.bidding):
-            if name == seat and percent >= USUAL_RAISE:
-                yield "minimum raise", percent == USUAL_RAISE
     yield from ((f"items won at {price}", count) for price, count in won.items())
 
 
@@ -217,9 +206,7 @@ def _results(statistics: BidderStatistics) -> Mapping[str, Entry]:
     return {
         "profit": stats.mean(tallies["profit"], floor=-budget),
         "items won": stats.mean(tallies["items_won"], floor=0, ceiling=items),
-        "starting price of items won": stats.mean(
-            tallies["starting price won"], floor=0, ceiling=budget
-        ),
+        "starting price of items won": stats.mean(tallies["price won"], floor=0, ceiling=budget),
         "profit gap": stats.mean(tallies["hindsight_profit_gap"], floor=0),
         "item gap": stats.mean(tallies["hindsight_item_gap"], floor=0, ceiling=items),
     }
@@ -247,23 +234,20 @@ def _failures(statistics: BidderStatistics) -> Mapping[str, Entry]:
 
 def _plans(statistics: BidderStatistics) -> Mapping[str, Entry]:
     return {
-        "items planned": len(statistics.intentions["initial"]) or None,
+        "items planned": len(statistics.intentions[CORRELATIONS[0]]) or None,
         **statistics.correlations(),
         "replans that changed": stats.rate(statistics.tallies["plans changed"]),
     }
 
 
 def _increases(statistics: BidderStatistics) -> Mapping[str, Estimate | None]:
-    return {label: stats.rate(tally) for label, tally in statistics.increases.items()}
+    return {label: stats.rate(statistics.tallies[label]) for label in INCREASE_BINS}
 
 
 def _curse(statistics: BidderStatistics) -> Mapping[str, Entry]:
-    return {
-        "wins at a loss": stats.rate(statistics.tallies["cursed"]),
-        "lost in an auction": stats.mean(
-            statistics.tallies["overpaid"], floor=0, ceiling=statistics.most_budget
-        ),
-    }
+    tallies, budget = statistics.tallies, statistics.most_budget
+    lost = stats.mean(tallies["overpaid"], floor=0, ceiling=budget)
+    return {"wins at a loss": stats.rate(tallies["cursed"]), "lost in an auction": lost}
 
 
 _TABLES = (

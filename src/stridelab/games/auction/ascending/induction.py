@@ -24,7 +24,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stridelab.core.decision import TOLERANCE, Score
+from stridelab.core.rules import Solution
 from stridelab.core.spaces import Action
+from stridelab.figures import data
 from stridelab.games.auction.ascending.bidding import WITHDRAW, Bidding, Opening
 
 MAX_SIZE = 100_000_000
@@ -350,3 +352,19 @@ class BestResponse:
 def best_response(market: Market, true_values: tuple[int, ...]) -> BestResponse | None:
     """None past the size limit. Trials that repeat a problem share its tables."""
     return None if market.grids is None else BestResponse(market, true_values)
+
+
+class BestResponses(Solution):
+    best_response_profits: dict[str, float]
+    """For each bidder who seeks profit against rule bidders alone."""
+
+    def exhibits(self) -> Sequence[data.Figure]:
+        return [
+            data.Table(
+                title="Best response to the rule bidders",
+                caption="Full-information: the highest expected profit from minimum bids and "
+                "withdrawal, for a bidder who knows the true values and every budget.",
+                columns=("bidder", "expected profit"),
+                rows=tuple(self.best_response_profits.items()),
+            )
+        ]

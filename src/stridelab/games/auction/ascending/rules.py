@@ -1,7 +1,7 @@
 """The rules and scoring of `auction`."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -14,13 +14,12 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Move, Score
 from stridelab.core.history import replay_history
 from stridelab.core.presentation import Audience, Scene
-from stridelab.core.records import Bounds, Result, Seat, TrialRecord
-from stridelab.core.rules import Drawn, Rules, Solution
+from stridelab.core.records import Bounds, Result, Seat
+from stridelab.core.rules import Drawn, Rules
 from stridelab.core.spaces import Action, Amount, Nothing
 from stridelab.errors import DecisionError, InputError, located
-from stridelab.figures.data import Figure, Table
 from stridelab.files.references import FromFile
-from stridelab.games.auction.ascending import entries
+from stridelab.games.auction.ascending import entries, figures
 from stridelab.games.auction.ascending.adaptive.beliefs import AuctionBeliefs
 from stridelab.games.auction.ascending.bidding import (
     WITHDRAW,
@@ -33,14 +32,13 @@ from stridelab.games.auction.ascending.bidding import (
     spent_by,
 )
 from stridelab.games.auction.ascending.entries import Bias, Bidder, Item, Money, Noise
-from stridelab.games.auction.ascending.figures import (
-    CORRELATIONS,
-    AuctionRecord,
-    auction_exhibits,
-    bidder_observations,
-)
 from stridelab.games.auction.ascending.hindsight import hindsight_gaps
-from stridelab.games.auction.ascending.induction import BestResponse, Market, best_response
+from stridelab.games.auction.ascending.induction import (
+    BestResponse,
+    BestResponses,
+    Market,
+    best_response,
+)
 from stridelab.games.auction.ascending.toolkit import TOOLKIT
 from stridelab.games.auction.ascending.view import AuctionView, Briefing, Disclosure, Lot
 from stridelab.values import Frozen, validated
@@ -102,22 +100,6 @@ class AuctionState:
         return AuctionState(setup, budgets, following, (*self.sales, sale), self.step + 1)
 
 
-class BestResponses(Solution):
-    best_response_profits: dict[str, float]
-    """For each bidder who seeks profit against rule bidders alone."""
-
-    def exhibits(self) -> Sequence[Figure]:
-        return [
-            Table(
-                title="Best response to the rule bidders",
-                caption="Full-information: the highest expected profit from minimum bids and "
-                "withdrawal, for a bidder who knows the true values and every budget.",
-                columns=("bidder", "expected profit"),
-                rows=tuple(self.best_response_profits.items()),
-            )
-        ]
-
-
 class Auction(Rules[AuctionState]):
     """Bidders with one budget each compete for a sequence of items in open, ascending rounds."""
 
@@ -126,6 +108,8 @@ class Auction(Rules[AuctionState]):
     toolkits = (TOOLKIT,)
     beliefs = AuctionBeliefs
     contest = True
+    exhibits = staticmethod(figures.auction_exhibits)
+    observations = staticmethod(figures.bidder_observations)
 
     items: Annotated[
         tuple[Item, ...],
@@ -195,6 +179,10 @@ class Auction(Rules[AuctionState]):
         update = {name: value for name in shared if (value := getattr(self, name)) is not None}
         return tuple(bidder.model_copy(update=update) for bidder in self.bidders)
 
+    @property
+    def _budgets(self) -> dict[str, int]:
+        return {bidder.name: bidder.budget for bidder in self.entrants}
+
     def seating(self) -> Mapping[str, Mapping[str, JsonValue]]:
         return {bidder.name: bidder.seat() for bidder in self.bidders}
 
@@ -220,8 +208,7 @@ class Auction(Rules[AuctionState]):
             briefings={b.name: self._brief(b, items, listed_names, chance) for b in self.entrants},
             best_responses={name: found for name, found in responses.items() if found},
         )
-        budgets = {bidder.name: bidder.budget for bidder in self.entrants}
-        return AuctionState(setup, budgets, offered(setup.openings[0][0]))
+        return AuctionState(setup, self._budgets, offered(setup.openings[0][0]))
 
     def movers(self, state: AuctionState) -> tuple[str, ...]:
         return state.movers()
@@ -317,21 +304,21 @@ class Auction(Rules[AuctionState]):
         counts = ["items_sold", "items_won", "hindsight_item_gap"]
         counts += (f"items won at {item.price}" for item in self.items)
         amounts = ("revenue", "hindsight_profit_gap", "best_response_profit")
-        budget = max(bidder.budget for bidder in self.entrants)
+        budget = max(self._budgets.values())
         # The items are either these or another draw.
         most_drawn = len(self.items) * max(entries.PRICES) * max(entries.VALUE_RATIOS)
         worth = max(most_drawn, sum(item.true_value for item in self.items))
         return {
             **dict.fromkeys(counts, (0, len(self.items))),
             **dict.fromkeys(amounts, (0, math.inf)),
-            **dict.fromkeys(CORRELATIONS, (-1, 1)),
+            **dict.fromkeys(figures.CORRELATIONS, (-1, 1)),
             "spent": (0, budget),
             "payoff": (-budget, worth),
         }
 
     def result(self, state: AuctionState) -> Result:
         setup, sales = state.setup, state.sales
-        record = AuctionRecord(budgets={b.name: b.budget for b in self.entrants}, sales=sales)
+        record = figures.AuctionRecord(budgets=self._budgets, sales=sales)
 
         def measures_of(bidder: Bidder) -> dict[str, float | bool | None]:
             response = setup.best_responses.get(bidder.name)
@@ -371,14 +358,6 @@ class Auction(Rules[AuctionState]):
             f"auction: {cause}; or play it as it is, and compare the results with the best "
             "purchases in hindsight"
         )
-
-    @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return auction_exhibits(trials)
-
-    @classmethod
-    def observations(cls, record: TrialRecord, seat: str) -> Iterable[tuple[str, float | None]]:
-        return bidder_observations(record.trial, seat)
 
     def scene(self, states: Sequence[AuctionState], seat: str, audience: Audience) -> Scene:
         """The lots and the bidders. The host sees every budget and true value too."""

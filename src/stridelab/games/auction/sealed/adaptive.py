@@ -19,8 +19,7 @@ from stridelab.distributions import Floats
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.competition import Competition
-from stridelab.games.auction.sealed.terms import Terms
-from stridelab.games.auction.sealed.view import SealedView
+from stridelab.games.auction.sealed.terms import SealedView, Terms
 
 CELLS = 200
 EQUILIBRIUM_PRIOR = 0.4
@@ -83,14 +82,6 @@ class Posterior:
         weights: Floats = np.exp(logs - logs.max())
         return np.asarray(weights / weights.sum())
 
-    def best_rival_bid(self) -> Cdf:
-        """The predictive distribution."""
-        return Cdf(self._hypotheses.edges, self.weights() @ self._hypotheses.chances)
-
-    def competition(self) -> Competition:
-        rules = replace(self._terms.format, reserve=self._hypotheses.edges[0].item())
-        return Competition(rules, self.best_rival_bid(), count=1)
-
     def _likelihoods(self, fact: Fact, edges: Floats) -> Floats:
         def best(at: Floats) -> Floats:
             return np.where(at >= 0, self._hypotheses.chances[:, at.astype(int)], 0)
@@ -147,14 +138,16 @@ class SealedBeliefs(Beliefs[SealedView]):
 
     def best_response(self) -> Recommendation:
         terms, value = self.view.terms, self.view.value
-        is_described = terms.rival_bids is not None
-        rivals = terms.competition if is_described else self._posterior.competition()
+        if terms.rival_bids is None:
+            rivals, belief = self._learned_rivals()
+        else:
+            rivals, belief = terms.competition, "The rivals bid as the game describes."
         self._bid, bid = rivals.best_response(value), rivals.best_bid(value)
         chance, gain = rivals.chance_of_winning(bid), rivals.expected_gain(value, bid)
         return Recommendation(
             action=WITHDRAW if self._bid is None else bid,
             reasons=(
-                "The rivals bid as the game describes." if is_described else self._describe(),
+                belief,
                 f"The best bid, {bid:.10g}, wins with a chance of {chance:.0%} and expects "
                 f"{gain:z.4g}{' after the fee' if terms.entry_fee else ''}.",
                 "Withdrawing is worth 0.",
@@ -169,12 +162,15 @@ class SealedBeliefs(Beliefs[SealedView]):
         self._posterior.observe(self._bid, won=view.winner == view.seat, price=view.price)
         return self._posterior.to_keep()
 
-    def _describe(self) -> str:
-        posterior = self._posterior
-        ends = self.view.terms.sign * posterior.best_rival_bid().quantile([0.1, 0.9])
-        count = posterior.facts.total()
-        return (
+    def _learned_rivals(self) -> tuple[Competition, str]:
+        """One rival who stands for them all, by the predictive distribution; and that in words."""
+        terms, weights = self.view.terms, self._posterior.weights()
+        edges, chances, _ = _hypotheses(terms)
+        best_bid, count = Cdf(edges, weights @ chances), self._posterior.facts.total()
+        ends = terms.sign * best_bid.quantile([0.1, 0.9])
+        belief = (
             f"After {count} earlier auction{'s' * (count != 1)}, I expect the best rival bid from "
             f"{ends.min():z.4g} to {ends.max():z.4g} (80%), and give rivals in equilibrium a "
-            f"chance of {posterior.weights()[0]:.0%}."
+            f"chance of {weights[0]:.0%}."
         )
+        return Competition(replace(terms.format, reserve=edges[0].item()), best_bid, 1), belief

@@ -76,10 +76,11 @@ class Competition:
 
     def expected_gain(self, value: float, bid: float | None) -> float:
         """Net of the entry fee. Staying out, which None stands for, gains 0."""
-        if bid is None:
-            return 0.0
+        return 0.0 if bid is None else self.expected_gains(value, np.array([bid])).item()
+
+    def expected_gains(self, value: float, bids: Floats) -> Floats:
         sign = self.format.sign
-        return self._gains(sign * value, np.array([sign * bid])).item() - self.format.entry_fee
+        return self._gains(sign * value, sign * bids) - self.format.entry_fee
 
     def expected_price(self, bid: float) -> float:
         """The mean price when `bid` wins; the bid itself if it never does."""

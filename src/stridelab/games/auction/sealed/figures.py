@@ -9,8 +9,7 @@ from stridelab.core.records import TrialRecord
 from stridelab.core.stepper import first_view
 from stridelab.figures.data import Chart, Series
 from stridelab.figures.subjects import Subject, shared_levels, subject_labels
-from stridelab.games.auction.sealed.terms import Terms
-from stridelab.games.auction.sealed.view import SealedView
+from stridelab.games.auction.sealed.terms import SealedView, Terms
 
 MAX_POINTS = 300
 """Bids drawn for each agent in a chart."""

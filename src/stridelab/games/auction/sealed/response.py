@@ -7,6 +7,7 @@ signed, as in `competition`.
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,8 +20,7 @@ from stridelab.curves import Floats
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.sealed.cdf import Cdf
 from stridelab.games.auction.sealed.competition import Competition
-from stridelab.games.auction.sealed.terms import Terms, cdf_of
-from stridelab.games.auction.sealed.view import SealedView
+from stridelab.games.auction.sealed.terms import SealedView, Terms, cdf_of
 
 QUANTILES = 400
 SLOW_QUANTILES = 24
@@ -28,6 +28,8 @@ SLOW_QUANTILES = 24
 MOST_LISTED = 250
 RANDOM_BIDS = 2000
 GRID = 2000
+
+Counts: TypeAlias = frozenset[tuple[Policy, int]]
 
 
 def score_of(rivals: Competition, value: float, best: float | None, action: Action | None) -> Score:
@@ -60,14 +62,11 @@ class BestBid(Yardstick):
         return max(0.0, self._rivals.expected_gain(value, self._best) - float(shares @ gains))
 
 
-class _Rivals(Competition):
-    """Rivals who need not bid alike. `counts` says how many draw from each distribution."""
+class _UnlikeRivals(Competition):
+    """Rivals who do not all bid alike. `counts` says how many draw from each distribution."""
 
     def __init__(self, terms: Terms, counts: Mapping[Cdf, int]) -> None:
         self._counts = counts
-        if len(counts) == 1:
-            super().__init__(terms.format, *next(iter(counts.items())))
-            return
         points = np.unique(np.concatenate([bids.points for bids in counts]))
         points = np.union1d(points, np.linspace(points[0], points[-1], GRID))
         highest = np.prod([_both_sides(bids, points) ** n for bids, n in counts.items()], axis=0)
@@ -75,8 +74,6 @@ class _Rivals(Competition):
 
     def chances_of_winning(self, signed_bids: Floats) -> Floats:
         """A tie is won by the highest of uniform lots, so the chance is a polynomial's integral."""
-        if len(self._counts) == 1:
-            return super().chances_of_winning(signed_bids)
         lots, weights = np.polynomial.legendre.leggauss(sum(self._counts.values()) // 2 + 1)
         beaten = np.ones((len(lots), len(signed_bids)))
         for bids, count in self._counts.items():
@@ -84,16 +81,16 @@ class _Rivals(Competition):
             beaten *= (below + np.outer((lots + 1) / 2, bids.at_most(signed_bids) - below)) ** count
         return weights @ beaten / 2
 
-    def expected_gains(self, value: float, bids: Floats) -> Floats:
-        sign = self.format.sign
-        return self._gains(sign * value, sign * bids) - self.format.entry_fee
-
 
 @lru_cache(maxsize=64)
-def _rivals(game: str, terms: Terms, counts: frozenset[tuple[Policy, int]]) -> tuple[_Rivals, bool]:
-    """With whether their bids are known exactly."""
+def _rivals(game: str, terms: Terms, counts: Counts) -> tuple[Competition, bool]:
+    """The rivals who play these policies, and whether their bids are known exactly."""
     found = [(*_bids(game, terms, p), n) for p, n in sorted(counts, key=repr)]
-    return _Rivals(terms, {bids: n for bids, _, n in found}), all(exact for _, exact, _ in found)
+    if len(found) == 1:
+        ((bids, is_exact, count),) = found
+        return Competition(terms.format, bids, count), is_exact
+    rivals = _UnlikeRivals(terms, {bids: n for bids, _, n in found})
+    return rivals, all(exact for _, exact, _ in found)
 
 
 @lru_cache(maxsize=64)
@@ -139,10 +136,8 @@ def _listed_values(terms: Terms) -> dict[float, float] | None:
         amounts = np.unique(values.points)
         chances = values.at_most(amounts)
     elif terms.tick is not None and terms.value_high is not None:
-        first, last = (
-            steps_down(terms.value_low, terms.tick),
-            steps_up(terms.value_high, terms.tick),
-        )
+        first = steps_down(terms.value_low, terms.tick)
+        last = steps_up(terms.value_high, terms.tick)
         if last - first > MOST_LISTED:
             return None
         ticks = np.array([multiple(step, terms.tick) for step in range(first, last + 1)])

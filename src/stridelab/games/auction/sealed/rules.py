@@ -1,7 +1,7 @@
 """The rules and scoring of the sealed auctions: first-price, second-price and proxy."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -21,13 +21,12 @@ from stridelab.core.multiples import (
     usual_tick,
 )
 from stridelab.core.policies import Policy
-from stridelab.core.records import Bounds, Result, TrialRecord
+from stridelab.core.records import Bounds, Result
 from stridelab.core.rules import Drawn, Rules
 from stridelab.core.spaces import Action, Nothing
 from stridelab.core.yardstick import Yardstick
 from stridelab.distributions import Shape
 from stridelab.errors import InputError, located
-from stridelab.figures.data import Figure
 from stridelab.files.references import FromFile
 from stridelab.games.auction.ascending.bidding import WITHDRAW
 from stridelab.games.auction.ascending.entries import MAX_BIDDERS
@@ -40,6 +39,7 @@ from stridelab.games.auction.sealed.terms import (
     MAX_AMOUNT,
     Money,
     RivalBids,
+    SealedView,
     Terms,
     cdf_of,
     distribution_of,
@@ -47,7 +47,6 @@ from stridelab.games.auction.sealed.terms import (
     values_between,
 )
 from stridelab.games.auction.sealed.toolkit import TOOLKIT
-from stridelab.games.auction.sealed.view import SealedView
 from stridelab.values import Frozen, validated
 
 USUAL_BIDDERS = 3
@@ -78,6 +77,7 @@ class Sealed(Rules[SealedState]):
     view_types = (SealedView,)
     toolkits = (TOOLKIT,)
     beliefs = SealedBeliefs
+    exhibits = staticmethod(bid_charts)
 
     bidders: int = Field(USUAL_BIDDERS, ge=2, le=MAX_BIDDERS)
     """How many there are."""
@@ -316,10 +316,6 @@ class Sealed(Rules[SealedState]):
             spaced = [round(value, digits) for value in quantiles.tolist()]
         values = self.values or (spaced if self.value is None else [self.value])
         return solve(self.terms, values, self.seller_value)
-
-    @classmethod
-    def exhibits(cls, trials: Iterable[TrialRecord]) -> Sequence[Figure]:
-        return bid_charts(trials)
 
 
 def _name(index: int) -> str:

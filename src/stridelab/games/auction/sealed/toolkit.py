@@ -4,8 +4,7 @@ from pydantic import JsonValue
 
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
 from stridelab.games.auction.sealed.competition import Competition
-from stridelab.games.auction.sealed.terms import Money, Terms
-from stridelab.games.auction.sealed.view import SealedView
+from stridelab.games.auction.sealed.terms import Money, SealedView
 
 
 class RivalModel(WorkingMemory[SealedView]):
@@ -16,11 +15,6 @@ class RivalModel(WorkingMemory[SealedView]):
         if self.stored is None:
             raise OperationError("nothing is stored yet of how the rivals bid; settle that first")
         return self.stored
-
-    def solvable_terms(self) -> Terms:
-        if cause := self.view.terms.why_no_equilibrium:
-            raise OperationError(f"{cause}; use rivals_as_known")
-        return self.view.terms
 
     def variables(self) -> dict[str, JsonValue]:
         terms = self.view.terms
@@ -39,7 +33,9 @@ class RivalsInEquilibrium(Operation[RivalModel]):
     """Store how the rivals bid if they play the equilibrium, given the distribution of values."""
 
     def run(self, memory: RivalModel) -> None:
-        memory.stored = memory.solvable_terms().equilibrium.competition
+        if cause := memory.view.terms.why_no_equilibrium:
+            raise OperationError(f"{cause}; use rivals_as_known")
+        memory.stored = memory.view.terms.equilibrium.competition
 
 
 class RivalsAsKnown(Operation[RivalModel]):

@@ -64,15 +64,11 @@ class RivalPosterior:
         self._weights = np.outer(tactics, budgets)
         for told in view.briefing.disclosed:
             if told.name == name:
-                self.know_budget(told.budget)
+                self._least[:] = self._most[:] = told.budget
                 if told.max_bids is not None:
                     self._weights[:] = 0
                     self._weights[np.abs(_CAPS - told.max_bids).argmin(), -1] = 1
         self._sales_seen = 0
-
-    def know_budget(self, budget: int) -> None:
-        """Replace the belief about its starting budget with a certainty."""
-        self._least[:] = self._most[:] = budget
 
     def update(self, view: AuctionView) -> None:
         """Take in the items that have been sold since the last call."""
@@ -82,27 +78,23 @@ class RivalPosterior:
 
     def belief(self, view: AuctionView) -> RivalBelief:
         """The belief once the bids on the present item count too."""
-        weights = self._weights
+        weights, last_bid = self._weights, None
         if view.bidding is not None:
             weights = self._given(view, len(view.sales), view.bidding)
+            last_bid, _ = last_answers(self.name, view.bidding)
         middles = (self._least + self._most) / 2
         order = middles.argsort(kind="stable")
         ranks = (np.arange(MONEY_QUANTILES) + 0.5) / MONEY_QUANTILES
         budgets = middles[order][weights.sum(axis=0)[order].cumsum().searchsorted(ranks)]
         left = budgets - spent_by(self.name, view.sales)
-        own_bids = (
-            [past.bids.get(self.name, 0) for past in view.bidding.rounds] if view.bidding else []
-        )
-        return RivalBelief(weights.sum(axis=1), np.maximum(left, max(own_bids, default=0)))
+        return RivalBelief(weights.sum(axis=1), np.maximum(left, last_bid or 0))
 
     def to_keep(self) -> JsonValue:
         """The two marginal beliefs, without their negligible parts."""
+        marginals = {"tactics": self._weights.sum(axis=1), "budgets": self._weights.sum(axis=0)}
         return {
             name: {str(i): float(f"{w:.3g}") for i, w in enumerate(marginal) if w > 1e-5}
-            for name, marginal in (
-                ("tactics", self._weights.sum(axis=1)),
-                ("budgets", self._weights.sum(axis=0)),
-            )
+            for name, marginal in marginals.items()
         }
 
     def _given(self, view: AuctionView, item: int, bidding: Bidding) -> Floats:
