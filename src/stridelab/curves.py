@@ -29,7 +29,7 @@ class Family(Protocol):
     def density(self, amounts: Floats) -> Floats: ...
 
     def amounts(self, below: Floats, above: Floats) -> Floats:
-        """Those with these chances on either side, going by the smaller of the two."""
+        """The amounts with these chances below and above them. The smaller chance is used."""
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class Shape(Described):
         return self.mean is not None and self.high is None
 
     def between(self, low: float | None, high: float | None) -> "Distribution":
-        """With these for the ends that are open. Raises an `InputError` if it does not fit them."""
+        """This shape with any open end set to `low` or `high`. An `InputError` if it cannot be."""
         ends = {} if self.values else {"low": low, "high": high}
         return validated(Distribution, ends | self.model_dump())
 

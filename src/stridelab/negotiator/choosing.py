@@ -1,6 +1,6 @@
 """The next move of a negotiation, by `adaptive` or by any agent, and within the limits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from stridelab.agents.negotiating.dialogue import WORDS
@@ -34,7 +34,7 @@ class Choice:
 
 
 def choose(record: Record, beliefs: BargainingBeliefs, agent: Decider | None) -> Choice:
-    """A rejection comes with its counter-offer, if a round is left for one."""
+    """The next move. A rejection comes with its counter-offer, if a round is left for one."""
     if record.over:
         raise InputError("the negotiation is over")
     state = record.at_own_turn()
@@ -51,15 +51,13 @@ def choose(record: Record, beliefs: BargainingBeliefs, agent: Decider | None) ->
         best = _joined(best, _decision(beliefs, agent))
     if best.action in WORDS:
         return Choice(best)
-    choice = Choice(best, (best.action,))
-    if isinstance(setting := record.setting, PackageSetting) and setting.packages > 1:
-        others = beliefs.equal_offers(best.action)[: setting.packages - 1]
-        choice = replace(choice, offers=(best.action, *others))
-    return choice
+    spare = record.setting.packages - 1 if isinstance(record.setting, PackageSetting) else 0
+    others = beliefs.equal_offers(best.action)[:spare] if spare else []
+    return Choice(best, (best.action, *others))
 
 
 def is_past_limit(view: BargainerView, offer: Action) -> bool:
-    """A price has no tolerance, while the worth of a package is a sum with rounding error."""
+    """Whether a deal at `offer` loses. Only a package, being a sum, is allowed rounding error."""
     slack = 0 if isinstance(view.terms, PriceTerms) else view.terms.slack(view.seat, view.round)
     return view.gain(offer) < -slack or not view.may_accept(offer)
 
@@ -68,15 +66,13 @@ def _decision(beliefs: BargainingBeliefs, agent: Decider | None) -> Recommendati
     view = beliefs.view
     if agent is None:
         best = beliefs.best_response()
-        return (
-            best if _is_allowed(view, best.action) else best.model_copy(update={"action": "reject"})
-        )
+        action = best.action if _is_allowed(view, best.action) else "reject"
+        return best.model_copy(update={"action": action})
     decision = agent.decide(view)
     if not _is_allowed(view, action := view.space.check(decision.action)):
         best = _decision(beliefs, None)
-        return best.model_copy(
-            update={"reasons": (OVERRULED, *best.reasons), "usage": decision.usage}
-        )
+        reasons: tuple[str, ...] = (OVERRULED, *best.reasons)
+        return best.model_copy(update={"reasons": reasons, "usage": decision.usage})
     reasons = (decision.reasoning,) if decision.reasoning else ()
     return Recommendation(
         action=action, reasons=reasons, message=decision.message, usage=decision.usage

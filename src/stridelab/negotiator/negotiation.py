@@ -182,7 +182,7 @@ class Negotiation:
         reading = await self._read(message, context)
         record = _with_theirs(self._record, reading, message)
         choice = self._answer(record, reading)
-        move = await self._worded(record, choice, context, started)
+        move = await _worded(record, choice, context, started)
         self._record = record if record.over else _with_own(record, choice, move.message)
         return move.model_copy(update={"reading": reading})
 
@@ -230,7 +230,7 @@ class Negotiation:
         return reading.model_copy(update={"offer": offer})
 
     def _is_too_good(self, price: float) -> bool:
-        """Whether it is past your ideal by half the range, as a discount taken for a price is."""
+        """Whether it beats your ideal by half the range, as when a discount is read as a price."""
         terms, side = self._record.game.terms, self._record.setting.side
         return isinstance(terms, PriceTerms) and terms.claim(side, price, 1) > 1.5
 
@@ -247,19 +247,17 @@ class Negotiation:
         return None
 
     def _answer(self, record: Record, reading: Reading) -> Choice:
-        if record.deal is not None:
-            return Choice(
-                Recommendation(action="accept", reasons=("They accepted.",)), (record.deal,)
-            )
+        if (deal := record.deal) is not None:
+            return Choice(Recommendation(action="accept", reasons=("They accepted.",)), (deal,))
         if record.over:
             return Choice(Recommendation(action=QUIT, reasons=("The talks ended with no deal.",)))
         may_open = reading.kind == "question" and not record.state
         if record.turns[-1].action != TALK or may_open:
             with suppress(InputError):  # The last offer may be theirs to make.
                 return choose(record, self._beliefs, None)
-        why = (
-            f"Their message is unclear: {reading.doubt}." if reading.doubt else "They made no move."
-        )
+        why = "They made no move."
+        if reading.doubt:
+            why = f"Their message is unclear: {reading.doubt}."
         return Choice(Recommendation(action=ASK, reasons=(why,)), record.dialogue.open_offers)
 
     def _advice(self, agent: Decider | None) -> tuple[NegotiationMove, Choice]:
@@ -267,20 +265,20 @@ class Negotiation:
         choice = choose(record, self._beliefs, agent)
         if (context := self._context()) is None:
             return _plainly_worded(record, choice), choice
-        return wait_for(self._worded(record, choice, context, started)), choice
+        return wait_for(_worded(record, choice, context, started)), choice
 
-    async def _worded(
-        self, record: Record, choice: Choice, context: Context | None, started: float
-    ) -> NegotiationMove:
-        if context is None:
-            return _plainly_worded(record, choice)
-        message, fault = await word_move(context, record.dialogue, choice.kind, choice.offers)
-        usage, earlier = (
-            usage_in(context.take_events(), time.monotonic() - started),
-            choice.best.usage,
-        )
-        usage = usage if earlier is None else replace(usage + earlier, seconds=usage.seconds)
-        return _move(record, choice, message, fault).model_copy(update={"usage": usage})
+
+async def _worded(
+    record: Record, choice: Choice, context: Context | None, started: float
+) -> NegotiationMove:
+    """The move in a model's words if there is one, with what models have used since `started`."""
+    if context is None:
+        return _plainly_worded(record, choice)
+    message, fault = await word_move(context, record.dialogue, choice.kind, choice.offers)
+    usage = usage_in(context.take_events(), time.monotonic() - started)
+    if (earlier := choice.best.usage) is not None:
+        usage = replace(usage + earlier, seconds=usage.seconds)
+    return _move(record, choice, message, fault).model_copy(update={"usage": usage})
 
 
 def _plainly_worded(record: Record, choice: Choice) -> NegotiationMove:

@@ -83,7 +83,7 @@ class Record:
         return replace(self, game=game, state=state, turns=(*self.turns, turn))
 
     def _entry(self, state: History, turn: Turn) -> tuple[History, Entry]:
-        """To name one of several packages that were put up is to accept it."""
+        """The turn as a move of the game. To name one of several packages put up is to take it."""
         action, seat = turn.action, self._seat(turn)
         ours = () if turn.is_own or not self.turns else self.dialogue.open_offers
         if ours[1:] and action == "accept":

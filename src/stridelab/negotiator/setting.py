@@ -169,7 +169,7 @@ class PackageSetting(_Setting):
 
 
 def _instance(rules: type[Talks], parameters: dict[str, Any], names: dict[str, str]) -> Talks:
-    """`names` has what the caller calls each parameter that a fault may name."""
+    """The game, with each parameter in a fault renamed by `names` to the caller's word for it."""
     try:
         instance = Game(rules, parameters).sample
     except InputError as error:

@@ -107,7 +107,7 @@ class OutcomeGrid:
         )
 
     def outcome(self, offer: Any) -> tuple[int, ...]:
-        """The nearest one."""
+        """The outcome that is nearest to `offer`."""
         ranges = self._best - self._worst
         shares = (np.ravel(offer) - self._worst) / np.where(ranges, ranges, np.inf)
         return tuple((shares.clip(0, 1) * self.steps).round().astype(int).tolist())
@@ -128,7 +128,7 @@ class OutcomeGrid:
 
 
 class OptionGrid:
-    """The same, where the issues have options of their own. An outcome has the index of each."""
+    """The outcomes where issues have options of their own. Each lists its options' indices."""
 
     def __init__(self, view: IssuesView) -> None:
         self._view = view

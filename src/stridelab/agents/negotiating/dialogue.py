@@ -39,7 +39,7 @@ class Turn:
 class Dialogue:
     side: str
     issues: tuple[Issue, ...]
-    """None in talks over a price."""
+    """Empty in talks over a price."""
     turns: Sequence[Turn]
     about: str = ""
 
@@ -78,7 +78,7 @@ def in_words(offer: Action) -> str:
 
 
 def in_quotes(message: str) -> str:
-    """Quotes that the text cannot close."""
+    """`message` in quotes that its own text cannot close."""
     return json.dumps(message, ensure_ascii=False)
 
 

@@ -1,4 +1,4 @@
-"""`adaptive` with a model for its ears and voice."""
+"""The agent that moves as `adaptive` does, while a model reads and writes the messages."""
 
 import asyncio
 

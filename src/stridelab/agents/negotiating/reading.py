@@ -188,7 +188,7 @@ def _prices_said(dialogue: Dialogue, message: str) -> list[float]:
 
 
 def _prices_meant(dialogue: Dialogue, message: str) -> list[float]:
-    """Its figures, also as thousands or as changes; the latest offers; and their middle."""
+    """The message's figures, also as thousands or changes; the latest offers; their middle."""
     theirs, ours = (dialogue.latest_offers(own=own) for own in (False, True))
     latest: list[Any] = [*theirs, *ours]
     prices = [*latest, sum(latest) / 2] if latest[1:] else [*latest]

@@ -193,13 +193,10 @@ class _BestResponse(Yardstick):
     def _shortfall(self, state: History, action: Action | None) -> tuple[float, Action]:
         """How far `action` trails the best move, and that move: the first, of equal ones."""
         belief, number = self._belief_at(state), round_of(state)
-        worths = {
-            move: self._worth(state, belief, move, False) for move in self._moves(state, belief)
-        }
+        moves = self._moves(state, belief)
+        worths = {move: self._worth(state, belief, move, False) for move in moves}
         most = max(worths.values())
-        best = next(
-            move for move, worth in worths.items() if worth >= most - self._slack(number) / 2
-        )
+        best = next(move for move in moves if worths[move] >= most - self._slack(number) / 2)
         if self._is_continuum and np.count_nonzero(belief) > 1 and not isinstance(action, str):
             # The candidates lie between types, where a few types stand exactly for them all.
             offers: list[Any] = sorted(move for move in worths if move != QUIT)
@@ -222,9 +219,8 @@ class _BestResponse(Yardstick):
                 moves = self._random_moves(self._rules, state, self._seat).items()
                 value = sum(p * self._worth(state, belief, move, True) for move, p in moves)
             else:
-                value = max(
-                    self._worth(state, belief, m, False) for m in self._moves(state, belief)
-                )
+                candidates = self._moves(state, belief)
+                value = max(self._worth(state, belief, move, False) for move in candidates)
             self._values[key] = value
         return self._values[key]
 
@@ -243,13 +239,8 @@ class _BestResponse(Yardstick):
         if move == QUIT:
             return self._terms.outside_option(self._seat)
         chances, after = self._response(state, move, belief)
-        return sum(
-            [
-                self._outcome(state, move, each, after, at_random) * p
-                for each, p in chances.items()
-                if p
-            ]
-        )
+        possible = [(response, p) for response, p in chances.items() if p]
+        return sum(self._outcome(state, move, each, after, at_random) * p for each, p in possible)
 
     def _outcome(
         self, state: History, offer: Any, response: Action | None, belief: Belief, at_random: bool
@@ -267,7 +258,7 @@ class _BestResponse(Yardstick):
         return self._waiting[key]
 
     def _moves(self, state: History, belief: Belief) -> Sequence[Action]:
-        """The moves that may be best."""
+        """The moves among which the best one lies."""
         if offer_on_table(state) is not None:
             return self._rules.responses(state, self._seat)
         kinds = np.flatnonzero(belief).tolist()
@@ -293,12 +284,12 @@ class _BestResponse(Yardstick):
         return [*offers, *(self._offer(claim, number) for claim in claims)]
 
     def _usual_offer(self, state: History) -> Action | None:
-        """The equilibrium's. One that learns may accept offers near it, and reject kinder ones."""
+        """The equilibrium offer. A policy that learns may accept it, yet reject kinder ones."""
         offer = self._rules.best_offer(state) if self._rules.is_scored else QUIT
         return None if offer == QUIT else offer
 
     def _offers_between(self, state: History, kinds: Sequence[int]) -> list[Action]:
-        """Offers that part neighbouring types."""
+        """For each pair of neighbouring types, an offer that only one of them accepts."""
         limits = np.sort([self._limit(state, kind) for kind in range(TYPES)])
         if limits[-1] - limits[0] <= ROUGH:
             return [offer for offer, _ in self._tried(state, kinds[0]).values()]

@@ -94,7 +94,7 @@ class BargainingRules(Rules[History]):
 
     view_types: ClassVar[tuple[type[BargainerView]]]
     beliefs = BargainingBeliefs
-    exhibits = staticmethod(offers_against_equilibrium)
+    exhibits: ClassVar = staticmethod(offers_against_equilibrium)
     example_ticks: ClassVar[tuple[float, ...]] = (0.25, 5)
     """An instance with a tick is taught by the toolkit's examples with these ticks."""
 

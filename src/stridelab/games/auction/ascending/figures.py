@@ -105,11 +105,12 @@ class BidderStatistics:
 
 def _rank_correlation(pairs: Sequence[tuple[int, int]]) -> float | None:
     """Spearman's rho; None if either side never varies."""
-    if not pairs or any(len(set(side)) < 2 for side in zip(*pairs, strict=True)):
+    priorities, deeds = [priority for priority, _ in pairs], [deed for _, deed in pairs]
+    if len(set(priorities)) < 2 or len(set(deeds)) < 2:
         return None
     from scipy.stats import spearmanr
 
-    return float(spearmanr(*zip(*pairs, strict=True)).statistic)
+    return float(spearmanr(priorities, deeds).statistic)
 
 
 def _notes(events: Sequence[Event], kind: type[NoteT]) -> Iterator[NoteT]:

@@ -51,7 +51,7 @@ class Position(NamedTuple):
     leader: int | None = None
     best_bid: int = 0
     withdrawn: bool = False
-    """Whether bidder 0 has."""
+    """Whether bidder 0 has withdrawn."""
 
     @property
     def to_choose(self) -> bool:

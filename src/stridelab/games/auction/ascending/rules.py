@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -108,8 +108,8 @@ class Auction(Rules[AuctionState]):
     toolkits = (TOOLKIT,)
     beliefs = AuctionBeliefs
     contest = True
-    exhibits = staticmethod(figures.auction_exhibits)
-    observations = staticmethod(figures.bidder_observations)
+    exhibits: ClassVar = staticmethod(figures.auction_exhibits)
+    observations: ClassVar = staticmethod(figures.bidder_observations)
 
     items: Annotated[
         tuple[Item, ...],

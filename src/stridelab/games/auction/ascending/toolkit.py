@@ -42,7 +42,7 @@ class ContinuationValues(ABC, Generic[TableT]):
 
     @abstractmethod
     def gain(self, view: AuctionView, value: float, bid: int | None) -> float:
-        """From now on, with that bid on the present item, or with None to withdraw from it."""
+        """The gain from now on with that bid on the present item, or with None to withdraw."""
 
     @abstractmethod
     def _step(self, view: AuctionView, item: int, value: float, later: TableT) -> TableT: ...

@@ -34,7 +34,7 @@ Fact: TypeAlias = Literal["best is", "best is below", "second is", "only best is
 class _Hypotheses(NamedTuple):
     edges: Floats
     chances: Floats
-    """By hypothesis, that no rival bids above each edge. The first edge is the reserve."""
+    """By hypothesis, the chance that no rival bids above each edge. The first is the reserve."""
     prior: Floats
 
 
@@ -73,7 +73,7 @@ class Posterior:
         return [[*key, count] for key, count in sorted(self.facts.items())]
 
     def weights(self) -> Floats:
-        """Of the hypotheses. The first is the equilibrium."""
+        """The chance of each hypothesis. The first is that the rivals play the equilibrium."""
         logs = np.log(self._hypotheses.prior)
         for fact in {fact for fact, _ in self.facts}:
             seen = {edge: count for (kind, edge), count in self.facts.items() if kind == fact}

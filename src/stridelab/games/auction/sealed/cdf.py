@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from stridelab.curves import Curve, Floats
 
 NODES = 8
-"""Of the quadrature in each cell of a curve, which is then exact to about 13 digits."""
+"""The quadrature nodes in each cell of a curve, which make it exact to about 13 digits."""
 
 
 class Cdf:
@@ -108,7 +108,7 @@ class Cdf:
 
 
 class SmoothCdf(Cdf):
-    """That of `curve`, in which every amount below `start` drops out."""
+    """The distribution function of `curve`, in which every amount below `start` drops out."""
 
     def __init__(self, curve: Curve, start: float = -np.inf) -> None:
         self._curve, self._start = curve, max(start, curve.points[0])

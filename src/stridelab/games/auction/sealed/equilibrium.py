@@ -93,7 +93,7 @@ class Equilibrium:
         return Cdf(np.maximum.accumulate(bid(values)), entrants.at_most(values))
 
     def _proxy_bids(self, values: Floats) -> Floats:
-        """By implicit Euler steps through `values`, which rise from the cutoff."""
+        """The bid at each of `values`, which rise from the cutoff, by implicit Euler steps."""
         chances = self.chance_of_highest(values).tolist()
         bids, passed = [float(values[0])], 0
         for step, value in enumerate(values[1:].tolist(), start=1):

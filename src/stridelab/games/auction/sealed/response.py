@@ -33,7 +33,7 @@ Counts: TypeAlias = frozenset[tuple[Policy, int]]
 
 
 def score_of(rivals: Competition, value: float, best: float | None, action: Action | None) -> Score:
-    """Of `action`, where `best` is the best bid against `rivals` or None for staying out."""
+    """Score `action`, where `best` is the best bid against `rivals` or None for staying out."""
     most = rivals.expected_gain(value, best)
     got = rivals.expected_gain(value, action if isinstance(action, int | float) else None)
     stake = most + rivals.format.entry_fee

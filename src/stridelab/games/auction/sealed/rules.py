@@ -77,7 +77,7 @@ class Sealed(Rules[SealedState]):
     view_types = (SealedView,)
     toolkits = (TOOLKIT,)
     beliefs = SealedBeliefs
-    exhibits = staticmethod(bid_charts)
+    exhibits: ClassVar = staticmethod(bid_charts)
 
     bidders: int = Field(USUAL_BIDDERS, ge=2, le=MAX_BIDDERS)
     """How many there are."""

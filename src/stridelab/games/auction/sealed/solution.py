@@ -24,7 +24,7 @@ from stridelab.games.auction.sealed.equilibrium import Equilibrium
 from stridelab.games.auction.sealed.terms import Terms, cdf_of, distribution_of
 
 SLICES = 10_000
-"""Into which a continuous distribution of rival bids is cut, to find the values behind them."""
+"""A continuous distribution of rival bids is cut into so many, to find the values behind it."""
 RAREST_SALE = 1e-4
 """The least chance that a value meets the best reserve, where values are found from such bids."""
 
@@ -127,7 +127,7 @@ def _lead_of_cutoffs(
 
 
 def _best_reserve(terms: Terms, values: Cdf, own_value: float) -> tuple[float, float]:
-    """With its lead. Of reserves that tie, the best is the one that keeps the fewest out."""
+    """The best reserve and its lead. Of several that tie, the one that keeps the fewest out."""
     reserves = np.unique(values.reserve_candidates(own_value))
     if terms.tick is not None:
         reserves = np.unique(terms.format.ticks_near(reserves))

@@ -96,7 +96,7 @@ class Terms(Frozen):
         return least, most
 
     def legal_bids(self, value: float = 0.0) -> Amount:
-        """With unbounded values they end at a round number that no best bid at `value` exceeds."""
+        """With unbounded values, bids end at a round number above any best bid at `value`."""
         most = self.value_high
         if most is None:
             most = max(self.usual_values[1], value, self.reserve or 0) + (self.tick or 0)

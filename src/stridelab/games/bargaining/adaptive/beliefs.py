@@ -30,7 +30,7 @@ PLANS_IN_LONG_TALKS = 20
 EQUAL_WORTH = 0.02
 """Packages count as equal if they differ by this part of the way from the worst to the best."""
 LEAST_DIFFERENCE = 0.1
-"""Between two of them, summed over the issues, each as a part of its options."""
+"""How far apart two such packages must be, summed over issues that each run from 0 to 1."""
 _VERDICTS = {"accept": "Accept", "reject": "Reject", QUIT: "Walk away"}
 
 

@@ -67,7 +67,7 @@ class Posterior:
     scatter: Floats
     """The standard deviation of each particle's offers and thresholds around its level."""
     variance: Floats
-    """That of the error in each particle's level."""
+    """The variance of the error in each particle's level."""
     last_offered: int = 0
     """The round of the counterpart's latest offer, or 0."""
     last_refusal: tuple[int, float] | None = None

@@ -33,7 +33,7 @@ class Trades:
         self._needed = self._worths_needed(posterior)
 
     def ranked(self, plan: Plan) -> list[str]:
-        """The best first. Before the seat's last offer, none gives it less than the plan's."""
+        """Packages, the best first. Until its last offer, each gives the seat what it plans."""
         view, terms = self._view, self._terms
         slack = terms.slack(view.seat, 1)
         least = view.least_gain(self._number) - slack
@@ -70,7 +70,7 @@ class Trades:
         return np.asarray(packages[np.argsort(-mean, kind="stable")[:MOST_CANDIDATES]])
 
     def _neighbours(self, packages: Choices) -> Choices:
-        """Each with another option of one issue."""
+        """The packages that differ from one of these in a single issue."""
         starts = self._preferences.starts
         options = np.unique(np.linspace(0, len(self._own) - 1, MOST_CHANGES).round().astype(int))
         issues = np.searchsorted(starts, options, side="right") - 1

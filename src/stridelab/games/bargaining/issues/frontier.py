@@ -28,7 +28,7 @@ class Frontier:
 
 
 def pareto_frontier(buyer: Sequence[ArrayLike], seller: Sequence[ArrayLike], most: int) -> Frontier:
-    """For each side's values of each issue's options. No step weighs more than `most` sums."""
+    """The frontier, from each side's values by issue. No step compares more than `most` sums."""
     sums, choices, is_whole = np.zeros((1, 2)), np.zeros((1, 0), dtype=np.intp), True
     for pair in zip(buyer, seller, strict=True):
         values = np.column_stack(pair)

@@ -74,7 +74,7 @@ class IssueTerms(CostlyTerms[str]):
         return Package.spell({issue.name: issue.options[index] for issue, index in chosen})
 
     def choices(self, offer: str) -> Choices:
-        """Its options, or the nearest ones."""
+        """The index of each option in `offer`, or of the nearest one on a scale."""
         return np.asarray(np.round(self._places(offer)).clip(0, self._last_places), dtype=np.intp)
 
     def worth(self, side: str, offer: str) -> float:
@@ -87,7 +87,7 @@ class IssueTerms(CostlyTerms[str]):
         return total
 
     def allows(self, side: str, offer: str, round_number: int, walk_away: float | None) -> bool:
-        """What lies past the end of a scale has no known worth."""
+        """A point past the end of a scale has no known worth, and so cannot be agreed to."""
         pairs = zip(self._places(offer), self._last_places, strict=True)
         return all(0 <= place <= last for place, last in pairs)
 
@@ -169,7 +169,7 @@ def _ends(values: Values) -> tuple[float, float]:
 
 
 def _place(issue: Issue, option: str) -> float:
-    """Its index: a fraction between two options of a scale, and out of range past its ends."""
+    """The option's index: a fraction between two of a scale, and out of range past its ends."""
     if option in issue.options:
         return issue.options.index(option)
     points = [point_of(issue, each) for each in issue.options]

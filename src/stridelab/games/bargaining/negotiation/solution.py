@@ -127,7 +127,7 @@ def _gains_from_trade(
 
 
 def best_final_offer(terms: NegotiationTerms, side: Side, valuation: float) -> FinalOffer:
-    """Exact: the best price lies at the peak of a curve, or of one of the belief's pieces."""
+    """The exact best price, which lies at the peak of a curve or of one piece of the belief."""
     belief, sign = terms.belief_about(opposite(side)), 1 if side == "seller" else -1
     outside, their_outside = terms.outside_option(side), terms.outside_option(opposite(side))
     curve = belief.curve if side == "seller" else belief.curve and belief.curve.negated()

@@ -79,7 +79,7 @@ class PrivateTerms(PriceTerms):
         return self.market.lowest + (1 - self.market.lowest) * ranks
 
     def equilibrium_claims(self, side: str, round_number: int, ranks: Floats) -> Floats | None:
-        """Those of the game without a tick, which is close and much quicker to solve."""
+        """The claims in the game without a tick, which is close and much quicker to solve."""
         if self.rounds > MAX_ROUNDS_FORESEEN:
             return None
         strategies = solved(self.market, None)

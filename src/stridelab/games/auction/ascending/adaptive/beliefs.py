@@ -48,7 +48,7 @@ class Ladder:
     contested: float
     """The price expected if the rivals are left to bid against each other."""
     gains: Floats
-    """From winning at each price."""
+    """The gain from winning at each price."""
 
 
 class Plan:
@@ -134,7 +134,7 @@ def pooled_money(rivals: Sequence[RivalBelief]) -> Floats:
 
 
 def present_ladder(view: AuctionView, rivals: Sequence[RivalBelief]) -> Ladder:
-    """From the minimum bid up, given who is still in and what each has bid."""
+    """The ladder from the minimum bid up, given who is still in and what each has bid."""
     bidding, item = view.bidding, len(view.sales)
     assert bidding is not None
     start, value = view.briefing.lots[item].starting_price, view.worth(item)
