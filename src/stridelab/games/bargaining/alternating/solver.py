@@ -22,7 +22,7 @@ import numpy as np
 
 from stridelab.distributions import Floats
 from stridelab.games.bargaining.history import QUIT
-from stridelab.games.bargaining.terms import SIDES, OfferT, Side, Terms, opposite
+from stridelab.games.bargaining.terms import OfferT, Side, Terms, opposite
 
 
 class TurnTerms(Terms[OfferT]):
@@ -123,11 +123,6 @@ class CostlyTerms(TurnTerms[OfferT]):
 
     def covers_outside_option(self, side: str, offer: OfferT) -> bool:
         return self.utility(side, offer, 1) >= self.outside_option(side) - self.slack(side, 1)
-
-    @property
-    def has_gainful_deal(self) -> bool:
-        offer = self.offer_giving(self.outside_option(self.responder(1)), 1)
-        return all(self.span(s, 1) > 0 and self.covers_outside_option(s, offer) for s in SIDES)
 
 
 @lru_cache(maxsize=16)

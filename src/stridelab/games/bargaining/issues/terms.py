@@ -154,6 +154,11 @@ class IssueTerms(CostlyTerms[str]):
         owed = utility + self.limit(side) - self.slack(side, round_number)
         return self.offer_claiming(opposite(side), (best - owed) / (best - worst), round_number)
 
+    @property
+    def has_gainful_deal(self) -> bool:
+        offer = self.offer_giving(self.outside_option(self.responder(1)), 1)
+        return all(self.covers_outside_option(side, offer) for side in SIDES)
+
     def solve(self) -> tuple[str, ...]:
         return super().solve() if self.deadline and self.has_gainful_deal else ()
 

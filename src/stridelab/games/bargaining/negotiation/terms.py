@@ -63,6 +63,11 @@ class NegotiationTerms(CostlyTerms[float], PriceTerms):
             return round_down(self.extreme("seller") - utility, self.tick)
         return round_up(self.extreme("buyer") + utility, self.tick)
 
+    @property
+    def has_gainful_deal(self) -> bool:
+        price = self.offer_giving(self.outside_option(self.responder(1)), 1)
+        return self.surplus > 0 and self.covers_outside_option(self.proposer(1), price)
+
     def solve(self) -> tuple[float, ...]:
         """With no deadline, two prices alternate. There are none with a secret or with no deal."""
         if self.has_secrets or not self.has_gainful_deal:
