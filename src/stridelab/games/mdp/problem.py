@@ -83,7 +83,7 @@ class Problem:
         return not (dynamics.has_terminal_outcomes or dynamics.stuck.any())
 
     def unshifted(self) -> "Problem | None":
-        """The problem less a large amount that its rewards share, if that changes no gap."""
+        """The problem with a large common amount taken off its rewards, if that changes no gap."""
         available = self.process.transitions.available
         tables = self._tables.copy()
         for table in tables if self.never_ends else ():
@@ -184,7 +184,7 @@ class Problem:
 
     @cached_property
     def _marks(self) -> Floats:
-        """Figures in which any two actions differ, unless they have the same effects."""
+        """A fingerprint of each action's rewards and outcomes: equal only for equal actions."""
         probe = np.random.default_rng(0).random(self.process.shape[0])
         ending = self.process.ending_rewards(Numbers(probe.copy()))
         return np.stack([*self._tables, ending, self.process.transitions.expected(probe)])
@@ -285,7 +285,7 @@ def _less_level(amounts: Floats) -> Floats:
 
 
 def lost_in_means(outcomes: Dynamics, rewards: Floats, means: Floats) -> Floats:
-    """What `means` lack of the exact ones, where one outcome's reward dwarfs another's."""
+    """The exact mean rewards less `means`, which round off a small reward beside a huge one."""
     lost, sizes = np.zeros(outcomes.shape), np.abs(rewards)
     if sizes.max(initial=0) * _INPUT_ERROR < sizes.min(initial=np.inf, where=sizes > 0):
         return lost

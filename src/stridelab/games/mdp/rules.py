@@ -242,7 +242,7 @@ class ProcessRules(Rules[StateT]):
 
     @property
     def reward_terms(self) -> Floats:
-        """Tables that sum to the mean rewards, with the digits that a huge outcome rounds away."""
+        """The mean rewards and, if rounding has lost part of them, a second table with that."""
         if self.shared or self.rewards.array.ndim == 2:
             return self.mean_rewards
         lost = lost_in_means(self.transitions, self._rewards_by_outcome()[0], self.mean_rewards)

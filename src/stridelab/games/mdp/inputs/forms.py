@@ -19,13 +19,7 @@ from stridelab.games.mdp.arrays import (
     subscripts,
 )
 from stridelab.games.mdp.dynamics import PACKED_KEYS, Dynamics
-from stridelab.games.mdp.inputs.layouts import (
-    BY_ACTION,
-    OURS,
-    ask_for_layout,
-    in_our_layout,
-    plausible_layouts,
-)
+from stridelab.games.mdp.inputs.layouts import BY_ACTION, OURS, in_our_layout, read_in_its_layout
 from stridelab.games.mdp.inputs.listing import Listing, read_nested, read_records
 from stridelab.games.mdp.inputs.sources import ForeignArray, GymEnvironment, Unclear
 from stridelab.games.mdp.names import Names, named_entries, read_count_or_names
@@ -57,46 +51,17 @@ def stored_form(
             raise InputError("rewards: give them by name, by state and action, or in the rows")
         given |= found
     stated = given.pop("layout", None)
-    if isinstance(given.get("transitions"), np.ndarray):
-        form = _in_the_right_layout(given, stated, shared, isinstance(foreign, ForeignArray))
+
+    def read(transitions: Floats, layout: str) -> dict[str, Any]:
+        return _with_rewards({**given, "transitions": transitions}, layout, shared)
+
+    if isinstance(array := given.get("transitions"), np.ndarray):
+        form = read_in_its_layout(array, stated, read, foreign=isinstance(foreign, ForeignArray))
     elif stated is None or is_by_action:
         form = _with_rewards(given, BY_ACTION if is_by_action else OURS, shared)
     else:
         raise InputError("layout: it applies only where transitions is an array")
     _check_participants(parameters.get("participants"), form.get("participants"))
-    return form
-
-
-def _in_the_right_layout(
-    given: dict[str, Any], stated: object, shared: bool, is_foreign: bool
-) -> dict[str, Any]:
-    """The stored form of an array of transitions, whose axes may come in any of three orders.
-
-    The `stated` layout decides. Otherwise ours does, if it fits and the array is not another
-    program's. Failing that, all the layouts that fit must give the same process.
-    """
-    array = given["transitions"]
-    layouts, is_square = plausible_layouts(array, stated), len(set(array.shape)) == 1
-    forms: dict[str, dict[str, Any]] = {}
-    faults = []
-    for layout in layouts:
-        ours = in_our_layout(array, layout)
-        # The stored array is in our layout. Where the shape does not show that, the form says so.
-        said = {"layout": OURS} if is_square and (stated or layout != OURS) else {}
-        own = {**given, **said, "transitions": ours.copy() if layouts[1:] else ours}
-        try:
-            forms[layout] = _with_rewards(own, layout, shared)
-        except InputError as error:
-            faults.append(error if layout == OURS else InputError(f"read as {layout}: {error}"))
-        if OURS in forms and not is_foreign:
-            break
-    if not forms:
-        raise faults[0]
-    (layout, form), *others = forms.items()
-    if any(form.get(k) != other.get(k) for _, other in others for k in ("transitions", "rewards")):
-        raise ask_for_layout(list(forms))
-    if layout != OURS and not stated:
-        warn(f"transitions: read as {layout}, the one layout that fits the numbers")
     return form
 
 
@@ -231,7 +196,7 @@ def _reward_array(data: Any, given: Mapping[str, Any], layout: str, shared: bool
 
 
 def _check_no_reward_at_the_end(by_state: Floats, given: Mapping[str, Any]) -> None:
-    """Textbooks that give each state a reward pay that of a terminal state, and we would not."""
+    """Refuse a reward for a terminal state: textbooks pay it, but here no action would earn it."""
     dynamics = given["transitions"]
     names = Names("state", given.get("states", dynamics.shape[0]))
     with located("terminal"):

@@ -1,10 +1,11 @@
 """The orders in which the three axes of an array of transitions may come."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from stridelab.errors import InputError, unknown_name
+from stridelab.errors import InputError, unknown_name, warn
 from stridelab.games.mdp.arrays import Floats, subscripts
 
 OURS, BY_ACTION, ACTIONS_LAST = (
@@ -25,7 +26,42 @@ _SPELLINGS = {
 _ROUGHLY = 0.05
 
 
-def plausible_layouts(array: Floats, stated: object) -> list[str]:
+def read_in_its_layout(
+    array: Floats, stated: object, read: Callable[[Floats, str], dict[str, Any]], *, foreign: bool
+) -> dict[str, Any]:
+    """The parameters that `read` makes of `array`, given it in our layout and told its own.
+
+    A `stated` layout decides. Otherwise ours does, if it fits and the array is not another
+    program's. Failing that, all the layouts that fit must give the same process.
+    """
+    layouts = _plausible_layouts(array, stated)
+    forms: dict[str, dict[str, Any]] = {}
+    faults = []
+    for layout in layouts:
+        ours = in_our_layout(array, layout)
+        try:
+            forms[layout] = read(ours.copy() if layouts[1:] else ours, layout)
+        except InputError as error:
+            faults.append(error if layout == OURS else InputError(f"read as {layout}: {error}"))
+        if OURS in forms and not foreign:
+            break
+    if not forms:
+        raise faults[0]
+    (layout, form), *others = forms.items()
+    if any(form.get(k) != other.get(k) for _, other in others for k in ("transitions", "rewards")):
+        choices = (f"layout={each} ({_INDICES[each]}, as in {_PROGRAMS[each]})" for each in forms)
+        raise InputError(
+            "transitions: with as many actions as states, the numbers do not show which axis is "
+            f"the action, and each reading is another process. Set {' or '.join(choices)}"
+        )
+    if layout != OURS and not stated:
+        warn(f"transitions: read as {layout}, the one layout that fits the numbers")
+    # The stored array is in our layout. Where the shape does not show that, the form says so.
+    is_square = len(set(array.shape)) == 1
+    return {**form, "layout": OURS} if is_square and (stated or layout != OURS) else form
+
+
+def _plausible_layouts(array: Floats, stated: object) -> list[str]:
     """The layouts that the shape allows, or the `stated` one. Those whose sums fit come first."""
     if array.ndim != 3:
         return [OURS]
@@ -39,14 +75,6 @@ def plausible_layouts(array: Floats, stated: object) -> list[str]:
     if len(fitting) < 2:
         return fitting or [OURS]
     return sorted(fitting, key=lambda layout: not _sums_to_one(array, layout))
-
-
-def ask_for_layout(layouts: Sequence[str]) -> InputError:
-    choices = (f"layout={each} ({_INDICES[each]}, as in {_PROGRAMS[each]})" for each in layouts)
-    return InputError(
-        "transitions: with as many actions as states, the numbers do not show which axis is the "
-        f"action, and each reading is another process. Set {' or '.join(choices)}"
-    )
 
 
 def in_our_layout(array: Floats, layout: str, leading_axes: int = 0) -> Floats:

@@ -64,7 +64,7 @@ class Experience(Frozen):
         return _pooled({}, self.observed)
 
     def extended(self, news: Iterable[Observed]) -> "Experience":
-        """With `news` pooled in. What they leave alone keeps its place and is not examined."""
+        """With `news` pooled in. Other observations keep their places, and are not validated."""
         pooled = _pooled(self._by_transition.copy(), news)
         experience = Experience.model_construct(observed=tuple(pooled.values()))
         experience.__dict__["_by_transition"] = pooled
