@@ -46,15 +46,19 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_document(path: Path) -> dict[str, Any]:
-    """The mapping in a JSON or YAML file."""
+def read_data(path: Path) -> Any:
+    """Whatever a JSON or YAML file holds."""
     text = read_text(path)
     with located(path):
-        data = parse_json(text) if path.suffix.lower() == ".json" else parse_yaml(text)
-        if not isinstance(data, dict):
-            found = "nothing" if data is None else f"a {type(data).__name__}"
-            raise InputError(f"expected keys with values, but found {found}")
-        return {str(key): value for key, value in data.items()}
+        return parse_json(text) if path.suffix.lower() == ".json" else parse_yaml(text)
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """The mapping in a JSON or YAML file."""
+    if not isinstance(data := read_data(path), dict):
+        found = "nothing" if data is None else f"a {type(data).__name__}"
+        raise InputError(f"{path}: expected keys with values, but found {found}")
+    return {str(key): value for key, value in data.items()}
 
 
 def parse_json(text: str) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from stridelab.errors import InputError, located, shorten
-from stridelab.files.documents import parse_assignments, parse_json, parse_yaml, read_text
+from stridelab.files.documents import parse_assignments, parse_json, read_data, read_text
 from stridelab.files.tables import Row, read_table
 from stridelab.text.numerals import readings
 
@@ -21,9 +21,7 @@ def read_instances(path: Path, parameters: Sequence[str]) -> tuple[Listing, bool
     if suffix not in (".json", ".yaml", ".yml"):
         rows = read_table(path, (), parameters)
         return {f"row {row.line}": _values(row) for row in rows}, True
-    text = read_text(path)
-    with located(path):
-        data = parse_json(text) if suffix == ".json" else parse_yaml(text)
+    data = read_data(path)
     return (numbered(data), True) if isinstance(data, list) else ({"": data}, False)
 
 
@@ -35,8 +33,8 @@ def lists_parameters(path: Path, parameters: Collection[str]) -> bool:
     return isinstance(first, dict) and first.keys() <= {"game", *parameters}
 
 
-def numbered(instances: Sequence[Any]) -> Listing:
-    return {f"instance {number}": each for number, each in enumerate(instances, start=1)}
+def numbered(entries: Sequence[Any], noun: str = "instance") -> Listing:
+    return {f"{noun} {number}": entry for number, entry in enumerate(entries, start=1)}
 
 
 def as_keys(instance: object) -> dict[str, Any]:

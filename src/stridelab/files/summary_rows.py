@@ -156,7 +156,7 @@ class _LabelledRows:
 
 
 def _is_like_the_data(row: Row, data: Sequence[Row]) -> bool:
-    """Whether each of its numbers has others above and below it, and is not the largest."""
+    """Whether its numbers are positive, in columns of numbers, and no larger than the data's."""
     values = {column: value for column in row.columns if (value := _number(row, column))}
     return all(
         _numbers([data[0], data[-1]], column)[1:] and 0 < value <= max(_numbers(data, column))

@@ -5,8 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from stridelab.errors import InputError, located, warn
-from stridelab.files.documents import DOCUMENT_SUFFIXES, parse_json, parse_yaml, read_text
+from stridelab.files.documents import (
+    DOCUMENT_SUFFIXES,
+    read_data,
+    read_text,
+)
 from stridelab.files.grids import TABLE_SUFFIXES, column_name, read_grids
+from stridelab.files.instances import numbered
 from stridelab.files.tables import Columns, Row
 from stridelab.personas.generator import Population
 from stridelab.personas.persona import MAX_PERSONAS, Persona, plain_label
@@ -25,20 +30,17 @@ def read_personas(path: Path) -> tuple[Persona, ...] | Population:
     suffix = path.suffix.lower()
     if suffix in (".txt", ".md"):
         paragraphs = filter(str.strip, re.split(r"\n\s*\n", read_text(path)))
-        return _people(path, _numbered([" ".join(text.split()) for text in paragraphs]))
+        return _people(path, numbered([" ".join(text.split()) for text in paragraphs], "persona"))
     if suffix not in DOCUMENT_SUFFIXES:
-        rows = _read_rows(path)
-        return _people(path, {f"row {row.line}": _from_row(row) for row in rows})
-    text = read_text(path)
-    with located(path):
-        data = parse_json(text) if suffix == ".json" else parse_yaml(text)
-        if isinstance(data, dict) and data.keys() & Population.model_fields.keys():
+        return _people(path, {f"row {row.line}": _from_row(row) for row in _read_rows(path)})
+    if isinstance(data := read_data(path), list):
+        return _people(path, numbered(data, "persona"))
+    if not isinstance(data, dict):
+        raise InputError(f"{path}: expected ids with their descriptions, or a list of descriptions")
+    if data.keys() & Population.model_fields.keys():
+        with located(path):
             return validated(Population, data, what="setting")
-    if isinstance(data, list):
-        return _people(path, _numbered(data))
-    if isinstance(data, dict):
-        return _people(path, {f"id {key}": _with_id(key, entry) for key, entry in data.items()})
-    raise InputError(f"{path}: expected ids with their descriptions, or a list of descriptions")
+    return _people(path, {f"id {key}": _with_id(key, entry) for key, entry in data.items()})
 
 
 def _read_rows(path: Path) -> list[Row]:
@@ -65,10 +67,6 @@ def _read_rows(path: Path) -> list[Row]:
             )
         warn(f"{path}: of the columns {', '.join(candidates)}, {best[0]} is taken as the persona")
     return rows
-
-
-def _numbered(entries: list[object]) -> dict[str, object]:
-    return {f"persona {number}": entry for number, entry in enumerate(entries, start=1)}
 
 
 def _with_id(key: object, entry: object) -> object:

@@ -116,17 +116,16 @@ class _Reader:
 
     def _table(self, path: Path, index: int) -> Iterator[RecordedTrial]:
         table = read_subject_rows(path, self.conditions, self.mapping)
-        identities = Identities(table, self.name, self.mapping, index)
-        yield from read_subjects(table, self.conditions, self.mapping, identities)
+        identities = Identities(table, self.name, index)
+        yield from read_subjects(table, self.conditions, identities)
         self.unstored += unstored_headings(table, identities)
 
     def _results(self, path: Path) -> Iterable[RecordedTrial]:
-        stated, formats = self.conditions.stated_game, self.conditions.formats
-        chosen = [formats[stated]] if stated else formats.values()
-        readers = {form.read_results for form in chosen if form.read_results}
+        conditions = self.conditions
+        readers = {form.read_results for form in conditions.formats.values() if form.read_results}
         if len(readers) != 1:
             raise InputError(f"{path}: give a table, or --game with a game that reads result files")
-        return readers.pop()(path, stated, self.conditions.stated_parameters)
+        return readers.pop()(path, conditions.stated_game, conditions.stated_parameters)
 
 
 def _cell(game: Game, group: Sequence[RecordedTrial], name: str) -> Cell:

@@ -57,7 +57,10 @@ class TableMapping:
 
 @dataclass(frozen=True)
 class SubjectRows:
+    """A table of human subjects, with all that is known of how to read it."""
+
     rows: Sequence[Row]
+    mapping: TableMapping
     columns: Columns
     export: Export
     """A table that no program wrote counts as an export with no program and no presets."""
@@ -115,18 +118,16 @@ def texts_of(row: Row, columns: Sequence[str]) -> tuple[str, ...]:
 
 def read_subject_rows(path: Path, conditions: Conditions, mapping: TableMapping) -> SubjectRows:
     """The table's rows, once it is certain that no column which sets a condition is overlooked."""
-    games = [conditions.stated_game] if conditions.stated_game else list(conditions.formats)
-    decisions = {d.name for game in games for d in conditions.formats[game].decisions}
-    fields = (item for game in games for item in conditions.rules[game].model_fields.items())
+    formats = conditions.formats
+    decisions = {decision.name for form in formats.values() for decision in form.decisions}
+    fields = (item for game in formats for item in conditions.rules[game].model_fields.items())
     defaults = {name: each.default for name, each in fields}
     known = [*_COLUMNS, *sorted(decisions | defaults.keys())]
     for name in mapping.columns.keys() - (names := ["subject", *known, *_PAIRING]):
         raise InputError(f"--column: {unknown_name('column', name, names)}")
     for kind in set(mapping.included) - NOT_SUBJECTS.keys():
         raise InputError(f"--include: {unknown_name('kind of row', kind, NOT_SUBJECTS)}")
-    aliases = _ALIASES | {
-        k: v for game in games for k, v in conditions.formats[game].aliases.items()
-    }
+    aliases = _ALIASES | {k: v for form in formats.values() for k, v in form.aliases.items()}
     # As aliases, our columns are found without the reader's own refusal of near misses.
     columns = Columns(["subject"], aliases=aliases | {name: name for name in known})
     table = _read(path, columns, mapping, decisions, defaults)
@@ -164,9 +165,8 @@ def _read(
         records = [(n, own | {h: f.cells.get(n, "") for h, f in borrowed}) for n, own in records]
         headings = list(dict.fromkeys(heading for _, cells in records for heading in cells))
         presets = {**_set_outside_the_app(headings, columns, parameters), **export.columns}
-        chosen = {
-            n: h for n, h in presets.items() if h in {*headings} - {*chosen.values()}
-        } | chosen
+        free = set(headings) - set(chosen.values())
+        chosen = {name: heading for name, heading in presets.items() if heading in free} | chosen
         grids = [grid_of(export.place, headings, ((n, map(c.get, headings)) for n, c in records))]
         warn(f"{path}: read as an export of {export.program}")
     export = export or Export("", str(path), {}, {})
@@ -174,16 +174,15 @@ def _read(
     try:
         rows = columns.rows(path, grids)
     except MissingColumnsError as error:
-        raise InputError(
-            f"{error}. Map them with --column NAME=HEADING, such as subject=ID"
-        ) from None
+        remedy = "Map them with --column NAME=HEADING, such as subject=ID"
+        raise InputError(f"{error}. {remedy}") from None
     treatments = [name for name in rows[0].columns if name.partition(" ")[0] == "treatment"]
     if export.program == "oTree" and "treatment" not in mapping.columns:
         outer = ("participant", "session", "session_config")
         named = (f"{owner}_{word}" for owner in outer for word in ("treatment", "condition"))
         treatments += [name for name in named if name in rows[0].columns]
     of_groups = columns.names(list(export.of_groups.get(part, ())))
-    return SubjectRows(rows, columns, export, treatments, of_groups)
+    return SubjectRows(rows, mapping, columns, export, treatments, of_groups)
 
 
 def _renamed(chosen: Mapping[str, str], export: Export) -> dict[str, str]:

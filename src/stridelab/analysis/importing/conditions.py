@@ -23,9 +23,11 @@ class Conditions:
 
     def __init__(self, game: str | None, parameters: Mapping[str, Any]) -> None:
         games: dict[str, object] = dict(GAMES.all())
-        self.formats = {n: r.import_format for n, r in games.items() if isinstance(r, Importable)}
-        self.rules = {name: GAMES.find(name) for name in self.formats}
-        self.stated_game = None if game is None else self.game_named(game)
+        formats = {n: r.import_format for n, r in games.items() if isinstance(r, Importable)}
+        self.rules = {name: GAMES.find(name) for name in formats}
+        self.stated_game = stated = None if game is None else self.game_named(game)
+        self.formats = {stated: formats[stated]} if stated else formats
+        """Of the games that the files may hold."""
         self.stated_parameters = parameters
         self._built: dict[str, Game] = {}
 

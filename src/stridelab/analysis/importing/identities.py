@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
-from stridelab.analysis.importing.columns import SubjectRows, TableMapping, texts_of
+from stridelab.analysis.importing.columns import SubjectRows, texts_of
 from stridelab.errors import InputError, unknown_name, warn
 from stridelab.files.grids import column_name
 from stridelab.files.recorded import Subject
@@ -29,11 +29,11 @@ _SERIAL_NUMBER = re.compile(r"[A-Za-z]?[-_]?\d{1,4}")
 
 
 class Identities:
-    def __init__(self, table: SubjectRows, source: str, mapping: TableMapping, file: int) -> None:
+    def __init__(self, table: SubjectRows, source: str, file: int) -> None:
         """The subjects belong to the study `source`, of whose files this is number `file`."""
         self._table, self._source, self._file = table, source, file
-        self._per_session = mapping.ids_per_session
-        self.kept = {table.column_of(heading): heading for heading in mapping.kept}
+        self._per_session = table.mapping.ids_per_session
+        self.kept = {table.column_of(heading): heading for heading in table.mapping.kept}
         """The further columns to store, each with the heading that the user gave."""
         for column in self.kept.keys() - table.headings.keys():
             known = table.headings.values()

@@ -6,7 +6,7 @@ with the mapping of columns that a user would otherwise have to state.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -74,7 +74,7 @@ class Export:
 
 def recognised_export(grids: Sequence[Grid], included: Collection[str]) -> Export | None:
     """`included` are the kinds of `NOT_SUBJECTS` that the user wants counted."""
-    exports = (preset(grid, included) for grid in grids for preset in _PRESETS)
+    exports = (preset(grid, included) for grid in grids for preset in (_otree, _qualtrics, _ztree))
     return next(filter(None, exports), None)
 
 
@@ -298,10 +298,3 @@ def _ztree(grid: Grid, included: Collection[str]) -> Export | None:
     _note_left_out(grid, left_out)
     columns = {"subject": "Subject", "pair": "Group", "role": "Type"}
     return Export("z-Tree", grid.place, parts, columns)
-
-
-_PRESETS: tuple[Callable[[Grid, Collection[str]], Export | None], ...] = (
-    _otree,
-    _qualtrics,
-    _ztree,
-)

@@ -4,13 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from stridelab.analysis.importing.columns import (
-    DECISION,
-    POSITION,
-    SubjectRows,
-    TableMapping,
-    texts_of,
-)
+from stridelab.analysis.importing.columns import DECISION, POSITION, SubjectRows, texts_of
 from stridelab.errors import InputError, shorten, unknown_name, warn
 from stridelab.files.grids import column_name
 from stridelab.files.recorded import DecisionColumn
@@ -36,14 +30,13 @@ class Pairing:
         table: SubjectRows,
         rows: Sequence[Row],
         decisions: Sequence[DecisionColumn],
-        mapping: TableMapping,
         conditions: Sequence[str],
         *,
         second_decides: bool,
     ) -> None:
         """`conditions` are the columns in which partners agree, beside session and round."""
-        self._table, self._rows, self._decisions, self._mapping = table, rows, decisions, mapping
-        self._second_decides = second_decides
+        self._table, self._rows, self._decisions = table, rows, decisions
+        self._mapping, self._second_decides = table.mapping, second_decides
         columns = rows[0].columns
         self._pair = next((name for name in PAIR_COLUMNS if name in columns), None)
         # A program numbers its groups within a session and round, whatever their conditions.
@@ -52,7 +45,7 @@ class Pairing:
         self._opening = next((name for name in names if name in columns), None)
         """The column that holds first moves and nothing else, if there is one."""
         self._by_position = (
-            "role" not in mapping.columns
+            "role" not in table.mapping.columns
             and not any(row.has("role") for row in rows)
             and {texts_of(row, [POSITION]) for row in rows} == {("1",), ("2",)}
         )

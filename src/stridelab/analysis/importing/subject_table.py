@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from stridelab.analysis.importing.columns import DECISION, POSITION, SubjectRows, TableMapping
+from stridelab.analysis.importing.columns import DECISION, POSITION, SubjectRows
 from stridelab.analysis.importing.conditions import Conditions
 from stridelab.analysis.importing.identities import Identities
 from stridelab.analysis.importing.pairing import Pairing
@@ -17,14 +17,14 @@ from stridelab.text.numerals import is_ratio, readings
 
 
 def read_subjects(
-    table: SubjectRows, conditions: Conditions, mapping: TableMapping, identities: Identities
+    table: SubjectRows, conditions: Conditions, identities: Identities
 ) -> Iterator[RecordedTrial]:
     by_game = defaultdict(list)
     for row in table.rows:
         by_game[_game_of(row, conditions)].append(row)
     identities.check([name for game in by_game for name in conditions.rules[game].model_fields])
     for name, rows in by_game.items():
-        yield from _GameRows(name, table, rows, conditions, mapping, identities).trials()
+        yield from _GameRows(name, table, rows, conditions, identities).trials()
 
 
 def unstored_headings(table: SubjectRows, identities: Identities) -> list[str]:
@@ -65,9 +65,9 @@ class _GameRows:
         table: SubjectRows,
         rows: Sequence[Row],
         conditions: Conditions,
-        mapping: TableMapping,
         identities: Identities,
     ) -> None:
+        """Pairs the rows, and works out which column of which row holds each seat's decision."""
         self._game, self._table, self._conditions = game, table, conditions
         self._identities = identities
         self._format = form = conditions.formats[game]
@@ -85,10 +85,7 @@ class _GameRows:
             or parameters_for_seats(standard, frozenset([decision.seat]))
         ]
         agreed = [*table.treatments, *self._fields]
-        pairing = Pairing(
-            table, rows, form.decisions, mapping, agreed, second_decides=bool(replies)
-        )
-        pairs = pairing.pairs()
+        pairs = Pairing(table, rows, form.decisions, agreed, second_decides=bool(replies)).pairs()
         seconds = [second for _, second in pairs if second]
         for decision in others[:1]:
             self._columns[decision] = decision.name
