@@ -115,10 +115,9 @@ class Connect(Rules[Position]):
         """A board typed in rows also gives the shape."""
         if given.get("board") is None:
             return {name: value for name, value in given.items() if name != "board"}
+        columns = given.get("columns", cls.model_fields["columns"].default)
         with located("board"):
-            rows = read_board(
-                given["board"], given.get("columns", cls.model_fields["columns"].default)
-            )
+            rows = read_board(given["board"], columns)
             shape = {"rows": len(rows), "columns": len(rows[0])} if len(rows) > 1 else {}
             for name, size in shape.items():
                 if str(given.get(name, size)) != str(size):

@@ -29,6 +29,8 @@ def is_searchable(position: Position) -> bool:
 
 
 class Patterns:
+    """The tables of one root position, each with an entry for every mask of its empty cells."""
+
     def __init__(self, root: Position) -> None:
         self.cells = root.empty_cells
         self.size = len(self.cells)
@@ -151,9 +153,8 @@ class Search:
         best = low
         for bit in self._busiest_first:
             if moves & bit:
-                best = max(
-                    best, -self.value(theirs, mine | bit, 1 - side, -beta, -max(alpha, best))
-                )
+                reply = self.value(theirs, mine | bit, 1 - side, -beta, -max(alpha, best))
+                best = max(best, -reply)
                 if best >= beta:
                     break
         self._bounds[key] = (best if best > alpha else low, best if best < beta else high)

@@ -15,7 +15,7 @@ from itertools import accumulate
 from math import prod
 from typing import Any, TypeAlias
 
-from stridelab.errors import InputError, needs_extra, shorten, unknown_name
+from stridelab.errors import InputError, located, needs_extra, shorten, unknown_name
 from stridelab.games.planning.either import MAX_CHARACTERS, restrict, without_either
 
 MAX_NESTING = 40
@@ -189,46 +189,39 @@ def judge(domain: str, problem: str, plan: str) -> Verdict:
 
 def cost_of(parsed: Any, steps: Sequence[Atom]) -> int:
     """The cost of a valid plan, or an `InputError` that says where it fails."""
-    with _working_in(parsed.environment):
-        return _simulated_cost(parsed, steps)
-
-
-def _simulated_cost(parsed: Any, steps: Sequence[Atom]) -> int:
     from unified_planning.engines import UPSequentialSimulator
     from unified_planning.engines.sequential_simulator import evaluate_quality_metric
 
-    simulator = UPSequentialSimulator(parsed, error_on_failed_checks=False)
-    state, cost = simulator.get_initial_state(), 0
-    metric = next((m for m in parsed.quality_metrics if m.is_minimize_action_costs()), None)
-    for number, step in enumerate(steps, start=1):
-        place = f"step {number}, {shorten(write_plan([step]))}"
-        action, objects = _grounded(parsed, step, place)
-        if not simulator.is_applicable(state, action, objects):
-            raise InputError(f"{place}: its precondition does not hold")
-        after = simulator.apply(state, action, objects)
-        if metric is None:
-            cost += 1
-        else:
-            cost = evaluate_quality_metric(simulator, metric, cost, state, action, objects, after)
-        state = after
-    if not simulator.is_goal(state):
-        raise InputError("it ends short of the goal")
-    return int(cost)
+    with _working_in(parsed.environment):
+        simulator = UPSequentialSimulator(parsed, error_on_failed_checks=False)
+        state, cost = simulator.get_initial_state(), 0
+        metric = next((m for m in parsed.quality_metrics if m.is_minimize_action_costs()), None)
+        for number, step in enumerate(steps, start=1):
+            with located(f"step {number}, {shorten(write_plan([step]))}"):
+                move = _grounded(parsed, step)
+                if not simulator.is_applicable(state, *move):
+                    raise InputError("its precondition does not hold")
+            before, state = state, simulator.apply(state, *move)
+            if metric is not None:
+                cost = evaluate_quality_metric(simulator, metric, cost, before, *move, state)
+        if not simulator.is_goal(state):
+            raise InputError("it ends short of the goal")
+        return len(steps) if metric is None else int(cost)
 
 
-def _grounded(parsed: Any, step: Atom, place: str) -> tuple[Any, tuple[Any, ...]]:
+def _grounded(parsed: Any, step: Atom) -> tuple[Any, tuple[Any, ...]]:
     name, *names = step
     actions = {action.name: action for action in parsed.actions}
     if name not in actions:
-        raise InputError(f"{place}: {unknown_name('action', name, actions)}")
+        raise InputError(unknown_name("action", name, actions))
     parameters = actions[name].parameters
     if len(names) != len(parameters):
-        raise InputError(f"{place}: {name} takes {len(parameters)} objects")
+        raise InputError(f"{name} takes {len(parameters)} objects")
     objects = []
     for given, parameter in zip(names, parameters, strict=True):
         fitting = {thing.name: thing for thing in parsed.objects(parameter.type)}
         if given not in fitting:
-            raise InputError(f"{place}: {unknown_name(parameter.type.name, given, fitting)}")
+            raise InputError(unknown_name(parameter.type.name, given, fitting))
         objects.append(parsed.environment.expression_manager.ObjectExp(fitting[given]))
     return actions[name], tuple(objects)
 

@@ -23,7 +23,6 @@ from stridelab.games.planning.view import (
     PlanningView,
     Translation,
     check_phrases,
-    describe_plan,
     describe_problem,
     phrase,
 )
@@ -165,17 +164,14 @@ class ClassicalPlanning(Rules[Played]):
 
     def result(self, state: Played) -> Result:
         verdict, least = self._verdict(state[0].action), self.optimum.cost
+        outcome = self._outcome(state[0].action)
         return Result(
             payoffs={"planner": self._payoff(verdict)},
             measures={
                 "valid_plan": verdict.cost is not None,
                 "excess_cost": None if verdict.cost is None else verdict.cost - least,
             },
-            details={
-                "cost": verdict.cost,
-                "optimal_cost": least,
-                "outcome": self._outcome(state[0].action),
-            },
+            details={"cost": verdict.cost, "optimal_cost": least, "outcome": outcome},
         )
 
     def solve(self) -> OptimalPlan:
@@ -210,5 +206,5 @@ class ClassicalPlanning(Rules[Played]):
         verdict = self._verdict(plan)
         if verdict.cost is None:
             return f"The plan failed: {verdict.fault}."
-        told = describe_plan(pddl.read_plan(str(plan)), self._phrases)
-        return f"The plan reached the goal at a cost of {verdict.cost}. {told}"
+        steps = ", then ".join(phrase(step, self._phrases) for step in pddl.read_plan(str(plan)))
+        return f"The plan reached the goal at a cost of {verdict.cost}. First {steps}."

@@ -1,7 +1,7 @@
 """What the planning seat knows: the domain in PDDL, and the problem and its plans in words."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from stridelab.core.view import View
 from stridelab.errors import InputError, unknown_name
@@ -47,10 +47,6 @@ def describe_problem(problem: Statement, phrases: Mapping[str, str]) -> str:
         f"At the start: {'; '.join(start) or 'no fact holds'}.\n"
         f"The goal: {'; '.join(goals)}."
     )
-
-
-def describe_plan(steps: Sequence[Atom], phrases: Mapping[str, str]) -> str:
-    return f"First {', then '.join(phrase(step, phrases) for step in steps)}."
 
 
 class Translation(Frozen):
