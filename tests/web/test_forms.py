@@ -77,7 +77,7 @@ def test_many_amounts_are_counted_in_ranges_that_lose_no_choice():
     choices = [Choice("player", guess, chosen, True) for chosen in range(10, 100)]
     (tally,), _ = tallies_of(choices)
     assert tally.bars[0] == ("0 to 9", 0, 1)
-    assert tally.bars[1] == ("10 to 19", 0, 0)
+    assert tally.bars[1] == ("10 to 19", 10, 0)
     assert tally.bars[-1] == ("90 to 99", 10, 0)
     assert sum(bar.chosen for bar in tally.bars) == 90
     assert tally.means == (54.5, 0.5)

@@ -88,6 +88,10 @@ def test_a_package_is_chosen_by_its_options(app, visit):
     page = visit(app, "/play/negotiation-multi", viewport=PHONE)
     seat(page, seller="adaptive")
     start(page)
+    press(page, "Offer")
+    expect(page.get_by_role("alert")).to_contain_text("Fill in every part")
+    for issue in page.locator("[name=part]").all():
+        issue.select_option(index=1)
     page.get_by_label("delivery").select_option("2 weeks")
     press(page, "Offer")
     expect(page.locator(".packages li").first).to_contain_text("900 · 2 weeks · 3 years")
@@ -104,7 +108,8 @@ def test_issues_are_named_and_accepting_pays_what_was_promised(app, visit):
     fill(page, seller_weights="[0.2, 0.8]", buyer_discounts="97%", seller_discounts="[90%, 80%]")
     seat(page, seller="reference")
     start(page)
-    expect(page.get_by_label("delivery")).to_have_value("0")
+    for issue in ("price", "delivery"):
+        page.get_by_label(issue).fill("0")
     press(page, "Offer")
     promised = page.get_by_text("Accepting pays you").locator("b").inner_text()
     assert [row.split()[:2] for row in rows_of(page.locator(".issues"))] == [
@@ -322,7 +327,13 @@ def test_a_teacher_follows_the_groups_and_sees_their_choices_beside_the_equilibr
     players[0].move("left")
     players[2].turn()
     unopened = "link not opened"
-    expect(awaited).to_have_text([f"keeper, {unopened}", "kicker", f"kicker, {unopened}"])
+    expect(awaited).to_have_text(
+        [
+            f"keeper, {unopened}",
+            f"kicker keeper, {unopened}",
+            f"kicker, {unopened} keeper, {unopened}",
+        ]
+    )
 
     for player, side in zip(players[1:], ["right", "left", "left", "right", "left"], strict=True):
         player.move(side)

@@ -24,7 +24,7 @@ def run_of(served, name, game="mdp", **keys):
 
 
 def score_of(run):
-    return f"{run.summary().score[0]:.2f}"
+    return f"is {run.summary().score[0]:.3f}"
 
 
 def test_the_list_and_a_comparison_give_each_runs_score(served, visit, monkeypatch):

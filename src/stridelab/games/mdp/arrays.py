@@ -3,7 +3,6 @@
 import hashlib
 import math
 import re
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -103,8 +102,8 @@ def is_list(data: object) -> TypeGuard[Sequence[Any]]:
 
 def is_instance_from(data: object, module: str, *classes: str) -> bool:
     """`isinstance`, for a library that is too slow to import only to ask."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(data, tuple(getattr(loaded, c) for c in classes))
+    kinds = type(data).__mro__
+    return any(kind.__name__ in classes and kind.__module__.startswith(module) for kind in kinds)
 
 
 def is_sparse(data: object) -> bool:
