@@ -21,7 +21,7 @@ from stridelab.models.protocol import Model, Reply, Request, Wait
 from stridelab.models.providers import PROVIDERS, Endpoint
 from stridelab.models.remote.batch_log import Batching, BatchLog
 from stridelab.models.remote.model import RemoteModel
-from stridelab.models.remote.quirks import keeps_own_temperature
+from stridelab.models.remote.quirks import OWN_TEMPERATURE_MODELS
 from stridelab.models.retry import Patience, Retrying
 
 PREFIXES = ("local", *PROVIDERS)
@@ -103,7 +103,7 @@ class ModelPool:
         model = Retrying(model, name, self._patience, self._on_wait)
         if self._cache is not None:
             model = Cached(model, name, backend.address, self._cache, deterministic=is_local)
-        return _AtOwnTemperature(model) if keeps_own_temperature(name) else model
+        return _AtOwnTemperature(model) if OWN_TEMPERATURE_MODELS.search(name) else model
 
     def _backend(self, name: str, base_url: str | None) -> LocalModel | RemoteModel:
         prefix, rest = split_name(name)

@@ -20,8 +20,8 @@ from stridelab.models.providers import Endpoint
 from stridelab.models.remote.clients import CONNECT_SECONDS, LONGEST_SECONDS, ClientSetup, build
 from stridelab.models.remote.errors import check_whole_prompt_read, reply_despite, server_message
 from stridelab.models.remote.messages import library_request, reply_of
-from stridelab.models.remote.quirks import Attempt
-from stridelab.models.remote.sent import BodyCheck
+from stridelab.models.remote.quirks import Attempt, listed_reasoning
+from stridelab.models.remote.sent import SENDING, BodyCheck, check_body
 from stridelab.models.retry import TransientError
 
 REQUESTS_PER_CLIENT = 8
@@ -50,7 +50,8 @@ class Api:
         self._version_headers: dict[str, str] = {}
         self._clients: dict[asyncio.AbstractEventLoop, list[_Client]] = {}
         self._closers: dict[asyncio.AbstractEventLoop, AsyncGenerator[None]] = {}
-        # Both are slow to load, and are loaded here, outside the event loop.
+        # These are slow to load, and are loaded here, outside the event loop.
+        self.reasoning = listed_reasoning(endpoint.name)
         _certificates()
         listed_cost(endpoint.name)
 
@@ -60,8 +61,9 @@ class Api:
         messages, settings, parameters = library_request(attempt, endpoint)
         failure, check = None, BodyCheck(attempt, endpoint)
         async with self._model(attempt) as model:
+            token = SENDING.set(check)
             try:
-                async with asyncio.timeout(seconds), check:
+                async with asyncio.timeout(seconds):
                     response = await model_request(
                         model,
                         messages,
@@ -71,6 +73,8 @@ class Api:
                     )
             except Exception as error:  # noqa: BLE001 - SDKs meet a malformed body with any error
                 failure = error
+            finally:
+                SENDING.reset(token)
         # Raised out here so that the SDK's error, which holds the headers, is not chained.
         if check.refusal:
             raise check.refusal
@@ -138,8 +142,7 @@ class Api:
 
     async def _prepare(self, request: httpx2.Request) -> None:
         """Check a request that is about to leave, and set its headers."""
-        if check := BodyCheck.current.get():
-            check.inspect(request.content)
+        check_body(request.content)
         endpoint = self._endpoint
         if endpoint.provider.imitates_openai:
             # OpenAI's SDK adds an organisation, a project and more from the OPENAI_ variables.

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import AsyncIterator, Awaitable, Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from pydantic import TypeAdapter
 from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError
@@ -17,7 +18,6 @@ from pydantic_ai.models.batch import Batch, BatchResult, EncodedBatchRequest
 from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.protocol import Wait
 from stridelab.models.providers import Endpoint
-from stridelab.models.remote.batch_listing import batches_like
 from stridelab.models.remote.batch_log import Batching, SubmittedBatch
 from stridelab.models.remote.errors import fault_of, server_message
 
@@ -30,6 +30,12 @@ READ_SECONDS = 1800
 
 _HANDLE = TypeAdapter(Batch)
 ResultT = TypeVar("ResultT")
+Results: TypeAlias = list[BatchResult] | ProviderError
+"""A batch that ran none of its requests may give only a cause."""
+
+CLOCK_ERROR = timedelta(minutes=10)
+NEWEST_ALWAYS_READ = 5
+"""So many batches are considered whatever their dates, in case this machine's clock is far off."""
 
 
 class UnreadableBatchError(RunStoppedError):
@@ -61,7 +67,7 @@ class BatchService:
         # A gateway can give up while the provider is still making the batch.
         patience, waited = self.batching.patience, 0.0
         for polls in count(1):
-            ids = await self._read(lambda: batches_like(sought, self.endpoint.prefix, sdk), sought)
+            ids = await self._read(lambda: _batches_like(sought, self.endpoint.prefix, sdk), sought)
             possible = [each for each in ids if each not in known and each not in others]
             for candidate in (replace(sought, id=each) for each in possible):
                 results = await self._read(partial(self._results_if_any, candidate), sought)
@@ -76,8 +82,8 @@ class BatchService:
             waited += await self.pause(polls, cause)
         return None
 
-    async def results(self, handle: Batch) -> list[BatchResult] | ProviderError:
-        """Wait for a batch to end. One that ran none of its requests may give only a cause."""
+    async def results(self, handle: Batch) -> Results:
+        """Wait for a batch to end."""
         if not self.batching.submits:
             # One that has ended cannot be cancelled. Any other fault is met again below.
             with suppress(ModelAPIError):
@@ -96,7 +102,7 @@ class BatchService:
         await asyncio.sleep(seconds)
         return seconds
 
-    async def _outcome(self, handle: Batch) -> list[BatchResult] | ProviderError | None:
+    async def _outcome(self, handle: Batch) -> Results | None:
         """None while the batch is running."""
         handle = await self.model.batch_status(handle)
         try:
@@ -150,3 +156,57 @@ def stored(handle: Batch) -> dict[str, Any]:
     group = json.dumps(json.loads(handle.group) | {"credential": ""}, sort_keys=True)
     fields: dict[str, Any] = _HANDLE.dump_python(replace(handle, group=group), mode="json")
     return fields
+
+
+class _Listed(NamedTuple):
+    id: str
+    created: datetime | None
+    requests: int | None
+    """None or 0 where the provider does not tell."""
+
+
+async def _batches_like(sought: Batch, provider: str, sdk: Any) -> list[str]:
+    """The ids of the account's batches that could be `sought`, by their date and size.
+
+    Pydantic AI lists no batches, so each provider's own SDK does.
+    """
+    ids, read = [], 0
+    async for batch in _NEWEST_FIRST[provider](sdk):
+        read += 1
+        is_older = batch.created and batch.created < sought.created_at - CLOCK_ERROR
+        if is_older and read > NEWEST_ALWAYS_READ:
+            break
+        if batch.requests in (None, 0, sought.request_count):
+            ids.append(batch.id)
+    return ids
+
+
+async def _openai(sdk: Any) -> AsyncIterator[_Listed]:
+    async for batch in _checked(await sdk.batches.list(limit=100)):
+        created = datetime.fromtimestamp(batch.created_at, UTC)
+        yield _Listed(batch.id, created, batch.request_counts and batch.request_counts.total)
+
+
+async def _anthropic(sdk: Any) -> AsyncIterator[_Listed]:
+    async for batch in _checked(await sdk.beta.messages.batches.list(limit=100)):
+        counts = batch.request_counts
+        ended = counts.succeeded + counts.errored + counts.canceled + counts.expired
+        yield _Listed(batch.id, batch.created_at, counts.processing + ended)
+
+
+async def _google(sdk: Any) -> AsyncIterator[_Listed]:
+    # The version in which Pydantic AI makes its batches, which is not the SDK's own default.
+    config = {"page_size": 100, "http_options": {"api_version": "v1beta"}}
+    async for job in await sdk.aio.batches.list(config=config):
+        if job.display_name in (None, "pydantic-ai-batch"):
+            yield _Listed(job.name, job.create_time, None)
+
+
+def _checked(page: Any) -> Any:
+    """The SDKs take any body for an empty list, which would pass for proof that no batch exists."""
+    if page.data is None:
+        raise ValueError("the reply is not a list of batches")
+    return page
+
+
+_NEWEST_FIRST = {"openai": _openai, "anthropic": _anthropic, "google": _google}

@@ -20,6 +20,7 @@ from stridelab.errors import ProviderError, RunStoppedError
 from stridelab.models.remote.batch_job import (
     WAITS_BETWEEN_POLLS,
     BatchService,
+    Results,
     UnreadableBatchError,
     handle_of,
     stored,
@@ -43,6 +44,9 @@ logger = logging.getLogger(__name__)
 class BatchQueue:
     """The waiting requests of one model in one run. A request's `custom_id` is its digest."""
 
+    _service: BatchService
+    """It comes with the requests, and any one's serves for all."""
+
     def __init__(self, batching: Batching) -> None:
         self._batching = batching
         recorded = batching.log.batches()
@@ -65,16 +69,17 @@ class BatchQueue:
 
     async def outcome(self, request: EncodedBatchRequest, service: BatchService) -> Outcome:
         """Wait for the batch that holds `request`, which is the next one if none does yet."""
+        self._service = service
         key, loop = request.custom_id, asyncio.get_running_loop()
         if key not in self._outcomes and (batch := self._batch_of.get(key)):
             keys = [other for other in batch.requests if other not in self._outcomes]
             self._outcomes |= {other: loop.create_future() for other in keys}
-            self._start(self._collect(batch, keys, service), keys)
+            self._start(self._collect(batch, keys), keys)
         elif key not in self._outcomes:
             self._outcomes[key] = loop.create_future()
             self._queue.append(request)
             if self._submitter is None or self._submitter.done():
-                self._submitter = asyncio.create_task(self._submit_queue(service))
+                self._submitter = asyncio.create_task(self._submit_queue())
         awaited = self._outcomes[key]
         outcome = await asyncio.shield(awaited)
         if self._outcomes.get(key) is awaited:
@@ -104,7 +109,7 @@ class BatchQueue:
                 len(self._uncollected),
             )
 
-    async def _submit_queue(self, service: BatchService) -> None:
+    async def _submit_queue(self) -> None:
         while self._queue:
             seen = 0
             while seen < len(self._queue):  # Until no more requests are arriving.
@@ -112,13 +117,13 @@ class BatchQueue:
                 await asyncio.sleep(WAITS_BETWEEN_POLLS * self._batching.patience.first_wait)
             if self._most_requests and self._running:
                 await asyncio.wait(self._running)
-            elif requests := self._next_batch(service):
+            elif requests := self._next_batch():
                 keys = [request.custom_id for request in requests]
-                self._start(self._submit(requests, service), keys)
+                self._start(self._submit(requests), keys)
 
-    def _next_batch(self, service: BatchService) -> list[EncodedBatchRequest]:
+    def _next_batch(self) -> list[EncodedBatchRequest]:
         """Take from the queue as many requests as the provider accepts in one batch."""
-        model = service.model
+        model = self._service.model
         taken: list[EncodedBatchRequest] = []
         left = []
         most = min(self._most_requests or math.inf, model.batch_max_requests or math.inf)
@@ -134,8 +139,8 @@ class BatchQueue:
         self._queue = left
         return taken
 
-    async def _submit(self, requests: list[EncodedBatchRequest], service: BatchService) -> None:
-        keys, model = [request.custom_id for request in requests], service.model
+    async def _submit(self, requests: list[EncodedBatchRequest]) -> None:
+        keys, model = [request.custom_id for request in requests], self._service.model
         named = [replace(each, custom_id=self._prefix + each.custom_id) for each in requests]
         fault, status = None, 0
         async with self._submitting:
@@ -157,64 +162,65 @@ class BatchQueue:
             self._save(batch)
             self._uncollected.update(keys)
             try:
-                async with asyncio.timeout(service.upload_seconds(named)):
+                async with asyncio.timeout(self._service.upload_seconds(named)):
                     handle = await model.batch_create(named)
             except Exception as error:  # noqa: BLE001 - SDKs meet a malformed body with any error
-                fault, status = fault_of(error, service.endpoint), getattr(error, "status_code", 0)
+                fault = fault_of(error, self._service.endpoint)
+                status = getattr(error, "status_code", 0)
             else:
                 batch = self._confirm(batch, handle)
                 logger.info("submitted batch %s of %d requests", handle.id, len(keys))
         if fault is None:
-            await self._collect(batch, keys, service)
+            await self._collect(batch, keys)
         elif isinstance(fault, TransientError) and fault.unreachable:
-            await self._try_again(keys, fault, service, smaller=False)
+            await self._try_again(keys, fault, smaller=False)
         elif isinstance(fault, TransientError) and status != 429:  # The batch may exist.
-            await self._collect(batch, keys, service, fault)
+            await self._collect(batch, keys, fault)
         elif (
             isinstance(fault, TransientError) or status == 413 or _QUEUE_IS_FULL.search(str(fault))
         ):
-            await self._try_again(keys, fault, service, smaller=True)
+            await self._try_again(keys, fault, smaller=True)
         else:
             self._settle(dict.fromkeys(keys, fault))
 
     async def _collect(
-        self,
-        batch: SubmittedBatch,
-        keys: list[str],
-        service: BatchService,
-        fault: ProviderError | None = None,
+        self, batch: SubmittedBatch, keys: list[str], fault: ProviderError | None = None
     ) -> None:
         """Settle `keys` from their batch. `fault` is what its submission met, if that is known."""
         self._uncollected.update(keys)
-        name = service.endpoint.name
+        name = self._service.endpoint.name
         try:
             if not handle_of(batch).id:
-                if (found := await service.find(batch, self._known_ids)) is None:
+                if (found := await self._service.find(batch, self._known_ids)) is None:
                     fault = fault or ProviderError(f"a batch did not reach {name}")
-                    return await self._try_again(keys, fault, service, smaller=False)
+                    return await self._try_again(keys, fault, smaller=False)
                 batch = self._confirm(batch, found)
-            results = await service.results(handle_of(batch))
+            results = await self._service.results(handle_of(batch))
         except UnreadableBatchError as error:
             if self._batching.submits:
                 raise
             given_up = TransientError(f"a batch of {name} is given up", maybe_billed=True)
             logger.info("%s: %s", given_up, error)
             return self._settle(dict.fromkeys(keys, given_up))
-        if refusal := _refusal_for_room(results, service):
-            return await self._try_again(keys, refusal, service, smaller=True)
+        if refusal := self._refusal_for_room(results):
+            return await self._try_again(keys, refusal, smaller=True)
         self._setbacks = 0
         if self._most_requests and len(keys) >= self._most_requests:
             self._most_requests = math.ceil(self._most_requests * GROWTH)
-        self._settle(self._outcomes_in(results, batch, keys, name))
+        self._settle(self._outcomes_in(results, batch.prefix, keys))
         return None
 
-    def _outcomes_in(
-        self,
-        results: list[BatchResult] | ProviderError,
-        batch: SubmittedBatch,
-        keys: list[str],
-        name: str,
-    ) -> dict[str, Outcome]:
+    def _refusal_for_room(self, results: Results) -> ProviderError | None:
+        """The provider's words, if it failed a whole batch because its queue was full."""
+        if isinstance(results, ProviderError):
+            return results if _QUEUE_IS_FULL.search(str(results)) else None
+        said = [result.body or "" if result.status == "errored" else "" for result in results]
+        if said and all(map(_QUEUE_IS_FULL.search, said)):
+            return ProviderError(server_message(said[0], self._service.endpoint))
+        return None
+
+    def _outcomes_in(self, results: Results, prefix: str, keys: list[str]) -> dict[str, Outcome]:
+        name = self._service.endpoint.name
         cause, ran = f" ({results})", {}
         if isinstance(results, list):
             cause = ""
@@ -225,11 +231,9 @@ class BatchQueue:
             f"request{cause}. Resuming submits the rest again"
         )
         unanswered = stop if self._batching.submits else None
-        return {key: ran.get(batch.prefix + key, unanswered) for key in keys}
+        return {key: ran.get(prefix + key, unanswered) for key in keys}
 
-    async def _try_again(
-        self, keys: list[str], fault: ProviderError, service: BatchService, *, smaller: bool
-    ) -> None:
+    async def _try_again(self, keys: list[str], fault: ProviderError, *, smaller: bool) -> None:
         """Queue again the requests of a batch that never ran, unless that has become hopeless."""
         self.forget(keys)
         self._uncollected.difference_update(keys)
@@ -242,8 +246,8 @@ class BatchQueue:
             self._setbacks += 1
         asked = fault.retry_after if isinstance(fault, TransientError) else 0
         if self._setbacks >= patience.attempts or asked > patience.longest_retry_after:
-            raise RunStoppedError(f"{service.endpoint.name} takes no batch just now: {fault}")
-        await service.pause(self._setbacks + 1, str(fault), asked)
+            raise RunStoppedError(f"{self._service.endpoint.name} takes no batch just now: {fault}")
+        await self._service.pause(self._setbacks + 1, str(fault), asked)
         self._settle(dict.fromkeys(keys))
 
     def _settle(self, outcomes: dict[str, Outcome]) -> None:
@@ -279,15 +283,3 @@ class BatchQueue:
 
 def _succeeded(outcome: Outcome) -> bool:
     return isinstance(outcome, BatchResult) and outcome.status == "succeeded"
-
-
-def _refusal_for_room(
-    results: list[BatchResult] | ProviderError, service: BatchService
-) -> ProviderError | None:
-    """The provider's words, if it took a batch and then failed all of it as its queue was full."""
-    if isinstance(results, ProviderError):
-        return results if _QUEUE_IS_FULL.search(str(results)) else None
-    said = [result.body or "" if result.status == "errored" else "" for result in results]
-    if said and all(map(_QUEUE_IS_FULL.search, said)):
-        return ProviderError(server_message(said[0], service.endpoint))
-    return None

@@ -4,22 +4,22 @@ import asyncio
 import logging
 import re
 import threading
+from collections.abc import Set
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stridelab.errors import ProviderError
 from stridelab.models.protocol import Reply, Request
-from stridelab.models.providers import Endpoint, Reasoning
+from stridelab.models.providers import Endpoint
 from stridelab.models.remote.batch_log import Batching
 from stridelab.models.remote.quirks import (
     ADJUSTMENTS,
+    RESPONSES_ONLY_MODELS,
     Attempt,
     Quirk,
     adjusted,
-    listed_reasoning,
     quirks_in,
     room_for_reply,
-    serves_only_responses,
 )
 from stridelab.models.retry import AdjustedError, RejectedError, TransientError
 
@@ -43,14 +43,14 @@ class RemoteModel:
         self._timeout = timeout
         self._batching = batching if endpoint.provider.has_batch_api else None
         self._quirks: frozenset[Quirk] = frozenset()
-        if endpoint.provider.has_responses_api and serves_only_responses(endpoint.model):
+        if endpoint.provider.has_responses_api and RESPONSES_ONLY_MODELS.match(endpoint.model):
             self._quirks = frozenset(["responses_api"])
         self._takes_optional_fields = bool(endpoint.provider.optional_fields)
         self._answers_directly = False
-        self._loaded: tuple[Api, Reasoning] | None = None
+        self._api: Api | None = None
 
     async def token_limit(self, request: Request) -> int:
-        _, reasoning = await self._load()
+        reasoning = (await self._load()).reasoning
         request = adjusted(request, self._quirks)
         if reasoning == "always" and request.reasoning_effort == "none":
             # The model is asked for its lowest effort, and still needs room to think.
@@ -62,7 +62,7 @@ class RemoteModel:
 
     async def is_batched(self, request: Request, token_limit: int) -> bool:
         """Whether a batch is to answer `request`."""
-        api, _ = await self._load()
+        api = await self._load()
         return await api.is_batched(Attempt(request, token_limit, self._quirks))
 
     async def complete(self, request: Request, token_limit: int) -> Reply:
@@ -77,10 +77,10 @@ class RemoteModel:
         return reply
 
     async def aclose(self) -> None:
-        if self._loaded:
-            await self._loaded[0].aclose()
+        if self._api:
+            await self._api.aclose()
 
-    def _adjust(self, quirks: set[Quirk], discarded: Reply | None = None) -> AdjustedError:
+    def _adjust(self, quirks: Set[Quirk], discarded: Reply | None = None) -> AdjustedError:
         for quirk in quirks - self._quirks:
             logger.warning("%s %s", self._endpoint.name, ADJUSTMENTS[quirk])
         self._quirks |= quirks
@@ -88,7 +88,7 @@ class RemoteModel:
 
     async def _grammar_hid_thinking(self, attempt: Attempt) -> bool:
         """llama.cpp applies a grammar from the first token. A few free tokens show what it hid."""
-        api, _ = await self._load()
+        api = await self._load()
         may_think = attempt.request.reasoning_effort is None and not self._answers_directly
         if not (api.is_llama_cpp and attempt.grammar and may_think):
             return False
@@ -125,7 +125,7 @@ class RemoteModel:
         return reply
 
     async def _send(self, attempt: Attempt) -> Reply:
-        api, _ = await self._load()
+        api = await self._load()
         tokens = attempt.token_limit or await self.token_limit(attempt.request)
         seconds = self._timeout or BASE_DEADLINE_SECONDS + tokens / SLOWEST_TOKENS_PER_SECOND
         try:
@@ -137,23 +137,22 @@ class RemoteModel:
             if not self._endpoint.provider.has_responses_api:
                 found -= {"responses_api"}
             if found:
-                raise self._adjust(set(found)) from None
+                raise self._adjust(found) from None
             raise
 
-    async def _load(self) -> "tuple[Api, Reasoning]":
+    async def _load(self) -> "Api":
         """Importing a provider's SDK takes seconds, which must not block the event loop."""
-        return self._loaded or await asyncio.to_thread(self._load_in_thread)
+        return self._api or await asyncio.to_thread(self._load_in_thread)
 
-    def _load_in_thread(self) -> "tuple[Api, Reasoning]":
+    def _load_in_thread(self) -> "Api":
         with _importing:
             from stridelab.models.remote.api import Api
             from stridelab.models.remote.batch import BatchApi
 
-            if self._loaded is None:
+            if self._api is None:
                 endpoint, batching = self._endpoint, self._batching
-                api = BatchApi(endpoint, batching) if batching else Api(endpoint)
-                self._loaded = (api, listed_reasoning(endpoint.name))
-            return self._loaded
+                self._api = BatchApi(endpoint, batching) if batching else Api(endpoint)
+            return self._api
 
 
 def _lacked_room_to_think(attempt: Attempt, reply: Reply) -> bool:

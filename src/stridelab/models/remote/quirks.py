@@ -41,12 +41,13 @@ _REJECTIONS: dict[Quirk, str] = {
     "never_reasons": r"(unrecognized request argument supplied|unsupported parameter)\W+reasoning",
     "short_replies": r"supports at most \d+ completion tokens|exceeds the model limit of \d+",
 }
-_RESPONSES_ONLY_MODELS = re.compile(r"^(o\d|gpt-[\d.]+)(-mini)?-(pro|codex|deep-research)")
-_OWN_TEMPERATURE_MODELS = re.compile(
+RESPONSES_ONLY_MODELS = re.compile(r"^(o\d|gpt-[\d.]+)(-mini)?-(pro|codex|deep-research)")
+"""OpenAI serves these through the Responses API alone."""
+OWN_TEMPERATURE_MODELS = re.compile(
     r"gemini-([3-9]|\d\d)\b|gemini-(pro|flash|flash-lite)-latest|^google:gemini-2\.5-(pro|flash)$"
 )
 """Gemini 3 and later, and the names that they serve. Google warns that these loop or reason worse
-below their default temperature of 1."""
+below their default temperature of 1, so they are sent one only if the user chose it."""
 
 _WINDOW_AND_TOTAL = (
     r"context length (?:is|of) (?P<window>\d+) tokens.*?"
@@ -105,11 +106,6 @@ def listed_reasoning(name: str) -> Reasoning:
     return "optional" if profile.get("supports_thinking") or is_unknown else "never"
 
 
-def serves_only_responses(model: str) -> bool:
-    """Whether OpenAI serves the model through the Responses API alone."""
-    return bool(_RESPONSES_ONLY_MODELS.match(model))
-
-
 def quirks_in(rejection: str) -> frozenset[Quirk]:
     return frozenset(
         quirk for quirk, words in _REJECTIONS.items() if re.search(words, rejection, re.IGNORECASE)
@@ -124,11 +120,6 @@ def adjusted(request: Request, quirks: frozenset[Quirk]) -> Request:
     if "never_reasons" in quirks:
         request = request.model_copy(update={"reasoning_effort": None})
     return request
-
-
-def keeps_own_temperature(model: str) -> bool:
-    """Whether the model is sent a temperature only if the user chose one."""
-    return bool(_OWN_TEMPERATURE_MODELS.search(model))
 
 
 def room_for_reply(overflow: str, token_limit: int) -> int | None:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import ClassVar
+from dataclasses import dataclass
 
 from stridelab.errors import RunStoppedError
 from stridelab.models.providers import Endpoint
@@ -21,29 +21,27 @@ _SAFE_TO_DROP = {"temperature": (0, 1), "top_p": (1,), "reasoning_effort": ("non
 """1 is what a model with fixed sampling uses, and temperature 0 is what agents ask for unbidden."""
 
 
+@dataclass
 class BodyCheck:
-    """Inside `async with`, it is `current` for the hook that sees the request about to leave."""
+    """An attempt that is being sent, with what `check_body` finds as it leaves."""
 
-    current: ClassVar[ContextVar["BodyCheck | None"]] = ContextVar("body_check", default=None)
+    attempt: Attempt
+    endpoint: Endpoint
+    unsent: tuple[str, ...] = ()
+    refusal: RunStoppedError | None = None
+    """Kept here, since the SDKs report an error in a hook as a broken connection."""
 
-    def __init__(self, attempt: Attempt, endpoint: Endpoint) -> None:
-        self.unsent: tuple[str, ...] = ()
-        self.refusal: RunStoppedError | None = None
-        """Kept here, since the SDKs report an error in a hook as a broken connection."""
-        self._attempt = attempt
-        self._endpoint = endpoint
 
-    async def __aenter__(self) -> None:
-        self._token = self.current.set(self)
+SENDING: ContextVar[BodyCheck | None] = ContextVar("sending", default=None)
 
-    async def __aexit__(self, *raised: object) -> None:
-        self.current.reset(self._token)
 
-    def inspect(self, body: bytes) -> None:
+def check_body(body: bytes) -> None:
+    """Called by an HTTP client's hook, for a request that is about to leave."""
+    if check := SENDING.get():
         try:
-            self.unsent = unsent_settings(self._attempt, json.loads(body), self._endpoint)
+            check.unsent = unsent_settings(check.attempt, json.loads(body), check.endpoint)
         except RunStoppedError as refusal:
-            self.refusal = refusal
+            check.refusal = refusal
             raise
 
 

@@ -1,12 +1,57 @@
-"""Chat Completions models that accept the loose replies of gateways and self-hosted servers."""
+"""Models behind OpenAI's API, which accept the loose replies of gateways and own servers."""
 
 import json
 from typing import Any
 
+import httpx2
+from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletion
 from pydantic_ai.exceptions import ModelHTTPError
-from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.models import Model
+from pydantic_ai.models.openai import (
+    OpenAIChatModel,
+    OpenAIResponsesModel,
+    OpenAIResponsesModelSettings,
+)
 from pydantic_ai.models.openrouter import OpenRouterModel
+from pydantic_ai.profiles import ModelProfile
+from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.providers import infer_provider_class
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+from stridelab.models.providers import Endpoint
+from stridelab.models.remote.quirks import Quirk
+
+_LEAVE_TAGS = ModelProfile(thinking_tags=("<stridelab-thinking>", "</stridelab-thinking>"))
+"""Pydantic AI drops an unclosed `<think>` and passes what follows it as the answer."""
+
+
+def openai_model(
+    endpoint: Endpoint, http: httpx2.AsyncClient, quirks: frozenset[Quirk], tools: bool
+) -> Model:
+    # Without a key the SDK would take OpenAI's. The stand-in is removed before it is sent.
+    key = endpoint.key or "none"
+    sdk = AsyncOpenAI(base_url=endpoint.url, api_key=key, http_client=http, max_retries=0)
+    if not endpoint.provider.hosted:
+        profile = OpenAIModelProfile(
+            thinking_tags=_LEAVE_TAGS["thinking_tags"],
+            openai_chat_supports_max_completion_tokens="max_completion_tokens" in quirks,
+        )
+        # A server may call its model anything, so no profile is chosen by the name.
+        own = OpenAICompatibleProvider(
+            endpoint.prefix, openai_client=sdk, profile=lambda _: profile
+        )
+        return LenientOpenAIModel(endpoint.model, provider=own)
+    # Azure's v1 API takes OpenAI's own client too, and needs no API version.
+    provider = infer_provider_class(endpoint.prefix)(openai_client=sdk)  # type: ignore[call-arg]
+    if endpoint.prefix == "openrouter":
+        return LenientOpenRouterModel(endpoint.model, provider=provider, profile=_LEAVE_TAGS)
+    chat = LenientOpenAIModel(endpoint.model, provider=provider, profile=_LEAVE_TAGS)
+    chat_lacks_tools = chat.profile.get("openai_chat_function_tools_require_reasoning_off")
+    if not ("responses_api" in quirks or (tools and chat_lacks_tools)):
+        return chat
+    settings = OpenAIResponsesModelSettings(openai_store=False)
+    return OpenAIResponsesModel(endpoint.model, provider=provider, settings=settings)
 
 
 class LenientOpenAIModel(OpenAIChatModel):
