@@ -5,8 +5,8 @@ from .adapters.episode import Turn as Turn
 from .adapters.episode import episode as episode
 from .adapters.training import regret_reward as regret_reward
 from .adapters.training import training_prompts as training_prompts
-from .adapters.trl_env import TrainingEnvironment as TrainingEnvironment
-from .adapters.trl_env import training_episodes as training_episodes
+from .adapters.training import TrainingEnvironment as TrainingEnvironment
+from .adapters.training import training_episodes as training_episodes
 from .advice.answer import Answer as Answer
 from .advice.asking import aask as aask
 from .advice.asking import ask as ask

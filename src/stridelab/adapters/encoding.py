@@ -1,7 +1,9 @@
-"""How a seat's views become observations and its actions become moves: as text, or as numbers."""
+"""How a seat's views become observations and its actions become moves: as text, or as numbers.
+
+An encoding goes by views alone, so nothing hidden can reach an observation.
+"""
 
 import string
-from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -19,9 +21,8 @@ from stridelab.core.game import Game
 from stridelab.core.presentation import Features, Index, NumericActions
 from stridelab.core.spaces import Amount, OneOf, Package, Text, Vector
 from stridelab.core.view import View
-from stridelab.errors import DecisionError, InputError, shorten, unknown_name
+from stridelab.errors import DecisionError, InputError, shorten
 
-RENDER_MODES = ["ansi"]
 SAMPLE_LENGTH = 8
 LARGEST = 1e300
 """The bound of a number that has none. The libraries warn of infinite ones."""
@@ -29,27 +30,6 @@ SAMPLED_TRIALS = 100
 SAMPLED_VIEWS = 300
 AMOUNT = "an amount"
 """The option that plays the amount, in a turn that also has alternatives such as `withdraw`."""
-
-
-class Encoding(ABC):
-    """Turns a seat's views into observations, and its actions into moves.
-
-    It goes by views alone, so nothing hidden can reach an observation.
-    """
-
-    observation_space: Space[Any]
-    action_space: Space[Any]
-
-    @abstractmethod
-    def observe(self, episode: Episode, seat: str) -> Any: ...
-
-    @abstractmethod
-    def read(self, action: Any, view: View) -> Decision:
-        """A legal move, or a `DecisionError`."""
-
-    def mask(self, view: View) -> NDArray[np.int8] | None:
-        """Which actions are legal, if the action space is discrete."""
-        return None
 
 
 class AnyText(Space[str]):
@@ -72,7 +52,7 @@ class AnyText(Space[str]):
         return "AnyText()"
 
 
-class TextEncoding(Encoding):
+class TextEncoding:
     def __init__(self) -> None:
         self.observation_space = AnyText()
         self.action_space = AnyText()
@@ -84,13 +64,7 @@ class TextEncoding(Encoding):
         return read_decision(str(action), view)
 
 
-def check_render_mode(mode: str | None) -> str | None:
-    if mode is not None and mode not in RENDER_MODES:
-        raise InputError(unknown_name("render_mode", mode, RENDER_MODES))
-    return mode
-
-
-def encoding_for(game: Game, seat: str, *, numeric: bool) -> Encoding:
+def encoding_for(game: Game, seat: str, *, numeric: bool) -> "TextEncoding | NumericEncoding":
     if not numeric:
         return TextEncoding()
     views = [game.sample.view(game.sample.start(Chance(0)), seat)]
@@ -104,7 +78,7 @@ def encoding_for(game: Game, seat: str, *, numeric: bool) -> Encoding:
     return NumericEncoding(views, actions, game.open.keys())
 
 
-class NumericEncoding(Encoding):
+class NumericEncoding:
     """An option is given by its index, and an amount as a share of its legal range in that turn.
 
     A seat that has both gives both, and the one that is due counts. A seat with amounts alone
@@ -113,10 +87,11 @@ class NumericEncoding(Encoding):
 
     def __init__(self, views: Sequence[View], actions: NumericActions, drawn: Collection[str]):
         self._actions, self._drawn = actions, drawn
+        self.is_discrete = not actions.amounts
         self._shares = spaces.Box(0, 1, (actions.amounts,), np.float64)
         self._indices: Space[Any] = spaces.Discrete(max(len(actions.options), 1))
         self.observation_space = _space_of([view.features(drawn) for view in views])
-        self.action_space = self._shares if actions.amounts else self._indices
+        self.action_space: Space[Any] = self._shares if actions.amounts else self._indices
         if actions.options and actions.amounts:
             parts = zip(actions.keys, (self._indices, self._shares), strict=True)
             self.action_space = spaces.Dict(dict(parts))
@@ -130,7 +105,8 @@ class NumericEncoding(Encoding):
         return {name: _fitted(features.get(name, ()), space) for name, space in parts}
 
     def read(self, action: Any, view: View) -> Decision:
-        if not self._actions.amounts:
+        """A legal move, or a `DecisionError`."""
+        if self.is_discrete:
             return Decision(action=view.space.check(self._option(action)))
         if not self._actions.options:
             return self._from_shares(action, view)
@@ -141,9 +117,8 @@ class NumericEncoding(Encoding):
             return Decision(action=view.space.check(self._option(index)))
         return self._from_shares(shares, view)
 
-    def mask(self, view: View) -> NDArray[np.int8] | None:
-        if self._actions.amounts:
-            return None
+    def mask(self, view: View) -> NDArray[np.int8]:
+        """Which options are legal."""
         legal = set(_options_of(view))
         return np.array([option in legal for option in self._actions.options], dtype=np.int8)
 

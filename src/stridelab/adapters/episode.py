@@ -55,9 +55,9 @@ class Episode:
         self.scorer = matchup.scorer(chance)
         self.turns: list[Turn] = []
         """Your decisions so far."""
+        self.moments: list[Moment] = []
         self._stepper = Stepper(self.scorer.instance, chance)
         self._programs = Programs(self.scorer, self._stepper)
-        self._moments: list[Moment] = []
         self._seat: str | None = None
         self._views: dict[str, View] = {}
         self._go_on()
@@ -88,17 +88,14 @@ class Episode:
     @property
     def follow_up(self) -> str:
         """The next user message, for a chat that already holds the seat's earlier turns."""
-        failures = [turn for turn in self.turns if turn.seat == self.seat][-1:]
-        told = "".join(
-            f"That reply could not be used, so the default move was played: {turn.fault}\n\n"
-            for turn in failures
-            if turn.fault
-        )
-        return told + self.matchup.task.follow_up(self.view(self.seat), self.opponents)
+        fault = next((turn.fault for turn in reversed(self.turns) if turn.seat == self.seat), None)
+        told = f"That reply could not be used, so the default move was played: {fault}\n\n"
+        request = self.matchup.task.follow_up(self.view(self.seat), self.opponents)
+        return told + request if fault else request
 
     def step(self, reply: str | Reply) -> Turn:
         """Play the move in `reply`, and let the opponents answer."""
-        return self.play(partial(self.read, reply))
+        return self.play(or_failure(self.read, reply, self.view(self.seat)))
 
     @property
     def score(self) -> float | None:
@@ -125,7 +122,7 @@ class Episode:
 
     @cached_property
     def losses(self) -> dict[str, Losses]:
-        measure = partial(losses_of, scorer=self.scorer, chance=self.chance, moments=self._moments)
+        measure = partial(losses_of, scorer=self.scorer, chance=self.chance, moments=self.moments)
         return {
             seat: finish_at_once(partial(measure, seat, payoff=self.payoffs[seat]))
             for seat in self.matchup.learners
@@ -158,16 +155,13 @@ class Episode:
         text = usable_text(Reply(text=reply) if isinstance(reply, str) else reply)
         return self.matchup.task.read(text, view, self.chance)
 
-    def play(self, decide: Callable[[View], Decision]) -> Turn:
-        """Make the move that `decide` gives, or the default move if it raises a `DecisionError`."""
+    def play(self, answer: Decision | DecisionError) -> Turn:
+        """Make the move, or the game's default move if it is a failure or is illegal."""
         view, state = self.view(self.seat), self.state
-        answer: Decision | DecisionError
-        try:
-            answer = checked(decide(view), view, self.chance)
-        except DecisionError as failure:
-            answer = failure
+        if isinstance(answer, Decision):
+            answer = or_failure(checked, answer, view, self.chance)
         decided = judged(self.scorer, state, view, answer)
-        self._moments.append((state, decided))
+        self.moments.append((state, decided))
         self._stepper.play({view.seat: Move(action=decided.played, message=decided.message)})
         self._go_on()
         regret, best = decided.score.regret, decided.score.best
@@ -177,12 +171,8 @@ class Episode:
 
     def forfeit(self) -> None:
         """End the episode, with a failed decision for each that is left."""
-
-        def unanswered(view: View) -> Decision:
-            raise DecisionError("unanswered", "the player stopped before the end")
-
         while not self.is_over:
-            self.play(unanswered)
+            self.play(DecisionError("unanswered", "the player stopped before the end"))
 
     @property
     def _only_seat(self) -> str:
@@ -197,6 +187,14 @@ class Episode:
             role = movers[0]
             stepper.play({role: self._programs.move_now(role, seats[role], self.chance)})
         self._seat, self._views = next(iter(movers), None), {}
+
+
+def or_failure(decide: Callable[..., Decision], *arguments: Any) -> Decision | DecisionError:
+    """What `decide` gives or raises, for `Episode.play`."""
+    try:
+        return decide(*arguments)
+    except DecisionError as failure:
+        return failure
 
 
 def episode(

@@ -6,10 +6,9 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from stridelab.adapters.encoding import RENDER_MODES, check_render_mode
 from stridelab.adapters.matchup import SELF, Opponent, seated
 from stridelab.adapters.rewards import Reward
-from stridelab.adapters.stepping import Steps
+from stridelab.adapters.stepping import RENDER_MODES, Steps, check_render_mode
 from stridelab.core.game import Game
 from stridelab.errors import InputError
 
@@ -30,9 +29,9 @@ class SoloEnv(gymnasium.Env[Any, Any]):
         if opponent == SELF:
             raise InputError("a Gymnasium environment has one seat; use pettingzoo_env for all")
         self._steps = Steps(*seated(game, seat, opponent), reward, numeric)
-        ((self._seat, self._encoding),) = self._steps.encodings.items()
-        self.observation_space = self._encoding.observation_space
-        self.action_space = self._encoding.action_space
+        ((self._seat, encoding),) = self._steps.encodings.items()
+        self.observation_space = encoding.observation_space
+        self.action_space = encoding.action_space
         self.render_mode = check_render_mode(render_mode)
         options = {"numeric": numeric, "reward": reward, "render_mode": render_mode}
         self.spec = EnvSpec(
@@ -47,7 +46,7 @@ class SoloEnv(gymnasium.Env[Any, Any]):
         """Start the first trial of `seed`, or with no seed the next trial."""
         super().reset(seed=seed)
         self._steps.reset(None if seed is None and self._steps.has_started else self.np_random_seed)
-        return self._observed({})
+        return self._steps.observe(self._seat)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         rewards, info = self._steps.step(action)
@@ -56,16 +55,10 @@ class SoloEnv(gymnasium.Env[Any, Any]):
             ending = {"payoff": episode.payoff}
             ending |= {"score": episode.score} if episode.matchup.is_scored else {}
             info |= {name: float(value) for name, value in ending.items() if value is not None}
-        observation, info = self._observed(info)
-        return observation, rewards.get(self._seat, 0.0), episode.is_over, False, info
+        observation, masks = self._steps.observe(self._seat)
+        return observation, rewards.get(self._seat, 0.0), episode.is_over, False, info | masks
 
     def render(self) -> Any:
         if self.render_mode is None or not self._steps.has_started:
             return None
         return self._steps.episode.text_for(self._seat)
-
-    def _observed(self, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        episode = self._steps.episode
-        if (mask := self._encoding.mask(episode.view(self._seat))) is not None:
-            info["action_mask"] = mask
-        return self._encoding.observe(episode, self._seat), info

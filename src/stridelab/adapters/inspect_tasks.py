@@ -46,7 +46,6 @@ from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
 from stridelab.core.game import Game
 from stridelab.core.records import Losses, Seat
-from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError, ProviderError
 from stridelab.figures.data import Estimate
 from stridelab.models.pool import ModelPool
@@ -173,13 +172,7 @@ async def _take_turn(episode: Episode, context: Context) -> None:
         answer = failure
     except ProviderError as error:  # Inspect must see its own limits and errors as they were.
         raise error.__cause__ or error from None
-
-    def decide(view: View) -> Decision:
-        if isinstance(answer, DecisionError):
-            raise answer
-        return answer
-
-    await run_sync(episode.play, decide)
+    await run_sync(episode.play, answer)
 
 
 def _ending(episode: Episode) -> dict[str, Any]:

@@ -7,10 +7,9 @@ import numpy as np
 from gymnasium import Space, error, spaces
 from pettingzoo import AECEnv
 
-from stridelab.adapters.encoding import RENDER_MODES, Encoding, check_render_mode
 from stridelab.adapters.matchup import LEARNER
 from stridelab.adapters.rewards import Reward
-from stridelab.adapters.stepping import Steps
+from stridelab.adapters.stepping import RENDER_MODES, Steps, check_render_mode
 from stridelab.core.game import Game
 
 
@@ -22,7 +21,6 @@ class MultiplayerEnv(AECEnv):  # type: ignore[misc]
         self._steps = Steps(game, dict.fromkeys(game.seats, LEARNER), reward, numeric)
         # PettingZoo's checks want an array under "observation", so text has a key of its own.
         self._key = "observation" if numeric else "text"
-        self._encodings = self._steps.encodings
         self.metadata = {
             "name": game.name,
             "render_modes": RENDER_MODES,
@@ -31,8 +29,8 @@ class MultiplayerEnv(AECEnv):  # type: ignore[misc]
         self.render_mode = check_render_mode(render_mode)
         self.possible_agents = list(game.seats)
         self.agents: list[str] = []
-        self.observation_spaces = {s: self._space_of(e) for s, e in self._encodings.items()}
-        self.action_spaces = {seat: e.action_space for seat, e in self._encodings.items()}
+        self.action_spaces = {seat: e.action_space for seat, e in self._steps.encodings.items()}
+        self.observation_spaces = {seat: self._space_of(seat) for seat in game.seats}
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -55,10 +53,8 @@ class MultiplayerEnv(AECEnv):  # type: ignore[misc]
         self._skip_agent_selection = None
 
     def observe(self, agent: str) -> dict[str, Any]:
-        encoding, episode = self._encodings[agent], self._steps.episode
-        mask = encoding.mask(episode.view(agent))
-        masks = {} if mask is None else {"action_mask": mask}
-        return {self._key: encoding.observe(episode, agent), **masks}
+        observation, masks = self._steps.observe(agent)
+        return {self._key: observation, **masks}
 
     def step(self, action: Any) -> None:
         episode = self._steps.episode
@@ -82,8 +78,9 @@ class MultiplayerEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """Nothing is held open."""
 
-    def _space_of(self, encoding: Encoding) -> Space[Any]:
-        parts = {self._key: encoding.observation_space}
+    def _space_of(self, seat: str) -> Space[Any]:
+        encoding = self._steps.encodings[seat]
+        parts: dict[str, Space[Any]] = {self._key: encoding.observation_space}
         if isinstance(encoding.action_space, spaces.Discrete):
             parts["action_mask"] = spaces.Box(0, 1, (int(encoding.action_space.n),), np.int8)
         return spaces.Dict(parts)

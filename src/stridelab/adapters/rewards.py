@@ -1,10 +1,9 @@
 """Endless episodes to learn from, and the rewards that they give."""
 
 import math
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, cycle
 from typing import Literal, TypeAlias
 
 from stridelab.adapters.episode import Episode
@@ -66,7 +65,7 @@ def move_at_random(episode: Episode, *attempt: int) -> float | None:
     """Make the move of the agent `random`, or of another `attempt`, and give its regret."""
     view = episode.view(episode.seat)
     rng = episode.chance.stream("random", view.seat, view.episode, view.step, *attempt)
-    return episode.play(lambda view: Decision(action=view.space.sample(rng))).regret
+    return episode.play(Decision(action=view.space.sample(rng))).regret
 
 
 def final_reward(episode: Episode, seat: str, reward: Reward) -> float:
@@ -92,19 +91,18 @@ def _least_payoff(episode: Episode, seat: str) -> float:
     return min(replay.payoffs[seat] or 0.0 for replay in replays)
 
 
-def matchups_of(game: GameChoice, seat: str | None, opponent: Opponent, task: str) -> list[Matchup]:
-    """One for each seat that can be played, unless `seat` is given."""
-    game = as_game(game)
-    seats: Sequence[str | None] = [seat] if seat or opponent == SELF else open_seats(game)
-    return [in_text(game, each, opponent, task) for each in seats]
-
-
-def listed(games: Games) -> Sequence[GameChoice]:
-    if isinstance(games, str) or not isinstance(games, Sequence):
-        return [games]
-    if not games:
+def matchups_by_game(
+    games: Games, seat: str | None, opponent: Opponent, task: str
+) -> list[list[Matchup]]:
+    """For each game, a matchup for each seat that can be played, unless `seat` is given."""
+    listed = [games] if isinstance(games, str) or not isinstance(games, Sequence) else games
+    if not listed:
         raise InputError("give at least one game")
-    return games
+    by_game = []
+    for game in map(as_game, listed):
+        seats: Sequence[str | None] = [seat] if seat or opponent == SELF else open_seats(game)
+        by_game.append([in_text(game, each, opponent, task) for each in seats])
+    return by_game
 
 
 def training_stream(
@@ -113,8 +111,8 @@ def training_stream(
     """Episodes without end: of each game in turn, and within it of each seat that has a reward."""
     if seed < 0:
         raise InputError("seed must be at least 0")
-    by_game = [matchups_of(game, seat, opponent, task) for game in listed(games)]
-    return _in_turn(_of_one_game(matchups, reward, seed) for matchups in by_game)
+    by_game = matchups_by_game(games, seat, opponent, task)
+    return map(next, cycle(_of_one_game(matchups, reward, seed) for matchups in by_game))
 
 
 def _of_one_game(matchups: Sequence[Matchup], reward: Reward, seed: int) -> Iterator[Episode]:
@@ -127,11 +125,4 @@ def _of_one_game(matchups: Sequence[Matchup], reward: Reward, seed: int) -> Iter
             faults.append(fault)
     if not streams:
         raise faults[0]
-    yield from _in_turn(streams)
-
-
-def _in_turn(streams: Iterable[Iterator[Episode]]) -> Iterator[Episode]:
-    waiting = deque(streams)
-    while True:
-        yield next(waiting[0])
-        waiting.rotate(-1)
+    yield from map(next, cycle(streams))

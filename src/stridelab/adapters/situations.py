@@ -71,7 +71,7 @@ def episode_at(stored: str, task: Playing | None = None) -> Episode:
         matchup = _matchup(setting, task or TASKS[situation.task])
         episode = Episode(matchup, Chance(situation.seed, situation.trial))
         for action in situation.actions:
-            episode.play(lambda view, action=action: Decision(action=action))  # type: ignore[misc]
+            episode.play(Decision(action=action))
     return episode
 
 

@@ -1,18 +1,20 @@
-"""The rewards and the `info` of each step, which Gymnasium and PettingZoo share."""
+"""The observations, rewards and `info` of each step, which Gymnasium and PettingZoo share."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from gymnasium import error
 
-from stridelab.adapters.encoding import encoding_for
-from stridelab.adapters.episode import Episode
+from stridelab.adapters.encoding import NumericEncoding, encoding_for
+from stridelab.adapters.episode import Episode, or_failure
 from stridelab.adapters.matchup import Matchup
 from stridelab.adapters.rewards import Reward, check_reward, episodes, known_reward
 from stridelab.core.game import Game
 from stridelab.core.records import Seat
+from stridelab.errors import InputError, unknown_name
 from stridelab.text.display import format_action
+
+RENDER_MODES = ["ansi"]
 
 
 class Steps:
@@ -43,12 +45,21 @@ class Steps:
         assert self._episodes is not None
         self._episode, self._paid = next(self._episodes), dict.fromkeys(self.encodings, 0.0)
 
+    def observe(self, seat: str) -> tuple[Any, dict[str, Any]]:
+        """The seat's observation, and its `action_mask` if its actions are discrete."""
+        encoding, episode = self.encodings[seat], self.episode
+        masks = {}
+        if isinstance(encoding, NumericEncoding) and encoding.is_discrete:
+            masks["action_mask"] = encoding.mask(episode.view(seat))
+        return encoding.observe(episode, seat), masks
+
     def step(self, action: Any) -> tuple[dict[str, float], dict[str, Any]]:
         """The rewards of the seats that earn any, and the mover's `info`."""
         episode = self.episode
         if episode.is_over:
             raise error.ResetNeeded("the trial is over; call reset first")
-        turn = episode.play(partial(self.encodings[episode.seat].read, action))
+        seat = episode.seat
+        turn = episode.play(or_failure(self.encodings[seat].read, action, episode.view(seat)))
         # As text, since vector environments need one type for each key.
         played = "" if turn.played is None else format_action(turn.played)
         info = {"outcome": turn.outcome, "played": played}
@@ -60,3 +71,9 @@ class Steps:
         rewards = {seat: total - self._paid[seat] for seat, total in totals.items()}
         self._paid |= totals
         return rewards, info
+
+
+def check_render_mode(mode: str | None) -> str | None:
+    if mode is not None and mode not in RENDER_MODES:
+        raise InputError(unknown_name("render_mode", mode, RENDER_MODES))
+    return mode

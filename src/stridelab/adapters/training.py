@@ -1,15 +1,32 @@
-"""Single decisions with regret as their reward, in the form that TRL's trainers take."""
+"""Training data in the forms that TRL's trainers take.
 
+A row is either one decision, whose reward is its regret, or a whole episode, in which the model
+moves by calling a tool.
+"""
+
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from stridelab.adapters.episode import Episode
-from stridelab.adapters.matchup import Matchup, Opponent
-from stridelab.adapters.rewards import Games, listed, matchups_of, move_at_random
+from stridelab.adapters.matchup import SELF, Matchup, Opponent
+from stridelab.adapters.rewards import (
+    Games,
+    Reward,
+    final_reward,
+    known_reward,
+    matchups_by_game,
+    move_at_random,
+    training_stream,
+)
 from stridelab.adapters.situations import episode_at, read_situation, situation_of
+from stridelab.adapters.wording import Playing
 from stridelab.core.chance import Chance
 from stridelab.core.spaces import OneOf, Text
+from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError
 from stridelab.runs.trial import checked
 from stridelab.values import digest
@@ -20,6 +37,9 @@ PROBES = 16
 """Random actions that are scored to find the size of a decision's regrets."""
 
 Completion = str | Sequence[Mapping[str, Any]]
+
+REWARDS: tuple[Reward, ...] = ("score", "payoff")
+"""Those of a whole episode."""
 
 
 def training_prompts(
@@ -39,8 +59,7 @@ def training_prompts(
     if trials < 1 or seed < 0:
         raise InputError("trials must be at least 1, and seed at least 0")
     rows: list[dict[str, Any]] = []
-    for each in listed(game):
-        matchups = matchups_of(each, seat, opponent, task)
+    for matchups in matchups_by_game(game, seat, opponent, task):
         met = (row for m in matchups for n in range(trials) for row in _rows(m, Chance(seed, n)))
         if not (distinct := {digest(row["prompt"]): row for row in met}):
             raise InputError(
@@ -112,3 +131,76 @@ def _largest_regret(episode: Episode) -> float:
     probes = range(1 if isinstance(space, Text) else PROBES)  # Random texts all fail alike.
     tried = space.options if isinstance(space, OneOf) else [space.sample(rng) for _ in probes]
     return max(episode.scorer.score(episode.state, episode.seat, a).regret or 0.0 for a in tried)
+
+
+class _Calling(Playing):
+    def format(self, view: View) -> str:
+        told = f"Move by calling the tool `play`, whose `answer` is {view.space.describe()}."
+        return told + " The other side sees only your `message`." * view.takes_message
+
+
+_CALLING = _Calling()
+
+
+def training_episodes(
+    game: Games,
+    *,
+    episodes: int = 100,
+    seed: int = 0,
+    seat: str | None = None,
+    opponent: Opponent = None,
+    reward: Reward = "score",
+) -> list[dict[str, Any]]:
+    """Rows that each start an episode of `TrainingEnvironment`, by game and by seat in turn.
+
+    The `reward` of an episode is its score or its payoff.
+    """
+    if episodes < 1:
+        raise InputError("episodes must be at least 1")
+    if opponent == SELF:
+        raise InputError("TRL gives an episode one chat, so seats could not keep their secrets")
+    stream = training_stream(game, seat, opponent, "play", known_reward(reward, REWARDS), seed)
+    rows = []
+    for episode in islice(stream, episodes):
+        episode.matchup = replace(episode.matchup, task=_CALLING)
+        situation = situation_of(episode)
+        rows.append({"prompt": episode.messages, "situation": situation, "reward": reward})
+    return rows
+
+
+class TrainingEnvironment:
+    """TRL's `environment_factory` for the rows of `training_episodes`.
+
+    A reward function of your own finds each turn's regret in `environments[i].episode.turns`.
+    """
+
+    episode: Episode
+
+    def reset(self, situation: str, reward: str = "score", **row: Any) -> None:
+        """Start the row's episode."""
+        self.episode = episode_at(situation, _CALLING)
+        self._reward = known_reward(reward, REWARDS)
+
+    # TRL offers every other public method to the model, described by its docstring.
+    def play(self, answer: str, message: str = "") -> str:
+        """Make your move in the game.
+
+        Args:
+            answer: The move.
+            message: What you say to the other side, in a game that allows it.
+
+        Returns:
+            What has happened since, and the next decision.
+        """
+        episode = self.episode
+        if not episode.is_over:
+            # Models often send a number or a mix as itself, whatever the schema says.
+            text = answer if isinstance(answer, str) else json.dumps(answer)
+            said = f"Message: {' '.join(str(message).split())}\n" if message else ""
+            episode.step(f"{said}Answer: {text}")
+        return "The game is over. Make no more moves." if episode.is_over else episode.follow_up
+
+    def get_reward(self) -> float:
+        """Decisions that the model left unmade count as failed."""
+        self.episode.forfeit()
+        return final_reward(self.episode, self.episode.matchup.learners[0], self._reward)

@@ -13,7 +13,13 @@ from verifiers.v1.dialects.chat import message_to_wire
 
 from stridelab.adapters.episode import Episode
 from stridelab.adapters.matchup import SELF
-from stridelab.adapters.rewards import Games, Reward, final_reward, matchups_of, training_stream
+from stridelab.adapters.rewards import (
+    Games,
+    Reward,
+    final_reward,
+    matchups_by_game,
+    training_stream,
+)
 from stridelab.adapters.situations import episode_at, situation_of
 from stridelab.api.benchmark import training_games
 from stridelab.api.problems import game
@@ -49,7 +55,7 @@ class GameConfig(vf.TasksetConfig):
     def _check(self) -> Self:
         """A fault that is found here is shown as one of the settings, with no traceback."""
         if isinstance(games := self.games(), Game):
-            matchups_of(games, self.seat, self.opponent, "play")
+            matchups_by_game(games, self.seat, self.opponent, "play")
         return self
 
 

@@ -1,18 +1,25 @@
 """The tools with which an assistant takes a seat and is scored."""
 
 import secrets
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from stridelab.adapters.episode import Episode
+from stridelab.adapters.matchup import LEARNER, Matchup
+from stridelab.agents.base.design import DESIGNS
 from stridelab.agents.base.replies import read_value
 from stridelab.agents.base.talk import MAX_MESSAGE_LENGTH
+from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
 from stridelab.core.events import Decided
-from stridelab.core.records import Trial
+from stridelab.core.game import Game
+from stridelab.core.stepper import first_view
 from stridelab.errors import DecisionError, InputError
-from stridelab.mcp.client_trial import ClientTrial, plan_client_trial
-from stridelab.mcp.sessions import SessionId, Sessions
+from stridelab.mcp.sessions import Session, SessionId, Sessions
+from stridelab.runs.seating import seat_game, stated_seats, with_seats
+from stridelab.runs.ticks import with_tick
 from stridelab.tools.arguments import GameLoader, GameName, Instance, Parameters, Seed, Written
 from stridelab.tools.paging import Pager
 from stridelab.values import Described, Frozen
@@ -65,13 +72,27 @@ class Turn(Described):
     left_out: list[str]
 
 
+class Match(Session):
+    """An episode, in which the client has one seat."""
+
+    def __init__(self, episode: Episode, notes: Sequence[str]) -> None:
+        self.episode = episode
+        (self.seat,) = episode.matchup.learners
+        self.refused_moves = 0
+        super().__init__(episode.view(self.seat), notes)
+
+    @property
+    def is_over(self) -> bool:
+        return self.episode.is_over
+
+
 class PlayTools:
     def __init__(self, games: GameLoader, sessions: Sessions, pager: Pager) -> None:
         self._games = games
         self._sessions = sessions
         self._pager = pager
 
-    async def start_game(
+    def start_game(
         self,
         game: GameName,
         parameters: Parameters = "",
@@ -94,20 +115,12 @@ class PlayTools:
         working memory, if the game has operations: see show_workspace.
         """
         chosen = self._games.game(game, parameters, instance)
-        seat = seat or chosen.seats[0]
-        plan = plan_client_trial(
-            chosen, seat, opponent, secrets.randbits(48) if seed is None else seed
-        )
+        matchup = _matchup(chosen, seat or chosen.seats[0], opponent)
         self._sessions.make_room()
-        match = ClientTrial(plan, seat, chosen.notes)
-        try:
-            await match.settle()
-        except BaseException:
-            match.close()
-            raise
-        return await self.show_turn(self._sessions.add(match))
+        episode = Episode(matchup, Chance(secrets.randbits(48) if seed is None else seed))
+        return self.show_turn(self._sessions.add(Match(episode, chosen.notes)))
 
-    async def make_move(
+    def make_move(
         self,
         session: SessionId,
         action: Annotated[
@@ -119,7 +132,7 @@ class PlayTools:
     ) -> Turn:
         """Make your move, and get its score and your next turn. An illegal move is not played."""
         match = self._match(session)
-        if await match.settle() is not None:
+        if match.is_over:
             raise InputError("this game is over; show_turn gives its review")
         if message and not match.view.takes_message:
             raise InputError("this turn takes no message; leave it out")
@@ -130,32 +143,31 @@ class PlayTools:
         except DecisionError:
             match.refused_moves += 1
             raise
-        match.move(Decision(action=chosen, message=message or None, source="person"))
-        return await self._turn(session, briefing=None)
+        match.episode.play(Decision(action=chosen, message=message or None, source="person"))
+        match.view = match.episode.view(match.seat)
+        return self._turn(session, briefing=None)
 
-    async def show_turn(self, session: SessionId) -> Turn:
+    def show_turn(self, session: SessionId) -> Turn:
         """Show a game's rules and where it stands, or its review if it is over."""
-        match = self._match(session)
-        await match.settle()
-        briefing = f"{match.view.general_rules}\n\n{match.view.describe_instance()}"
-        return await self._turn(session, self._pager.text(briefing))
+        view = self._match(session).view
+        briefing = f"{view.general_rules}\n\n{view.describe_instance()}"
+        return self._turn(session, self._pager.text(briefing))
 
-    def _match(self, session: str) -> ClientTrial:
+    def _match(self, session: str) -> Match:
         match = self._sessions.find(session)
-        if not isinstance(match, ClientTrial):
+        if not isinstance(match, Match):
             raise InputError(f"{session} is a workspace, not a game; start_game begins one")
         return match
 
-    async def _turn(self, session: str, briefing: str | None) -> Turn:
+    def _turn(self, session: str, briefing: str | None) -> Turn:
         match = self._match(session)
-        trial = await match.settle()
-        view, pager = match.view, self._pager
-        review, left_out = (None, []) if trial is None else self._review(match, trial)
+        episode, view, pager, is_over = match.episode, match.view, self._pager, match.is_over
+        review, left_out = self._review(match) if is_over else (None, [])
         last_move = None
-        if match.decisions and match.has_secrets and trial is None:
+        if episode.moments and not is_over and episode.scorer.instance.hidden_from(match.seat):
             left_out.append("Scores come at the end, as they could give hidden values away.")
-        elif match.decisions:
-            shown, notes = pager.fit(_verdict(match.decisions[-1]))
+        elif episode.moments:
+            shown, notes = pager.fit(_verdict(episode.moments[-1][1]))
             last_move, left_out = Verdict(**shown), [*left_out, *notes]
         return Turn(
             session=session,
@@ -164,37 +176,53 @@ class PlayTools:
             notes=match.notes if briefing else [],
             last_move=last_move,
             situation=pager.text(view.describe_situation(), keep_end=True),
-            question=None if trial else pager.text(view.question()),
-            legal_actions=None if trial else pager.text(view.space.describe()),
-            takes_message=view.takes_message and trial is None,
+            question=None if is_over else pager.text(view.question()),
+            legal_actions=None if is_over else pager.text(view.space.describe()),
+            takes_message=view.takes_message and not is_over,
             review=review,
             left_out=left_out,
         )
 
-    def _review(self, match: ClientTrial, trial: Trial) -> tuple[Review, list[str]]:
-        scores = [decided.score for decided in match.decisions]
-        verdicts = [score.optimal for score in scores if score.optimal is not None]
-        regrets = [score.regret for score in scores if score.regret is not None]
-        shown, left_out = self._pager.fit(
-            {
-                "payoffs": trial.result.payoffs,
-                "agents": {role: seat.agent for role, seat in match.plan.cell.seats.items()},
-                "moves": [_verdict(decided) for decided in match.decisions],
-            }
-        )
-        losses = (trial.losses or {})[match.seat]
+    def _review(self, match: Match) -> tuple[Review, list[str]]:
+        episode = match.episode
+        moves = [_verdict(decided) for _, decided in episode.moments]
+        verdicts = [move.optimal for move in moves if move.optimal is not None]
+        regrets = [move.regret for move in moves if move.regret is not None]
+        payoffs = episode.scorer.instance.result(episode.state).payoffs
+        agents = {role: seat.agent for role, seat in episode.matchup.seats.items()}
+        shown, left_out = self._pager.fit({"payoffs": payoffs, "agents": agents, "moves": moves})
+        losses = episode.losses[match.seat]
         review = Review(
             **shown,
             score=losses.score,
             score_note=losses.note,
-            decisions=len(scores),
+            decisions=len(moves),
             optimal_rate=sum(verdicts) / len(verdicts) if verdicts else None,
             total_regret=sum(regrets) if regrets else None,
             refused_moves=match.refused_moves,
             operations_called=match.operations_called,
-            seed=match.plan.seed,
+            seed=episode.chance.seed,
         )
         return review, left_out
+
+
+def _matchup(game: Game, seat: str, opponent: str) -> Matchup:
+    """The game with the client in `seat`.
+
+    Other seats get `opponent`, or else the agent that the instance states, or else the strongest
+    one that needs no model.
+    """
+    game, client = with_tick(with_seats(game, [seat])), LEARNER.agent
+    programs = [n for n, design in DESIGNS.all().items() if not design.uses_model and n != client]
+    if opponent and opponent not in programs:
+        raise InputError(f"opponent: choose an agent that needs no model: {', '.join(programs)}")
+    instance, wishes = game.sample, {seat: client}
+    seating = stated_seats(instance)
+    for role in game.seats:
+        stated = seating.get(role, {}).get("agent")
+        best = "reference" if game.rules.toolkit_for(first_view(instance, role)) else "random"
+        wishes.setdefault(role, opponent or (str(stated) if stated in programs else best))
+    return Matchup(*seat_game(game, {}, wishes, None))
 
 
 def _verdict(decided: Decided) -> Verdict:

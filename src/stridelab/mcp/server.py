@@ -16,7 +16,7 @@ import stridelab
 from stridelab.errors import StridelabError, shorten, unknown_name
 from stridelab.mcp.operation_tools import OperationTools
 from stridelab.mcp.play_tools import PlayTools
-from stridelab.mcp.sessions import SecretPager, Sessions
+from stridelab.mcp.sessions import Sessions
 from stridelab.text.display import printable
 from stridelab.tools.arguments import GameLoader, files_in
 from stridelab.tools.paging import Pager
@@ -47,20 +47,11 @@ class Server(MCPServer[Any]):
         # Assistants send calls in batches, and the steps of an algorithm must keep their order.
         self._one_at_a_time = asyncio.Lock()
         games = GameLoader(partial(files_in, folder) if folder else None)
-        sessions, pager = Sessions(is_shared=is_shared), SecretPager() if is_shared else Pager()
-        operation_tools = OperationTools(games, sessions, pager)
-        play_tools = PlayTools(games, sessions, pager)
-        reading = [
-            *SolverTools(games, pager).functions(),
-            operation_tools.show_workspace,
-            play_tools.show_turn,
-        ]
-        changing = [
-            operation_tools.open_workspace,
-            operation_tools.call_operation,
-            operation_tools.run_thought,
-        ]
-        changing += [play_tools.start_game, play_tools.make_move, sessions.close_session]
+        sessions, pager = Sessions(is_shared=is_shared), Pager(is_shared=is_shared)
+        desks, play = OperationTools(games, sessions, pager), PlayTools(games, sessions, pager)
+        reading = [*SolverTools(games, pager).functions(), desks.show_workspace, play.show_turn]
+        changing = [desks.open_workspace, desks.call_operation, desks.run_thought]
+        changing += [play.start_game, play.make_move, sessions.close_session]
         tool: Any
         for tool in [*reading, *changing]:
             hints = ToolAnnotations(

@@ -14,13 +14,12 @@ from stridelab.core.view import View
 from stridelab.errors import InputError, shorten
 from stridelab.games import GAMES
 from stridelab.reasoning.workspace import Workspace
-from stridelab.tools.paging import Pager
+from stridelab.tools.paging import HANDLE_BITS
 from stridelab.values import Described
 
 MAX_SESSIONS = 16
 MAX_SHARED_SESSIONS = 128
 ABANDONED_SECONDS = 3600
-HANDLE_BITS = 128
 HANDLE_LETTERS = math.ceil(HANDLE_BITS / math.log2(len(ascii_lowercase)))
 
 SessionId: TypeAlias = Annotated[str, Field(description="From start_game or open_workspace.")]
@@ -47,20 +46,8 @@ class Session:
             if toolkit is None:
                 raise InputError(f"{view.game} has no operations for the seat {view.seat!r}")
             self._workspace = Workspace(toolkit, view)
-        self._workspace.look_at(view)
+        self._workspace.memory.view = view
         return self._workspace
-
-    def close(self) -> None:
-        return
-
-
-class SecretPager(Pager):
-    """Keeps results under references that another client cannot guess."""
-
-    def _keep(self, value: object) -> str:
-        reference = f"result-{secrets.randbits(HANDLE_BITS)}"
-        self._kept[reference] = self._kept.pop(super()._keep(value))
-        return reference
 
 
 class Closed(Described):
@@ -87,7 +74,7 @@ class Sessions:
                 f"{limit} sessions are open, which is the limit. "
                 f"Call close_session on one of {which}"
             )
-        self._open.pop(min(spare, key=lambda name: self._open[name].used)).close()
+        del self._open[min(spare, key=lambda name: self._open[name].used)]
 
     def _can_go(self, session: Session) -> bool:
         # A client that has left a shared server leaves sessions that nobody else can close.
@@ -108,8 +95,8 @@ class Sessions:
         self._open[name].used = time.monotonic()
         return self._open[name]
 
-    async def close_session(self, session: SessionId) -> Closed:
+    def close_session(self, session: SessionId) -> Closed:
         """Discard a workspace or a game."""
-        self.find(session).close()
+        self.find(session)
         del self._open[session]
         return Closed(still_open=None if self._is_shared else list(self._open))

@@ -46,9 +46,6 @@ class Workspace:
         self._operations = {operation.call_name(): operation for operation in toolkit.operations}
         self._sandbox = sandbox or Sandbox()
 
-    def look_at(self, view: View) -> None:
-        self.memory.view = view
-
     def call(self, name: str, arguments: Mapping[str, Any]) -> Call:
         """Run one operation. An error is returned in the `Call`, for the model to read."""
         recorded = {str(key): plain(value) for key, value in arguments.items()}

@@ -2,6 +2,7 @@
 
 import json
 import math
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count, islice
 from typing import Annotated, Any, TypeVar
@@ -21,6 +22,8 @@ KEPT = 16
 MAX_KEPT_BYTES = 200_000_000
 ALWAYS_KEPT = 4
 """The most that one call leaves out. These stay, however large their arrays."""
+HANDLE_BITS = 128
+"""The size of a name that another client must not be able to guess."""
 
 ItemT = TypeVar("ItemT")
 
@@ -35,7 +38,9 @@ class Page(Described):
 
 
 class Pager:
-    def __init__(self) -> None:
+    def __init__(self, *, is_shared: bool = False) -> None:
+        """If it `is_shared` between clients, none can guess another's references."""
+        self._is_shared = is_shared
         self._kept: dict[str, object] = {}
         self._numbers = count(1)
 
@@ -118,7 +123,8 @@ class Pager:
         return skipped.model_copy(update={"value": None, "left_out": [note]})
 
     def _keep(self, value: object) -> str:
-        reference = f"result-{next(self._numbers)}"
+        number = secrets.randbits(HANDLE_BITS) if self._is_shared else next(self._numbers)
+        reference = f"result-{number}"
         self._kept[reference] = value
         while len(self._kept) > (KEPT if self._array_bytes() <= MAX_KEPT_BYTES else ALWAYS_KEPT):
             del self._kept[next(iter(self._kept))]

@@ -36,7 +36,7 @@ class OperatingDesign(Design):
         if self._workspace is None:
             sandbox = new_sandbox(self.context)
             self._workspace = Workspace(self.toolkit_at(view), view, sandbox)
-        self._workspace.look_at(view)
+        self._workspace.memory.view = view
         return self._workspace
 
 
