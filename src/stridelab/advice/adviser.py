@@ -1,7 +1,7 @@
 """Has a request formulated until two formulations agree, and makes tasks of what they found."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -12,8 +12,9 @@ from stridelab.advice.formulation import formulate
 from stridelab.advice.numbers import numerals_in
 from stridelab.advice.request import CORRECTION, Request
 from stridelab.advice.sensitivity import sensitivity
-from stridelab.advice.toolbox import EXPERT, LOOKING_UP, OwnTools, Step, Toolbox
+from stridelab.advice.toolbox import EXPERT, LOOKING_UP, Step, Toolbox
 from stridelab.agents.base.context import Context
+from stridelab.agents.tool_using.tools import CallableTool
 from stridelab.errors import DecisionError
 from stridelab.figures.data import Table
 
@@ -31,7 +32,10 @@ class Reading:
     toolbox: Toolbox
 
 
-async def advise(request: Request, own: OwnTools, context: Context) -> list[Task]:
+async def advise(
+    request: Request, own: Sequence[CallableTool], experts: Mapping[str, str], context: Context
+) -> list[Task]:
+    """`own` are the user's tools, and `experts` the model that they ask on each topic."""
     toolbox = Toolbox(request.attachments, own)
     try:
         drafts = await formulate(request, toolbox, context)
@@ -56,7 +60,7 @@ async def advise(request: Request, own: OwnTools, context: Context) -> list[Task
     for number, draft in enumerate(drafts, start=1):
         found = readings[number]
         if reading := _settled(found) if number in to_check else found[0]:
-            task = await _task(number, reading, request, own)
+            task = await _task(number, reading, request, experts)
         else:
             task = _disputed(number, found) if found[1:] else _unchecked(number, draft.text, fault)
         if task.status == "answered" and any(tasks[n - 1].value is None for n in draft.depends_on):
@@ -90,7 +94,9 @@ def _disputed(number: int, readings: Sequence[Reading]) -> Task:
     )
 
 
-async def _task(number: int, reading: Reading, request: Request, own: OwnTools) -> Task:
+async def _task(
+    number: int, reading: Reading, request: Request, experts: Mapping[str, str]
+) -> Task:
     draft = reading.draft
     task = Task(
         number=number,
@@ -109,7 +115,7 @@ async def _task(number: int, reading: Reading, request: Request, own: OwnTools) 
     steps = [step for step in draft.cited(reading.toolbox.steps) if step.tool not in LOOKING_UP]
     if steps[0].tool == EXPERT:
         topic = str(steps[0].arguments["topic"])
-        caveat = f"These are the words of {own.experts[topic]}. No solver has checked them."
+        caveat = f"These are the words of {experts[topic]}. No solver has checked them."
         words = str(steps[0].result).strip()
         return task.model_copy(update={"route": topic, "advice": words, "assumptions": (caveat,)})
     return task.model_copy(update=await _worked_out(draft, steps, reading.toolbox))

@@ -7,9 +7,8 @@ from typing import Any
 
 from stridelab.advice.adviser import advise
 from stridelab.advice.answer import Answer, Turn, Value
-from stridelab.advice.attachments import attached
-from stridelab.advice.request import Request, turns_of
-from stridelab.advice.toolbox import OwnTools
+from stridelab.advice.request import Request, attached, turns_of
+from stridelab.advice.toolbox import own_tools
 from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.tool_using.tools import functions_in
 from stridelab.api.deciding import named_model, usage_in
@@ -84,9 +83,9 @@ async def aask(
     try:
         for each in (name, *topics.values()):
             pool.get(each, seat.base_url_of(each))
-        own = OwnTools(_functions(tools, folder), topics, context)
+        own = own_tools(_functions(tools, folder), topics, context)
         with attached([files] if isinstance(files, File) else files, folder) as attachments:
-            tasks = await advise(Request(turns, attachments), own, context)
+            tasks = await advise(Request(turns, attachments), own, topics, context)
     finally:
         await pool.aclose()
     reply = Turn(role="assistant", text="\n".join(task.in_brief() for task in tasks))

@@ -13,13 +13,7 @@ from typing import Any
 from pydantic import Field
 
 from stridelab.advice.answer import Question, Status, Value
-from stridelab.advice.numbers import (
-    Numeral,
-    is_number,
-    leaves_of,
-    numerals_in,
-    same_size,
-)
+from stridelab.advice.numbers import Numeral, is_number, leaves_of, numerals_in, same_size
 from stridelab.advice.request import Request
 from stridelab.advice.toolbox import EXPERT, LOOKING_UP, Step
 from stridelab.errors import InputError

@@ -113,9 +113,8 @@ def literals_in_code(code: ast.AST) -> Iterator[Literal]:
                 unread.update(() if parameter.arg in read else ast.walk(default))
     for node in ast.walk(code):
         if isinstance(node, ast.Constant) and node not in unread:
-            for literal in literals_in(
-                node.value if isinstance(node.value, int | float | str) else None
-            ):
+            value = node.value if isinstance(node.value, int | float | str) else None
+            for literal in literals_in(value):
                 yield Literal(literal.value, inputs.get(node, ""), in_code=node not in inputs)
 
 

@@ -2,22 +2,24 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
-from stridelab.advice.attachments import Attachment
 from stridelab.advice.numbers import Literal, literals_in, literals_in_code
+from stridelab.advice.request import Attachment
 from stridelab.agents.base.context import Context
 from stridelab.agents.tool_using.tools import (
     Arguments,
     CallableTool,
     Function,
+    Outcome,
+    check_distinct,
     opinion_of,
     outcome_of,
     typed_tool,
@@ -38,8 +40,6 @@ EXPERT = "ask_expert"
 LOOKING_UP = ("list_games", "describe_game", "read_more")
 """The tools that work nothing out."""
 MAX_RESULT_CHARACTERS = 30_000
-
-Run: TypeAlias = Callable[[Mapping[str, Any]], Awaitable[dict[str, JsonValue]]]
 
 
 @dataclass(frozen=True)
@@ -64,50 +64,46 @@ class Step:
         yield from literals_in(arguments)
 
 
-@dataclass
-class OwnTools:
-    """The user's functions and experts. Every formulation shares their answers."""
+def own_tools(
+    functions: Sequence[Function], experts: Mapping[str, str], context: Context
+) -> list[CallableTool]:
+    """The user's functions, and their `experts`: a model for each topic."""
+    outcomes: dict[str, Outcome] = {}
 
-    functions: Sequence[Function]
-    experts: Mapping[str, str]
-    """Each topic's model."""
-    context: Context
-    _outcomes: dict[str, dict[str, JsonValue]] = field(default_factory=dict)
+    async def run_once(function: Function, /, **values: Any) -> Outcome:
+        """A function may cost or change something, so all formulations share its answers."""
+        if (key := repr([function.__name__, values])) not in outcomes:
+            outcomes[key] = await outcome_of(function, **values)
+        return outcomes[key]
 
-    async def call(self, function: Function, values: Mapping[str, Any]) -> dict[str, JsonValue]:
-        """A function runs once for each set of arguments, since it may cost or change something."""
-        key = repr([function.__name__, values])
-        if key not in self._outcomes:
-            self._outcomes[key] = await outcome_of(function, values)
-        return self._outcomes[key]
+    async def ask_expert(topic: str, question: str) -> Outcome:
+        if topic not in experts:
+            return {"error": unknown_name("topic", topic, experts)}
+        return await opinion_of(experts[topic], question, context)
 
-    async def consult(self, values: Mapping[str, Any]) -> dict[str, JsonValue]:
-        if (topic := values["topic"]) not in self.experts:
-            return {"error": unknown_name("topic", topic, self.experts)}
-        return await opinion_of(self.experts[topic], values["question"], self.context)
+    ask_expert.__doc__ = (
+        f"Put a question to the user's expert on one of these topics: {', '.join(experts)}. The "
+        "expert sees nothing but the question."
+    )
+    tools = [typed_tool(function, partial(run_once, function)) for function in functions]
+    return [*tools, typed_tool(ask_expert, ask_expert)] if experts else tools
 
 
 class Toolbox:
     """The MCP server's solvers, a calculator, and the user's own tools and experts."""
 
-    def __init__(self, attachments: Sequence[Attachment], own: OwnTools) -> None:
+    def __init__(self, attachments: Sequence[Attachment], own: Sequence[CallableTool]) -> None:
         self.steps: list[Step] = []
         """A model cites them by their numbers, from 1."""
         self._attachments = attachments
         self._solved: tuple[Game, Solution] | tuple[()] = ()
         files = {attachment.name: attachment.file for attachment in attachments}
         solvers = SolverTools(GameLoader(lambda: files), Pager(), self._note_solved).functions()
-        built_in: list[Function] = [*solvers, calculate]
-        self._built_in = {function.__name__ for function in built_in}
-        runs: list[tuple[Function, Run]] = [(each, partial(self._run, each)) for each in built_in]
-        runs += [(each, partial(own.call, each)) for each in own.functions]
-        if own.experts:
-            runs.append((_expert_on(list(own.experts)), own.consult))
-        self.tools: list[CallableTool] = []
-        for function, run in runs:
-            if any(tool.name == function.__name__ for tool in self.tools):
-                raise InputError(f"two tools are named {function.__name__}")
-            self.tools.append(typed_tool(function, partial(self._use, function.__name__, run)))
+        functions: list[Function] = [*solvers, calculate]
+        self._built_in = {f.__name__: typed_tool(f, partial(self._run, f)) for f in functions}
+        tools = [*self._built_in.values(), *own]
+        check_distinct(tool.name for tool in tools)
+        self.tools = [replace(tool, use=partial(self._recorded, tool)) for tool in tools]
 
     def observe(self, call: Call) -> str:
         if call.error is not None:
@@ -116,23 +112,21 @@ class Toolbox:
 
     async def again(self, step: Step, arguments: Arguments) -> JsonValue:
         """The result of a solver's `step` with other arguments, or None if they have none."""
-        (tool,) = (tool for tool in self.tools if tool.name == step.tool)
-        call: Any = await tool.use(arguments)
-        return None if call.error else call.result["result"]
+        return (await self._built_in[step.tool].use(arguments)).result
 
-    async def _use(
-        self, name: str, run: Run, arguments: Arguments, values: Mapping[str, Any]
-    ) -> JsonValue:
+    async def _recorded(self, tool: CallableTool, arguments: Arguments) -> Call:
+        """Use `tool`, and give its result a number by which to cite it."""
         self._solved = ()
-        outcome = await run(values)
-        if "error" in outcome:
-            return outcome
-        if name in self._built_in:
-            arguments = {key: _parsed(value) for key, value in arguments.items()}
-        self.steps.append(Step(name, arguments, outcome["result"], *self._solved))
-        return {"result": {"call": len(self.steps), **outcome}}
+        call = await tool.use(arguments)
+        if call.error is not None:
+            return call
+        given = call.arguments
+        if tool.name in self._built_in:
+            given = {key: _parsed(value) for key, value in given.items()}
+        self.steps.append(Step(tool.name, given, call.result, *self._solved))
+        return call.model_copy(update={"result": {"call": len(self.steps), "result": call.result}})
 
-    async def _run(self, function: Function, values: Mapping[str, Any]) -> dict[str, JsonValue]:
+    async def _run(self, function: Function, /, **values: Any) -> Outcome:
         try:
             result = await asyncio.to_thread(function, **values)
         except StridelabError as error:
@@ -146,8 +140,9 @@ class Toolbox:
         return tuple(dict.fromkeys(map(self._without_folders, notes)))
 
     def _without_folders(self, message: str) -> str:
+        """An error or a note, with each file's name in place of its path."""
         for attachment in self._attachments:
-            message = attachment.without_folder(message)
+            message = message.replace(str(attachment.file.path), attachment.name)
         return message
 
     def _note_solved(self, game: Game, solution: Solution) -> None:
@@ -177,16 +172,6 @@ def calculate(expression: str) -> JsonValue:
     except (TypeError, ValueError):
         raise InputError("the result is too large, or is not made of numbers") from None
     return result
-
-
-def _expert_on(topics: Sequence[str]) -> Function:
-    def ask_expert(topic: str, question: str) -> None: ...
-
-    ask_expert.__doc__ = (
-        f"Put a question to the user's expert on one of these topics: {', '.join(topics)}. The "
-        "expert sees nothing but the question."
-    )
-    return ask_expert
 
 
 def _parsed(argument: JsonValue) -> JsonValue:

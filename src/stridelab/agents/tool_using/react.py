@@ -1,6 +1,5 @@
 """ReAct (Yao et al. 2023): a thought, one action and its observation, until the answer is known."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -24,25 +23,21 @@ from stridelab.agents.tool_using.tools import (
     CallableTool,
     FunctionsOption,
     adviser_tool,
-    function_tool,
+    check_distinct,
     functions_in,
     operation_tools,
+    outcome_of,
+    typed_tool,
 )
 from stridelab.core.decision import Decision
 from stridelab.core.events import Call, Thought
 from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
-from stridelab.errors import InputError
 from stridelab.games import GAMES
 from stridelab.models.pool import split_name
 from stridelab.models.protocol import Message, assistant, system, user
-from stridelab.reasoning.calls import (
-    LITERAL_GRAMMAR,
-    call_grammar,
-    observation,
-    write_call,
-)
+from stridelab.reasoning.calls import LITERAL_GRAMMAR, call_grammar, observation, write_call
 from stridelab.reasoning.demonstration import describe_problem, example_traces
 from stridelab.reasoning.thoughts import reasoning_in
 from stridelab.reasoning.workspace import Workspace, plain
@@ -107,18 +102,16 @@ class React(OperatingDesign):
         names = options.further_tools()
         if not names or _toolkit(view):
             names += [each.call_name() for each in find_toolkit(view, cls.name).operations]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(f"two tools are named {repeated[0]}")
+        check_distinct(names)
 
     async def decide(self, view: View) -> Decision:
         context, protocol = self.context, self.options.protocol
         workspace = self.workspace_at(view) if _toolkit(view) else None
+        native = calls_natively(context.seat.model) if protocol == "auto" else protocol == "native"
         loop = ToolLoop(
             context,
             self._tools(workspace),
-            native=calls_natively(context.seat.model)
-            if protocol == "auto"
-            else protocol == "native",
+            native=native,
             variables=workspace.memory.variables if workspace else dict,
             on_step=partial(self._record, workspace=workspace),
         )
@@ -136,7 +129,9 @@ class React(OperatingDesign):
     def _tools(self, workspace: Workspace | None) -> list[CallableTool]:
         options, context = self.options, self.context
         tools = operation_tools(workspace) if workspace else []
-        tools += [function_tool(function, context) for function in functions_in(options.tools)]
+        tools += [
+            typed_tool(f, partial(outcome_of, f), context) for f in functions_in(options.tools)
+        ]
         return [*tools, adviser_tool(options.adviser, context)] if options.adviser else tools
 
     def _record(
@@ -176,10 +171,7 @@ class React(OperatingDesign):
         if loop.native and example:
             # Some providers refuse a history with tool calls that they did not sign.
             told = "\n".join(message.text for message in example)
-            return [
-                system(f"{opening}\n\nAn example, with its calls written out:\n{told}"),
-                request,
-            ]
+            opening, example = f"{opening}\n\nAn example, with its calls written out:\n{told}", []
         return [system(opening), *example, request]
 
     def _example(self, played: View, toolkit: Toolkit) -> list[Message]:

@@ -2,7 +2,8 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -32,8 +33,10 @@ from stridelab.values import Frozen, explain, summary_of
 
 Function: TypeAlias = Callable[..., Any]
 Arguments: TypeAlias = Mapping[str, JsonValue]
-Use: TypeAlias = Callable[[Arguments, Mapping[str, Any]], Awaitable[JsonValue]]
-"""From the arguments as written and as typed values, to `{"result": ...}` or `{"error": ...}`."""
+Outcome: TypeAlias = dict[str, JsonValue]
+"""Either `{"result": ...}` or `{"error": ...}`."""
+
+ADVISER_TOOL = "ask_adviser"
 
 _registered: dict[str, Function] = {}
 """The functions that this process was given as objects, by the names that runs record."""
@@ -116,8 +119,13 @@ def operation_tools(workspace: Workspace) -> list[CallableTool]:
     ]
 
 
-def typed_tool(function: Function, use: Use) -> CallableTool:
-    """A tool with the name, parameters and docstring of `function`. `use` gets checked values."""
+def typed_tool(
+    function: Function, run: Callable[..., Awaitable[Outcome]], journal: Context | None = None
+) -> CallableTool:
+    """A tool with the name, parameters and docstring of `function`, whose work `run` does.
+
+    `run` gets the checked arguments by name. With a `journal`, a resumed trial does not repeat it.
+    """
     name, kind = function.__name__, _arguments_of(function)
     never_null = {k for k, f in kind.model_fields.items() if NoneType not in get_args(f.annotation)}
 
@@ -130,23 +138,20 @@ def typed_tool(function: Function, use: Use) -> CallableTool:
         except ValidationError as error:
             outcome = {"error": f"{name}: {explain(error, kind, what='argument')}"}
         else:
-            outcome = await use(given, dict(checked))
+            fetch = partial(run, **dict(checked))
+            content: JsonValue = {"tool": name, "arguments": given}
+            outcome = await (journal.look_up(content, fetch) if journal else fetch())
         return Call(operation=name, arguments=given, **outcome)
 
     return CallableTool(name, kind, inspect.getdoc(function) or "", check_and_use)
 
 
-def function_tool(function: Function, context: Context) -> CallableTool:
-    """A user's function as a tool. Results are journalled, so resuming does not call it again."""
-
-    async def use(arguments: Arguments, values: Mapping[str, Any]) -> JsonValue:
-        content: JsonValue = {"tool": function.__name__, "arguments": dict(arguments)}
-        return await context.look_up(content, lambda: outcome_of(function, values))
-
-    return typed_tool(function, use)
+def check_distinct(names: Iterable[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two tools are named {repeated[0]}")
 
 
-async def outcome_of(function: Function, values: Mapping[str, Any]) -> dict[str, JsonValue]:
+async def outcome_of(function: Function, /, **values: Any) -> Outcome:
     """The `result` of a user's function as JSON data, or its exception as an `error`."""
     try:
         result = await asyncio.to_thread(function, **values)
@@ -156,20 +161,15 @@ async def outcome_of(function: Function, values: Mapping[str, Any]) -> dict[str,
         return {"error": shorten(f"{type(error).__name__}: {error}", 500)}
 
 
-ADVISER_TOOL = "ask_adviser"
-
-
 def adviser_tool(model: str, context: Context) -> CallableTool:
-    def ask_adviser(question: str) -> None:
+    async def ask_adviser(question: str) -> Outcome:
         """Ask another model. It knows nothing of the game beyond what the question says."""
+        return await opinion_of(model, question, context)
 
-    async def use(arguments: Arguments, values: Mapping[str, Any]) -> JsonValue:
-        return await opinion_of(model, values["question"], context)
-
-    return typed_tool(ask_adviser, use)
+    return typed_tool(ask_adviser, ask_adviser)
 
 
-async def opinion_of(model: str, question: str, context: Context) -> dict[str, JsonValue]:
+async def opinion_of(model: str, question: str, context: Context) -> Outcome:
     """Another model's reply as a `result`, or why there is none as an `error`."""
     reply = await context.ask([user(question)], Asking("advise", model=model))
     try:
