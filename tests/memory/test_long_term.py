@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from stridelab.agents.learning.generative import GenerativeOptions, Record, Stream
 from stridelab.errors import InputError
 from stridelab.memory.archive import Archive, Memories
 from stridelab.memory.embedding import DIMENSIONS, embedder, normalised
 from stridelab.memory.search import Snapshot
-from stridelab.memory.stream import Record, Stream, Weights
 
 WRITER = """
 import itertools, pathlib, sys
@@ -142,7 +142,8 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
     [((1, 0, 0), "lunch"), ((0, 1, 0), "house"), ((0, 0, 1), "money"), ((1, 1, 1), "money")],
 )
 def test_stream_retrieves_by_each_of_its_three_scores(weights, expected):
-    stream = Stream(Weights(*weights))
+    recency, importance, relevance = weights
+    stream = Stream(GenerativeOptions(recency=recency, importance=importance, relevance=relevance))
     stream.records += [
         Record("My house burned down.", 10, last_used=0),
         Record("Ann kept the money that I lent her.", 6, last_used=5),

@@ -64,7 +64,7 @@ class Episode:
 
     @property
     def is_over(self) -> bool:
-        """It may be from the start, if an opponent ends the game before your first move."""
+        """Whether the game has ended. An opponent may end it before your first move."""
         return self._seat is None
 
     @property

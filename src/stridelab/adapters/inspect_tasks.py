@@ -206,7 +206,7 @@ def score() -> Metric:
 
 
 def _games(samples: Sequence[SampleScore]) -> tuple[dict[Unit, Scored], dict[Part, float]]:
-    """Each sample's part in the score, and the weights. Its epochs are one unit."""
+    """Each sample's score, over all its epochs, and the weight of each part of the suite."""
     tallies, weights = defaultdict[Part, LossTally](LossTally), {}
     numbers = defaultdict[Part, dict[object, int]](dict)
     for sample in samples:

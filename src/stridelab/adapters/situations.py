@@ -17,7 +17,7 @@ from stridelab.values import Frozen, validated
 
 
 class Situation(Frozen):
-    """It can hold hidden values, so it is never shown to the model."""
+    """A moment of an episode. It can hold hidden values, so it is never shown to the model."""
 
     game: str
     parameters: dict[str, Any]
@@ -37,7 +37,7 @@ def situation_of(episode: Episode, scale: float | None = None) -> str:
 
 
 def situation_at(matchup: Matchup, chance: Chance, **later: Any) -> str:
-    """With nothing `later`, the start of an episode, which need not have been dealt."""
+    """The start of an episode, without drawing its instance. `later` holds any further fields."""
     game = matchup.game.for_trial(chance.trial)
     situation = Situation(
         game=game.name,

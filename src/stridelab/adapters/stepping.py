@@ -18,7 +18,7 @@ RENDER_MODES = ["ansi"]
 
 
 class Steps:
-    """One episode after another."""
+    """Plays one episode after another, and encodes what each seat sees and does."""
 
     def __init__(self, game: Game, seats: dict[str, Seat], reward: Reward, numeric: bool) -> None:
         self._reward = known_reward(reward, ("payoff", "regret"))

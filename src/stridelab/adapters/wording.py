@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
-from stridelab.agents.base.context import Asking, Context, Outside
+from stridelab.agents.base.context import Context, Outside
 from stridelab.agents.base.design import DESIGNS, Options, options_type
 from stridelab.agents.base.replies import answer_format
 from stridelab.agents.prompting import chain_of_thought
@@ -39,7 +39,7 @@ class TellsStrategies(Protocol):
 class Playing:
     """The task of `cot`: reason in words, and end with a move."""
 
-    asking = Asking(answer_tokens=chain_of_thought.REASONING_TOKENS)
+    asking = chain_of_thought.ASKING
 
     def chat(self, view: View, opponents: str) -> list[Message]:
         context, rules = _standard(), view.general_rules

@@ -70,7 +70,7 @@ async def advise(
 
 
 def _settled(readings: Sequence[Reading]) -> Reading | None:
-    """One that another agrees with. A doubt of any formulation is never outvoted."""
+    """The reading to go by: the first that has a doubt, or else one that another agrees with."""
     doubts = (each for each in readings if each.draft.status != "answered")
     agreed = (one for one, other in combinations(readings, 2) if agree(one.draft, other.draft))
     return next(doubts, None) or next(agreed, None)

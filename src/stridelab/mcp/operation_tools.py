@@ -7,11 +7,10 @@ from pydantic import Field
 from stridelab.core.spaces import Nothing
 from stridelab.core.toolkit import OperationError
 from stridelab.errors import DecisionError, InputError, noting
-from stridelab.mcp.sessions import Session, SessionId, Sessions
+from stridelab.mcp.sessions import Session, SessionId, SessionTools
 from stridelab.reasoning.demonstration import describe_problem
 from stridelab.reasoning.workspace import Workspace, describe_call, describe_range
-from stridelab.tools.arguments import GameLoader, GameName, Instance, Parameters, Written, read_json
-from stridelab.tools.paging import Pager
+from stridelab.tools.arguments import GameName, Instance, Parameters, Written, read_json
 from stridelab.values import Described
 
 CALLS_SHOWN = 10
@@ -50,12 +49,7 @@ class Ran(Described):
     left_out: list[str]
 
 
-class OperationTools:
-    def __init__(self, games: GameLoader, sessions: Sessions, pager: Pager) -> None:
-        self._games = games
-        self._sessions = sessions
-        self._pager = pager
-
+class OperationTools(SessionTools):
     def open_workspace(
         self,
         game: GameName,
@@ -74,7 +68,7 @@ class OperationTools:
 
         Large tables stay in it. Work on it with call_operation or run_thought.
         """
-        chosen = self._games.game(game, parameters, instance)
+        chosen = self.games.game(game, parameters, instance)
         known = read_json("facts", facts, dict)
         if misplaced := known.keys() & {"self", "seat", "history"}:
             raise InputError(f"facts: {min(misplaced)!r} is not a fact")
@@ -82,18 +76,18 @@ class OperationTools:
             view = chosen.view(seat or None, read_json("history", history, list), **known)
         session = Session(view, [*chosen.notes, *notes])
         _at_a_decision(session)
-        self._sessions.make_room()
-        return self.show_workspace(self._sessions.add(session))
+        self.sessions.make_room()
+        return self.show_workspace(self.sessions.add(session))
 
     def show_workspace(self, session: SessionId) -> Desk:
         """Show the operations and the working memory of a workspace, or of your seat in a game."""
-        held = self._sessions.find(session)
+        held = self.sessions.find(session)
         workspace = _at_a_decision(held)
         memory, toolkit = workspace.memory, workspace.toolkit
         return Desk(
             session=session,
             notes=held.notes,
-            problem=self._pager.text(describe_problem(memory), keep_end=True),
+            problem=self.pager.text(describe_problem(memory), keep_end=True),
             operations=[operation.describe() for operation in toolkit.operations],
             ranges=[f"{name}: {describe_range(legal)}" for name, legal in memory.ranges().items()],
             algorithm=toolkit.thought_for(toolkit.examples[-1]) if toolkit.examples else "",
@@ -108,13 +102,13 @@ class OperationTools:
         ] = "",
     ) -> Called:
         """Do one exact step of an algorithm in working memory. For many steps, use run_thought."""
-        held = self._sessions.find(session)
+        held = self.sessions.find(session)
         workspace = _at_a_decision(held)
         call = workspace.call(operation, read_json("arguments", arguments, dict))
         if call.error is not None:
             raise OperationError(call.error)
         held.operations_called += 1
-        shown, left_out = self._pager.fit({"result": call.result})
+        shown, left_out = self.pager.fit({"result": call.result})
         return Called(**shown, memory=workspace.memory.describe(), left_out=left_out)
 
     def run_thought(
@@ -126,7 +120,7 @@ class OperationTools:
 
         Its variables and functions last for the session. In a game, its answer is not played.
         """
-        held = self._sessions.find(session)
+        held = self.sessions.find(session)
         attempt = _at_a_decision(held).think(program)
         thought, fault = attempt.thought, None
         calls = len(thought.calls) + thought.calls_left_out
@@ -138,8 +132,8 @@ class OperationTools:
             if attempt.answered:
                 held.view.space.check(thought.answer)
         except DecisionError as error:
-            fault = self._pager.text(error.fault)
-        shown, left_out = self._pager.fit({"answer": thought.answer})
+            fault = self.pager.text(error.fault)
+        shown, left_out = self.pager.fit({"answer": thought.answer})
         return Ran(
             **shown,
             fault=fault,

@@ -17,11 +17,10 @@ from stridelab.core.events import Decided
 from stridelab.core.game import Game
 from stridelab.core.stepper import first_view
 from stridelab.errors import DecisionError, InputError
-from stridelab.mcp.sessions import Session, SessionId, Sessions
+from stridelab.mcp.sessions import Session, SessionId, SessionTools
 from stridelab.runs.seating import seat_game, stated_seats, with_seats
 from stridelab.runs.ticks import with_tick
-from stridelab.tools.arguments import GameLoader, GameName, Instance, Parameters, Seed, Written
-from stridelab.tools.paging import Pager
+from stridelab.tools.arguments import GameName, Instance, Parameters, Seed, Written
 from stridelab.values import Described, Frozen
 
 
@@ -86,12 +85,7 @@ class Match(Session):
         return self.episode.is_over
 
 
-class PlayTools:
-    def __init__(self, games: GameLoader, sessions: Sessions, pager: Pager) -> None:
-        self._games = games
-        self._sessions = sessions
-        self._pager = pager
-
+class PlayTools(SessionTools):
     def start_game(
         self,
         game: GameName,
@@ -114,11 +108,11 @@ class PlayTools:
         Parameters that are left open are drawn. Move with make_move. The session also has a
         working memory, if the game has operations: see show_workspace.
         """
-        chosen = self._games.game(game, parameters, instance)
+        chosen = self.games.game(game, parameters, instance)
         matchup = _matchup(chosen, seat or chosen.seats[0], opponent)
-        self._sessions.make_room()
+        self.sessions.make_room()
         episode = Episode(matchup, Chance(secrets.randbits(48) if seed is None else seed))
-        return self.show_turn(self._sessions.add(Match(episode, chosen.notes)))
+        return self.show_turn(self.sessions.add(Match(episode, chosen.notes)))
 
     def make_move(
         self,
@@ -151,17 +145,17 @@ class PlayTools:
         """Show a game's rules and where it stands, or its review if it is over."""
         view = self._match(session).view
         briefing = f"{view.general_rules}\n\n{view.describe_instance()}"
-        return self._turn(session, self._pager.text(briefing))
+        return self._turn(session, self.pager.text(briefing))
 
     def _match(self, session: str) -> Match:
-        match = self._sessions.find(session)
+        match = self.sessions.find(session)
         if not isinstance(match, Match):
             raise InputError(f"{session} is a workspace, not a game; start_game begins one")
         return match
 
     def _turn(self, session: str, briefing: str | None) -> Turn:
         match = self._match(session)
-        episode, view, pager, is_over = match.episode, match.view, self._pager, match.is_over
+        episode, view, pager, is_over = match.episode, match.view, self.pager, match.is_over
         review, left_out = self._review(match) if is_over else (None, [])
         last_move = None
         if episode.moments and not is_over and episode.scorer.instance.hidden_from(match.seat):
@@ -190,7 +184,7 @@ class PlayTools:
         regrets = [move.regret for move in moves if move.regret is not None]
         payoffs = episode.scorer.instance.result(episode.state).payoffs
         agents = {role: seat.agent for role, seat in episode.matchup.seats.items()}
-        shown, left_out = self._pager.fit({"payoffs": payoffs, "agents": agents, "moves": moves})
+        shown, left_out = self.pager.fit({"payoffs": payoffs, "agents": agents, "moves": moves})
         losses = episode.losses[match.seat]
         review = Review(
             **shown,

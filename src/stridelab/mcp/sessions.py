@@ -4,6 +4,7 @@ import math
 import secrets
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import count
 from string import ascii_lowercase
 from typing import Annotated, TypeAlias
@@ -14,7 +15,8 @@ from stridelab.core.view import View
 from stridelab.errors import InputError, shorten
 from stridelab.games import GAMES
 from stridelab.reasoning.workspace import Workspace
-from stridelab.tools.paging import HANDLE_BITS
+from stridelab.tools.arguments import GameLoader
+from stridelab.tools.paging import HANDLE_BITS, Pager
 from stridelab.values import Described
 
 MAX_SESSIONS = 16
@@ -100,3 +102,12 @@ class Sessions:
         self.find(session)
         del self._open[session]
         return Closed(still_open=None if self._is_shared else list(self._open))
+
+
+@dataclass
+class SessionTools:
+    """What the tools that open and use sessions share."""
+
+    games: GameLoader
+    sessions: Sessions
+    pager: Pager

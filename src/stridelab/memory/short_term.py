@@ -1,7 +1,8 @@
 """Short-term memory: keeps a prompt inside the context window by dropping its oldest parts."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import TypeAlias
 
 from stridelab.core.events import Note
 from stridelab.core.view import View
@@ -13,12 +14,8 @@ SHRINKAGE = 0.7
 DROPPED = "dropped"
 """The topic of the note that says what a prompt left out."""
 
-
-@dataclass(frozen=True)
-class Fitted:
-    messages: tuple[Message, ...]
-    dropped: Note | None
-    """An event that says what was left out."""
+Fitted: TypeAlias = tuple[tuple[Message, ...], Note | None]
+"""A prompt, with an event that says what was left out of it."""
 
 
 class ShortTermMemory:
@@ -31,29 +28,27 @@ class ShortTermMemory:
     def __init__(self) -> None:
         self.view: View | None = None
         """The view being decided, whose situation the prompts may quote."""
-        self._room: int | None = None
+        self._room = math.inf
 
     def limit_to(self, tokens: int) -> None:
         self._room = tokens * CHARACTERS_A_TOKEN
 
     def fit(self, messages: Sequence[Message], opening: int) -> Fitted:
         """Shorten `messages` towards the limit. The first `opening` are the initial prompt."""
-        if self._room is None:
-            return Fitted(tuple(messages), None)
         return self._within(self._room, messages, opening)
 
     def make_room(self, messages: Sequence[Message], opening: int) -> bool:
         """Lower the limit after an overflow. False if nothing more can be dropped."""
-        tried = _length(self.fit(messages, opening).messages)
+        tried = _length(self.fit(messages, opening)[0])
         room = int(SHRINKAGE * tried)
-        if _length(self._within(room, messages, opening).messages) >= tried:
+        if _length(self._within(room, messages, opening)[0]) >= tried:
             return False
         self._room = room
         return True
 
-    def _within(self, room: int, messages: Sequence[Message], opening: int) -> Fitted:
+    def _within(self, room: float, messages: Sequence[Message], opening: int) -> Fitted:
         if _length(messages) <= room:
-            return Fitted(tuple(messages), None)
+            return tuple(messages), None
         start, lines = self._without_old_lines(messages[:opening], _length(messages) - room)
         exchanges = messages[opening:]
         # Cutting at the model's turns keeps each tool call with its result.
@@ -61,15 +56,15 @@ class ShortTermMemory:
         cut = next((i for i in cuts if _length([*start, *exchanges[i:]]) <= room), cuts[-1])
         kept = (*start, *exchanges[cut:])
         if not lines and not cut:
-            return Fitted(kept, None)
+            return kept, None
         gone = [*lines, *(f"{message.role}: {_words(message)}" for message in exchanges[:cut])]
         # What goes is the start of the history, so its two ends say what it was.
         ends = gone if len(gone) <= 6 else [*gone[:3], "...", *gone[-3:]]
         counts = {"history_lines": len(lines), "messages": cut}
-        return Fitted(kept, Note(topic=DROPPED, text="\n".join(ends), data=dict(counts)))
+        return kept, Note(topic=DROPPED, text="\n".join(ends), data=dict(counts))
 
     def _without_old_lines(
-        self, opening: Sequence[Message], excess: int
+        self, opening: Sequence[Message], excess: float
     ) -> tuple[list[Message], list[str]]:
         messages = list(opening)
         situation = self.view.describe_situation() if self.view else ""

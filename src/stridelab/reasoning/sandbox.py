@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import wraps
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from stridelab.errors import shorten
 from stridelab.interrupts import holding_interrupts
@@ -19,7 +19,7 @@ from stridelab.reasoning.python.usage import Usage
 from stridelab.text.display import encodable
 
 if TYPE_CHECKING:
-    from pydantic_monty import Monty, MontyError, MontySession
+    from pydantic_monty import Monty, MontyError, MontySession, ResourceLimits
 
 MAX_SECONDS = 2.0
 SEARCH_SECONDS = 60.0
@@ -125,18 +125,12 @@ class Sandbox:
                 printed.append(text[:room] if len(text) < room else f"{text[:room]}[cut]")
                 room -= len(text)
 
-        with _workers().checkout(
-            limits={
-                "max_feed_duration_secs": self._max_seconds,
-                "max_memory": self._room.megabytes * 2**20,
-                "max_recursion_depth": self._room.depth,
-                "max_suspensions": max_calls,
-            },
-            os_policy={
-                "datetime": _FROZEN_CLOCK,
-                "sleep": "zero",
-                "random_start": {"seed": self._seed},
-            },
+        with open_session(
+            max_seconds=self._max_seconds,
+            max_memory=self._room.megabytes * 2**20,
+            seed=self._seed,
+            max_recursion_depth=self._room.depth,
+            max_suspensions=max_calls,
         ) as session:
             if self._state is not None:
                 session.load_session(self._state)
@@ -215,17 +209,14 @@ def _kept_state(session: "MontySession") -> bytes | None:
     return state if len(state) <= MAX_KEPT_BYTES else None
 
 
-def open_session(
-    *, max_seconds: float, max_memory: int, gc_interval: int | None = None
-) -> "MontySession":
-    """An interpreter for a caller that feeds it many programs in a row. Use it in a `with`."""
+def open_session(*, max_seconds: float, seed: int = 0, **limits: int | None) -> "MontySession":
+    """An interpreter that can be fed many programs in a row, under Monty's `limits`.
+
+    Use it in a `with`.
+    """
     return _workers().checkout(
-        limits={
-            "max_feed_duration_secs": max_seconds,
-            "max_memory": max_memory,
-            "gc_interval": gc_interval,
-        },
-        os_policy={"datetime": _FROZEN_CLOCK, "sleep": "zero", "random_start": {"seed": 0}},
+        limits=cast("ResourceLimits", {"max_feed_duration_secs": max_seconds, **limits}),
+        os_policy={"datetime": _FROZEN_CLOCK, "sleep": "zero", "random_start": {"seed": seed}},
     )
 
 

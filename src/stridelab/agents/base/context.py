@@ -8,7 +8,7 @@ from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from pydantic import JsonValue
 
-from stridelab.agents.base import notebook
+from stridelab.agents.base.notebook import INVITATION, KEPT, split_notes, with_invitation
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
 from stridelab.core.chance import Chance
@@ -90,6 +90,7 @@ class Asking:
     """Another model than the seat's."""
 
 
+@dataclass(eq=False, repr=False)
 class Context:
     """What an agent uses to ask a model and to record events, for one seat in one trial.
 
@@ -97,41 +98,28 @@ class Context:
     `chance`, `learned` and what these methods return.
     """
 
-    def __init__(
-        self,
-        role: str,
-        seat: Seat,
-        chance: Chance,
-        outside: Outside,
-        learned: JsonValue = None,
-        person_number: int = 0,
-    ) -> None:
-        self.role = role
-        self.seat = seat
-        self.chance = chance
-        self.learned = learned
-        """What `Design.finish` returned in the previous trial of this series."""
-        self.preamble = ""
-        """Text added to the end of every system message, such as a persona."""
-        self.person_number = person_number
-        """The index of this seat's persona: the number of the series plus that of the seat."""
-        self.notes: dict[str, str] = {}
-        """Texts added after the preamble, by topic, such as a wrapping design's lessons."""
-        self.temperature: float | None = None
-        """A wrapping design's default temperature, in place of each request's own."""
-        self.answer_tokens: int | None = None
-        """The room for every reply, in place of each request's own."""
-        self.notebook: str | None = None
-        """The model's own notes. None if it keeps none."""
-        self.short_term = ShortTermMemory()
-        self.decision = 0
-        self._outside = outside
-        self._events: list[Event] = []
-        self._repeats: Counter[str] = Counter()
-
-    @property
-    def rehearsing(self) -> bool:
-        return self._outside.rehearsal
+    role: str
+    seat: Seat
+    chance: Chance
+    outside: Outside
+    learned: JsonValue = None
+    """What `Design.finish` returned in the previous trial of this series."""
+    person_number: int = 0
+    """The index of this seat's persona: the number of the series plus that of the seat."""
+    preamble: str = ""
+    """Text added to the end of every system message, such as a persona."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """Texts added after the preamble, by topic, such as a wrapping design's lessons."""
+    temperature: float | None = None
+    """A wrapping design's default temperature, in place of each request's own."""
+    answer_tokens: int | None = None
+    """The room for every reply, in place of each request's own."""
+    notebook: str | None = None
+    """The model's own notes. None if it keeps none."""
+    short_term: ShortTermMemory = field(default_factory=ShortTermMemory)
+    decision: int = 0
+    _events: list[Event] = field(default_factory=list)
+    _repeats: Counter[str] = field(default_factory=Counter)
 
     def words(self, prompt: Prompt, **values: object) -> str:
         return prompt.fill(self.seat.prompts, values)
@@ -139,7 +127,10 @@ class Context:
     def record(self, event: Event) -> None:
         stamped = event.model_copy(update={"seat": self.role, "decision": self.decision})
         self._events.append(stamped)
-        self._outside.on_event(stamped)
+        self.outside.on_event(stamped)
+
+    def note(self, topic: str, text: str = "", /, **data: JsonValue) -> None:
+        self.record(Note(topic=topic, text=text, data=data))
 
     def take_events(self) -> list[Event]:
         events, self._events = self._events, []
@@ -154,23 +145,23 @@ class Context:
         whole = self._with_preamble(messages)
         opening = len(whole) - exchanged
         if self.notebook is not None:
-            kept = self.notebook and self.words(notebook.KEPT, notes=self.notebook)
-            invitation = self.words(notebook.INVITATION, kept=kept)
-            whole = tuple(notebook.with_invitation(whole, opening, invitation))
+            kept = self.notebook and self.words(KEPT, notes=self.notebook)
+            invitation = self.words(INVITATION, kept=kept)
+            whole = with_invitation(whole, opening, invitation)
             how = replace(how, grammar=None)  # A grammar leaves no place for notes.
         while True:
-            fitted = self.short_term.fit(whole, opening)
-            if fitted.dropped is not None:
-                self.record(fitted.dropped)
-            reply = await self._request(fitted.messages, how)
+            fitted, dropped = self.short_term.fit(whole, opening)
+            if dropped is not None:
+                self.record(dropped)
+            reply = await self._request(fitted, how)
             if reply.finish != "overflow" or not self.short_term.make_room(whole, opening):
                 return reply if self.notebook is None else self._without_notes(reply)
 
     def _without_notes(self, reply: Reply) -> Reply:
-        text, notes = notebook.split_notes(reply.text)
+        text, notes = split_notes(reply.text)
         if notes is not None and reply.finish == "stop":
             self.notebook = notes
-            self.record(Note(topic=notebook.TOPIC, text=notes))
+            self.note("notes", notes)
         return reply.model_copy(update={"text": text})
 
     async def _request(self, messages: tuple[Message, ...], how: Asking) -> Reply:
@@ -195,12 +186,12 @@ class Context:
         seed = self.chance.number("reply", key) % 2**31
 
         async def fetch() -> JsonValue:
-            model = self._outside.models.get(name, seat.base_url_of(name))
+            model = self.outside.models.get(name, seat.base_url_of(name))
             reply = await model.complete(request.model_copy(update={"seed": seed}))
             return reply.model_dump(mode="json")
 
         query = Query(key, self.role, "model", {"model": name, **content, "seed": seed})
-        reply = Reply.model_validate(await self._outside.journal.once(query, fetch))
+        reply = Reply.model_validate(await self.outside.journal.once(query, fetch))
         self.record(
             Asked(
                 key=key,
@@ -213,30 +204,26 @@ class Context:
         return _without_reasoning(reply)
 
     async def ask_until_read(
-        self,
-        messages: Sequence[Message],
-        how: Asking,
-        read: Callable[[str], ReadT],
-        reminder: str,
-    ) -> tuple[ReadT, Reply]:
+        self, messages: Sequence[Message], how: Asking, read: Callable[[str], ReadT], reminder: str
+    ) -> ReadT:
         return await Conversation(self, messages, how).until_read(read, reminder)
 
     async def ask_person(self, view: View) -> Decision:
         async def fetch() -> JsonValue:
-            if self._outside.person is None:
+            if self.outside.person is None:
                 raise InputError("a human seat needs the terminal or the web app")
-            return (await self._outside.person(view)).model_dump(mode="json")
+            return (await self.outside.person(view)).model_dump(mode="json")
 
         content: JsonValue = {"episode": view.episode, "step": view.step, "kind": view.kind}
         query = Query(self._key([content]), self.role, "person", content)
-        return Decision.model_validate(await self._outside.journal.once(query, fetch))
+        return Decision.model_validate(await self.outside.journal.once(query, fetch))
 
     async def look_up(
         self, content: JsonValue, fetch: Callable[[], Awaitable[JsonValue]]
     ) -> JsonValue:
         """Call `fetch` and journal its result, for anything that could differ when resuming."""
         query = Query(self._key(["lookup", content]), self.role, "lookup", content)
-        return await self._outside.journal.once(query, fetch)
+        return await self.outside.journal.once(query, fetch)
 
     def _key(self, content: Sequence[object]) -> str:
         name = digest([self.role, *content])
@@ -284,11 +271,11 @@ class Conversation:
                 self._send_back(error, reminder)
         raise DecisionError("unanswered", f"no answer after {max_replies} {unit}", self.last_reply)
 
-    async def until_read(self, read: Callable[[str], ReadT], reminder: str) -> tuple[ReadT, Reply]:
-        """Ask until `read` accepts a reply's text, and give its result with that reply."""
+    async def until_read(self, read: Callable[[str], ReadT], reminder: str) -> ReadT:
+        """Ask until `read` accepts a reply's text."""
 
-        async def respond(reply: Reply) -> tuple[ReadT, Reply]:
-            return read(usable_text(reply)), reply
+        async def respond(reply: Reply) -> ReadT:
+            return read(usable_text(reply))
 
         return await self.run(respond, reminder)
 

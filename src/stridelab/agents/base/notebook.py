@@ -7,7 +7,6 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.models.protocol import Message
 
 MAX_LENGTH = 4000
-TOPIC = "notes"
 
 INVITATION = Prompt(
     "notes",
@@ -25,11 +24,11 @@ _NOTES = re.compile(
 )
 
 
-def with_invitation(messages: Sequence[Message], opening: int, invitation: str) -> list[Message]:
-    """It ends the opening prompt, so that a provider's cache can still serve all before it."""
+def with_invitation(messages: Sequence[Message], opening: int, text: str) -> tuple[Message, ...]:
+    """`text` ends the opening prompt, so that a provider's cache can still serve all before it."""
     last = messages[opening - 1]
-    longer = last.model_copy(update={"text": f"{last.text}\n\n{invitation.strip()}"})
-    return [*messages[: opening - 1], longer, *messages[opening:]]
+    longer = last.model_copy(update={"text": f"{last.text}\n\n{text.strip()}"})
+    return (*messages[: opening - 1], longer, *messages[opening:])
 
 
 def split_notes(text: str) -> tuple[str, str | None]:

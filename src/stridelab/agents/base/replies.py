@@ -312,11 +312,10 @@ def _parts(wording: str) -> list[str]:
 def _may_be_a_position(phrase: str, space: OneOf | Amount) -> bool:
     """Among 2, 4 and 6, `option 2` could be either of the first two."""
     found = re.fullmatch(r"option #?(\d{1,6})", phrase)
-    if not (found and isinstance(space, OneOf)) or not 0 < (at := int(found[1])) <= len(
-        space.options
-    ):
+    if not (found and isinstance(space, OneOf)):
         return False
-    return found[1] not in map(str, space.options[at - 1 : at + 1])
+    at, options = int(found[1]), space.options
+    return 0 < at <= len(options) and found[1] not in map(str, options[at - 1 : at + 1])
 
 
 def _number(text: str, space: OneOf | Amount) -> float | None:

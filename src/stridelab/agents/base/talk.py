@@ -28,7 +28,7 @@ async def ask_for_message(context: Context, view: View) -> Decision:
         format=form,
     )
     messages = [system(view.general_rules), user(request.replace("\n\n\n\n", "\n\n"))]
-    return (await context.ask_until_read(messages, Asking("talk"), read_message, form))[0]
+    return await context.ask_until_read(messages, Asking("talk"), read_message, form)
 
 
 def read_message(text: str) -> Decision:

@@ -8,8 +8,11 @@ import asyncio
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import cast
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, JsonValue
 
 from stridelab.agents.base.context import Asking, Context
@@ -17,14 +20,11 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.persona_option import PersonaOption
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import labelled, usable_text
-from stridelab.agents.prompting.multi_request import conclude, in_game, numbered, paragraph
-from stridelab.agents.prompting.subgoals import lines_of
+from stridelab.agents.prompting.deliberation import Deliberation, lines_of, numbered
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.view import View
 from stridelab.errors import DecisionError
-from stridelab.memory.embedding import require_embedder
-from stridelab.memory.stream import Record, Stream, Weights
+from stridelab.memory.embedding import DIMENSIONS, embedder, require_embedder
 from stridelab.personas.generator import Population
 from stridelab.text import gbnf
 from stridelab.text.display import format_action
@@ -84,6 +84,54 @@ class GenerativeOptions(Options):
         require_embedder()
 
 
+@dataclass
+class Record:
+    text: str
+    importance: float
+    """From 1, mundane, to 10."""
+    last_used: int
+    """When it was made or last retrieved."""
+
+
+class Stream:
+    """Observations, reflections and plans, oldest first. Each is embedded when first needed."""
+
+    def __init__(self, weights: GenerativeOptions) -> None:
+        self.records: list[Record] = []
+        self._weights = weights
+        self._vectors = np.empty((0, DIMENSIONS), dtype=np.float32)
+
+    def best_for(self, query: str, now: int, count: int) -> list[int]:
+        """The indices of the highest-scoring records, oldest first. A tie goes to the newer.
+
+        A score is the weighted sum of recency, importance and the cosine with `query`, each
+        scaled over the stream to run from 0 to 1.
+        """
+        records, weights = self.records, self._weights
+        if len(records) <= count:
+            return list(range(len(records)))
+        new = embedder().embed([record.text for record in records[len(self._vectors) :]])
+        self._vectors = np.concatenate([self._vectors, new])
+        scores = (
+            weights.recency * _scaled([weights.decay ** (now - r.last_used) for r in records])
+            + weights.importance * _scaled([record.importance for record in records])
+            + weights.relevance * _scaled(self._vectors @ embedder().embed([query])[0])
+        )
+        return sorted(np.argsort(scores, kind="stable")[-count:].tolist())
+
+    def use(self, places: Sequence[int], now: int) -> list[str]:
+        """Mark these records as just retrieved, and give their texts."""
+        for place in places:
+            self.records[place].last_used = now
+        return [self.records[place].text for place in places]
+
+
+def _scaled(values: ArrayLike) -> NDArray[np.float64]:
+    array = np.asarray(values, dtype=np.float64)
+    scaled: NDArray[np.float64] = (array - array.min()) / (np.ptp(array) or 1.0)
+    return scaled
+
+
 class Generative(Design):
     """A persona with a memory stream, retrieved by recency, importance and relevance."""
 
@@ -92,26 +140,25 @@ class Generative(Design):
 
     def __init__(self, options: GenerativeOptions, context: Context) -> None:
         super().__init__(options, context)
-        weights = Weights(options.recency, options.importance, options.relevance, options.decay)
-        self._stream = Stream(weights)
+        self._stream = Stream(options)
         self._perception = _Perception()
         self._now = 0
         self._unreflected = 0.0
         self._plan = ""
 
     async def decide(self, view: View) -> Decision:
-        context, options = self.context, self.options
+        context, options, thinking = self.context, self.options, Deliberation(self.context, view)
         self._now += 1
         observed, present = self._perception.perceive(view)
-        self._unreflected += await self._remember(view, observed)
+        self._unreflected += await self._remember(thinking, observed)
         reflects = options.reflect_after is not None and self._unreflected >= options.reflect_after
         if reflects:
-            await self._reflect(view)
+            await self._reflect(thinking)
         if options.plans and (reflects or self._now == 1):
-            await self._make_plan(view)
+            await self._make_plan(thinking)
         memories = await self._recalled(view.question())
         if memories:
-            context.record(Note(topic="recalled", text=memories))
+            context.note("recalled", memories)
         working = context.words(
             DECIDE,
             instance=view.describe_instance(),
@@ -119,34 +166,34 @@ class Generative(Design):
             memories=memories,
             present=present,
         )
-        decision = await conclude(context, view, working, self._plan)
+        decision = await thinking.conclude(working, self._plan)
         self._perception.note_own_move(view, decision)
         return decision
 
-    async def _remember(self, view: View, texts: Sequence[str]) -> float:
+    async def _remember(self, thinking: Deliberation, texts: Sequence[str]) -> float:
         """Add `texts` to the stream, and give their summed importance."""
         ratings: list[int] = []
         for start in range(0, len(texts), RATED_AT_ONCE):
-            ratings += await self._rated(view, texts[start : start + RATED_AT_ONCE])
+            ratings += await self._rated(thinking, texts[start : start + RATED_AT_ONCE])
         for text, rating in zip(texts, ratings, strict=True):
             self._stream.records.append(Record(text, rating, self._now))
         return sum(ratings)
 
-    async def _rated(self, view: View, texts: Sequence[str]) -> list[int]:
+    async def _rated(self, thinking: Deliberation, texts: Sequence[str]) -> list[int]:
         context = self.context
         listed = gbnf.separated("n", exactly=len(texts))
         grammar = gbnf.rules(root=f'"Ratings: " {listed}', n=["[1-9]", '"10"'])
-        messages = in_game(context, view, context.words(RATE, memories=numbered(texts)))
-        reply = await context.ask(messages, Asking("rate", 300, grammar=grammar))
+        request = context.words(RATE, memories=numbered(texts))
+        reply = await thinking.ask(request, Asking("rate", 300, grammar=grammar))
         with suppress(DecisionError):
             line = labelled(usable_text(reply), "ratings") or ""
             ratings = [int(number) for number in re.findall(r"\d{1,3}", line)]
             if len(ratings) == len(texts) and all(1 <= rating <= 10 for rating in ratings):
                 return ratings
-        context.record(Note(topic="unrated", text=numbered(texts)))
+        context.note("unrated", numbered(texts))
         return [UNRATED] * len(texts)
 
-    async def _reflect(self, view: View) -> None:
+    async def _reflect(self, thinking: Deliberation) -> None:
         context, count = self.context, self.options.questions
         self._unreflected = 0
         latest = [record.text for record in self._stream.records[-RECORDS_REVIEWED:]]
@@ -154,28 +201,27 @@ class Generative(Design):
         lines = gbnf.separated("line", by="\n", exactly=count)
         grammar = gbnf.rules(root=lines, line=r'[^\n?]{1,150} "?"')
         how = Asking("question", 80 * count, grammar=grammar)
-        reply = await context.ask(in_game(context, view, request), how)
+        reply = await thinking.ask(request, how)
         questions = dict.fromkeys(line for line in lines_of(reply.text) if "?" in line)
         insights = []
         for question in [*questions][:count]:
             evidence = numbered(await self._retrieve(question))
             request = context.words(INSIGHT, memories=evidence, question=question)
-            if insight := await paragraph(context, in_game(context, view, request), "reflect"):
-                data: dict[str, JsonValue] = {"question": question, "evidence": evidence}
-                context.record(Note(topic="reflection", text=insight, data=data))
+            if insight := await thinking.paragraph(request, "reflect"):
+                context.note("reflection", insight, question=question, evidence=evidence)
                 # The numbers mean nothing away from the list that they point into.
                 insights.append(_CITATION.sub("", insight))
-        await self._remember(view, insights)
+        await self._remember(thinking, insights)
 
-    async def _make_plan(self, view: View) -> None:
+    async def _make_plan(self, thinking: Deliberation) -> None:
         context = self.context
         memories = await self._recalled("What have I learned, and what do I mean to do?")
-        request = context.words(PLAN, instance=view.describe_instance(), memories=memories)
-        if plan := await paragraph(context, in_game(context, view, request), "plan"):
-            context.record(Note(topic="plan", text=plan))
+        request = context.words(PLAN, instance=thinking.view.describe_instance(), memories=memories)
+        if plan := await thinking.paragraph(request, "plan"):
+            context.note("plan", plan)
             # The plan in force is in every prompt, so it enters the stream once it is replaced.
             if self._plan:
-                await self._remember(view, [f"My earlier plan: {self._plan}"])
+                await self._remember(thinking, [f"My earlier plan: {self._plan}"])
             self._plan = plan
 
     async def _recalled(self, query: str) -> str:

@@ -4,9 +4,8 @@ from pydantic import Field, JsonValue
 
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.wrapper import Learner, WrapperOptions, payoff_in_words
-from stridelab.agents.prompting.multi_request import in_game, numbered, paragraph
+from stridelab.agents.prompting.deliberation import Deliberation, numbered
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.view import Ending, View
 from stridelab.errors import shorten
 
@@ -60,7 +59,7 @@ class Reflexion(Learner):
             payoff=payoff,
             earlier=await self.briefing(view),
         )
-        reflection = await paragraph(context, in_game(context, view, request), "reflect")
-        context.record(Note(topic="reflection", text=reflection))
+        reflection = await Deliberation(context, view).paragraph(request, "reflect")
+        context.note("reflection", reflection)
         reflections: list[JsonValue] = [*self._reflections, f"{payoff} {reflection}".strip()]
         return reflections[-self.options.reflections :]

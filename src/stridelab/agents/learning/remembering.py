@@ -16,7 +16,6 @@ from pydantic import Field, JsonValue, StrictStr
 
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.wrapper import Learner, WrapperOptions, payoff_in_words
-from stridelab.core.events import Note
 from stridelab.core.rules import Rules
 from stridelab.core.view import Ending, View
 from stridelab.errors import InputError, shorten
@@ -76,11 +75,11 @@ class Remembering(Learner):
         if not found or not isinstance(found, list):
             return ""
         memories = "\n".join(f"- {text}" for text in found)
-        context.record(Note(topic="recalled", text=memories))
+        context.note("recalled", memories)
         return context.words(RECALLED, memories=memories)
 
     async def learn(self, ending: Ending) -> JsonValue:
-        if self.context.rehearsing or not (self.options.write and self.experience):
+        if self.context.outside.rehearsal or not (self.options.write and self.experience):
             return self.carried
         texts = [f"{_cue(view)} {done} {payoff_in_words(ending)}" for view, done in self.experience]
         return await asyncio.to_thread(self._store, texts)

@@ -110,7 +110,7 @@ async def read_message(context: Context, dialogue: Dialogue, message: str) -> Re
     ]
     how = Asking("read", READING_TOKENS, grammar=_grammar(dialogue))
     try:
-        reading, _ = await context.ask_until_read(messages, how, _parsed, words(REMINDER))
+        reading = await context.ask_until_read(messages, how, _parsed, words(REMINDER))
     except DecisionError as error:
         return Reading(kind="unclear", doubt=f"the model gave no reading: {error.fault}")
     names = {folded(issue.name): issue.name for issue in dialogue.issues}

@@ -67,7 +67,7 @@ async def word_move(
     ]
     how = Asking("word", WORDING_TOKENS + len(plain))
     try:
-        message, _ = await context.ask_until_read(messages, how, vetted, context.words(REMINDER))
+        message = await context.ask_until_read(messages, how, vetted, context.words(REMINDER))
     except DecisionError as error:
         return plain, error.fault
     return message, None

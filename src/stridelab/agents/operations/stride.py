@@ -130,10 +130,7 @@ class ThoughtWriter(ThinkingDesign):
         return await conversation.run(respond, context.words(REMINDER), limit, "Thoughts")
 
     def _opening(
-        self,
-        workspace: Workspace,
-        examples: tuple[WorkedExample, ...],
-        plan_fault: str | None,
+        self, workspace: Workspace, examples: tuple[WorkedExample, ...], plan_fault: str | None
     ) -> list[Message]:
         """The prompt, with all that is the same for every instance first, for prefix caches."""
         words = self.context.words

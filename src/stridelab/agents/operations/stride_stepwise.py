@@ -122,13 +122,9 @@ class StrideStepwise(OperatingDesign):
                 raise DecisionError("illegal", unknown_name("operation", unknown[0], names))
             return step
 
-        step, _ = await self.context.ask_until_read(
-            [system(opening), user(words(NEXT, episode="\n".join(self._episode)))],
-            Asking("think", grammar=_step_grammar(names)),
-            read,
-            "Give the Thought again.",
-        )
-        return step
+        messages = [system(opening), user(words(NEXT, episode="\n".join(self._episode)))]
+        how = Asking("think", grammar=_step_grammar(names))
+        return await self.context.ask_until_read(messages, how, read, "Give the Thought again.")
 
     async def _carry_out(self, step: Step, workspace: Workspace) -> None:
         operations = {each.call_name(): each for each in workspace.toolkit.operations}
@@ -151,13 +147,12 @@ class StrideStepwise(OperatingDesign):
         request = self.context.words(
             ARGUMENTS, episode="\n".join(self._episode), operation=operation.signature()
         )
-        arguments, _ = await self.context.ask_until_read(
+        return await self.context.ask_until_read(
             [system(self._system(workspace)), user(request)],
             Asking("arguments", grammar=_arguments_grammar(operation)),
             lambda text: _read_json(text, RootModel[dict[str, JsonValue]]).root,
             "Give the arguments again.",
         )
-        return arguments
 
     async def _move(self, view: View, conclusion: str) -> Decision:
         request = self.context.words(

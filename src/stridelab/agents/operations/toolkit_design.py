@@ -8,7 +8,6 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.toolkits import find_toolkit, new_sandbox
 from stridelab.core.decision import Decision
 from stridelab.core.spaces import Action
-from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.errors import DecisionError
 from stridelab.reasoning.thoughts import same_code
@@ -26,16 +25,12 @@ class OperatingDesign(Design):
 
     @classmethod
     def check(cls, options: Options, view: View) -> None:
-        cls.toolkit_at(view)
-
-    @classmethod
-    def toolkit_at(cls, view: View) -> Toolkit:
-        return find_toolkit(view, cls.name)
+        find_toolkit(view, cls.name)
 
     def workspace_at(self, view: View) -> Workspace:
         if self._workspace is None:
             sandbox = new_sandbox(self.context)
-            self._workspace = Workspace(self.toolkit_at(view), view, sandbox)
+            self._workspace = Workspace(find_toolkit(view, self.name), view, sandbox)
         self._workspace.memory.view = view
         return self._workspace
 

@@ -1,6 +1,7 @@
 """The shared parts of agents that read a problem in words and end with `Answer: VALUE`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from stridelab.agents.base import talk
 from stridelab.agents.base.context import Asking, Context
@@ -53,10 +54,16 @@ def read_decision(text: str, view: View) -> Decision:
 async def ask_for_decision(
     context: Context, view: View, messages: Sequence[Message], how: Asking
 ) -> Decision:
-    decision, _ = await context.ask_until_read(
-        messages, how, lambda text: read_decision(text, view), answer_format(view.space)
-    )
-    return decision
+    read = partial(read_decision, view=view)
+    return await context.ask_until_read(messages, how, read, answer_format(view.space))
+
+
+async def ask_for_bare_answer(
+    context: Context, view: View, messages: Sequence[Message]
+) -> Decision:
+    """Where a server takes a grammar, the reply can hold no working."""
+    grammar = None if view.takes_message else answer_grammar(view.space)
+    return await ask_for_decision(context, view, messages, Asking(grammar=grammar))
 
 
 def answer_grammar(space: Space) -> str | None:

@@ -18,7 +18,6 @@ from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import last_json_object
 from stridelab.agents.prompting.answer_line import read_decision
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.rules import Rules
 from stridelab.core.view import Ending, View
 from stridelab.errors import DecisionError, InputError, located, shorten, unknown_name
@@ -255,8 +254,7 @@ class Bdi(Design):
             format=form,
         )
         talk = self._open(view, task, "decide", BID_GRAMMAR)
-        decision, _ = await talk.until_read(lambda text: read_bid(text, view), form)
-        return decision
+        return await talk.until_read(lambda text: read_bid(text, view), form)
 
     async def _update_beliefs(self, view: AuctionView) -> None:
         """Have the model update its books. It is told the truth, but must correct them itself."""
@@ -326,16 +324,13 @@ class Bdi(Design):
         self, talk: Conversation, read: Callable[[str], ValueT], reminder: str
     ) -> ValueT | None:
         try:
-            return (await talk.until_read(read, reminder))[0]
+            return await talk.until_read(read, reminder)
         except DecisionError as error:
-            self.context.record(
-                Note(topic="unusable", text=error.reply, data={"fault": error.fault})
-            )
+            self.context.note("unusable", error.reply, fault=error.fault)
             return None
 
     def _note(self, note: PlanNote | BeliefNote | LessonsNote, talk: Conversation) -> None:
-        data = note.model_dump(mode="json")
-        self.context.record(Note(topic=note.topic, text=talk.last_reply, data=data))
+        self.context.note(note.topic, talk.last_reply, **note.model_dump(mode="json"))
 
 
 def as_json(value: object) -> str:

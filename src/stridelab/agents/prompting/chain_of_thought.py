@@ -30,7 +30,7 @@ from stridelab.reasoning.sandbox import SEARCH_ROOM, SEARCH_SECONDS, Execution, 
 from stridelab.reasoning.thoughts import code_blocks, fenced, same_code
 from stridelab.text.display import format_action
 
-REASONING_TOKENS = 2000
+ASKING = Asking(answer_tokens=2000)
 
 SYSTEM = Prompt(
     "cot-system",
@@ -61,8 +61,7 @@ class ChainOfThought(Design):
         context = self.context
         rules = context.words(SYSTEM, rules=view.general_rules)
         messages = [system(rules), user(_request(context, view))]
-        how = Asking(answer_tokens=REASONING_TOKENS)
-        return await ask_for_decision(context, view, messages, how)
+        return await ask_for_decision(context, view, messages, ASKING)
 
 
 class CodeOptions(Options):
@@ -90,11 +89,8 @@ class ChainOfThoughtWithCode(Design):
         rules = context.words(SYSTEM, rules=view.general_rules)
         opening = system(f"{rules}\n\n{interpreter} {sandbox.describe_limits()}")
         examples, shown = self.examples(view)
-        conversation = Conversation(
-            context,
-            [opening, *examples, user(_request(context, view))],
-            Asking(answer_tokens=REASONING_TOKENS),
-        )
+        messages = [opening, *examples, user(_request(context, view))]
+        conversation = Conversation(context, messages, ASKING)
         ran: list[str] = []
         limited = False
 
@@ -107,7 +103,8 @@ class ChainOfThoughtWithCode(Design):
             if not is_new or len(ran) == self.options.max_programs:
                 return read_decision(text, view)
             ran.append(program)
-            execution = await self._run(sandbox, program, facts, shown)
+            execution = await asyncio.to_thread(sandbox.run, program, {"facts": facts}, {}, 1000)
+            self._record(program, execution, shown)
             limited = execution.unsupported
             lines = [execution.printed.rstrip(), execution.error or execution.shown]
             output = "\n".join(filter(None, lines)) or "(nothing)"
@@ -121,20 +118,15 @@ class ChainOfThoughtWithCode(Design):
                 raise DecisionError("unsupported", error.fault, error.reply) from None
             raise
 
-    async def _run(
-        self, sandbox: Sandbox, program: str, facts: dict[str, Any], shown: str | None
-    ) -> Execution:
-        execution = await asyncio.to_thread(sandbox.run, program, {"facts": facts}, {}, 1000)
-        self.context.record(
-            Thought(
-                text=program,
-                printed=execution.printed,
-                error=execution.error,
-                unsupported=execution.unsupported,
-                copied=None if shown is None else same_code(program, shown),
-            )
+    def _record(self, program: str, execution: Execution, shown: str | None) -> None:
+        thought = Thought(
+            text=program,
+            printed=execution.printed,
+            error=execution.error,
+            unsupported=execution.unsupported,
+            copied=None if shown is None else same_code(program, shown),
         )
-        return execution
+        self.context.record(thought)
 
 
 class FewShotChainOfThoughtWithCode(ChainOfThoughtWithCode):

@@ -1,14 +1,8 @@
 """The `direct` agent, which states the problem in words and asks for the answer alone."""
 
-from stridelab.agents.base.context import Asking
 from stridelab.agents.base.design import Design
 from stridelab.agents.base.prompts import Prompt
-from stridelab.agents.prompting.answer_line import (
-    answer_grammar,
-    ask_for_decision,
-    state_format,
-    state_problem,
-)
+from stridelab.agents.prompting.answer_line import ask_for_bare_answer, state_format, state_problem
 from stridelab.core.decision import Decision
 from stridelab.core.view import View
 from stridelab.models.protocol import system, user
@@ -28,5 +22,4 @@ class Direct(Design):
             REQUEST, problem=state_problem(context, view), format=state_format(context, view)
         )
         messages = [system(context.words(SYSTEM, rules=view.general_rules)), user(request)]
-        grammar = None if view.takes_message else answer_grammar(view.space)
-        return await ask_for_decision(context, view, messages, Asking(grammar=grammar))
+        return await ask_for_bare_answer(context, view, messages)

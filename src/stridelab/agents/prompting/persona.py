@@ -10,7 +10,6 @@ from stridelab.agents.base.persona_option import PersonaOption, apply_persona
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.prompting.answer_line import ask_for_decision, state_format, value_grammar
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.view import View
 from stridelab.models.protocol import system, user
 from stridelab.personas.generator import Population
@@ -75,7 +74,7 @@ class PersonaAgent(Design):
         grammar = reply_grammar(view, words) if self.options.grammar else None
         how = Asking(answer_tokens=1000 + 6 * words, temperature=1.0, grammar=grammar)
         decision = await ask_for_decision(context, view, [system(briefing), user(request)], how)
-        context.record(Note(topic=BDI_TOPIC, data=read_bdi(decision.reply)))
+        context.note(BDI_TOPIC, **read_bdi(decision.reply))
         return decision
 
 

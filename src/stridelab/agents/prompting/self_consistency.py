@@ -9,7 +9,6 @@ from stridelab.agents.base.context import Context
 from stridelab.agents.base.design import Design
 from stridelab.agents.base.wrapper import WrapperOptions
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError
 from stridelab.games import GAMES
@@ -57,5 +56,5 @@ class SelfConsistency(Design):
             raise failures[-1]
         counts = {action: len(votes) for action, votes in ballots.items()}
         text = ", ".join(f"{count} for {action}" for action, count in counts.items())
-        self.context.record(Note(topic="vote", text=text, data={"failed": len(failures)}))
+        self.context.note("vote", text, failed=len(failures))
         return max(ballots.values(), key=len)[0]

@@ -11,15 +11,8 @@ from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import read_action, usable_text
 from stridelab.agents.prompting.answer_line import state_problem
-from stridelab.agents.prompting.multi_request import (
-    WORKING_TOKENS,
-    conclude,
-    in_game,
-    numbered,
-    paragraph,
-)
+from stridelab.agents.prompting.deliberation import WORKING_TOKENS, Deliberation, numbered
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.spaces import OneOf
 from stridelab.core.view import View
 from stridelab.errors import DecisionError
@@ -72,36 +65,34 @@ class TreeOfThoughts(Design):
     options: TreeOptions
 
     async def decide(self, view: View) -> Decision:
-        context = self.context
-        search = _Search(context, self.options, view)
+        search = _Search(self.context, view, self.options)
         with suppress(_BudgetSpentError):
             if self.options.search == "breadth":
                 await search.breadth_first()
             else:
                 await search.depth_first(())
-        return await conclude(context, view, search.working(search.best), numbered(search.best))
+        return await search.conclude(search.working(search.best), numbered(search.best))
 
 
 class _BudgetSpentError(Exception):
     pass
 
 
-class _Search:
+class _Search(Deliberation):
     """The search for one decision. Its requests are sequential, so their order is reproducible."""
 
-    def __init__(self, context: Context, options: TreeOptions, view: View) -> None:
+    def __init__(self, context: Context, view: View, options: TreeOptions) -> None:
+        super().__init__(context, view)
         self.best: Line = ()
         """The first state chosen at the greatest depth reached."""
-        self._context = context
         self._options = options
-        self._view = view
         self._problem = state_problem(context, view)
         self._requests_left = options.max_requests - 1 - context.seat.retries
 
     def working(self, line: Line) -> str:
         if not line:
             return self._problem
-        return self._context.words(WORKING, problem=self._problem, steps=numbered(line))
+        return self.context.words(WORKING, problem=self._problem, steps=numbered(line))
 
     async def breadth_first(self) -> None:
         level: list[Line] = [()]
@@ -123,17 +114,14 @@ class _Search:
         return False
 
     async def _children(self, line: Line) -> list[Line]:
-        context, options = self._context, self._options
+        context, options = self.context, self._options
         request = context.words(
             PROPOSE, working=self.working(line), step=len(line) + 1, depth=options.depth
         )
         thoughts = []
         for _ in range(options.branches):
             self._spend()
-            messages = in_game(context, self._view, request)
-            thoughts.append(
-                await paragraph(context, messages, "propose", TEMPERATURE, WORKING_TOKENS)
-            )
+            thoughts.append(await self.paragraph(request, "propose", WORKING_TOKENS, TEMPERATURE))
         return [(*line, thought) for thought in dict.fromkeys(thoughts) if thought]
 
     async def _ranked(self, lines: Sequence[Line]) -> list[tuple[Line, float]]:
@@ -145,18 +133,18 @@ class _Search:
         ranked = sorted(zip(lines, values, strict=True), key=lambda pair: -pair[1])
         if ranked:
             text = "\n".join(f"{value:.2f}: {line[-1]}" for line, value in ranked)
-            self._context.record(Note(topic="tree", text=text, data={"depth": len(lines[0])}))
+            self.context.note("tree", text, depth=len(lines[0]))
         return ranked
 
     async def _value(self, line: Line) -> float:
-        request = self._context.words(VALUE, working=self.working(line))
+        request = self.context.words(VALUE, working=self.working(line))
         verdicts = await self._judgements(request, tuple(VALUES))
         return sum(VALUES[v] for v in verdicts) / len(verdicts) if verdicts else UNJUDGED
 
     async def _shares_of_votes(self, lines: Sequence[Line]) -> list[float]:
         names = tuple(str(number + 1) for number in range(len(lines)))
         choices = (f"Choice {n}:\n{' '.join(line)}" for n, line in zip(names, lines, strict=True))
-        request = self._context.words(VOTE, problem=self._problem, choices="\n\n".join(choices))
+        request = self.context.words(VOTE, problem=self._problem, choices="\n\n".join(choices))
         votes = await self._judgements(request, names) if len(lines) > 1 else []
         return [votes.count(name) / len(votes) if votes else UNJUDGED for name in names]
 
@@ -168,13 +156,13 @@ class _Search:
         given = []
         for _ in range(options.judgements):
             self._spend()
-            reply = await self._context.ask(in_game(self._context, self._view, request), how)
+            reply = await self.ask(request, how)
             with suppress(DecisionError):
                 given.append(str(read_action(usable_text(reply), OneOf(options=verdicts))))
         return given
 
     def _spend(self) -> None:
         if self._requests_left <= 0:
-            self._context.record(Note(topic="budget", text="The search used up its requests."))
+            self.context.note("budget", "The search used up its requests.")
             raise _BudgetSpentError
         self._requests_left -= 1

@@ -9,7 +9,6 @@ from stridelab.agents.base.replies import usable_text
 from stridelab.agents.prompting.answer_line import state_problem
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.spaces import Action, OneOf
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError
@@ -51,7 +50,7 @@ class Formulate(Design):
 
         async def respond(reply: Reply) -> Decision:
             rules = program_in(usable_text(reply))
-            context.record(Note(topic="formulation", text=rules))
+            context.note("formulation", rules)
             action = await asyncio.to_thread(move_by_rules, rules, view, context.chance)
             return Decision(action=action, reasoning=rules, reply=reply.text)
 

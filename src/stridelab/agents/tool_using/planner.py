@@ -10,9 +10,8 @@ from stridelab.agents.base.context import Asking, Conversation
 from stridelab.agents.base.design import Design, Options
 from stridelab.agents.base.prompts import Prompt
 from stridelab.agents.base.replies import usable_text
-from stridelab.agents.prompting.multi_request import paragraph
+from stridelab.agents.prompting.deliberation import PARAGRAPH, as_paragraph
 from stridelab.core.decision import Decision
-from stridelab.core.events import Note
 from stridelab.core.view import View
 from stridelab.errors import DecisionError, InputError
 from stridelab.games.planning.pddl import Signature, signature, write_plan
@@ -84,7 +83,7 @@ class Planner(Design):
 
         found = await self.context.look_up({"problem": problem}, lambda: asyncio.to_thread(search))
         assert isinstance(found, dict)
-        self.context.record(Note(topic="translation", text=problem, data=found))
+        self.context.note("translation", problem, **found)
         if "fault" in found:
             raise DecisionError("error", str(found["fault"]))
         return str(found["plan"])
@@ -93,7 +92,8 @@ class Planner(Design):
         if not self.options.explain:
             return ""
         request = user(self.context.words(TELL, plan=plan))
-        return await paragraph(self.context, [request], "explain", tokens=50 + len(plan) // 2)
+        how = Asking("explain", 50 + len(plan) // 2, grammar=PARAGRAPH)
+        return as_paragraph(await self.context.ask([request], how))
 
 
 def problem_in(text: str) -> str:

@@ -25,7 +25,7 @@ from stridelab.values import digest
 
 
 class BatchApi(Api):
-    """Requests that arrive together form a batch. It serves one run, and so one event loop."""
+    """Sends requests that arrive together as one batch. It serves one run, so one event loop."""
 
     def __init__(self, endpoint: Endpoint, batching: Batching) -> None:
         super().__init__(endpoint)

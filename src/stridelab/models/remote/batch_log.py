@@ -12,7 +12,7 @@ from stridelab.values import Frozen
 
 
 class SubmittedBatch(Frozen):
-    """It is stored before it is sent, so that no fault can hide a batch that is being paid for."""
+    """The record of a batch. It is stored first, so that no fault can hide one that is paid for."""
 
     id: str
     """Names this record. The provider's name for the batch is in the handle."""

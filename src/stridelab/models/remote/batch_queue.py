@@ -45,7 +45,7 @@ class BatchQueue:
     """The waiting requests of one model in one run. A request's `custom_id` is its digest."""
 
     _service: BatchService
-    """It comes with the requests, and any one's serves for all."""
+    """The provider's batch API. Each request brings one, and they are interchangeable."""
 
     def __init__(self, batching: Batching) -> None:
         self._batching = batching

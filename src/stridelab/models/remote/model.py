@@ -70,9 +70,8 @@ class RemoteModel:
             raise AdjustedError(f"{self._endpoint.name} turned out to need a higher token limit")
         attempt = Attempt(request, token_limit, self._quirks, self._takes_optional_fields)
         reply = await self._send_within_context(attempt)
-        if not self._endpoint.provider.hosted and _lacked_room_to_think(attempt, reply):
-            raise self._adjust({"thinks_first"}, reply)
-        if reply.finish != "overflow" and await self._grammar_hid_thinking(attempt):
+        is_cut = not self._endpoint.provider.hosted and _lacked_room_to_think(attempt, reply)
+        if is_cut or (reply.finish != "overflow" and await self._grammar_hid_thinking(attempt)):
             raise self._adjust({"thinks_first"}, reply)
         return reply
 
