@@ -21,7 +21,7 @@ from stridelab.models.remote.clients import CONNECT_SECONDS, LONGEST_SECONDS, Cl
 from stridelab.models.remote.errors import check_whole_prompt_read, reply_despite, server_message
 from stridelab.models.remote.messages import library_request, reply_of
 from stridelab.models.remote.quirks import Attempt, listed_reasoning
-from stridelab.models.remote.sent import SENDING, BodyCheck, check_body
+from stridelab.models.remote.sent import SENDING, BodyCheck
 from stridelab.models.retry import TransientError
 
 REQUESTS_PER_CLIENT = 8
@@ -142,7 +142,8 @@ class Api:
 
     async def _prepare(self, request: httpx2.Request) -> None:
         """Check a request that is about to leave, and set its headers."""
-        check_body(request.content)
+        if check := SENDING.get():
+            check.inspect(request.content)
         endpoint = self._endpoint
         if endpoint.provider.imitates_openai:
             # OpenAI's SDK adds an organisation, a project and more from the OPENAI_ variables.

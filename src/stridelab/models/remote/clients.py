@@ -10,7 +10,7 @@ from pydantic_ai.models import Model
 from stridelab.models.environment import setting
 from stridelab.models.providers import Endpoint, region_of
 from stridelab.models.remote.quirks import Quirk
-from stridelab.models.remote.sent import check_body
+from stridelab.models.remote.sent import SENDING
 
 CONNECT_SECONDS = 15
 LONGEST_SECONDS = 24 * 3600
@@ -130,7 +130,8 @@ def _bedrock(setup: ClientSetup) -> Model:
     sdk = session.client("bedrock-runtime", endpoint_url=endpoint.url, config=config)
 
     def prepare(params: dict[str, Any], **_: object) -> None:
-        check_body(params["body"])
+        if check := SENDING.get():
+            check.inspect(params["body"])
         params["headers"].update(headers)
 
     sdk.meta.events.register("before-call", prepare)

@@ -23,7 +23,7 @@ _SAFE_TO_DROP = {"temperature": (0, 1), "top_p": (1,), "reasoning_effort": ("non
 
 @dataclass
 class BodyCheck:
-    """An attempt that is being sent, with what `check_body` finds as it leaves."""
+    """An attempt that is being sent, with what is found in its body as it leaves."""
 
     attempt: Attempt
     endpoint: Endpoint
@@ -31,18 +31,16 @@ class BodyCheck:
     refusal: RunStoppedError | None = None
     """Kept here, since the SDKs report an error in a hook as a broken connection."""
 
+    def inspect(self, body: bytes) -> None:
+        try:
+            self.unsent = unsent_settings(self.attempt, json.loads(body), self.endpoint)
+        except RunStoppedError as refusal:
+            self.refusal = refusal
+            raise
+
 
 SENDING: ContextVar[BodyCheck | None] = ContextVar("sending", default=None)
-
-
-def check_body(body: bytes) -> None:
-    """Called by an HTTP client's hook, for a request that is about to leave."""
-    if check := SENDING.get():
-        try:
-            check.unsent = unsent_settings(check.attempt, json.loads(body), check.endpoint)
-        except RunStoppedError as refusal:
-            check.refusal = refusal
-            raise
+"""For the HTTP client's hook. Other traffic, such as the upload of a batch, has no check."""
 
 
 def unsent_settings(
