@@ -3,10 +3,10 @@ from .adapters.environments import pettingzoo_env as pettingzoo_env
 from .adapters.episode import Episode as Episode
 from .adapters.episode import Turn as Turn
 from .adapters.episode import episode as episode
-from .adapters.training import regret_reward as regret_reward
-from .adapters.training import training_prompts as training_prompts
 from .adapters.training import TrainingEnvironment as TrainingEnvironment
+from .adapters.training import regret_reward as regret_reward
 from .adapters.training import training_episodes as training_episodes
+from .adapters.training import training_prompts as training_prompts
 from .advice.answer import Answer as Answer
 from .advice.asking import aask as aask
 from .advice.asking import ask as ask

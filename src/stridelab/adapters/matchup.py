@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from stridelab.adapters.wording import TASKS, Playing, describe_opponents
-from stridelab.agents.base.design import DESIGNS
+from stridelab.agents.base.design import DESIGNS, Design
+from stridelab.api.deciding import Agent
 from stridelab.api.problems import GameChoice, as_game
-from stridelab.api.running import AgentChoice, OwnObjects
 from stridelab.core.chance import Chance
 from stridelab.core.game import Game
 from stridelab.core.records import Seat
@@ -21,7 +21,7 @@ from stridelab.runs.scoring import Scorer
 from stridelab.runs.seating import SeatSpec, seat_game, stated_seats, with_seats
 from stridelab.runs.ticks import with_tick
 
-Opponent: TypeAlias = AgentChoice | Mapping[str, Any] | None
+Opponent: TypeAlias = str | Agent | type[Design] | Mapping[str, Any] | None
 
 LEARNER = Seat(agent="human")
 """Whoever the caller is, its policy is not known."""
@@ -103,6 +103,8 @@ def _in_text(game: Game, seat: str | None, opponent: Opponent, task: str) -> Mat
 
 def seated(game: Game, seat: str | None, opponent: Opponent) -> tuple[Game, dict[str, Seat]]:
     """Fill the seats. With no `opponent`, a game's own rivals stay and the rest are `reference`."""
+    from stridelab.api.running import OwnObjects  # It loads the reports, which play does not need.
+
     game = with_seats(game, [seat] if seat else [])
     if opponent == SELF and seat:
         raise InputError(f"with the opponent {SELF} you play every seat, so leave out seat")
