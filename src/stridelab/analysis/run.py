@@ -1,6 +1,6 @@
 """A stored run, as users hold it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,11 +9,10 @@ from stridelab.analysis.measures.study import open_study
 from stridelab.analysis.measures.summary import (
     OUTCOMES,
     cell_json,
+    cell_tables,
     crossed_factors,
     marginal_rows,
-    marginal_table,
     summary_rows,
-    summary_tables,
 )
 from stridelab.analysis.measures.verdicts import Reproduction
 from stridelab.analysis.reporting.claims import claim_tables
@@ -54,31 +53,26 @@ class Run:
 
         With factors to go `by`, a row for each combination of their levels, pooled over the rest.
         """
-        import pandas as pd
-
+        by = [by] if by and isinstance(by, str) else by
         with open_study([self.folder]) as study:
-            if by:
-                return pd.DataFrame(
-                    marginal_rows(study.tallies, [by] if isinstance(by, str) else by)
-                )
-            return pd.DataFrame(summary_rows(study.tallies))
+            return frame_of(marginal_rows(study.tallies, by) if by else summary_rows(study.tallies))
 
     def decisions(self) -> "DataFrame":
         """A row for each decision, in trial order."""
-        return self._frame(rows.decision_rows, rows.DECISION_COLUMNS)
+        with Store(self.folder) as store:
+            return frame_of(rows.decision_rows(store), rows.DECISION_COLUMNS)
 
     def trials(self) -> "DataFrame":
         """A row for each seat of each trial, with its payoff and the game's measures."""
-        return self._frame(rows.trial_rows, rows.TRIAL_COLUMNS)
+        with Store(self.folder) as store:
+            return frame_of(rows.trial_rows(store), rows.TRIAL_COLUMNS)
 
     def claims(self) -> "DataFrame":
         """For a run of `reproduce`, a row for each claim and model, with its verdict."""
-        import pandas as pd
-
         with open_study([self.folder]) as study:
             if (reproduction := Reproduction.of(study)) is None:
                 raise InputError(f"{self.folder}: repeats no paper, so it has no claims")
-            return pd.DataFrame(reproduction.rows())
+            return frame_of(reproduction.rows())
 
     def compare(
         self,
@@ -91,16 +85,12 @@ class Run:
 
         The keywords are those of `stridelab compare`, whose notes are in `attrs["notes"]`.
         """
-        import pandas as pd
-
         from stridelab.analysis.measures.comparisons import Question, compare
 
-        question = Question(
-            baseline, [metrics] if isinstance(metrics, str) else metrics, difference
-        )
+        metrics = [metrics] if isinstance(metrics, str) else metrics
         with open_study(map(Path, [self, *others])) as study:
-            comparisons = compare(study.tallies, question)
-        frame = pd.DataFrame(comparison.row() for comparison in comparisons.found)
+            comparisons = compare(study.tallies, Question(baseline, metrics, difference))
+        frame = frame_of(comparison.row() for comparison in comparisons.found)
         frame.attrs["notes"] = comparisons.notes
         return frame
 
@@ -130,19 +120,16 @@ class Run:
         with open_study([self.folder]) as study:
             if reproduction := Reproduction.of(study):
                 return claim_tables(reproduction, brief=True)
-            scores, *details = summary_tables(study.tallies)
-            by_factor = marginal_table(study.tallies)
-        tables = [scores, *([by_factor] if by_factor.rows else []), *details]
-        if not {"score", "optimal"} & set(scores.columns):
+            tables = cell_tables(study.tallies)
+        if not {"score", "optimal"} & set(tables[0].columns):
             # Where no move is judged, what the players did says more than what they were paid.
             tables.sort(key=lambda table: not table.title.startswith(OUTCOMES))
         return tables
 
-    def _frame(
-        self, read: Callable[[Store], Iterator[rows.Row]], columns: Sequence[str]
-    ) -> "DataFrame":
-        import pandas as pd
 
-        with Store(self.folder) as store:
-            frame = pd.DataFrame(read(store))
-        return pd.DataFrame(columns=list(columns)) if frame.empty else frame
+def frame_of(source: Iterable[rows.Row], columns: Sequence[str] = ()) -> "DataFrame":
+    """The rows as a data frame, which has the given `columns` if there are no rows."""
+    import pandas as pd
+
+    frame = pd.DataFrame(source)
+    return pd.DataFrame(columns=list(columns)) if columns and frame.empty else frame

@@ -1,9 +1,9 @@
 """A seat under study, and the tables, series and sentences that name such seats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from stridelab.errors import shorten
 from stridelab.figures.data import Entry, Estimate, Mark, Series, Table
@@ -14,6 +14,9 @@ Level: TypeAlias = str | int | float | None
 
 MAX_LEVEL_LENGTH = 32
 MAX_LISTED = 4
+
+ItemT = TypeVar("ItemT")
+KeyT = TypeVar("KeyT", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,14 @@ def short_levels(settings: Mapping[str, Any]) -> dict[str, Level]:
     }
 
 
+def grouped(items: Iterable[ItemT], key: Callable[[ItemT], KeyT]) -> dict[KeyT, list[ItemT]]:
+    """The items that share each key, in the order in which they come."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
 def varying(traits: Iterable[Mapping[str, object]], groups: Sequence[Hashable] = ()) -> set[str]:
     """The names of the traits that differ: within some group, if each has one in `groups`."""
     first: dict[Hashable, Mapping[str, object]] = {}
@@ -134,11 +145,8 @@ def told_apart(
     names: Sequence[str], traits: Sequence[Mapping[str, Level]], groups: Sequence[Hashable] = ()
 ) -> list[str]:
     """Each name with the traits that are `varying` among its namesakes, as `noisy, error=0.1`."""
-    namesakes = defaultdict(list)
-    for index, name in enumerate(names):
-        namesakes[name].append(index)
     longer = list(names)
-    for peers in namesakes.values():
+    for peers in grouped(range(len(names)), lambda index: names[index]).values():
         shown = varying([traits[i] for i in peers], groups and [groups[i] for i in peers])
         for index in peers:
             for name, level in traits[index].items():

@@ -4,11 +4,18 @@ An entrant is whoever fills a seat. Names are as short as the other cells allow,
 to all of an experiment's cells at once.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from stridelab.core.records import Cell, Seat
-from stridelab.figures.subjects import Level, as_level, numbered, short_levels, told_apart, varying
+from stridelab.figures.subjects import (
+    Level,
+    as_level,
+    grouped,
+    numbered,
+    short_levels,
+    told_apart,
+    varying,
+)
 from stridelab.text.display import format_action
 
 RECORDED = {"label", "entrants", "named_by", "studied", "open_roles"}
@@ -79,10 +86,7 @@ def entrant_roles(cell: Cell) -> tuple[str, ...]:
 
 
 def by_game(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
-    games = defaultdict(list)
-    for cell in cells:
-        games[cell.game].append(cell)
-    return games
+    return grouped(cells, lambda cell: cell.game)
 
 
 def varied_roles(cells: Sequence[Cell]) -> set[str]:

@@ -41,9 +41,8 @@ def decision_rows(store: Store) -> Iterator[Row]:
                 **_place(record.cell, record.trial.number, decided.seat),
                 "cause": cause,
             }
-            yield with_factors(
-                {name: values[name] for name in DECISION_COLUMNS}, record.cell.factors
-            )
+            row = {name: values[name] for name in DECISION_COLUMNS}
+            yield with_factors(row, record.cell.factors)
 
 
 def trial_rows(store: Store) -> Iterator[Row]:

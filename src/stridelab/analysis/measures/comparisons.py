@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from stridelab.analysis.measures.tallies import CellTally, Metrics
 from stridelab.core.records import Cell
 from stridelab.errors import InputError, shorten, unknown_name
 from stridelab.figures.data import Entry, Table
-from stridelab.figures.subjects import Subject, joined, varied
+from stridelab.figures.subjects import Subject, grouped, joined, varied
 from stridelab.stats.differences import FEWEST_UNITS
 from stridelab.values import digest
 
@@ -100,15 +100,12 @@ class Comparisons:
 
     def tables(self) -> list[Table]:
         """One for each metric of each game. The first says how to read them."""
-        grouped = defaultdict(list)
-        for comparison in self.found:
-            grouped[comparison.first.cell.game, comparison.metric].append(_by_label(comparison))
-        return [
-            Table.of(
-                f"Differences in {game}: {heading(metric)}", rows, "" if index else self.caption
-            )
-            for index, ((game, metric), rows) in enumerate(grouped.items())
-        ]
+        groups = grouped(self.found, lambda each: (each.first.cell.game, each.metric))
+        tables: list[Table] = []
+        for (game, metric), own in groups.items():
+            title = f"Differences in {game}: {heading(metric)}"
+            tables.append(Table.of(title, map(_by_label, own), "" if tables else self.caption))
+        return tables
 
     def report_tables(self, measure: str) -> list[Table]:
         """The differences in `measure`, and then all the others. It needs `subjects_only`."""
@@ -121,8 +118,9 @@ class Comparisons:
         ]
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
+    """Two cells to compare, and the seats to compare them in."""
+
     first: CellTally
     second: CellTally
     roles: Sequence[str]
@@ -145,11 +143,11 @@ def compare(tallies: Sequence[CellTally], question: Question | None = None) -> C
         del pairs[question.max_pairs :]
     found: list[Comparison] = []
     unpaired = defaultdict(list)
-    for pair in pairs:
-        first, second = pair.first, pair.second
+    for first, second, roles in pairs:
+        if question.subjects_only:
+            roles = [role for role in roles if role in first.subjects and role in second.subjects]
         obstacle = _why_unpaired(first, second)
-        units = None if obstacle else shared_units([first, second])[first]
-        own = list(_compare_pair(pair, units, question))
+        own = list(_compare_pair(Pair(first, second, roles), question, paired=not obstacle))
         found += own
         if obstacle and own:
             unpaired[obstacle].append(f"{first.label} and {second.label}")
@@ -221,13 +219,10 @@ def _draw_alike(first: Cell, second: Cell) -> bool:
     return one == other
 
 
-def _compare_pair(
-    pair: Pair, units: NDArray[np.int64] | None, question: Question
-) -> Iterator[Comparison]:
-    first, second = pair.first, pair.second
-    if question.subjects_only:
-        studied = first.subjects.keys() & second.subjects.keys()
-        pair = replace(pair, roles=[role for role in pair.roles if role in studied])
+def _compare_pair(pair: Pair, question: Question, *, paired: bool) -> Iterator[Comparison]:
+    first, second, _ = pair
+    units = shared_units([first, second])[first] if paired else None
+    trials_a_unit = max(first.cell.series_length, second.cell.series_length)
     for role, name, metrics in _figures(pair, question.metrics):
         rates = all(side.is_rate(name) for side in metrics)
         if units is None:
@@ -239,20 +234,10 @@ def _compare_pair(
         if difference is None:
             continue
         needed = difference.units_needed(question.difference or difference.estimate.value)
-        trials_a_unit = max(first.cell.series_length, second.cell.series_length)
+        trials = needed and needed * trials_a_unit
         means = (one.mean, other.mean)
         limit = _limit(name, means, rates)
-        yield Comparison(
-            first,
-            second,
-            role,
-            name,
-            means,
-            difference,
-            paired=units is not None,
-            limit=limit,
-            trials_needed=needed and needed * trials_a_unit,
-        )
+        yield Comparison(first, second, role, name, means, difference, paired, limit, trials)
 
 
 def _aligned(
@@ -287,9 +272,8 @@ def _figures(
 
 
 def _limit(name: str, means: tuple[float, float], rates: bool) -> str | None:
-    if ((rates or name == "score") and means == (1, 1)) or (
-        name == "mean_regret" and means == (0, 0)
-    ):
+    is_perfect = (rates or name == "score") and means == (1, 1)
+    if is_perfect or (name == "mean_regret" and means == (0, 0)):
         return "ceiling"
     return "floor" if rates and means == (0, 0) else None
 

@@ -9,16 +9,15 @@ from stridelab.analysis.measures.study import Study
 from stridelab.analysis.measures.tallies import CellTally
 from stridelab.core.records import names_by_seat
 from stridelab.figures.data import Chart, Entry, Series, Table
+from stridelab.figures.subjects import grouped
 from stridelab.stats.ratings import Rating, ratings
 
 
 def contest_ratings(study: Study) -> dict[str, list[Rating]]:
     """By game. An entrant is an agent with its options and model, whichever seat it took."""
-    by_game = defaultdict(list)
-    for source in study.sources:
-        if source.rules is not None and source.rules.contest:
-            by_game[source.cell.game].append(source.tally)
-    rated = {game: ratings(_contests(tallies)) for game, tallies in by_game.items()}
+    tallies = [source.tally for source in study.sources if source.rules and source.rules.contest]
+    by_game = grouped(tallies, lambda tally: tally.cell.game)
+    rated = {game: ratings(_contests(own)) for game, own in by_game.items()}
     return {game: found for game, found in rated.items() if found}
 
 

@@ -1,13 +1,13 @@
 """What each seat of a paper's study was seen to do, by measure and independent unit."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from stridelab import stats
 from stridelab.analysis.measures.study import Source
+from stridelab.analysis.measures.tallies import Metrics
 from stridelab.core.claims import Level, Paper, Selection
 from stridelab.core.events import SentBack
 from stridelab.core.records import Bounds, Cell, TrialRecord
@@ -59,8 +59,8 @@ class Measured:
 
 class _Seat(NamedTuple):
     traits: Traits
-    tallies: Mapping[str, stats.Tally]
-    bounds: Mapping[str, Bounds]
+    metrics: Metrics
+    """Its observations, by independent unit."""
 
 
 class Evidence:
@@ -71,14 +71,11 @@ class Evidence:
 
     def __init__(self, paper: Paper, sources: Sequence[Source]) -> None:
         self._units: dict[tuple[int, int], int] = {}
-        self._means: set[str] = set()
         self._seats: list[_Seat] = []
         wanted = {name for claim in paper.claims for name in (claim.measure, claim.less) if name}
         wanted.update(name for table in paper.tables for name in table.measure)
         for source in sources:
-            bounds = {"regret": (0, math.inf), **_bounds_of(source)}
-            for seat, tallies in self._tallied(source, wanted).items():
-                self._seats.append(_Seat(traits_of(paper, source.cell, seat), tallies, bounds))
+            self._seats += self._observed(paper, source, wanted)
         named = [str(model) for model in self.levels("model", {}, None)]
         self.models: Sequence[str | None] = named if named else [None]
         """The models under study. With agents that use none, there is only None."""
@@ -91,11 +88,12 @@ class Evidence:
         total = stats.Sample.of(()).padded(len(self._units))
         floor, ceiling = math.inf, -math.inf
         for seat in self._selected(selection, model):
-            part = stats.Sample.of(seat.tallies.get(measure, ())).padded(len(total))
+            part = seat.metrics.by_trial(measure).padded(len(total))
             total = stats.Sample(total.totals + part.totals, total.counts + part.counts)
-            least, most = seat.bounds.get(measure, (-math.inf, math.inf))
+            least, most = seat.metrics.bounds_of(measure)
             floor, ceiling = min(floor, least), max(ceiling, most)
-        return Measured(total, measure not in self._means, (floor, ceiling))
+        is_rate = all(seat.metrics.is_rate(measure) for seat in self._seats)
+        return Measured(total, is_rate, (floor, ceiling))
 
     def _selected(self, selection: Selection, model: str | None) -> Iterator[_Seat]:
         """A cell that is the same for every model has no such factor, and serves them all."""
@@ -104,28 +102,25 @@ class Evidence:
             if is_its and is_selected(seat.traits, selection):
                 yield seat
 
-    def _tallied(
-        self, source: Source, wanted: Collection[str]
-    ) -> Mapping[str, Mapping[str, stats.Tally]]:
-        tallies = {seat: defaultdict[str, stats.Tally](stats.Tally) for seat in source.cell.seats}
+    def _observed(self, paper: Paper, source: Source, wanted: Collection[str]) -> list[_Seat]:
+        """The cell's seats, with the `wanted` measures of all its trials."""
+        cell = source.cell
+        bounds = source.store.games[cell.id].measure_bounds() if source.rules else {}
+        seats = {role: _Seat(traits_of(paper, cell, role), Metrics(())) for role in cell.seats}
+        for seat in seats.values():
+            seat.metrics.bounds = {"regret": (0, math.inf), **bounds}
         firsts: dict[tuple[int, str], int] = {}
         for record in source.records():
             trial = record.trial
             # A trial that repeats another's prompts is new evidence only if its instance is new.
-            own = trial.number // source.cell.series_length
+            own = trial.number // cell.series_length
             series = firsts.setdefault((trial.series, trial.fingerprint), own)
             unit = self._units.setdefault((record.seed, series), len(self._units))
-            for seat, own_tallies in tallies.items():
-                for name, value in _observations(record, seat, source.rules):
-                    if name in wanted and value is not None:
-                        own_tallies[name].add(value, unit)
-                        if not isinstance(value, bool):
-                            self._means.add(name)
-        return tallies
-
-
-def _bounds_of(source: Source) -> Mapping[str, Bounds]:
-    return source.store.games[source.cell.id].measure_bounds() if source.rules else {}
+            for role, seat in seats.items():
+                for name, value in _observations(record, role, source.rules):
+                    if name in wanted:
+                        seat.metrics.add({name: value}, unit)
+        return list(seats.values())
 
 
 def _observations(record: TrialRecord, seat: str, rules: object) -> Iterator[Observation]:

@@ -1,8 +1,7 @@
 """Figures over several seats, whose trials are not independent where they share a seed."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TypeAlias, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from stridelab import stats
 from stridelab.analysis.measures.tallies import CellTally, SeatTally
 from stridelab.figures.data import Estimate
-from stridelab.figures.subjects import Subject
+from stridelab.figures.subjects import Subject, grouped
 
 MEASURES = {"score": "score", "optimal_rate": "optimal rate", "mean_payoff": "mean payoff"}
 """The first of these that a study has is its headline."""
@@ -20,18 +19,10 @@ Pool: TypeAlias = Sequence[SeatTally]
 """Seats under study, of any cells."""
 Units: TypeAlias = dict[CellTally, NDArray[np.int64]]
 """For each trial of each cell, the number of its independent unit."""
-KeyT = TypeVar("KeyT", bound=Hashable)
 
 
 def studied_in(tallies: Iterable[CellTally]) -> list[SeatTally]:
     return [tally.seats[role] for tally in tallies for role in tally.subjects]
-
-
-def grouped(seats: Pool, key: Callable[[SeatTally], KeyT]) -> dict[KeyT, list[SeatTally]]:
-    groups = defaultdict(list)
-    for seat in seats:
-        groups[key(seat)].append(seat)
-    return dict(groups)
 
 
 def by_entrant(seats: Pool) -> Mapping[str, Pool]:

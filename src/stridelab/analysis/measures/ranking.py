@@ -19,6 +19,7 @@ from stridelab.analysis.measures.tallies import SCORE, SeatTally, Usage
 from stridelab.core.records import Seat, names_by_seat
 from stridelab.errors import InputError
 from stridelab.figures.data import Estimate
+from stridelab.figures.subjects import grouped
 from stridelab.stats.intervals import TAIL
 
 REACHED = 0.9
@@ -92,10 +93,8 @@ class Entrant:
 
     def by(self, trait: str, parts: Collection[Part] | None = None) -> dict[str, Estimate]:
         """The score for each `level`, or for each `family`."""
-        groups = defaultdict(list)
-        for part, _ in self.cells:
-            if parts is None or part in parts:
-                groups[getattr(part, trait)].append(part)
+        played = (part for part, _ in self.cells if parts is None or part in parts)
+        groups = grouped(played, lambda part: str(getattr(part, trait)))
         names = sorted(groups) if all(map(str.isdigit, groups)) else groups
         return {name: found for name in names if (found := self.score(groups[name]))}
 
@@ -193,10 +192,8 @@ class Ranking:
     @cached_property
     def leagues(self) -> list[League]:
         yardsticks = [each for each in self.entrants if each.seat.model is None]
-        groups = defaultdict(list)
-        for entrant in self.entrants:
-            if entrant.seat.model is not None:
-                groups[entrant.aid, entrant.parts].append(entrant)
+        with_models = (each for each in self.entrants if each.seat.model is not None)
+        groups = grouped(with_models, lambda each: (each.aid, each.parts))
         for entrant in sorted(yardsticks, key=lambda each: len(each.parts)):
             if not any(parts <= entrant.parts for _, parts in groups):
                 groups["", entrant.parts] = []

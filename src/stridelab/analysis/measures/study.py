@@ -82,7 +82,7 @@ class Source:
         return repeated
 
     def records_counted(self) -> Iterator[TrialRecord]:
-        """`records`, from which `tally` and `regret_by_cause` are also had if all are read.
+        """Like `records`, but reading to the end also fills in `tally` and `regret_by_cause`.
 
         Reading a trial costs more than any one use of it, so a report reads each once.
         """
@@ -143,12 +143,8 @@ class Study:
         ]
         if len(self.stores) > 1:
             cells = named_apart(_without_common_opponents(cells), origins)
-        self.sources = [
-            Source(store, cell, own)
-            for (store, _), cell, own in zip(
-                placed, cells, subjects_of(cells, origins), strict=True
-            )
-        ]
+        stores = (store for store, _ in placed)
+        self.sources = list(map(Source, stores, cells, subjects_of(cells, origins)))
 
     @property
     def tallies(self) -> list[CellTally]:
@@ -217,7 +213,7 @@ class _Place(NamedTuple):
 
     @property
     def opponents(self) -> dict[str, Seat]:
-        """By name."""
+        """Whoever fills the cell's other seats, by their names as entrants."""
         return {self.cell.entrants[r]: s for r, s in self.cell.seats.items() if r != self.role}
 
 

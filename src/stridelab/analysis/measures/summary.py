@@ -4,19 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
-from stridelab.analysis.measures.pooling import (
-    Pool,
-    difference,
-    estimate,
-    grouped,
-    having,
-    studied_in,
-)
+from stridelab.analysis.measures.pooling import Pool, difference, estimate, having, studied_in
 from stridelab.analysis.measures.tallies import CellTally, Metrics, SeatTally
 from stridelab.core.records import BASIS_NOTES, EARLIER_BASES, NO_SCALE
 from stridelab.errors import InputError, unknown_name
 from stridelab.figures.data import Entry, Estimate, Table
-from stridelab.figures.subjects import Level, joined, subject_table, varied
+from stridelab.figures.subjects import Level, grouped, joined, subject_table, varied
 from stridelab.text.display import format_action
 
 Rows: TypeAlias = Sequence[tuple[CellTally | SeatTally, dict[str, Entry]]]
@@ -184,17 +177,23 @@ def by_subject(title: str, rows: Rows, caption: str) -> Table:
     return subject_table(title, kept, caption)
 
 
-def summary_tables(tallies: Sequence[CellTally], layout: Layout = by_cell) -> list[Table]:
+def summary_tables(tallies: Sequence[CellTally], layout: Layout) -> list[Table]:
     """Scores first. A table or a column with nothing to add is left out."""
     played = [tally for tally in tallies if tally.trials]
     seats = _seats(played)
     tables = [_reliability(seats, layout), _kinds(seats, layout)]
-    for game in dict.fromkeys(tally.cell.game for tally in played):
-        own = [tally for tally in played if tally.cell.game == game]
+    for game, own in grouped(played, lambda tally: tally.cell.game).items():
         tables.append(layout(f"{OUTCOMES} {game}", _outcomes(own), ""))
         tables.append(layout(f"{OUTCOMES} {game} by seat", _outcomes(_seats(own)), ""))
     tables.append(_usage(seats, layout))
     return [_scores(tallies, layout), *(table for table in tables if table.rows)]
+
+
+def cell_tables(tallies: Sequence[CellTally]) -> list[Table]:
+    """The summary with a row for every seat, and after the scores those by factor, if any."""
+    scores, *details = summary_tables(tallies, by_cell)
+    by_factor = marginal_table(tallies)
+    return [scores, by_factor, *details] if by_factor.rows else [scores, *details]
 
 
 def score_notes(seats: Sequence[SeatTally]) -> list[str]:

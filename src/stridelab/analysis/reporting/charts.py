@@ -38,6 +38,7 @@ LOG_SPAN = 30
 """Levels that span this ratio get a logarithmic axis."""
 
 Accounts = Mapping[CellTally, RegretByCause]
+"""Each cell's regret by cause."""
 
 
 def axis_of(name: str) -> dict[str, Any]:
@@ -135,22 +136,27 @@ def cost_charts(game: str, seats: Pool) -> list[Chart]:
             free += pool
     if not points or len(pools) < 2:
         return []
-    references = [
-        Reference(label=f"{entrant} (no model)", value=found.value, entrant=entrant)
-        for entrant, pool in by_entrant(free).items()
-        if (found := estimate(pool, name))
-    ]
+    references = model_free_lines({e: estimate(pool, name) for e, pool in by_entrant(free).items()})
     return [
         Chart(
             title=f"Cost against {MEASURES[name]} in {game}",
             caption="Over each entrant's own seats. Lines are 95% intervals.",
             x_label=f"{'US dollars' if in_dollars else 'Tokens'} a decision (log scale)",
             series=subject_series(points, "points"),
-            references=tuple(references) if len(references) <= MAX_REFERENCES else (),
+            references=references if len(references) <= MAX_REFERENCES else (),
             log_x=True,
             **axis_of(name),
         )
     ]
+
+
+def model_free_lines(results: Mapping[str, Estimate | None]) -> tuple[Reference, ...]:
+    """For a chart of cost: a line across it for each of these entrants, which cost nothing."""
+    return tuple(
+        Reference(label=f"{entrant} (no model)", value=found.value, entrant=entrant)
+        for entrant, found in results.items()
+        if found
+    )
 
 
 def learning_charts(game: str, seats: Pool) -> list[Chart]:

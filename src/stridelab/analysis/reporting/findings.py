@@ -10,7 +10,7 @@ from stridelab.analysis.measures.contests import contest_ratings, rating_chart, 
 from stridelab.analysis.measures.pooling import by_entrant, by_game, main_measure, studied_in
 from stridelab.analysis.measures.ranking import Ranking
 from stridelab.analysis.measures.study import Source, Study
-from stridelab.analysis.measures.summary import by_subject, marginal_table, summary_tables
+from stridelab.analysis.measures.summary import by_subject, cell_tables, summary_tables
 from stridelab.analysis.measures.verdicts import Reproduction
 from stridelab.analysis.reporting import charts, claims, leagues
 from stridelab.analysis.reporting.headline import headline
@@ -70,11 +70,7 @@ class Findings:
         """The tables that a summary gives after the `lead`."""
         if self._ranking:
             return leagues.details(self._ranking)
-        if self._reproduction:
-            return []
-        scores, *others = summary_tables(self.study.tallies)
-        tables = [scores, marginal_table(self.study.tallies), *others]
-        return [table for table in tables if table.rows]
+        return [] if self._reproduction else cell_tables(self.study.tallies)
 
     def _opening(self) -> tuple[str, list[Figure]]:
         if self._ranking:

@@ -38,7 +38,10 @@ Pools = Mapping[Subject, Pool]
 
 
 def headline(seats: Pool, scores: Table, own: Sequence[Figure]) -> tuple[str, list[Figure]]:
-    """`scores` has a row for each of `seats`, and `own` holds the games' own exhibits."""
+    """The finding in a sentence, and the figure and table that show it.
+
+    `scores` has a row for each of `seats`, and `own` holds the games' own exhibits.
+    """
     name = main_measure(seats)
     told = next((each for each in own if isinstance(each, Table) and each.finding), None)
     if told and name == "mean_payoff":

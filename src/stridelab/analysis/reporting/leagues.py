@@ -4,11 +4,11 @@ from collections import Counter
 
 from stridelab.analysis.measures.causes import CAUSES
 from stridelab.analysis.measures.ranking import Entrant, League, Ranking
-from stridelab.figures.data import Chart, Entry, Figure, Reference, Series, Table
+from stridelab.analysis.reporting.charts import axis_of, model_free_lines
+from stridelab.figures.data import Chart, Entry, Figure, Series, Table
 from stridelab.figures.subjects import listed, ranking_in_words
 
 CAUSES_SHOWN = 2
-SCORE_AXIS = "Score (0 is random, 1 is optimal)"
 
 
 def finding(ranking: Ranking) -> str:
@@ -94,9 +94,8 @@ def _by_level(ranking: Ranking) -> Chart:
         title="Score by level",
         caption="Each level multiplies the work of solving a game. Bands are 95% intervals.",
         x_label="Level",
-        y_label=SCORE_AXIS,
         series=tuple(series),
-        y_range=(0, 1),
+        **axis_of("score"),
     )
 
 
@@ -110,20 +109,15 @@ def _by_cost(ranking: Ranking) -> list[Chart]:
         for each in asking
         if (total := spent[each.label])
     )
-    free = [(each.label, each.score()) for each in ranking.entrants if not each.seat.model]
+    free = {each.label: each.score() for each in ranking.entrants if not each.seat.model}
     chart = Chart(
         title=f"Score against {'cost' if in_dollars else 'tokens'}",
         caption="Lines are 95% intervals.",
         x_label=f"{'US dollars' if in_dollars else 'Tokens'} a game (log scale)",
-        y_label=SCORE_AXIS,
         series=series,
-        references=tuple(
-            Reference(label=f"{label} (no model)", value=score.value, entrant=label)
-            for label, score in free
-            if score
-        ),
-        y_range=(0, 1),
+        references=model_free_lines(free),
         log_x=True,
+        **axis_of("score"),
     )
     return [chart] if series else []
 
@@ -151,6 +145,5 @@ def _ranks(ranking: Ranking, league: League) -> Table:
         caption += " Reach is the level at which the score falls through 0.9."
     if league.aid == "with operations":
         caption += " The operations do the calculating, so copying their demonstration is enough."
-    return Table.of(
-        ": ".join(filter(None, [ranking.suite, name_of(ranking, league)])), rows, caption
-    )
+    title = ": ".join(filter(None, [ranking.suite, name_of(ranking, league)]))
+    return Table.of(title, rows, caption)
