@@ -1,5 +1,6 @@
 """The commands that read results: `report`, `compare`, `rescore`, `export` and their like."""
 
+# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,12 +13,14 @@ from stridelab.cli.common import (
     GameArgument,
     InstanceFlag,
     JsonFlag,
+    PluginFlag,
     SetFlag,
     console,
     game_from_flags,
+    option,
     print_json,
+    switch,
 )
-from stridelab.cli.trust_flags import PluginFlag
 from stridelab.errors import InputError, shorten
 from stridelab.text.display import printable
 
@@ -32,17 +35,10 @@ PLACES_SHOWN = 10
 
 def report(
     folders: Folders,
-    out: Annotated[
-        str | None,  # A Path would lose the slash that marks a folder.
-        typer.Option(metavar="PATH", help="An HTML file or a folder; by default, the first DIR."),
-    ] = None,
-    figures: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write each figure as PDF and PNG.")
-    ] = None,
-    tables: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Also write each table as LaTeX and Markdown."),
-    ] = None,
+    # Not a Path, which would lose the slash that marks a folder.
+    out: str | None = option("--out PATH", "An HTML file or a folder; by default, the first DIR."),
+    figures: Path | None = option("--figures DIR", "Also write each figure as PDF and PNG."),
+    tables: Path | None = option("--tables DIR", "Also write each table as LaTeX and Markdown."),
     plugins: PluginFlag = None,
 ) -> None:
     """Write report.html: the finding, and then comparisons, figures, losses and transcripts."""
@@ -67,24 +63,15 @@ def report(
 
 def compare(
     folders: Folders,
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="CELL", help="Compare the others with this cell, by label or id."),
-    ] = None,
-    metrics: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--metric",
-            metavar="NAME",
-            help="A score or a measure, as tables or `run --json` name it. Repeatable.",
-        ),
-    ] = None,
-    difference: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SIZE", help="Give the trials needed to detect a difference this big."
-        ),
-    ] = None,
+    baseline: str | None = option(
+        "--baseline CELL", "Compare the others with this cell, by label or id."
+    ),
+    metrics: list[str] | None = option(
+        "--metric NAME", "A score or a measure, as tables or `run --json` name it. Repeatable."
+    ),
+    difference: float | None = option(
+        "--difference SIZE", "Give the trials needed to detect a difference this big."
+    ),
     plugins: PluginFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -119,9 +106,7 @@ def compare(
 
 def rescore(
     folder: Folder,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Count what would change, and write nothing.")
-    ] = False,
+    dry_run: bool = switch("--dry-run", "Count what would change, and write nothing."),
     plugins: PluginFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -143,13 +128,16 @@ def exploitability(
     game: GameArgument,
     instance: InstanceFlag = None,
     assignments: SetFlag = None,
-    agent: Annotated[str, typer.Option(help="A name from `stridelab agents`.")] = "stride",
-    model: Annotated[str | None, typer.Option(help="Such as openai:gpt-4o.")] = None,
-    base_url: Annotated[str | None, typer.Option(help="The address of the model's server.")] = None,
-    seat: Annotated[str | None, typer.Option(help="Measure this seat alone.")] = None,
-    samples: Annotated[
-        int, typer.Option(min=1, help="Answers to take where the agent gives no probabilities.")
-    ] = 1,
+    agent: str = option("--agent AGENT", "A name from `stridelab agents`.", default="stride"),
+    model: str | None = option("--model MODEL", "Such as openai:gpt-4o."),
+    base_url: str | None = option("--base-url URL", "The address of the model's server."),
+    seat: str | None = option("--seat SEAT", "Measure this seat alone."),
+    samples: int = option(
+        "--samples SAMPLES",
+        "Answers to take where the agent gives no probabilities.",
+        default=1,
+        min=1,
+    ),
     as_json: JsonFlag = False,
 ) -> None:
     """Measure what an agent would lose against rivals who know how it plays."""
@@ -178,23 +166,17 @@ def exploitability(
 
 def export(
     folder: Folder,
-    format: Annotated[
-        str | None,
-        typer.Option(metavar="jsonl|csv|parquet", help="By default, PATH's suffix, or else jsonl."),
-    ] = None,
-    table: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME",
-            help="decisions, trials or requests; or, to train on, demonstrations, optimal-play, "
-            "demonstration-completions, optimal-completions "
-            "or preferences.",
-        ),
-    ] = "decisions",
-    out: Annotated[
-        str | None,  # A Path would lose the slash that marks a folder.
-        typer.Option(metavar="PATH", help="A file or a folder; by default, standard output."),
-    ] = None,
+    format: str | None = option(
+        "--format jsonl|csv|parquet", "By default, PATH's suffix, or else jsonl."
+    ),
+    table: str = option(
+        "--table NAME",
+        "decisions, trials or requests; or, to train on, demonstrations, optimal-play, "
+        "demonstration-completions, optimal-completions or preferences.",
+        default="decisions",
+    ),
+    # Not a Path, which would lose the slash that marks a folder.
+    out: str | None = option("--out PATH", "A file or a folder; by default, standard output."),
     plugins: PluginFlag = None,
 ) -> None:
     """Write a run's decisions, trials or requests as a table, or make training data of it."""
@@ -224,52 +206,24 @@ def import_(
             help="Tables of human subjects' decisions, or another program's result files.",
         ),
     ],
-    game: Annotated[
-        str | None, typer.Option("--game", metavar="GAME", help="The game, if no file names it.")
-    ] = None,
+    game: str | None = option("--game GAME", "The game, if no file names it."),
     assignments: SetFlag = None,
-    name: Annotated[
-        str | None,
-        typer.Option(
-            "--name", metavar="NAME", help="Whose decisions these are; the file's name by default."
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", metavar="DIR", help="The run's folder; a new one by default."),
-    ] = None,
-    columns: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--column", metavar="NAME=HEADING", help="Which column holds what, as in sent=Q1."
-        ),
-    ] = None,
-    roles: Annotated[
-        list[str] | None,
-        typer.Option("--role", metavar="SEAT=LABEL", help="What the column of roles calls a seat."),
-    ] = None,
-    part: Annotated[
-        str | None,
-        typer.Option("--part", metavar="NAME", help="The oTree app or z-Tree treatment to read."),
-    ] = None,
-    kept: Annotated[
-        list[str] | None,
-        typer.Option("--keep", metavar="HEADING", help="Store this column too. Repeatable."),
-    ] = None,
-    included: Annotated[
-        list[str] | None,
-        typer.Option("--include", metavar="KIND", help="Count bots, demos, previews or spam."),
-    ] = None,
-    both_roles: Annotated[
-        bool, typer.Option("--both-roles", help="Each partner decided in both roles.")
-    ] = False,
-    ids_per_session: Annotated[
-        bool | None,
-        typer.Option(
-            "--ids-per-session/--same-ids",
-            help="Whether an id in another session or file is another person.",
-        ),
-    ] = None,
+    name: str | None = option(
+        "--name NAME", "Whose decisions these are; the file's name by default."
+    ),
+    out: Path | None = option("--out DIR", "The run's folder; a new one by default."),
+    columns: list[str] | None = option(
+        "--column NAME=HEADING", "Which column holds what, as in sent=Q1."
+    ),
+    roles: list[str] | None = option("--role SEAT=LABEL", "What the column of roles calls a seat."),
+    part: str | None = option("--part NAME", "The oTree app or z-Tree treatment to read."),
+    kept: list[str] | None = option("--keep HEADING", "Store this column too. Repeatable."),
+    included: list[str] | None = option("--include KIND", "Count bots, demos, previews or spam."),
+    both_roles: bool = switch("--both-roles", "Each partner decided in both roles."),
+    ids_per_session: bool | None = option(
+        "--ids-per-session/--same-ids",
+        "Whether an id in another session or file is another person.",
+    ),
     as_json: JsonFlag = False,
 ) -> None:
     """Turn decisions that were made elsewhere into a run, to report and compare."""

@@ -1,5 +1,6 @@
 """`stridelab ask`."""
 
+# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import sys
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stridelab.cli.common import JsonFlag, console, print_json, write_new
+from stridelab.cli.common import JsonFlag, console, option, print_json, write_new
 from stridelab.cli.run_flags import MaxCost
 from stridelab.errors import InputError
 from stridelab.text.display import printable
@@ -19,33 +20,23 @@ if TYPE_CHECKING:
 def ask(
     command: typer.Context,
     text: Annotated[str, typer.Argument(help="The situation and your question; - reads stdin.")],
-    files: Annotated[
-        list[Path] | None,
-        typer.Option("--file", "-f", help="Attach a table, rules or instance file. Repeatable."),
-    ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Supply or correct an input. Repeatable."),
-    ] = None,
-    corrections: Annotated[
-        list[str] | None,
-        typer.Option("--correct", metavar="WORDS", help='Such as "no, she opens". Repeatable.'),
-    ] = None,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the reading as .yaml or .rules.py.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(help="A capable model. By default, STRIDELAB_ASK_MODEL.")
-    ] = None,
-    base_url: Annotated[str | None, typer.Option(help="The address of the model's server.")] = None,
-    tools: Annotated[
-        Path | None, typer.Option(metavar="FILE.py", help="Functions that the model may call.")
-    ] = None,
-    experts: Annotated[
-        list[str] | None,
-        typer.Option("--expert", metavar="TOPIC=MODEL", help="A model to pass a topic to."),
-    ] = None,
-    cache: Annotated[bool, typer.Option(help="Reuse the model's earlier replies.")] = True,
+    files: list[Path] | None = option(
+        "--file -f FILE", "Attach a table, rules or instance file. Repeatable."
+    ),
+    assignments: list[str] | None = option(
+        "--set NAME=VALUE", "Supply or correct an input. Repeatable."
+    ),
+    corrections: list[str] | None = option(
+        "--correct WORDS", 'Such as "no, she opens". Repeatable.'
+    ),
+    save: Path | None = option("--save FILE", "Save the reading as .yaml or .rules.py."),
+    model: str | None = option(
+        "--model MODEL", "A capable model. By default, STRIDELAB_ASK_MODEL."
+    ),
+    base_url: str | None = option("--base-url URL", "The address of the model's server."),
+    tools: Path | None = option("--tools FILE.py", "Functions that the model may call."),
+    experts: list[str] | None = option("--expert TOPIC=MODEL", "A model to pass a topic to."),
+    cache: bool = option("--cache/--no-cache", "Reuse the model's earlier replies.", default=True),
     max_cost: MaxCost = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -1,5 +1,6 @@
 """The commands for authors: `demonstrate` and `prompts` for agents, `new` and `check` for games."""
 
+# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import keyword
 import re
 import sys
@@ -17,7 +18,9 @@ from stridelab.cli.common import (
     SetFlag,
     console,
     game_from_flags,
+    option,
     print_json,
+    switch,
     write_new,
 )
 from stridelab.errors import InputError, unknown_name
@@ -30,14 +33,8 @@ def demonstrate(
     game: GameArgument,
     instance: InstanceFlag = None,
     assignments: SetFlag = None,
-    seat: Annotated[
-        str | None,
-        typer.Option(metavar="ROLE", help="Whose, if the seats have different operations."),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write it to this file, and do not print it."),
-    ] = None,
+    seat: str | None = option("--seat ROLE", "Whose, if the seats have different operations."),
+    out: Path | None = option("--out FILE", "Write it to this file, and do not print it."),
 ) -> None:
     """Print a game's demonstration, to read, or to edit and pass to --demonstration."""
     from stridelab.agents.base.toolkits import find_toolkit
@@ -74,9 +71,7 @@ def prompts(
 
 def new(
     name: Annotated[str, typer.Argument(help="Such as house-hunt.")],
-    rules: Annotated[
-        bool, typer.Option("--rules", help="Write one short rules file, NAME.rules.py, instead.")
-    ] = False,
+    rules: bool = switch("--rules", "Write one short rules file, NAME.rules.py, instead."),
 ) -> None:
     """Start a game of your own: a folder with operations and a test, or a short rules file."""
     from stridelab.games import GAMES, starter_file
@@ -107,8 +102,8 @@ def check(
     game: GameArgument,
     instance: InstanceFlag = None,
     assignments: SetFlag = None,
-    trials: Annotated[int, typer.Option("--trials", "-n", min=1, help="Instances to try.")] = 4,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the instances and the random play.")] = 0,
+    trials: int = option("--trials -n TRIALS", "Instances to try.", default=4, min=1),
+    seed: int = option("--seed SEED", "Fixes the instances and the random play.", default=0, min=0),
     as_json: JsonFlag = False,
 ) -> None:
     """Test a game for legal moves, repeatable play, leaks and right scores. Exits 1 if it fails."""

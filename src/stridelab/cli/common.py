@@ -1,9 +1,11 @@
 """Flags and output that several commands share."""
 
 import json
+import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -19,6 +21,37 @@ UNFINISHED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 
+
+def option(usage: str, text: str, *, default: object = None, **more: Any) -> Any:
+    """Declares a flag, as the default of a command's parameter.
+
+    `usage` is its names and then that of its value, as in `-n --trials N`. `text` is its help.
+    """
+    names = usage.split()
+    value = None if names[-1].startswith("-") else names.pop()
+    return typer.Option(default, *names, metavar=value, help=text, **more)
+
+
+def switch(name: str, text: str) -> Any:
+    """An `option` that takes no value, and is off unless it is given."""
+    return option(name, text, default=False)
+
+
+def flag(usage: str, text: str, **more: Any) -> Any:
+    """An `option` for use inside `Annotated`, so that several commands can share it."""
+    return option(usage, text, default=..., **more)
+
+
+def _load_plugins(paths: list[str] | None) -> list[str] | None:
+    """Runs as the flag is read, before the command starts."""
+    for path in paths or []:
+        from stridelab.runs.own_code import load_plugin
+
+        with redirect_stdout(sys.stderr):  # Standard output may be an export, or MCP's protocol.
+            load_plugin(path)
+    return paths
+
+
 GameArgument: TypeAlias = Annotated[
     str,
     typer.Argument(
@@ -27,18 +60,22 @@ GameArgument: TypeAlias = Annotated[
 ]
 InstanceFlag: TypeAlias = Annotated[
     str | None,
-    typer.Option(
-        "--instance",
-        metavar="SRC",
-        help="A JSON or YAML file of parameters; for an MDP also a table, or gym:ENV_ID.",
+    flag(
+        "--instance SRC",
+        "A JSON or YAML file of parameters; for an MDP also a table, or gym:ENV_ID.",
     ),
 ]
 SetFlag: TypeAlias = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter of the game. Repeatable."),
+    list[str] | None, flag("--set KEY=VALUE", "Set a parameter of the game. Repeatable.")
 ]
-JsonFlag: TypeAlias = Annotated[
-    bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")
+JsonFlag: TypeAlias = Annotated[bool, flag("--json", "Print the result as JSON, and nothing else.")]
+PluginFlag: TypeAlias = Annotated[
+    list[str] | None,
+    flag(
+        "--plugin FILE.py",
+        "Load the games, agents or tools in it; a stored run never does. Repeatable.",
+        callback=_load_plugins,
+    ),
 ]
 
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeAlias, TypedDict, TypeVar, get_args, get_
 
 import typer
 
+from stridelab.cli.common import PluginFlag, flag
 from stridelab.cli.original_flags import OriginalFlags
-from stridelab.cli.trust_flags import AllowFlag, PluginFlag
 from stridelab.text.display import printable
 
 CommandT = TypeVar("CommandT", bound=Callable[..., None])
@@ -24,6 +24,15 @@ def with_flags(command: CommandT) -> CommandT:
     ]
     vars(command)["__signature__"] = Signature([*own, *unpacked])
     return command
+
+
+def _allow(names: list[str] | None) -> list[str] | None:
+    """Runs as the flag is read, before the command starts."""
+    for name in names or []:
+        from stridelab.runs.consent import allow
+
+        allow(name)
+    return names
 
 
 def _who(metavar: str, text: str, *names: str) -> Any:
@@ -87,12 +96,10 @@ class Pace(TypedDict):
 
 class BenchFlags(Entrants, Pace):
     out: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="The run's folder; by default a new one in runs/."),
+        str | None, flag("--out DIR", "The run's folder; by default a new one in runs/.")
     ]
     dry_run: Annotated[
-        bool | None,
-        typer.Option("--dry-run", help="Show what would be played and its cost, and stop."),
+        bool | None, flag("--dry-run", "Show what would be played and its cost, and stop.")
     ]
 
 
@@ -104,7 +111,14 @@ class ReproduceFlags(BenchFlags):
 class ResumeFlags(Pace):
     batch: Batch
     plugin: PluginFlag
-    allow: AllowFlag
+    allow: Annotated[
+        list[str] | None,
+        flag(
+            "--allow WHAT",
+            "Let another's run use this address, file or local model. Repeatable.",
+            callback=_allow,
+        ),
+    ]
 
 
 class RunFlags(BenchFlags, ResumeFlags, OriginalFlags):
@@ -157,7 +171,7 @@ def command_line(context: typer.Context) -> str:
         value = context.params.get(parameter.name or "")
         if value is None or value is False or parameter.name == "scheduler":
             continue
-        flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
+        name = parameter.opts[:1] if parameter.param_type_name == "option" else []
         for item in value if isinstance(value, list | tuple) else [value]:
-            words += flag if item is True else [*flag, str(item)]
+            words += name if item is True else [*name, str(item)]
     return printable(shlex.join(words))

@@ -1,5 +1,6 @@
 """`stridelab serve` and `stridelab mcp`."""
 
+# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import re
 import sys
 from contextlib import redirect_stdout
@@ -8,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from stridelab.cli.trust_flags import PluginFlag
+from stridelab.cli.common import PluginFlag, option, switch
 from stridelab.errors import InputError, needs_extra
 from stridelab.files.paths import typed_path
 from stridelab.text.display import printable
@@ -21,27 +22,19 @@ def serve(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="Where runs are found, and new ones are kept.")
     ] = Path("runs"),
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="By default 8765, or any that is free.")
-    ] = None,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines take seats.")
-    ] = USUAL_HOST,
-    public_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="The address in seat links, such as that of a proxy."),
-    ] = None,
-    models: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--model",
-            metavar="MODEL",
-            help="Offer only these. By default: the built-in one, and what your keys allow.",
-        ),
-    ] = None,
-    base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The server of the compatible: models.")
-    ] = None,
+    port: int | None = option(
+        "--port PORT", "By default 8765, or any that is free.", min=0, max=65535
+    ),
+    host: str = option(
+        "--host ADDRESS", "0.0.0.0 lets other machines take seats.", default=USUAL_HOST
+    ),
+    public_url: str | None = option(
+        "--public-url URL", "The address in seat links, such as that of a proxy."
+    ),
+    models: list[str] | None = option(
+        "--model MODEL", "Offer only these. By default: the built-in one, and what your keys allow."
+    ),
+    base_url: str | None = option("--base-url URL", "The server of the compatible: models."),
     plugins: PluginFlag = None,
 ) -> None:
     """Open the web app: play against agents, watch them think, explore runs."""
@@ -76,36 +69,21 @@ def _origin(url: str | None) -> str | None:
 
 def mcp(
     plugins: PluginFlag = None,
-    folder: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Let the assistant use the games and instances in DIR."),
-    ] = None,
-    http: Annotated[
-        bool,
-        typer.Option("--http", help="Serve Streamable HTTP, not standard input and output."),
-    ] = False,
-    host: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help=f"With --http: where to listen ({USUAL_HOST})."),
-    ] = None,
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help=f"With --http: {MCP_PORT}, or 0 for any free one."),
-    ] = None,
-    names: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--allow-host",
-            metavar="NAME",
-            help="With --http: another name by which clients reach it, such as a proxy's.",
-        ),
-    ] = None,
-    no_token: Annotated[
-        bool,
-        typer.Option(
-            "--no-token", help="With --http: admit anyone, as behind a proxy that checks."
-        ),
-    ] = False,
+    folder: Path | None = option(
+        "--folder DIR", "Let the assistant use the games and instances in DIR."
+    ),
+    http: bool = switch("--http", "Serve Streamable HTTP, not standard input and output."),
+    host: str | None = option("--host ADDRESS", f"With --http: where to listen ({USUAL_HOST})."),
+    port: int | None = option(
+        "--port PORT", f"With --http: {MCP_PORT}, or 0 for any free one.", min=0, max=65535
+    ),
+    names: list[str] | None = option(
+        "--allow-host NAME",
+        "With --http: another name by which clients reach it, such as a proxy's.",
+    ),
+    no_token: bool = switch(
+        "--no-token", "With --http: admit anyone, as behind a proxy that checks."
+    ),
 ) -> None:
     """Offer the solvers and games to an AI assistant, as a Model Context Protocol server."""
     with needs_extra("mcp"):
