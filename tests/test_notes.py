@@ -14,6 +14,7 @@ import stridelab as sl
 from stridelab.errors import cache_with_notes, noting, warn
 from stridelab.models.protocol import DEFAULT_MODEL
 from stridelab.models.scripted import ScriptedModel
+from stridelab.studies.suite import QUICK, plan_suite
 from stridelab.tools.arguments import GameLoader, files_in
 from stridelab.tools.paging import Pager
 from stridelab.tools.solving import SolverTools
@@ -47,6 +48,23 @@ def test_a_run_keeps_the_notes_of_its_agents(tmp_path):
     agent = sl.agent("direct", model=ScriptedModel(lambda _: "Answer: 1"), persona="people.csv")
     assert "ignored column 3" in agent.notes[0]
     assert agent.notes[0] in sl.run("dictator", agent=agent).notes
+
+
+def test_a_study_keeps_the_notes_of_its_files(tmp_path):
+    claim = {"finding": "Pays", "source": "me", "tested": "Pay", "measure": "payoff", "above": 0}
+    study = {
+        "parts": {"all": {"game": "mdp", "instance": "plant.csv", "agent": "random"}},
+        "paper": {"title": "Mine", "citation": "Nobody 2030", "claims": [claim]},
+    }
+    (tmp_path / "mine.json").write_text(json.dumps(study))
+    assert_noted(sl.reproduce("mine.json").notes)
+
+
+def test_the_suite_keeps_the_notes_of_its_agents(tmp_path):
+    (tmp_path / "people.csv").write_text("persona,age,,bio\nYou are a calm old nurse.,60,x,y\n")
+    keys = {"agent": "direct", "model": "openai:x", "options": {"persona": "people.csv"}}
+    notes = plan_suite(QUICK.part((), 1), keys).experiment.notes
+    assert "ignored column 3" in notes[0]
 
 
 def test_the_command_prints_them_once_and_puts_them_in_json_and_the_report(cli, tmp_path):

@@ -15,8 +15,6 @@ from .agents.base.design import Design as Design
 from .agents.base.design import Options as Options
 from .agents.negotiating.reading import Reading as Reading
 from .analysis.run import Run as Run
-from .api.benchmark import bench as bench
-from .api.benchmark import training_games as training_games
 from .api.deciding import Agent as Agent
 from .api.deciding import agent as agent
 from .api.exploitability import exploitability as exploitability
@@ -26,11 +24,13 @@ from .api.problems import game_from_rules as game_from_rules
 from .api.problems import read_view as read_view
 from .api.problems import solve as solve
 from .api.problems import to_efg as to_efg
-from .api.reproducing import reproduce as reproduce
 from .api.running import arun as arun
 from .api.running import open_run as open_run
 from .api.running import resume as resume
 from .api.running import run as run
+from .api.studies import bench as bench
+from .api.studies import reproduce as reproduce
+from .api.studies import training_games as training_games
 from .core.beliefs import Recommendation as Recommendation
 from .core.chance import Chance as Chance
 from .core.decision import Decision as Decision

@@ -1,4 +1,7 @@
-"""Finds games and agent designs by name: built in, installed as entry points, or in a file."""
+"""Finds games and agent designs by name: built in, installed as entry points, or in a file.
+
+An exception in a user's plug-in is reported by its file and line, in place of a long traceback.
+"""
 
 import hashlib
 import importlib
@@ -6,14 +9,14 @@ import importlib.util
 import re
 import sys
 import traceback
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Generic, TypeVar
 
-from stridelab.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, StridelabError, located, unknown_name
 from stridelab.files.paths import typed_path
 
 FILE_MODULE_PREFIX = "stridelab_plugin_"
@@ -209,3 +212,39 @@ def _is_rules_file(path: Path) -> bool:
     has_play = re.search(rb"^def play\(", text, re.MULTILINE) is not None
     is_plain = b"stridelab" not in text and not re.search(rb"^class .*\(", text, re.MULTILINE)
     return path.name.casefold().endswith(".rules.py") or (has_play and is_plain)
+
+
+@contextmanager
+def blaming_plugins(moment: str = "") -> Iterator[None]:
+    """Turn an exception from a plug-in into an `InputError`, which ends with `moment`."""
+    try:
+        yield
+    except StridelabError:
+        raise
+    except Exception as error:
+        if message := blame_on_plugin(error):
+            raise InputError(f"{message} ({moment})" if moment else message) from error
+        raise
+
+
+def blame_on_plugin(error: Exception) -> str | None:
+    """A message that places `error` in a plug-in, or None if no plug-in seems to be its cause."""
+    fault = f"{type(error).__name__}: {error}"
+    if place := _place_in_plugin(error):
+        return f"{place}: {fault}"
+    if isinstance(error, TypeError | AttributeError) and (files := imported_files()):
+        return f"{', '.join(files)}: a method may take or give the wrong things: {fault}"
+    return None
+
+
+def _place_in_plugin(error: Exception) -> str | None:
+    installed = {
+        entry.module.partition(".")[0]
+        for group in ("stridelab.games", "stridelab.agents")
+        for entry in entry_points(group=group)
+    }
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package in installed or package.startswith(FILE_MODULE_PREFIX):
+            return f"{frame.f_code.co_filename}, line {line}, in {frame.f_code.co_name}"
+    return None

@@ -23,7 +23,8 @@ def play(state=(0, 0)):
 """
 COMMAND = """
 import signal
-from stridelab.cli import main, status_line
+from stridelab.api import status_line
+from stridelab.cli import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
 status_line.LOG_SECONDS = 0.05
 main(["solve", "long.rules.py"])

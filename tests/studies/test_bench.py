@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import stridelab as sl
+from stridelab.api import status_line
 from stridelab.games.stridebench.families import FAMILIES
 from stridelab.models.scripted import ScriptedModel
 
@@ -160,3 +161,10 @@ def test_a_run_of_the_retired_suite_is_ranked_as_it_was(cli):
     assert list(stride["levels"]) == ["repeat", "adapt", "compose", "discover"]
     assert "is retired" in Path("old/results.html").read_text("utf-8")
     assert "stridebench-2" in cli("run", "stridebench-1", "--agent", "random").err
+
+
+def test_the_command_says_how_many_games_it_has_solved(cli, monkeypatch):
+    monkeypatch.setattr(status_line, "LOG_SECONDS", 0.001)
+    done = cli("bench", "--quick", "--level=1", "--agent=random", "--dry-run")
+    assert done.status == 0
+    assert "games solved" in done.err

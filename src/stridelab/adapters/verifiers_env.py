@@ -21,8 +21,8 @@ from stridelab.adapters.rewards import (
     training_stream,
 )
 from stridelab.adapters.situations import episode_at, situation_of
-from stridelab.api.benchmark import training_games
 from stridelab.api.problems import game
+from stridelab.api.studies import training_games
 from stridelab.core.game import Game
 from stridelab.errors import InputError
 from stridelab.models.protocol import Reply

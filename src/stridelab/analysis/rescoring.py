@@ -12,9 +12,9 @@ from stridelab.analysis.replay import Replay
 from stridelab.core.events import Decided
 from stridelab.core.records import Trial, TrialRecord
 from stridelab.errors import InputError, located
+from stridelab.plugins import blaming_plugins
 from stridelab.runs.blocking import wait_for
 from stridelab.runs.losses import Moment, measure_losses
-from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.scoring import Scorer
 from stridelab.runs.store import Store
 

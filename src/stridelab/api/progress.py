@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Self
 
@@ -31,25 +31,6 @@ WAIT_LINGER_SECONDS = 2
 
 def is_watched() -> bool:
     return "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-
-
-@contextmanager
-def counting(what: str, *, shown: bool = True) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to tell of work before a run: how many things are done, and of how many."""
-    console = Console(stderr=True, markup=False, highlight=False, force_jupyter=False)
-    logged = time.monotonic()
-
-    def count(done: int, total: int) -> None:
-        nonlocal logged
-        words = f"{done:,}/{total:,} {what}"
-        live.update(Spinner("dots", words, style="cyan"))
-        if shown and not console.is_interactive and time.monotonic() - logged > LOG_SECONDS:
-            logged = time.monotonic()
-            console.print(words)
-
-    live = Live(console=console, transient=True, redirect_stdout=False)
-    with live if shown and console.is_interactive else nullcontext():
-        yield count
 
 
 class Progress(Host):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,7 +11,7 @@ from stridelab.analysis.run import Run
 from stridelab.api.deciding import Agent, named_model
 from stridelab.api.problems import GameChoice, as_game
 from stridelab.api.progress import Progress, is_watched
-from stridelab.errors import InputError, ProviderError, noting, shorten
+from stridelab.errors import InputError, ProviderError, shorten
 from stridelab.games import GAMES
 from stridelab.models.protocol import Model
 from stridelab.runs.blocking import wait_for
@@ -60,9 +59,7 @@ async def arun(game: GameChoice | Path, *, progress: bool = True, **keys: Any) -
             changes.setdefault("instance", list(specified.instances))
         objects.notes += specified.notes
         game = specified.name
-    with noting() as notes:
-        plan = plan_source(game, changes)
-    plan = replace(plan, experiment=plan.experiment.with_notes([*objects.notes, *notes]))
+    plan = plan_source(game, changes).with_notes(objects.notes)
     with open_new(plan, own=objects.models) as store:
         return await complete(store, objects.models, plan.scheduler, progress)
 

@@ -81,7 +81,7 @@ def main(arguments: list[str] | None = None) -> None:
         place = f"{error.filename}: " if error.filename else ""
         _fail(f"{place}{error.strerror or error}", BAD_INPUT if error.filename else UNFINISHED)
     except Exception as error:
-        from stridelab.runs.plugin_errors import blame_on_plugin
+        from stridelab.plugins import blame_on_plugin
 
         if (message := blame_on_plugin(error)) is None:
             raise

@@ -10,7 +10,6 @@ from rich.console import Group, RenderableType
 from rich.spinner import Spinner
 from rich.text import Text
 
-from stridelab.agents.base.design import designs_in
 from stridelab.agents.base.replies import read_value
 from stridelab.agents.base.talk import MAX_MESSAGE_LENGTH
 from stridelab.api.progress import Progress
@@ -22,6 +21,7 @@ from stridelab.core.records import Trial
 from stridelab.core.rules import Rules
 from stridelab.core.view import SEND, TALK, View
 from stridelab.errors import DecisionError, RunStoppedError
+from stridelab.runs.experiment import people_in
 from stridelab.runs.store import Store
 from stridelab.runs.trial import TrialPlan
 from stridelab.text.display import printable
@@ -52,7 +52,7 @@ class TerminalSeat(Progress):
     def on_trial(self, trial: Trial) -> None:
         assert self._moment is not None
         plan, instance, state = self._moment
-        people = [r for r, seat in plan.cell.seats.items() if "human" in designs_in(dict(seat))]
+        people = people_in(plan.cell)
         is_last = plan.cell is self._last_cell and plan.number == plan.cell.trials - 1
         # A later trial may meet the same hidden values, so those wait until the run is over.
         may_reveal = is_last or not any(map(instance.hidden_from, people))

@@ -1,12 +1,20 @@
 """`stridelab run`, `resume`, `bench` and `reproduce`."""
 
-from dataclasses import replace
+# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
-from stridelab.cli.common import InstanceFlag, JsonFlag, SetFlag, console, print_json
+from stridelab.cli.common import (
+    InstanceFlag,
+    JsonFlag,
+    SetFlag,
+    console,
+    option,
+    print_json,
+    switch,
+)
 from stridelab.cli.run_flags import (
     BenchFlags,
     ReproduceFlags,
@@ -16,7 +24,7 @@ from stridelab.cli.run_flags import (
     keys_given,
     with_flags,
 )
-from stridelab.errors import InputError, noting
+from stridelab.errors import InputError
 
 if TYPE_CHECKING:
     from stridelab.runs.estimate import Forecast
@@ -34,14 +42,10 @@ def run(
     ] = None,
     instance: InstanceFlag = None,
     parameters: SetFlag = None,
-    trials: Annotated[
-        int | None,
-        typer.Option("-n", "--trials", metavar="N", help="How many times each line-up plays."),
-    ] = None,
-    seed: Annotated[
-        list[int] | None,
-        typer.Option(metavar="S", help="Fixes the instances and all chance. Repeat for several."),
-    ] = None,
+    trials: int | None = option("-n --trials N", "How many times each line-up plays."),
+    seed: list[int] | None = option(
+        "--seed S", "Fixes the instances and all chance. Repeat for several."
+    ),
     as_json: JsonFlag = False,
     **flags: Unpack[RunFlags],
 ) -> None:
@@ -51,10 +55,8 @@ def run(
     from stridelab.runs.opening import open_new
     from stridelab.runs.planning import plan_source
 
-    with noting() as notes:
-        original = original_flags.translate(source, flags, keys_given(context))
-        plan = plan_source(original.game, original.keys)
-    plan = replace(plan, experiment=plan.experiment.with_notes(notes))
+    original = original_flags.translate(source, flags, keys_given(context))
+    plan = plan_source(original.game, original.keys)
     if flags["dry_run"]:
         from stridelab.runs.estimate import estimate
 
@@ -84,37 +86,26 @@ def resume(
 @with_flags
 def bench(
     context: typer.Context,
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Fewer games: cheaper, and less precise.")
-    ] = False,
-    levels: Annotated[
-        list[int] | None,
-        typer.Option("--level", metavar="N", help="Play only this level, from 1 to 5. Repeatable."),
-    ] = None,
-    families: Annotated[
-        list[str] | None,
-        typer.Option("--family", metavar="F", help="Play only this family. Repeatable."),
-    ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="S", help="Fixes the instances and all chance.")
-    ] = None,
-    merge: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="DIR",
-            help="Rank this earlier run too; with no agent or model, play nothing. Repeatable.",
-        ),
-    ] = None,
+    quick: bool = switch("--quick", "Fewer games: cheaper, and less precise."),
+    levels: list[int] | None = option(
+        "--level N", "Play only this level, from 1 to 5. Repeatable."
+    ),
+    families: list[str] | None = option("--family F", "Play only this family. Repeatable."),
+    seed: int | None = option("--seed S", "Fixes the instances and all chance."),
+    merge: list[Path] | None = option(
+        "--merge DIR",
+        "Rank this earlier run too; with no agent or model, play nothing. Repeatable.",
+    ),
     as_json: JsonFlag = False,
     **flags: Unpack[BenchFlags],
 ) -> None:
     """Rank agents and models on the versioned benchmark suite."""
-    from stridelab.api.benchmark import solve_first
+    from stridelab.api.status_line import showing_status
     from stridelab.cli import playing
     from stridelab.runs.estimate import TRIALS_REHEARSED
     from stridelab.runs.opening import open_new
     from stridelab.studies.leaderboard import Leaderboard
-    from stridelab.studies.suite import FULL, QUICK, estimate_suite, plan_suite
+    from stridelab.studies.suite import FULL, QUICK, estimate_suite, plan_suite, solve_games
 
     if merge and not (flags["agent"] or flags["model"]):
         playing.show_ranking(merge, as_json=as_json, out=flags["out"])
@@ -124,11 +115,13 @@ def bench(
     if merge and (earlier := Leaderboard(merge).suite) != suite.name:
         raise InputError(f"{merge[0]} is a run of {earlier}, so it cannot join {suite.name}")
     if flags["dry_run"]:
-        solve_first(plan, TRIALS_REHEARSED)
+        with showing_status():
+            solve_games(plan.experiment, TRIALS_REHEARSED)
         _show_estimate(estimate_suite(plan), as_json=as_json)
         return
     with open_new(plan, command=command_line(context)) as store:
-        solve_first(plan, TRIALS_REHEARSED if plan.scheduler else suite.games)
+        with showing_status():
+            solve_games(plan.experiment, TRIALS_REHEARSED if plan.scheduler else suite.games)
         if plan.experiment.models():
             _show_estimate(estimate_suite(plan), stderr=True)
         playing.play(store, plan.scheduler, as_json=as_json, ranked_with=merge or ())
@@ -141,20 +134,10 @@ def reproduce(
         str,
         typer.Argument(help="stride, aucarena or agent-trust; or a study's own YAML file."),
     ],
-    quick: Annotated[
-        bool, typer.Option("--quick", help="A small version of each part: cheap, and seldom sure.")
-    ] = False,
-    parts: Annotated[
-        list[str] | None,
-        typer.Option("--part", metavar="NAME", help="Play only this part. Repeatable."),
-    ] = None,
-    trials: Annotated[
-        int | None,
-        typer.Option("-n", "--trials", metavar="N", help="In place of the study's own numbers."),
-    ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="S", help="Fixes the instances and all chance.")
-    ] = None,
+    quick: bool = switch("--quick", "A small version of each part: cheap, and seldom sure."),
+    parts: list[str] | None = option("--part NAME", "Play only this part. Repeatable."),
+    trials: int | None = option("-n --trials N", "In place of the study's own numbers."),
+    seed: int | None = option("--seed S", "Fixes the instances and all chance."),
     as_json: JsonFlag = False,
     **flags: Unpack[ReproduceFlags],
 ) -> None:

@@ -1,5 +1,6 @@
 """`stridelab games`, `agents` and `solve`."""
 
+# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from stridelab.cli.common import (
     SetFlag,
     console,
     game_from_flags,
+    option,
     print_json,
     write_new,
 )
@@ -88,36 +90,28 @@ def solve(
     game: GameArgument,
     instance: InstanceFlag = None,
     assignments: SetFlag = None,
-    seed: Annotated[
-        int | None, typer.Option(min=0, help="Draw the missing parameters from this seed.")
-    ] = None,
-    against: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="PLAYER=random|OPTION|FILE",
-            help="Fix that player's strategy, and give the others' best response. Repeatable.",
-        ),
-    ] = None,
-    risk_tolerance: Annotated[
-        float | None,
-        typer.Option(
-            metavar="AMOUNT",
-            help="For one player: the smaller, the more averse to risk. Negative seeks risk.",
-        ),
-    ] = None,
-    efg: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write the game as a Gambit file, and do not solve it."),
-    ] = None,
+    seed: int | None = option("--seed SEED", "Draw the missing parameters from this seed.", min=0),
+    against: list[str] | None = option(
+        "--against PLAYER=random|OPTION|FILE",
+        "Fix that player's strategy, and give the others' best response. Repeatable.",
+    ),
+    risk_tolerance: float | None = option(
+        "--risk-tolerance AMOUNT",
+        "For one player: the smaller, the more averse to risk. Negative seeks risk.",
+    ),
+    efg: Path | None = option(
+        "--efg FILE", "Write the game as a Gambit file, and do not solve it."
+    ),
     as_json: JsonFlag = False,
 ) -> None:
     """Give the exact answer to a problem, with no model."""
     from stridelab.api import problems
-    from stridelab.cli.status_line import calculating
+    from stridelab.api.status_line import showing_status
+    from stridelab.cli.interrupts import exiting_on_interrupt
     from stridelab.cli.tables import print_tables
     from stridelab.figures.data import Table
 
-    with calculating():
+    with showing_status() as stop_showing, exiting_on_interrupt(stop_showing):
         chosen = game_from_flags(game, instance, assignments)
         if efg is not None:
             write_new({typed_path(efg): problems.to_efg(chosen)})

@@ -21,11 +21,11 @@ from stridelab.core.stepper import first_view, settled
 from stridelab.core.view import TALK, View
 from stridelab.errors import InputError, StridelabError, shorten
 from stridelab.models.pool import ModelPool
+from stridelab.plugins import blaming_plugins
 from stridelab.reasoning.demonstration import demonstrate
 from stridelab.reasoning.workspace import Workspace
 from stridelab.runs.blocking import wait_for
 from stridelab.runs.experiment import make_cell
-from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.scoring import knows_the_model
 from stridelab.runs.trial import TrialPlan, play_trial
 

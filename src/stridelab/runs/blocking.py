@@ -70,10 +70,8 @@ class _Job(Generic[ResultT]):
                 answered = threading.Event()
                 self._loop.call_soon_threadsafe(self._loop.call_later, 0.01, answered.set)
                 if not answered.wait(BUSY_SECONDS) and self._thread and not self._task.done():
-                    thread, error = (
-                        ctypes.c_ulong(self._thread),
-                        ctypes.py_object(KeyboardInterrupt),
-                    )
+                    thread = ctypes.c_ulong(self._thread)
+                    error = ctypes.py_object(KeyboardInterrupt)
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
                     return
 

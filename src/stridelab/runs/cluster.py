@@ -6,7 +6,6 @@ and to have each reply stored, so workers need neither the run's folder nor a ro
 
 import asyncio
 import json
-import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import CancelledError
@@ -26,7 +25,7 @@ from stridelab.errors import (
 )
 from stridelab.models.limits import Limiter, Spend
 from stridelab.models.protocol import Wait
-from stridelab.runs.store import Entry, Store
+from stridelab.runs.store import Store
 from stridelab.runs.trial import TrialPlan
 
 with needs_extra("dask"):
@@ -70,26 +69,19 @@ class _Attempt:
     calls: set["asyncio.Task[None]"] = field(default_factory=set)
 
 
+@dataclass
 class _Driver:
     """Submits trials to the cluster, and serves the calls that they make back."""
 
-    def __init__(
-        self,
-        client: Client,
-        inbox: Queue,
-        store: Store,
-        limiter: Limiter,
-        on_wait: Callable[[Wait], None],
-    ) -> None:
-        self._client = client
-        self._inbox = inbox
-        self._store = store
-        self._limiter = limiter
-        self._on_wait = on_wait
+    _client: Client
+    _inbox: Queue
+    _store: Store
+    _limiter: Limiter
+    _on_wait: Callable[[Wait], None]
+
+    def __post_init__(self) -> None:
         self._attempts: dict[str, _Attempt] = {}
-        self._background_tasks = [
-            asyncio.create_task(task()) for task in (self._listen, self._watch)
-        ]
+        self._background_tasks = [asyncio.create_task(job()) for job in (self._listen, self._watch)]
 
     async def play(self, plan: TrialPlan) -> Trial:
         trial = (plan.cell.id, plan.number)
@@ -167,8 +159,7 @@ class _Driver:
                 attempt.tickets.discard(ticket)
                 await self._limiter.release(ticket, used and Spend(*used))
             case "store", [query, answer, seconds]:
-                entry = Entry(*attempt.trial, Query(*query), answer, time.time(), seconds)
-                return store.append(entry)
+                return await store.append(*attempt.trial, Query(**query), answer, seconds)
             case "wait", [wait]:
                 self._on_wait(Wait(**wait))
         return None

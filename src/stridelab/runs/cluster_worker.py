@@ -4,30 +4,28 @@ import asyncio
 import itertools
 import json
 import threading
-import time
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from distributed import Queue, get_client, get_worker
-from pydantic import JsonValue
 
 import stridelab
-from stridelab.agents.base.context import Outside, Query
+from stridelab.agents.base.context import Outside
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Trial
 from stridelab.errors import InputError, ProviderError, RunStoppedError, StridelabError
 from stridelab.models.limits import Spend
 from stridelab.models.pool import ModelPool
 from stridelab.models.protocol import Wait
+from stridelab.plugins import blaming_plugins
 from stridelab.runs.experiment import Experiment
 from stridelab.runs.losses import play_and_measure
-from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.settings import Settings
-from stridelab.runs.trial import TrialPlan
+from stridelab.runs.trial import StoredJournal, TrialPlan
 
 ALIVE, STOP, DONE = "alive", "stop", "done"
 SILENCE_SECONDS = 20
@@ -85,7 +83,9 @@ class _Channel:
         return await reply
 
     def send(self, action: str, *values: object, number: int | None = None) -> Awaitable[None]:
-        return self._put(self._inbox, json.dumps([self.replies.name, number, action, values]))
+        """Of the `values`, an object such as a `Query` travels as a mapping of its fields."""
+        message = [self.replies.name, number, action, values]
+        return self._put(self._inbox, json.dumps(message, default=vars))
 
     def deliver(self, number: int, value: object, fault: str | None) -> None:
         reply = self._waiting.pop(number)
@@ -121,23 +121,7 @@ class _RemoteLimiter:
         await _channel.get().call("release", ticket, used)
 
     def on_wait(self, wait: Wait) -> None:
-        _channel.get().send("wait", wait.model_dump())
-
-
-@dataclass
-class _RemoteJournal:
-    answers: dict[str, JsonValue]
-
-    async def once(self, query: Query, fetch: Callable[[], Awaitable[JsonValue]]) -> JsonValue:
-        if query.key in self.answers:
-            return self.answers[query.key]
-        started = time.monotonic()
-        answer = await fetch()
-        asked = (query.key, query.seat, query.kind, query.content)
-        stored: JsonValue = await _channel.get().call(
-            "store", asked, answer, time.monotonic() - started
-        )
-        return stored
+        _channel.get().send("wait", wait)
 
 
 @dataclass
@@ -168,7 +152,8 @@ async def _play(channel: _Channel, name: str, cell: str, number: int, learned: A
         for idle in [_runs.pop(key) for key in list(_runs) if not _runs[key].trials_in_play]:
             if idle.models:
                 await idle.models.aclose()
-        journal = _RemoteJournal(await channel.call("begin", channel.worker, cell, number))
+        answers = await channel.call("begin", channel.worker, cell, number)
+        journal = StoredJournal(answers, partial(channel.call, "store"))
         if cell not in run.cells:
             _load_cell(run, *await channel.call("describe"))
         assert run.models is not None
@@ -184,7 +169,7 @@ def _load_cell(run: _Run, version: str, experiment_json: str, settings_json: str
         raise InputError(f"a worker has stridelab {stridelab.__version__}, but this is {version}")
     experiment = Experiment.model_validate_json(experiment_json)
     (cell,) = experiment.cells
-    run.cells[cell.id] = cell, experiment.games()[cell.id], experiment.seed_of(cell)
+    run.cells[cell.id] = cell, experiment.game_of(cell), experiment.seed_of(cell)
     if run.models is None:
         limiter = _RemoteLimiter()
         settings = Settings.model_validate_json(settings_json)

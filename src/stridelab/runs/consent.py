@@ -58,9 +58,8 @@ def check_playable(store: Store) -> None:
         for path in _options_named("tools", store.experiment):
             if not is_imported(Path(path)):
                 raise InputError(f"The run's tools are in a Python file. {how_to_load((path,))}")
-        uses = _outside_uses(store.experiment)
-        safe = set(_safe_uses(store.experiment))
-        if unnamed := [what for what in uses if what not in safe and not is_allowed(what)]:
+        uses = _outside_uses(store.experiment, risky_only=True)
+        if unnamed := [what for what in uses if not is_allowed(what)]:
             flags = " ".join(f"--allow {shlex.quote(what)}" for what in unnamed)
             how = with_flags(
                 f"give {flags} to `stridelab resume` or `stridelab run`, or in Python pass the "
@@ -73,29 +72,23 @@ def check_playable(store: Store) -> None:
             )
 
 
-def _outside_uses(experiment: Experiment) -> dict[str, str]:
-    """Each thing that needs consent, with what playing would do to it."""
+def _outside_uses(experiment: Experiment, *, risky_only: bool = False) -> dict[str, str]:
+    """Each thing that needs consent, with what playing would do to it.
+
+    `risky_only` leaves out those that risk nothing as the user's settings stand.
+    """
     uses = {}
     for model, url in experiment.models():
         provider = provider_of(model)
-        if url:
+        if url and not (risky_only and provider in PROVIDERS and is_safe_address(provider, url)):
             uses[f"{provider}@{url}"] = f"send prompts, with any {provider} key, to {url}"
-        if provider == "local" and model != DEFAULT_MODEL:
+        is_other_local = provider == "local" and model != DEFAULT_MODEL
+        if is_other_local and not (risky_only and is_downloaded(model.removeprefix("local:"))):
             uses[model] = f"load the model {shorten(model, 200)}"
     for memory in _options_named("memory", experiment):
         path = memory.rpartition("@")[0]
         uses[path] = f"read and write the memory file {path}"
     return uses
-
-
-def _safe_uses(experiment: Experiment) -> Iterator[str]:
-    """Those of `_outside_uses` that risk nothing as the user's settings stand."""
-    for model, url in experiment.models():
-        provider = provider_of(model)
-        if url and provider in PROVIDERS and is_safe_address(provider, url):
-            yield f"{provider}@{url}"
-        if provider == "local" and is_downloaded(model.removeprefix("local:")):
-            yield model
 
 
 def _options_named(name: str, experiment: Experiment) -> Iterator[str]:

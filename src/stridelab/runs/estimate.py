@@ -21,7 +21,6 @@ from stridelab.agents.operations.toolkit_design import ThinkingDesign
 from stridelab.agents.tool_using.react import React
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Score
-from stridelab.core.game import Game
 from stridelab.core.records import Cell, Seat
 from stridelab.core.rules import Rules
 from stridelab.core.spaces import Action, Nothing
@@ -31,12 +30,12 @@ from stridelab.models.pool import ModelPool, split_name
 from stridelab.models.prices import BATCH, cost_of, terms_in
 from stridelab.models.protocol import Reply, Request
 from stridelab.models.remote.quirks import listed_reasoning
+from stridelab.plugins import blaming_plugins
 from stridelab.reasoning.calls import write_call
 from stridelab.reasoning.demonstration import trace
 from stridelab.reasoning.thoughts import fenced
 from stridelab.runs.entrants import RECORDED
 from stridelab.runs.experiment import Experiment, models_in
-from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.programs import NamesReferenceMoves
 from stridelab.runs.scoring import Scorer
 from stridelab.runs.settings import Settings
@@ -128,14 +127,13 @@ async def estimate(
     for name, _ in experiment.models():
         if not name.startswith("own:"):
             split_name(name)
-    games = experiment.games()
     rehearsed: dict[str, list[tuple[Manner, list[Exchange]]]] = {}
     ranges: dict[str, _Use] = {}
     rows = defaultdict(list)
     for number, cell in enumerate(experiment.cells, start=1):
         doing(f"rehearsing cell {number:,} of {len(experiment.cells):,}")
         if (key := _without_models(cell)) not in rehearsed:
-            rehearsed[key] = await _rehearsals(cell, games[cell.id], experiment.seed_of(cell))
+            rehearsed[key] = await _rehearsals(cell, experiment)
         trials = rehearsed[key]
         low = [_use(t, cell, settings, most=False) for manner, t in trials if manner != "lost"]
         high = [_use(t, cell, settings, most=True) for _, t in trials]
@@ -169,7 +167,8 @@ def _without_models(cell: Cell) -> str:
     return digest([cell.model_dump(exclude={"id", "seats", "factors", *RECORDED}), seats])
 
 
-async def _rehearsals(cell: Cell, game: Game, seed: int) -> list[tuple[Manner, list[Exchange]]]:
+async def _rehearsals(cell: Cell, experiment: Experiment) -> list[tuple[Manner, list[Exchange]]]:
+    game, seed = experiment.game_of(cell), experiment.seed_of(cell)
     if not models_in(cell):
         return [("able", [])]
     # A design whose form of reply the stand-in does not know must not be charged for retries.

@@ -16,17 +16,18 @@ from stridelab.core.records import Cell, Trial
 from stridelab.core.rules import Rules
 from stridelab.core.view import View
 from stridelab.errors import InputError, ProviderError, RunStoppedError
+from stridelab.figures.subjects import grouped
 from stridelab.models.limits import Limiter, Spend
 from stridelab.models.pool import split_name
 from stridelab.models.protocol import Model, Wait
 from stridelab.models.providers import PROVIDERS
+from stridelab.plugins import blaming_plugins
 from stridelab.runs.database import StorageError
 from stridelab.runs.experiment import Experiment, models_in
 from stridelab.runs.losses import play_and_measure
-from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.settings import MAX_CONCURRENCY, Settings
-from stridelab.runs.store import Store, StoredJournal
-from stridelab.runs.trial import TrialPlan
+from stridelab.runs.store import Store
+from stridelab.runs.trial import StoredJournal, TrialPlan
 
 CONCURRENCY = 8
 CLUSTER_CONCURRENCY = 256
@@ -140,12 +141,11 @@ async def execute(
     else:
         place = _in_this_process(store, execution.limiter, host, own or {})
     concurrency = settings.concurrency or _usual_concurrency(settings, scheduler)
+    concurrency = min(concurrency, experiment.trials)
     logger.info("playing the %d trials of %s", experiment.trials, store.folder)
     try:
         async with place as play:
-            await execution.run(
-                play, 1 if host.one_at_a_time else min(concurrency, experiment.trials)
-            )
+            await execution.run(play, 1 if host.one_at_a_time else concurrency)
     finally:
         with suppress(StorageError):
             store.note_spent(limiter.spent)
@@ -205,7 +205,8 @@ async def _in_this_process(
     models = store.settings.pool(own, limiter, host.on_wait, batch_log=store)
 
     async def play(plan: TrialPlan) -> Trial:
-        journal = StoredJournal(store, plan.cell.id, plan.number)
+        trial = (plan.cell.id, plan.number)
+        journal = StoredJournal(store.answers(*trial), partial(store.append, *trial))
         person, on_event = partial(host.ask_person, plan), partial(host.on_event, plan)
         with blaming_plugins(plan.place):
             outside = Outside(models, journal, person, on_event)
@@ -234,10 +235,8 @@ class _Schedule:
     def __init__(self, store: Store) -> None:
         self._store = store
         finished = store.finished()
-        queues = defaultdict(list)
-        for cell in store.experiment.cells:
-            if finished[cell.id] < cell.trials:
-                queues[frozenset(models_in(cell))].append(cell)
+        cells = (cell for cell in store.experiment.cells if finished[cell.id] < cell.trials)
+        queues = grouped(cells, lambda cell: frozenset(models_in(cell)))
         self._queues = dict(enumerate(map(self._unfinished, queues.values())))
         self._in_play: Counter[int] = Counter()
         self._failed: defaultdict[str, set[int]] = defaultdict(set)
@@ -327,6 +326,7 @@ class _Execution:
 
     async def _play_series(self, play: Player, series: _Series) -> None:
         store, cell = self._store, series.cell
+        seed = store.experiment.seed_of(cell)
         learned: dict[str, Any] = {}
         for number in series.numbers:
             if (trial := store.trial(cell.id, number)) is None:
@@ -334,9 +334,7 @@ class _Execution:
                 await asyncio.sleep(0)
                 if self._stop.done():
                     return
-                plan = TrialPlan(
-                    cell, store.games[cell.id], store.experiment.seed_of(cell), number, learned
-                )
+                plan = TrialPlan(cell, store.games[cell.id], seed, number, learned)
                 try:
                     trial = await play(plan)
                 except RunStoppedError:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +44,15 @@ class Experiment(Frozen):
     def seed_of(self, cell: Cell) -> int:
         return self.seed if cell.seed is None else cell.seed
 
-    def games(self) -> Mapping[str, Game]:
-        """The games by cell id, each built when first needed."""
-        return _Games(self)
+    def game_of(self, cell: Cell) -> Game:
+        """Builds the cell's game anew, after loading the experiment's plug-ins."""
+        for path in self.plugins:
+            GAMES.add_file(Path(path))
+            DESIGNS.add_file(Path(path))
+        rules = GAMES.find(cell.game, None)
+        if cell.instances:
+            return DataSet(rules, cell.parameters, cell.instances)
+        return Game(rules, _as_played(cell))
 
     def models(self) -> list[tuple[str, str | None]]:
         """Each model's name with its base URL."""
@@ -58,11 +64,6 @@ class Experiment(Frozen):
     def is_suite(self) -> bool:
         """Whether `stridelab bench` planned it."""
         return all(cell.is_of_a_suite for cell in self.cells)
-
-    def load_plugins(self) -> None:
-        for path in self.plugins:
-            GAMES.add_file(Path(path))
-            DESIGNS.add_file(Path(path))
 
     def continuing(self, earlier: "Experiment") -> "Experiment":
         """This experiment under the ids that `earlier` stored its trials by.
@@ -173,28 +174,3 @@ def _as_played(cell: Cell) -> dict[str, Any]:
         if isinstance(bids, list) and len(bids) == 2:
             parameters["rival_bids"] = {"values": bids}
     return parameters
-
-
-class _Games(Mapping[str, Game]):
-    def __init__(self, experiment: Experiment) -> None:
-        self._experiment = experiment
-        self._cells = {cell.id: cell for cell in experiment.cells}
-        self._built: dict[str, Game] = {}
-
-    def __getitem__(self, cell_id: str) -> Game:
-        if cell_id not in self._built:
-            self._experiment.load_plugins()
-            cell = self._cells[cell_id]
-            rules = GAMES.find(cell.game, None)
-            self._built[cell_id] = (
-                DataSet(rules, cell.parameters, cell.instances)
-                if cell.instances
-                else Game(rules, _as_played(cell))
-            )
-        return self._built[cell_id]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._cells)
-
-    def __len__(self) -> int:
-        return len(self._cells)

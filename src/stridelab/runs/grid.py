@@ -12,6 +12,7 @@ from stridelab.runs.experiment import MAX_CELLS
 from stridelab.runs.seating import parse_seat_spec
 
 _SIZES = {"trials", "series_length"}
+_KEYS_OF_MAPPINGS = {"parameters", "options", "extra_body", "seats", "opponent", "players"}
 
 
 @dataclass(frozen=True)
@@ -95,14 +96,7 @@ def too_many_cells() -> InputError:
 
 def _variants(name: str, variants: Any) -> Iterator[Layer]:
     """Levels with their own names. Each is a layer, or a value of the key that names the axis."""
-    takes_mappings = "." in name or name in (
-        "parameters",
-        "options",
-        "extra_body",
-        "seats",
-        "opponent",
-        "players",
-    )
+    takes_mappings = "." in name or name in _KEYS_OF_MAPPINGS
     for label, change in variants.items():
         with located(label):
             if takes_mappings or not isinstance(change, dict | None):

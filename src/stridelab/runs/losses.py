@@ -92,8 +92,7 @@ class _Measurement:
     ) -> None:
         self._scorer, self._instance = scorer, scorer.instance
         self._role, self._chance = role, chance
-        self._own = [(state, decided) for state, decided in moments if decided.seat == role]
-        self._own = [(state, decided) for state, decided in self._own if decided.kind != TALK]
+        self._own = [(state, d) for state, d in moments if d.seat == role and d.kind != TALK]
         self._scored = [(state, d) for state, d in self._own if d.score.regret is not None]
         self._failures = sum(decided.outcome != "ok" for _, decided in self._own)
         self._rng = chance.stream("random moves", role)
@@ -153,20 +152,16 @@ class _Measurement:
             moves = space.options
         else:
             # One random text is as bad as another, and may be slow to judge.
-            moves = [
-                space.sample(self._rng) for _ in range(1 if isinstance(space, Text) else PROBES)
-            ]
+            count = 1 if isinstance(space, Text) else PROBES
+            moves = [space.sample(self._rng) for _ in range(count)]
         return fmean(self._loss(state, m, self._scorer.score(state, self._role, m)) for m in moves)
 
     async def _shortfalls(self, payoff: float) -> tuple[float, float]:
         """By how much the seat and random play trail the best stand-in, under the same luck."""
         best = -math.inf
         for seat in self._stand_ins():
-            if (
-                seat == self._scorer.seats[self._role]
-                and not self._failures
-                and seat != RECIPROCATOR
-            ):
+            has_just_played = seat == self._scorer.seats[self._role] and not self._failures
+            if has_just_played and seat != RECIPROCATOR:
                 best = max(best, payoff)
                 continue
             states, earned = await self._play_out(seat, self._chance, self._chance)

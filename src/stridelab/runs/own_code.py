@@ -6,7 +6,6 @@ games and agents are found by name, among the files that the user has named in t
 
 import inspect
 import shlex
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,22 +45,23 @@ def how_to_load(paths: tuple[str, ...]) -> str:
     )
 
 
-class RunCode(Mapping[str, Game]):
-    """A stored run's games by cell id. Asking for one that is missing warns once, and raises."""
+class RunCode(dict[str, Game]):
+    """A stored run's games by cell id, each built when it is first asked for.
+
+    Asking for one whose code is missing warns once, and raises an `InputError`.
+    """
 
     def __init__(self, stored: Experiment) -> None:
         self._recorded = stored.plugins
         self._cells = {cell.id: cell for cell in stored.cells}
         self._names = _names_in(stored)
-        self._built: dict[str, Game] = {}
         self._faults: dict[str, str] = {}
         files = {registry.file_of(name) for registry, name in self._names}
         plugins = tuple(sorted(str(file) for file in files if file))
         self.experiment = stored.model_copy(update={"plugins": plugins})
         """The stored one, with the files that the user has named in place of those on record."""
-        self._games = self.experiment.games()
 
-    def __getitem__(self, cell_id: str) -> Game:
+    def __missing__(self, cell_id: str) -> Game:
         if cell_id not in self._faults:
             try:
                 return self._game(cell_id)
@@ -69,12 +69,6 @@ class RunCode(Mapping[str, Game]):
                 self._faults[cell_id] = str(error)
                 warn(f"{error}. {_LEFT_OUT}.")
         raise InputError(self._faults[cell_id])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._cells)
-
-    def __len__(self) -> int:
-        return len(self._cells)
 
     def notes(self) -> list[str]:
         """Which games are missing, and what is left out for that."""
@@ -98,10 +92,11 @@ class RunCode(Mapping[str, Game]):
             self._require(registry, name)
 
     def _game(self, cell_id: str) -> Game:
-        if cell_id not in self._built:
-            self._require(GAMES, self._cells[cell_id].game)
-            self._built[cell_id] = self._games[cell_id]
-        return self._built[cell_id]
+        if cell_id not in self:
+            cell = self._cells[cell_id]
+            self._require(GAMES, cell.game)
+            self[cell_id] = self.experiment.game_of(cell)
+        return self[cell_id]
 
     def _require(self, registry: Registry[Any], name: str) -> None:
         missing = f"The run's {registry.what} {shorten(name)!r}"

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,17 +11,17 @@ from typing import Any
 
 from stridelab.core.game import Game
 from stridelab.core.records import Cell, Seat
-from stridelab.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, located, noting, unknown_name
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.games import make_game
 from stridelab.models.providers import check_base_url
+from stridelab.plugins import blaming_plugins
 from stridelab.runs.consent import check_playable
 from stridelab.runs.database import FILE_NAME
 from stridelab.runs.document import Block, Document, Layer, layer_of, overlaid
 from stridelab.runs.experiment import MAX_CELLS, Experiment, cell_fields, make_cell, make_experiment
 from stridelab.runs.grid import combinations, lineups, read_axes, too_many_cells
-from stridelab.runs.plugin_errors import blaming_plugins
 from stridelab.runs.seating import check_options_used, fill_seats, provider_of, with_seats
 from stridelab.runs.settings import Settings
 from stridelab.runs.store import Store
@@ -44,15 +44,19 @@ class RunPlan:
     out: Path | None = None
     scheduler: str | None = None
 
+    def with_notes(self, notes: Iterable[str]) -> "RunPlan":
+        return replace(self, experiment=self.experiment.with_notes(notes))
+
 
 def plan_source(source: str | Path, changes: Mapping[str, Any]) -> RunPlan:
     """The plan for a game's name, an experiment file or an earlier run's `run.sqlite`.
 
     `changes` are keys of an experiment file, with paths from the working folder. They win.
     """
-    plan = _plan_source(source, changes)
+    with noting() as notes:
+        plan = _plan_source(source, changes)
     _warn_of_unused_models(changes, plan.experiment)
-    return plan
+    return plan.with_notes(notes)
 
 
 def _plan_source(source: str | Path, changes: Mapping[str, Any]) -> RunPlan:
@@ -156,8 +160,7 @@ class _Cells:
             raise too_many_cells()
         common = {key: layer[key] for key in Seat.model_fields if layer.get(key) is not None}
         self._options.update(common.get("options", {}))
-        _, seats = fill_seats(game, common, layer["seats"], self._folder)
-        return seats
+        return fill_seats(game, common, layer["seats"], self._folder)
 
     def _game(self, layer: Layer) -> Game:
         name, source, given = layer.get("game"), layer.get("instance"), layer.get("parameters", {})

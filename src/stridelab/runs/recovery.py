@@ -102,9 +102,8 @@ def _damage_in(path: Path, but: str | None = None) -> DamagedError | None:
                 rows = file.execute(f"SELECT * FROM {table}" + " LIMIT 1" * (table == but))
                 if not all(_is_whole(table, row) for row in rows):
                     return database.damaged(path, f"a row of {table} cannot be read")
-            if not file.execute(
-                "SELECT 1 FROM launches, about WHERE key = 'experiment'"
-            ).fetchone():
+            launched = file.execute("SELECT 1 FROM launches, about WHERE key = 'experiment'")
+            if not launched.fetchone():
                 return database.damaged(path, "it records no experiment or no launch")
             return None
     except DamagedError as error:

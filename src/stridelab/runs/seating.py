@@ -49,16 +49,16 @@ def seat_game(
 
     Naming an optional seat brings it into play, so the game may come back changed.
     """
-    game, seats = fill_seats(game, common, specs, folder)
+    game = with_seats(game, specs)
+    seats = fill_seats(game, common, specs, folder)
     check_options_used(common.get("options", {}), seats.values())
     return game, seats
 
 
 def fill_seats(
     game: Game, common: Mapping[str, Any], specs: Mapping[str, SeatSpec], folder: Path | None
-) -> tuple[Game, dict[str, Seat]]:
-    """`seat_game` for one cell of many, whose `common` options may be meant for the others."""
-    game = with_seats(game, specs)
+) -> dict[str, Seat]:
+    """The seats of one cell of many. It allows `common` options that only other cells use."""
     instance = game.sample
     start = instance.start(Chance(0))
     shared = {"agent": game.rules.default_agent, **common}
@@ -76,7 +76,7 @@ def fill_seats(
         with located(f"seat {role}"):
             seats[role] = seat = make_seat(fields, folder)
             choice_of(seat).check(instance.view(start, role))
-    return game, seats
+    return seats
 
 
 def with_seats(game: Game, roles: Collection[str]) -> Game:

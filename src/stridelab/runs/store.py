@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -245,15 +245,16 @@ class Store:
         row = (trial.cell, trial.number, trial.model_dump_json())
         self._value("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", *row)
 
-    def append(self, entry: Entry) -> JsonValue:
+    async def append(
+        self, cell: str, trial: int, query: Query, answer: JsonValue, seconds: float
+    ) -> JsonValue:
         """Store an answer, and return it as stored. An earlier answer for its key is kept."""
-        query, answer = entry.query, _text(entry.answer)
-        place = (entry.cell, entry.trial, query.key)
-        row = (query.seat, query.kind, _text(query.content), answer, entry.time, entry.seconds)
+        place, text = (cell, trial, query.key), _text(answer)
+        row = (query.seat, query.kind, _text(query.content), text, time.time(), seconds)
         with database.explained(self._path):
             statement = "INSERT OR IGNORE INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
             is_new = self._database.execute(statement, place + row).rowcount
-        return self._json(answer) if is_new else self.answers(entry.cell, entry.trial)[query.key]
+        return self._json(text) if is_new else self.answers(cell, trial)[query.key]
 
     def note_spent(self, total: Spend) -> None:
         """Store the part of `total` that the stored replies do not account for: failed attempts."""
@@ -293,22 +294,6 @@ class Store:
         except ValueError as error:
             raise database.damaged(self._path, f"journal: {error}") from None
         return value
-
-
-class StoredJournal:
-    """One trial's journal. Each answer is stored as it arrives, and never asked for again."""
-
-    def __init__(self, store: Store, cell: str, trial: int) -> None:
-        self._store, self._cell, self._trial = store, cell, trial
-        self._answers = store.answers(cell, trial)
-
-    async def once(self, query: Query, fetch: Callable[[], Awaitable[JsonValue]]) -> JsonValue:
-        if query.key in self._answers:
-            return self._answers[query.key]
-        started = time.monotonic()
-        answer = await fetch()
-        timing = (time.time(), time.monotonic() - started)
-        return self._store.append(Entry(self._cell, self._trial, query, answer, *timing))
 
 
 def in_use(folder: Path) -> bool:

@@ -1,6 +1,7 @@
 """Plays one trial: asks each agent in turn, scores its decision and records the events."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
-from stridelab.agents.base.context import Context, Outside
+from stridelab.agents.base.context import Context, Outside, Query
 from stridelab.agents.base.design import Design
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Decision, Move
@@ -52,6 +53,23 @@ class TrialPlan:
     @cached_property
     def instance(self) -> Rules[Any]:
         return self.game.instance(self.seed, self.instance_number)
+
+
+@dataclass(frozen=True)
+class StoredJournal:
+    """One trial's journal. Each answer is stored as it arrives, and never asked for again."""
+
+    answers: Mapping[str, JsonValue]
+    """By key, those that were stored before this attempt at the trial."""
+    store: Callable[[Query, JsonValue, float], Awaitable[JsonValue]]
+    """Stores an answer with the seconds that it took, and gives it back as stored."""
+
+    async def once(self, query: Query, fetch: Callable[[], Awaitable[JsonValue]]) -> JsonValue:
+        if query.key in self.answers:
+            return self.answers[query.key]
+        started = time.monotonic()
+        answer = await fetch()
+        return await self.store(query, answer, time.monotonic() - started)
 
 
 async def play_trial(

@@ -11,7 +11,7 @@ from stridelab.analysis.measures.evidence import is_selected, traits_of
 from stridelab.core.chance import Chance
 from stridelab.core.claims import Paper, Selection
 from stridelab.core.records import Cell
-from stridelab.errors import InputError, located, unknown_name
+from stridelab.errors import InputError, located, noting, unknown_name
 from stridelab.files.documents import DOCUMENT_SUFFIXES, read_document
 from stridelab.files.paths import typed_path
 from stridelab.models.protocol import DEFAULT_MODEL
@@ -63,8 +63,9 @@ def plan_study(
     models = grid.pop("model", None) or [keys.pop("model", DEFAULT_MODEL)]
     if fixed := sorted({*grid, *(FIXED_KEYS & keys.keys())}):
         raise InputError(f"{fixed[0]}: a study is fixed, and only its model can be varied")
-    values = read_document(path)
-    with located(path.name):
+    with noting() as notes:
+        values = read_document(path)
+    with located(path.name), noting() as more_notes:
         file = validated(StudyFile, values)
         for name in parts:
             if name not in file.parts:
@@ -84,6 +85,7 @@ def plan_study(
     cells = [_as_studied(cell, experiment.seed, file) for cell in experiment.cells]
     paper = file.paper.model_copy(update={"is_quick": quick})
     experiment = make_experiment(cells, experiment.seed).model_copy(update={"paper": paper})
+    experiment = experiment.with_notes([*notes, *more_notes])
     return replace(plan, experiment=experiment, name=path.stem + "-quick" * quick)
 
 

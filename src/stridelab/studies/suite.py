@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import product
@@ -20,6 +20,7 @@ from stridelab.runs.estimate import Forecast, estimate
 from stridelab.runs.experiment import Experiment, make_cell, make_experiment, people_in
 from stridelab.runs.planning import RunPlan, plan_source
 from stridelab.runs.seating import stated_seats
+from stridelab.status import doing
 
 FIXED_KEYS = {"trials", "parameters", "instance", "retries", "series_length", "repeat_instance"}
 FIXED_KEYS |= {"opponent"}
@@ -42,13 +43,8 @@ class Suite:
         """The same games, of these families and levels alone. None given stands for all."""
         families = [families] if isinstance(families, str) else families
         levels = levels if isinstance(levels, Sequence) else [levels]
-        return replace(
-            self,
-            families=_chosen(
-                "family", [each.strip().casefold() for each in families], self.families
-            ),
-            levels=_chosen("level", levels, self.levels),
-        )
+        families = _chosen("family", [each.strip().casefold() for each in families], self.families)
+        return replace(self, families=families, levels=_chosen("level", levels, self.levels))
 
 
 GAME = Stridebench
@@ -70,17 +66,13 @@ def plan_suite(suite: Suite, keys: Mapping[str, Any]) -> RunPlan:
     seeds = dict.fromkeys(seed for _, seed, _ in entries)
     entries += [(control, seed, "control") for control in _controls(seats) for seed in seeds]
     cells = [cell for entry in entries for cell in cells_of(suite, *entry)]
-    return replace(plan, experiment=make_experiment(cells, planned.seed), name=suite.name)
+    experiment = make_experiment(cells, planned.seed).with_notes(planned.notes)
+    return replace(plan, experiment=experiment, name=suite.name)
 
 
-def solve_games(
-    experiment: Experiment, each_cell: int, on_solved: Callable[[int, int], None]
-) -> None:
-    """Draw and solve the first games of `each_cell`, so that play never waits for the solver.
-
-    `on_solved` is told how many are ready, and of how many.
-    """
-    games = experiment.games()
+def solve_games(experiment: Experiment, each_cell: int) -> None:
+    """Draw and solve the first games of `each_cell`, so that play never waits for the solver."""
+    games = {cell.id: experiment.game_of(cell) for cell in experiment.cells}
     wanted = {
         (experiment.seed_of(cell), trial): games[cell.id]
         for cell in experiment.cells
@@ -93,7 +85,7 @@ def solve_games(
     # Most of the work is in the sandbox's own processes, so threads run side by side.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
         for done, _ in enumerate(pool.map(solve, wanted), start=1):
-            on_solved(done, len(wanted))
+            doing(f"{done:,}/{len(wanted):,} games solved")
 
 
 def estimate_suite(plan: RunPlan) -> Forecast:

@@ -4,11 +4,9 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from stridelab.cli.common import console
-from stridelab.cli.interrupts import exiting_on_interrupt
 from stridelab.status import watching
 from stridelab.text.display import printable
 
@@ -17,8 +15,11 @@ LOG_SECONDS = 10.0
 
 
 @contextmanager
-def calculating() -> Iterator[None]:
-    """A quick calculation shows nothing. Ctrl-C ends any, even inside compiled code."""
+def showing_status() -> Iterator[Callable[[], None]]:
+    """Show what the code inside says that it is `doing`. A quick calculation shows nothing.
+
+    The function that it gives ends the display early, and may be called from any thread.
+    """
     latest, done, began = deque(["working"], maxlen=1), threading.Event(), time.monotonic()
 
     def words() -> str:
@@ -30,17 +31,18 @@ def calculating() -> Iterator[None]:
 
     def live() -> None:
         if not done.wait(QUIET_SECONDS):
+            from rich.console import Console
             from rich.text import Text
 
-            with console(stderr=True).status(Text(words())) as line:
+            with Console(stderr=True, force_jupyter=False).status(Text(words())) as line:
                 while not done.wait(0.2):
                     line.update(Text(words()))
 
     shower = threading.Thread(target=live if sys.stderr.isatty() else log, daemon=True)
     shower.start()
     try:
-        with exiting_on_interrupt(done.set), watching(latest.append):
-            yield
+        with watching(latest.append):
+            yield done.set
     finally:
         done.set()
         shower.join()

@@ -1,17 +1,20 @@
-"""The benchmark suite, for programs."""
+"""The benchmark suite and the published studies, for programs."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from stridelab.api.progress import counting, is_watched
+from stridelab.analysis.run import Run
+from stridelab.api.progress import is_watched
 from stridelab.api.running import AgentChoice, OwnObjects, complete
+from stridelab.api.status_line import showing_status
 from stridelab.core.game import Game
 from stridelab.models.protocol import Model
 from stridelab.runs.blocking import wait_for
 from stridelab.runs.opening import open_new
-from stridelab.runs.planning import RunPlan
 from stridelab.studies.leaderboard import Leaderboard
+from stridelab.studies.reproduction import plan_study
 from stridelab.studies.suite import FULL, GAME, QUICK, plan_suite, solve_games
 
 
@@ -43,9 +46,10 @@ def bench(
             keys.setdefault("grid", {})[f"{name}s"] = {str(n): v for n, v in enumerate(variants)}
     suite = (QUICK if quick else FULL).part(family, level)
     plan = plan_suite(suite, {key: value for key, value in keys.items() if value is not None})
-    with open_new(plan, own=objects.models) as store:
+    with open_new(plan.with_notes(objects.notes), own=objects.models) as store:
         if not plan.scheduler:
-            solve_first(plan, suite.games, shown=progress and is_watched())
+            with showing_status() if progress and is_watched() else nullcontext():
+                solve_games(plan.experiment, suite.games)
         wait_for(complete(store, objects.models, plan.scheduler, progress))
     leaderboard = Leaderboard([store.folder])
     leaderboard.write()
@@ -63,10 +67,30 @@ def training_games(
     return [Game(GAME, {"family": f, "level": n}) for n in suite.levels for f in suite.families]
 
 
-def solve_first(plan: RunPlan, each_cell: int, *, shown: bool = True) -> None:
-    """Solve the first games of each cell before play, and show how far that has come."""
-    with counting("games solved", shown=shown) as count:
-        solve_games(plan.experiment, each_cell, count)
+def reproduce(
+    study: str | Path,
+    *,
+    model: str | Model | Sequence[str | Model] | None = None,
+    quick: bool = False,
+    part: str | Sequence[str] = (),
+    out: str | Path | None = None,
+    progress: bool = True,
+    **more: Any,
+) -> Run:
+    """Repeat `stride`, `aucarena`, `agent-trust` or a study's file on each model, and report on it.
+
+    `Run.claims` gives the verdicts. `more` takes keys of an experiment file, such as `trials`,
+    `seed`, `base_url` or `max_cost`. If trials are left unfinished, a `ProviderError` says why,
+    and the same call with the same `out` goes on.
+    """
+    objects = OwnObjects()
+    keys = objects.as_data({"model": model, "out": out, **more})
+    keys = {key: value for key, value in keys.items() if value is not None}
+    if isinstance(keys.get("model"), list):
+        keys["grid"] = {**keys.get("grid", {}), "model": keys.pop("model")}
+    plan = plan_study(study, keys, quick=quick, parts=[part] if isinstance(part, str) else part)
+    with open_new(plan.with_notes(objects.notes), own=objects.models) as store:
+        return wait_for(complete(store, objects.models, plan.scheduler, progress))
 
 
 def _listed(given: Any) -> list[Any]:
