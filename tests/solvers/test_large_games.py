@@ -26,7 +26,7 @@ def best_against_random(form, player):
         "b_eq": own.totals,
         "bounds": [(0, None)] * len(own) + [(None, None)] * len(unused),
     }
-    cost, earned = np.append(np.zeros(len(own)), -other.totals), paid @ other.uniform_plan()
+    cost, earned = np.append(np.zeros(len(own)), -other.totals), paid @ other.plan(other.even)
     value = linprog(cost, rows, np.zeros(len(rows)), **limits).fun
     at_most = np.append(np.zeros(len(rows)), value + 1e-11)
     return earned, -linprog(np.append(-earned, unused), [*rows, cost], at_most, **limits).fun
@@ -48,7 +48,7 @@ def test_the_minimax_strategy_is_the_best_against_random_play(monkeypatch, seed,
     assert max(openspiel_gains(tree, policy)) < 1e-9
     for player, own in enumerate(form.sequences):
         earned, most = best_against_random(form, player)
-        assert earned @ own.plan(policy[own.moves]) == pytest.approx(most, abs=1e-7)
+        assert earned @ own.plan(np.append(1, policy[own.moves])) == pytest.approx(most, abs=1e-7)
 
 
 def test_a_game_in_which_all_moves_are_alike_folds_to_nothing(monkeypatch):

@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pytest
 from support.peers import openspiel_gains
-from support.trees import StagedBuilder, matrix_game, random_game
+from support.trees import StagedBuilder, exploitability, matrix_game, random_game
 
 from stridelab.errors import InputError
 from stridelab.solvers import nash, normal_form, path_following
-from stridelab.solvers.best_response import deviation_gains, exploitability
+from stridelab.solvers.best_response import deviation_gains
 from stridelab.solvers.evaluation import expected_payoffs, regrets
 from stridelab.solvers.solve import solve, solve_against
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric

@@ -6,11 +6,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from support.rational import value_and_gain
-from support.trees import StagedBuilder, kuhn_poker, matrix_game, random_game
+from support.trees import StagedBuilder, exploitability, kuhn_poker, matrix_game, random_game
 
 from stridelab.errors import InputError
 from stridelab.solvers import solve as solving
-from stridelab.solvers.best_response import exploitability
 from stridelab.solvers.risk import solve_with_risk
 from stridelab.solvers.solve import solve
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric

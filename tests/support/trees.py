@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
+from stridelab.solvers.best_response import deviation_gains
 from stridelab.solvers.building import TreeBuilder
 from stridelab.solvers.tree import NONE, Draw, InformationSet
 
@@ -46,6 +47,11 @@ class StagedBuilder(TreeBuilder):
         if player not in self._names:
             self._names.append(player)
         return self._names.index(player)
+
+
+def exploitability(tree, policy):
+    """The most that anyone gains by changing strategy alone."""
+    return deviation_gains(tree, policy).amounts[0].max(initial=0)
 
 
 def matrix_game(*payoffs):

@@ -1,32 +1,27 @@
 """Builds the game tree from a walk, and finds each player's information sets."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NoReturn
 
 import numpy as np
 
-from stridelab.errors import shorten, unknown_name, warn
+from stridelab.errors import shorten, unknown_name
 from stridelab.rules_files.endings import EndingError, Endings
 from stridelab.rules_files.enumeration import Batch, check_size
-from stridelab.rules_files.histories import Histories
-from stridelab.rules_files.secrecy import Secrets
-from stridelab.rules_files.session import RulesError, Session
+from stridelab.rules_files.secrecy import Histories, Secrets, offer
+from stridelab.rules_files.session import RulesError, Session, line_at
 from stridelab.solvers.building import parents
 from stridelab.solvers.extensive_form import ExtensiveForm, Step
 from stridelab.solvers.forbidden import InfinitePayoffError, allowed
 from stridelab.solvers.tree import NONE, Draw, Indices, InformationSet, Mask, Tree, compact
 
-LineFinder = Callable[[Sequence[Sequence[int]]], int | None]
-"""Gives the line that is reached by these branches in each stage."""
-
 
 class Assembly:
     """A walk's nodes in depth-first order. `step_at` is a step's number, or `NONE` at an ending."""
 
-    def __init__(self, session: Session, batches: Iterable[Batch], find_line: LineFinder) -> None:
+    def __init__(self, session: Session, batches: Iterable[Batch]) -> None:
         self._session = session
-        self._find_line = find_line
         self._endings = Endings()
         parts = []
         for returned, visits in batches:
@@ -38,8 +33,7 @@ class Assembly:
         self._ending_at: Indices | slice = slice(None)
         """For each ending of the tree, its number in the walk."""
         if (kinds < NONE).any():
-            limit = partial(check_size, session.script, len(session.states))
-            source = _unfolded(kinds, branches[np.maximum(kinds, NONE)], limit)
+            source = _unfolded(kinds, branches[np.maximum(kinds, NONE)], session)
             self._ending_at = (kinds == NONE).cumsum()[source[kinds[source] == NONE]] - 1
             kinds = kinds[source]
         self.step_at = compact(kinds)
@@ -61,12 +55,9 @@ class Assembly:
                 step_at[node] = numbers.setdefault(step, len(steps) + len(numbers))
             steps += numbers
         states = [self._session.states[stage] for stage in stages]
-        for leak in Secrets(tree, steps, step_at, states, lambda n: self._line(nodes[n])).leaks():
-            problem = _made_public(steps[step_at[leak.node]], tree.players[leak.player])
-            if not leak.is_excused:
-                self._refuse(nodes[leak.node], problem)
-            warn(f"simultaneous moves are taken to be shown after each round: {problem}")
-        return ExtensiveForm("", tree, steps, step_at, states)
+        form = ExtensiveForm("", tree, steps, step_at, states)
+        Secrets(form, lambda node: self._line(nodes[node])).check()
+        return form
 
     def _tree(self) -> Tree:
         choosers = self._choosers()
@@ -152,7 +143,7 @@ class Assembly:
         raise RulesError(
             f"the {'options' if here.labels != there.labels else 'names of the choice'} differ "
             f"within one information set. Having seen {shorten('; '.join(seen), 200) or 'nothing'}"
-            f", {here.player} is offered {_offer(here)} here and {_offer(there)} {elsewhere}, "
+            f", {here.player} is offered {offer(here)} here and {offer(there)} {elsewhere}, "
             "which would give away something hidden. Offer the same, or show the player what "
             "makes the difference, with seen_by or reveal",
             lines[0],
@@ -162,7 +153,7 @@ class Assembly:
         raise RulesError(problem, self._line(node)) from None
 
     def _line(self, node: int) -> int | None:
-        return self._find_line(self._routes(node))
+        return line_at(self._session.script, self._session.given, self._routes(node))
 
     def _routes(self, node: int) -> list[list[int]]:
         """The branches that lead to `node` from the start of the game, stage by stage."""
@@ -190,23 +181,10 @@ class Assembly:
         return routes[::-1]
 
 
-def _made_public(step: Step, player: str) -> str:
-    what = f"{step.player}'s choice" if step.player else "the draw"
-    return (
-        f"{what} {_offer(step)} is hidden from {player}, but it decides the state that is given to "
-        f"again, which every player knows. If {player} does learn it by then, say so with "
-        "reveal(...) before again. To keep it secret, play the rounds in a loop in place of again"
-    )
-
-
-def _offer(step: Step) -> str:
-    return f"{f'{step.name} ' if step.name else ''}[{shorten(', '.join(step.labels), 100)}]"
-
-
-def _unfolded(kinds: Indices, branches: Indices, limit: Callable[[int], None]) -> Indices:
+def _unfolded(kinds: Indices, branches: Indices, session: Session) -> Indices:
     """[node]: its place in the walk, with each repeat replaced by the subtree that it repeats.
 
-    `limit` is told the count of endings before any memory is spent on them.
+    The count of endings is checked against the limit before any memory is spent on them.
     """
     repeats = np.flatnonzero(kinds < NONE)
     firsts = NONE - 1 - kinds[repeats]
@@ -224,7 +202,7 @@ def _unfolded(kinds: Indices, branches: Indices, limit: Callable[[int], None]) -
             added.append(added[-1] + count + added[stop] - added[first])
         return added
 
-    limit(totals(kinds == NONE)[-1] + int((kinds == NONE).sum()))
+    check_size(session, totals(kinds == NONE)[-1] + int((kinds == NONE).sum()))
     sizes = np.ones(len(kinds), dtype=np.intp)
     sizes[repeats] = np.diff(totals(kinds >= NONE))
     source, starts = np.arange(len(kinds)).repeat(sizes), sizes.cumsum() - sizes

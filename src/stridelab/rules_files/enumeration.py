@@ -36,27 +36,24 @@ Batch = tuple[list[Any], list[int]]
 """What `play` returned at some endings, and the walker's visits on the way to them."""
 
 
-def sample_plays(script: Script, session: Session) -> list[Any]:
+def sample_plays(session: Session) -> list[Any]:
     """A few plays, each as its ending and its steps' numbers, checked to be repeatable."""
-    first = session.ask("sample", 1)
-    _require_same(script, session, first)
+    _require_same(session, session.ask("sample", 1))
     plays: list[Any] = session.ask("sample", SAMPLED_PLAYS)
     return plays
 
 
-def walk(
-    script: Script, session: Session, sample: list[Any], seconds: float | None = None
-) -> Iterator[Batch]:
+def walk(session: Session, sample: list[Any], seconds: float | None = None) -> Iterator[Batch]:
     """Every ending in depth-first order, stage after stage."""
     plays, endings, began, surveyed = 0, 0, time.monotonic(), False
     for size in _batch_sizes(seconds):
         report = session.ask("walk", size)
         if report is None:
-            raise not_repeatable(script)
+            raise not_repeatable(session.script)
         returned, visits, stage, rounds = report
         yield returned, visits
         endings += len(returned)
-        check_size(script, len(session.states), endings, rounds=rounds)
+        check_size(session, endings, rounds=rounds)
         plays, known = plays + size, len(session.states)
         states = f", {stage:,} of {known:,} states so far" if known > 1 else ""
         doing(f"listing the game: {plays:,} plays{states}")
@@ -64,11 +61,11 @@ def walk(
             break
         if not surveyed and time.monotonic() - began > SURVEY_AFTER_SECONDS:
             known = len(session.states)
-            _survey(script, session)
+            _survey(session)
             # Otherwise the stages' numbers would depend on when the survey came.
             session.keep_states(known)
             surveyed = True
-    _require_same(script, session, sample)
+    _require_same(session, sample)
 
 
 def _batch_sizes(seconds: float | None = None) -> Iterator[int]:
@@ -81,7 +78,7 @@ def _batch_sizes(seconds: float | None = None) -> Iterator[int]:
     raise InputError(f"listing the game's endings passed the limit of {MAX_SECONDS} s. {_SMALLER}")
 
 
-def _survey(script: Script, session: Session) -> None:
+def _survey(session: Session) -> None:
     """Refuse a huge game without walking it, by Knuth's estimate of a tree's size.
 
     A random play that met steps with 3, 2 and 4 branches stands for 24 endings. The median of
@@ -100,7 +97,7 @@ def _survey(script: Script, session: Session) -> None:
         states = len(session.states)
         endings, total = states * _typical(sizes[-2000:]), states * _typical(work[-2000:])
         if len(sizes) >= SURVEYED_PLAYS or endings > 1e6 * MAX_ENDINGS:
-            check_size(script, states, endings, total)
+            check_size(session, endings, total)
         if fruitless >= SURVEYED_PLAYS or len(sizes) >= 10 * SURVEYED_PLAYS:
             return
 
@@ -111,9 +108,8 @@ def _typical(estimates: Sequence[float]) -> float:
     return statistics.median(sum(part) / len(part) for part in parts)
 
 
-def check_size(
-    script: Script, states: int, endings: float, steps: float = 0, rounds: int = 0
-) -> None:
+def check_size(session: Session, endings: float, steps: float = 0, rounds: int = 0) -> None:
+    script, states = session.script, len(session.states)
     if states > MAX_STATES or rounds > MAX_ROUNDS:
         limit = f"{MAX_STATES:,}" if states > MAX_STATES else f"{MAX_ROUNDS:,} in a row"
         raise RulesError(
@@ -136,13 +132,13 @@ def check_size(
         )
 
 
-def _require_same(script: Script, session: Session, earlier: list[Any]) -> None:
+def _require_same(session: Session, earlier: list[Any]) -> None:
     try:
         same = repr(session.ask("sample", len(earlier))) == repr(earlier)
     except RulesError:
         same = False
     if not same:
-        raise not_repeatable(script)
+        raise not_repeatable(session.script)
 
 
 def not_repeatable(script: Script) -> RulesError:

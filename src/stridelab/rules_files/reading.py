@@ -4,7 +4,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from stridelab.errors import InputError
@@ -14,23 +13,16 @@ from stridelab.rules_files.enumeration import not_repeatable, sample_plays, walk
 from stridelab.rules_files.keeping import line_that_changes_something, line_that_keeps_something
 from stridelab.rules_files.parameters import (
     defaults_of,
-    fields_of,
     filled,
     parameters_told,
     shaped_like,
 )
 from stridelab.rules_files.script import Script, read_script
-from stridelab.rules_files.session import line_at, started
+from stridelab.rules_files.session import started
 from stridelab.rules_files.symmetry import symmetric_game
 from stridelab.solvers.extensive_form import ExtensiveForm
 
 SECONDS_TO_LIST_AGAIN = 20
-
-
-def outline_rules(text: str, reserved: str) -> tuple[str, dict[str, Any]]:
-    """The docstring and the parameters as Pydantic fields, none of which may be `reserved`."""
-    script = read_script(text)
-    return filled(script.docstring, defaults_of(script)), fields_of(script, reserved)
 
 
 @uncollected()
@@ -62,18 +54,17 @@ def _form(script: Script, given: Mapping[str, Any]) -> ExtensiveForm:
         def has_kept() -> bool:
             return keeps or (is_watched and (before is None or before != session.fingerprint()))
 
-        sample = sample_plays(script, session)
+        sample = sample_plays(session)
         keeps = has_kept()
-        if found := symmetric_game(script, given, session, sample[0][1], afresh=keeps):
+        if found := symmetric_game(session, sample[0][1], afresh=keeps):
             return found
-        find_line = partial(line_at, script, given)
-        form = Assembly(session, walk(script, session, sample), find_line).form()
+        form = Assembly(session, walk(session, sample)).form()
         if not has_kept():
             return form
     seconds = SECONDS_TO_LIST_AGAIN + 5 * (time.monotonic() - began)
     with suppress(InputError), started(script, given, afresh=True) as session:
-        batches = walk(script, session, sample_plays(script, session), seconds)
-        if _contents(Assembly(session, batches, find_line).form()) == _contents(form):
+        batches = walk(session, sample_plays(session), seconds)
+        if _contents(Assembly(session, batches).form()) == _contents(form):
             return form
     raise not_repeatable(script)
 

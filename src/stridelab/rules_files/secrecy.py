@@ -1,4 +1,4 @@
-"""Finds a hidden draw or choice that the state of `again` would make known.
+"""What each player has seen, and any hidden step that the state of `again` would make known.
 
 Every player knows the state. So if two endings of a stage look the same to a player and lead to
 different states, that player learns something that `seen_by` hid. The one exception is a round of
@@ -7,42 +7,61 @@ the state, and that nothing in its round answers to, is no such move.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from stridelab.rules_files.histories import Histories
-from stridelab.solvers.extensive_form import Step
+from stridelab.errors import shorten, warn
+from stridelab.rules_files.session import RulesError
+from stridelab.solvers.extensive_form import ExtensiveForm, Step
 from stridelab.solvers.stage_graph import stages_leading_to
 from stridelab.solvers.tree import NONE, Indices, Mask, Tree
 
 MAX_STEPS_TRACED = 5
 
 
-class Leak(NamedTuple):
-    node: int
-    """Where the hidden step is taken."""
-    player: int
-    """Who would learn of it."""
-    is_excused: bool
-    """Whether it is one of a round's simultaneous moves, which only the state shows."""
+class Histories:
+    """Numbers what players have seen on the way to the nodes of a stage. Nothing at all is 0."""
+
+    def __init__(self, tree: Tree, steps: Sequence[Step], step_at: Indices) -> None:
+        self._tree, self._steps, self._step_at = tree, steps, step_at
+        self._numbers: dict[tuple[int, str], int] = {}
+
+    def of(self, is_seen: Mask, *, at_endings: bool) -> Indices:
+        """[node], for one who sees the marked steps."""
+        tree, numbers = self._tree, self._numbers
+        history, width = np.zeros(len(tree), dtype=np.intp), int(tree.child_count.max())
+        for level in tree.levels[1:]:
+            level = level if at_endings else level[tree.child_count[level] > 0]
+            history[level] = history[tree.parent[level]]
+            nodes = level[is_seen[self._step_at[tree.parent[level]]]]
+            events = self._step_at[tree.parent[nodes]] * np.intp(width) + tree.branch[nodes]
+            events, event = np.unique(events, return_inverse=True)
+            told = [self._steps[n // width].observation(n % width) for n in events.tolist()]
+            keys, which = np.unique(history[nodes] * len(told) + event, return_inverse=True)
+            pairs = zip(*(each.tolist() for each in np.divmod(keys, len(told) or 1)), strict=True)
+            found = [numbers.setdefault((before, told[n]), len(numbers) + 1) for before, n in pairs]
+            history[nodes] = np.array(found, dtype=np.intp)[which]
+        return history
+
+    def in_words(self) -> list[tuple[str, ...]]:
+        """By number, all that have been met."""
+        seen: list[tuple[str, ...]] = [()]
+        for before, observation in self._numbers:
+            seen.append((*seen[before], observation))
+        return seen
 
 
 class Secrets:
-    def __init__(
-        self,
-        tree: Tree,
-        steps: Sequence[Step],
-        step_at: Indices,
-        states: Sequence[Any],
-        line_of: Callable[[int], int | None],
-    ) -> None:
-        self._tree, self._steps, self._step_at, self._line_of = tree, steps, step_at, line_of
-        self._states = states
+    def __init__(self, form: ExtensiveForm, line_of: Callable[[int], int | None]) -> None:
+        assert form.step_at is not None
+        self._tree, self._steps, self._step_at = form.tree, form.steps, form.step_at
+        self._states, self._line_of = form.states, line_of
 
-    def leaks(self) -> Iterator[Leak]:
+    def check(self) -> None:
+        """Refuse a leak, or give a note if it is one of a round's simultaneous moves."""
         hides = len(self._tree.links) and any(step.seen_by is not None for step in self._steps)
         for player in self._tree.choosers if hides else ():
             name = self._tree.players[player]
@@ -52,16 +71,19 @@ class Secrets:
                 node, ending = found
                 hidden = self._steps[self._step_at[node]]
                 is_same = np.array([_choice(step) == _choice(hidden) for step in self._steps])
+                problem = _made_public(hidden, name)
                 if not self._is_repeated(node, ending, player):
-                    yield Leak(node, player, is_excused=False)
-                elif not self._is_felt(is_same, is_own, player):
-                    yield Leak(node, player, self._is_mutual(hidden.player or "", is_own))
+                    raise RulesError(problem, self._line_of(node))
+                if not self._is_felt(is_same, is_own, player):
+                    if not self._is_mutual(hidden.player or "", is_own):
+                        raise RulesError(problem, self._line_of(node))
+                    warn(f"simultaneous moves are taken to be shown after each round: {problem}")
                 is_seen |= is_same
 
     def _told_apart(self, player: int, is_seen: Mask) -> tuple[int, int] | None:
         """The first step that only the next state shows the player, and an ending after it."""
         tree = self._tree
-        has_choice = (tree.player_of_set == player) & (np.diff(tree.first_move) > 1)
+        has_choice = (tree.player_of_set == player) & tree.has_choice
         matters = stages_leading_to(tree, tree.stage_of_set[has_choice])
         links = tree.links[matters[tree.next_stage[tree.links]] & (tree.discount[tree.links] > 0)]
         pairs = self._look_alike(links, is_seen)
@@ -132,3 +154,16 @@ def _parts(state: Any) -> dict[Any, Any]:
 def _choice(step: Step) -> tuple[str | None, str]:
     """Equal for one player's choice in every round, although its options or its number change."""
     return step.player, re.sub(r"\d+", "", step.name)
+
+
+def _made_public(step: Step, player: str) -> str:
+    what = f"{step.player}'s choice" if step.player else "the draw"
+    return (
+        f"{what} {offer(step)} is hidden from {player}, but it decides the state that is given to "
+        f"again, which every player knows. If {player} does learn it by then, say so with "
+        "reveal(...) before again. To keep it secret, play the rounds in a loop in place of again"
+    )
+
+
+def offer(step: Step) -> str:
+    return f"{f'{step.name} ' if step.name else ''}[{shorten(', '.join(step.labels), 100)}]"

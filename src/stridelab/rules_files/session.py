@@ -72,6 +72,8 @@ class Session:
 
     def __init__(self, interpreter: "MontySession", script: Script) -> None:
         self.script = script
+        self.given: Mapping[str, Any] = {}
+        """The parameters that `play` is called with, beside its defaults."""
         self._interpreter = interpreter
         self.steps: list[Step] = []
         """The distinct steps that have been met, by number."""
@@ -143,6 +145,7 @@ def started(
 ) -> Iterator[Session]:
     """A session that is ready to call `play` with the `given` parameters."""
     with loaded(script, marking_returns=marking_returns, afresh=afresh) as session:
+        session.given = given
         session.evaluate(_beginning(script), _given_=dict(given))
         yield session
 

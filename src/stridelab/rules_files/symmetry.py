@@ -34,12 +34,7 @@ class _AsymmetryError(RulesError):
 
 
 def symmetric_game(
-    script: Script,
-    given: Mapping[str, Any],
-    session: Session,
-    first_play: Sequence[int],
-    *,
-    afresh: bool,
+    session: Session, first_play: Sequence[int], *, afresh: bool
 ) -> ExtensiveForm | None:
     """The game, if it is of this kind and too large for a tree to be cheap.
 
@@ -50,11 +45,11 @@ def symmetric_game(
     if not _are_simultaneous(steps):
         return None
     options, players = steps[0].labels, tuple(step.player or "" for step in steps)
-    is_proven, size = treats_players_alike(script), len(options) ** len(players)
+    is_proven, size = treats_players_alike(session.script), len(options) ** len(players)
     endings = size * math.prod(len(session.steps[n].labels) for n in first_play[len(steps) :])
     if size <= MAX_PROFILES_IN_A_TREE or (not is_proven and endings <= MAX_UNPROVEN_ENDINGS):
         return None
-    payoffs = _Payoffs(script, given, players, afresh, np.arange(len(options)))
+    payoffs = _Payoffs(session.script, session.given, players, afresh, np.arange(len(options)))
     try:
         if is_proven:
             payoffs = payoffs.without_forbidden()
@@ -71,7 +66,7 @@ def symmetric_game(
     # A name such as "ann's bid" would be wrong for the others.
     name = steps[0].name if len({step.name for step in steps}) == 1 else ""
     choice = steps[0]._replace(name=name, labels=options)
-    shown_after = lru_cache(256)(payoffs.shown_after) if script.calls("reveal") else None
+    shown_after = lru_cache(256)(payoffs.shown_after) if session.script.calls("reveal") else None
     return ExtensiveForm("", game, [choice], steps_after=shown_after)
 
 

@@ -28,17 +28,8 @@ from stridelab.solvers.tree import (
 FIRST_LISTED = "Where options are equally good, the one listed first is taken."
 
 
-class _Level(NamedTuple):
-    """Nodes whose values depend only on those of earlier levels."""
-
-    links: Indices
-    others: Indices
-    """Where chance moves, or a player who is not deciding."""
-    sets: Indices
-
-
 class _Step(NamedTuple):
-    """A piece of a level."""
+    """A piece of a level, which holds nodes whose values depend only on earlier levels."""
 
     links: Indices
     inner: Indices
@@ -64,7 +55,7 @@ class BackwardInduction:
         self._tree = tree
         self._players = slice(None) if player is None else slice(player, player + 1)
         self._links = tree.links if across_stages else tree.links[:0]
-        self._decides = np.append(deciding & (np.diff(tree.first_move) > 1), False)[tree.set_at]
+        self._decides = np.append(deciding & tree.has_choice, False)[tree.set_at]
         self._is_given = ~deciding[tree.set_of_move]
         self._levels = list(self._schedule())
         self._kept: dict[int, list[_Step]] = {}
@@ -145,7 +136,8 @@ class BackwardInduction:
             into = tree.chance_into[children] * weights[tree.move_into[children]]
             values[inner] = self.mean(values[children], into[:, None], eldest, precision)
 
-    def _schedule(self) -> Iterator[_Level]:
+    def _schedule(self) -> Iterator[tuple[Indices, Indices, Indices]]:
+        """For each level: its links, its nodes at which nothing is decided, and its sets."""
         tree = self._tree
         links_to_stage = Groups(self._links, tree.next_stage[self._links], len(tree.stages))
         children_left, nodes_left = tree.child_count.copy(), tree.nodes_of_sets.sizes.copy()
@@ -156,9 +148,9 @@ class BackwardInduction:
             links = links_to_stage.members(tree.stage_of[valued[parents == NONE]])
             inner = count_down(children_left, parents[parents != NONE])
             waits = self._decides[inner]
-            level = _Level(links, inner[~waits], count_down(nodes_left, tree.set_at[inner[waits]]))
-            yield level
-            valued = np.concatenate([links, level.others, tree.nodes_of_sets.members(level.sets)])
+            others, sets = inner[~waits], count_down(nodes_left, tree.set_at[inner[waits]])
+            yield links, others, sets
+            valued = np.concatenate([links, others, tree.nodes_of_sets.members(sets)])
 
     def _steps(self, number: int) -> Iterable[_Step]:
         """A level in pieces. They take much memory, so those of a large tree are not kept."""

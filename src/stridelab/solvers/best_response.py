@@ -106,11 +106,6 @@ class Gains(NamedTuple):
 _LAST_GAINS = WeakKeyDictionary[Tree, tuple[object, Gains]]()
 
 
-def exploitability(tree: Tree, policy: Policy, players: Iterable[int] | None = None) -> float:
-    """The most that one of `players` (by default anyone) gains by changing strategy alone."""
-    return float(deviation_gains(tree, policy, players).amounts[0].max(initial=0))
-
-
 def is_equilibrium(tree: Tree, policy: Policy) -> bool:
     """Whether nobody gains more than rounding error by deviating, from the start of any stage."""
     if len(tree) <= MAX_NODES_UNPRUNED or len(tree.stages) > 1 or len(tree.links):
@@ -163,10 +158,8 @@ def _gains(tree: Tree, policy: Policy, players: Iterable[int], own_values: Amoun
             gains[:, player] = np.maximum(best.minus(own), 0)
             real[:, player] = gains[:, player] - best.error - own.error
             continue
-        own_sets, is_own = (
-            np.flatnonzero(tree.player_of_set == player),
-            tree.player_of_move == player,
-        )
+        own_sets = np.flatnonzero(tree.player_of_set == player)
+        is_own = tree.player_of_move == player
         loss, is_tied = compared(tree, own_sets, believed, values, precision_of(policy))
         loss[is_tied & (loss <= NEGLIGIBLE * tree.scale[player])] = 0
         sets = tree.set_of_move[is_own]

@@ -10,6 +10,8 @@ import numpy as np
 
 from stridelab.errors import InputError
 from stridelab.solvers.evaluation import Equilibrium, action_values, node_values, unlinked
+from stridelab.solvers.normal_form import NormalForm
+from stridelab.solvers.sequence_form import SequenceForm
 from stridelab.solvers.solve import solve
 from stridelab.solvers.stage_graph import recurs
 from stridelab.solvers.symmetric import SymmetricGame, solve_symmetric
@@ -87,6 +89,10 @@ class ExtensiveForm:
             return True
         return len(model.choosers) > 1 and not model.has_perfect_information
 
+    @property
+    def has_stages(self) -> bool:
+        return isinstance(self.model, Tree) and len(self.model.links) > 0
+
     @cached_property
     def recurs(self) -> bool:
         return isinstance(self.model, Tree) and recurs(self.model)
@@ -118,10 +124,19 @@ class ExtensiveForm:
     @cached_property
     def has_two_options(self) -> bool:
         """Whether each player has the same two at all their choices, and knows no other's."""
-        model = self.model
-        in_stages = isinstance(model, Tree) and len(model.links) > 0
-        counts = (len(self.options_of(player)) for player in model.players if self.sets_of(player))
-        return (in_stages or self.is_simultaneous) and all(count == 2 for count in counts)
+        counts = (len(self.options_of(p)) for p in self.model.players if self.sets_of(p))
+        return (self.has_stages or self.is_simultaneous) and all(count == 2 for count in counts)
+
+    @cached_property
+    def has_like_players(self) -> bool:
+        """Whether all choose at once among the same options, and could change places."""
+        tree = self.model
+        if not isinstance(tree, Tree):
+            return True
+        if not self.is_simultaneous or len({found.actions for found in tree.sets}) > 1:
+            return False
+        game = NormalForm.of(SequenceForm(tree, tree.choosers))
+        return game is not None and game.is_symmetric
 
     def profile_payoffs(self, profiles: Indices) -> Floats:
         """[profile, player]: the expected payoffs, in a game that `is_simultaneous`."""

@@ -1,28 +1,37 @@
-"""Takes the forbidden moves out of a game: those that pay their player minus infinity.
+"""Finds the moves that nobody would make, and takes them out of a game.
 
-A move is forbidden if it leads to -inf whatever the players do afterwards, with any chance at all.
+A move is *forbidden* if it pays its player -inf whatever anyone does later, with any chance at all.
 That includes a move after which its player has no allowed one. Where two players have opposed
 payoffs, so is a move that the other can turn into -inf, since they would. In other games it depends
 on the equilibrium whether such a risk is worth taking, and they are refused.
+
+A move is *ruinous* if it costs its player a huge but finite penalty, whatever else happens. It
+should not change the solution either. But an equilibrium could rest on the threat of it, and a
+penalty that goes to nobody makes a zero-sum game look like any other.
 """
 
 from dataclasses import replace
-from itertools import compress, pairwise
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from stridelab.errors import InputError, shorten
+from stridelab.solvers.evaluation import Options
 from stridelab.solvers.stage_graph import reachable_stages
 from stridelab.solvers.tree import NONE, Indices, InformationSet, Mask, Tree, distinct
 
+HUGE = 30
+"""A penalty is huge from this many times its player's scale."""
+
 
 class Allowed(NamedTuple):
+    """What is left of a game, with the numbers that its nodes, stages and moves had before."""
+
     tree: Tree
     nodes: Indices
     stages: Indices
     moves: Indices
-    """Those of the whole game that are left."""
 
 
 class InfinitePayoffError(InputError):
@@ -132,9 +141,7 @@ def _check(tree: Tree, forbidden: Mask) -> None:
 
 
 def _place(tree: Tree, node: int) -> str:
-    path = tree.path_to(node)
-    events = [tree.events(above)[tree.branch[below]] for above, below in pairwise(path)]
-    state = tree.stages[tree.stage_of[node]]
+    events, state = tree.events_to(node), tree.stages[tree.stage_of[node]]
     where = f"after {shorten('; '.join(events), 200)}" if events else "at the start"
     return f"{where} in the state {shorten(state)}" if state else where
 
@@ -171,3 +178,46 @@ def without(tree: Tree, forbidden: Mask) -> Allowed:
     return Allowed(
         smaller, nodes, stages, np.flatnonzero(np.isin(tree.set_of_move, sets) & ~forbidden)
     )
+
+
+def ruinous_moves(tree: Tree) -> Mask:
+    """[move]: whether at each of its nodes, its best outcome is far below another's worst.
+
+    Later ruinous moves are left out of those outcomes. The stages of `tree` must be unlinked.
+    """
+    ruinous = np.zeros(tree.first_move[-1], dtype=bool)
+    if (np.ptp(tree.payoffs[tree.endings], axis=0) <= HUGE * tree.scale).all():
+        return ruinous
+    options = Options.of(tree)
+    while True:
+        worst, best = tree.payoffs.copy(), tree.payoffs.copy()
+        is_left = ~np.append(ruinous, False)[tree.move_into, None]
+        for level in reversed(tree.levels[1:]):
+            eldest = np.flatnonzero(tree.branch[level] == 0)
+            for bound, extreme, none in ((worst, np.minimum, np.inf), (best, np.maximum, -np.inf)):
+                below = np.where(is_left[level], bound[level], none)
+                bound[tree.parent[level[eldest]]] = extreme.reduceat(below, eldest)
+        sure = np.minimum.reduceat(worst[options.nodes, options.players], options.move_starts)
+        sure[ruinous] = -np.inf
+        safest = options.first(sure == options.highest(sure)) - options.set_starts
+        instead = tree.child(options.parents, safest[tree.set_at[options.parents]])
+        loss = worst[instead, options.players] - best[options.nodes, options.players]
+        is_far = loss > HUGE * tree.scale[options.players]
+        found = np.logical_and.reduceat(is_far, options.move_starts)
+        if not (found & ~ruinous).any():
+            return ruinous
+        ruinous |= found
+
+
+def with_penalties_paid_over(tree: Tree) -> Tree:
+    """For two choosers: where one alone loses a huge amount, the other is taken to gain it."""
+    first, second = tree.choosers
+    paid = tree.payoffs[tree.endings]
+    totals = paid[:, first] + paid[:, second]
+    usual = paid[totals.argmax()]
+    is_fined = paid < usual - HUGE * tree.scale
+    payoffs = tree.payoffs.copy()
+    for loser, other in ((first, second), (second, first)):
+        endings = tree.endings[is_fined[:, loser] & ~is_fined[:, other]]
+        payoffs[endings, other] = totals.max() - payoffs[endings, loser]
+    return replace(tree, payoffs=payoffs, computed=None)

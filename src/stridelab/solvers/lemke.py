@@ -42,9 +42,7 @@ def exact_equilibrium(form: SequenceForm) -> Policy | None:
     matrix[len(first) : plans, : len(first)] = _costs(form, 1).T
     matrix[:plans, plans:], matrix[plans:, :plans] = -bounds.T, bounds
     solution = _lemke(matrix, np.concatenate([np.zeros(plans, dtype=int), -totals, totals]))
-    if solution is None:
-        return None
-    return form.policy(np.split(solution[:plans].astype(float), [len(first)]))
+    return None if solution is None else form.policy(form.split(solution[:plans].astype(float)))
 
 
 def _costs(form: SequenceForm, place: int) -> Exact:

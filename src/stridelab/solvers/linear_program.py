@@ -19,8 +19,9 @@ import numpy as np
 
 from stridelab.interrupts import holding_interrupts
 from stridelab.solvers.regret_minimization import approximate_plans
-from stridelab.solvers.tree import Floats, Indices, Mask, Policy
-from stridelab.solvers.zero_sum import Treeplex, ZeroSumGame
+from stridelab.solvers.sequence_form import Treeplex
+from stridelab.solvers.tree import Floats, Mask, Policy
+from stridelab.solvers.zero_sum import ZeroSumGame
 from stridelab.status import doing
 
 ZERO = 1e-11
@@ -115,8 +116,7 @@ class _Program:
         import highspy
 
         first, second = game.sequences
-        guarantees, totals = (np.zeros(len(own.before_set) + 1) for own in (second, first))
-        guarantees[-1] = totals[-1] = 1
+        guarantees, totals = second.totals[::-1], first.totals[::-1]
         self.terms = _Terms(
             gains=np.append(np.zeros(len(first)), guarantees),
             lowest=np.repeat([0, -np.inf], [len(first), len(guarantees)]),
@@ -124,7 +124,7 @@ class _Program:
             row_lowest=np.append(np.full(len(second), -np.inf), totals),
             row_highest=np.append(np.zeros(len(second)), totals),
         )
-        (sets, x, e), (others, y, f) = _constraints(first), _constraints(second)
+        (sets, x, e), (others, y, f) = (own.entries_of_constraints() for own in (first, second))
         rows = np.concatenate([game.places[1], y, len(second) + sets])
         columns = np.concatenate([game.places[0], len(first) + others, x])
         order, size = np.argsort(columns, kind="stable"), len(self.terms.gains)
@@ -170,13 +170,3 @@ class _Program:
             -np.array(found.row_dual),
             terms.row_highest - found.row_value,
         )
-
-
-def _constraints(own: Treeplex) -> tuple[Indices, Indices, Floats]:
-    """The rows, columns and entries of E: each set's moves share the weight that leads to it."""
-    sets = np.arange(len(own.before_set))
-    return (
-        np.append(own.set_of, sets),
-        np.append(np.arange(len(own)), own.before_set),
-        np.repeat([1.0, -1.0], [len(own), len(sets)]),
-    )

@@ -48,19 +48,13 @@ class Found(NamedTuple):
 
 def equilibria(tree: Tree, players: Sequence[int] = ()) -> Found:
     """At least one equilibrium of a game of one stage, among `players` or else its choosers."""
-    form = SequenceForm(tree, players or tree.choosers)
-    listed, is_exhaustive = _from_normal_form(form)
+    listed, is_exhaustive = listed_equilibria(tree, players)
     for index, policy in enumerate(listed):
         if is_equilibrium(tree, policy):
             return Found(listed[index:], is_exhaustive and not index)
     if pure := _by_best_responses(tree):
         return Found(pure, False)
     return Found([mended(tree, _by_path_following)], False)
-
-
-def listed_equilibria(tree: Tree) -> Found:
-    """The equilibria that the normal form yields, if it is small. There may be none."""
-    return _from_normal_form(SequenceForm(tree, tree.choosers))
 
 
 def saddle_points(tree: Tree) -> Found:
@@ -73,8 +67,9 @@ def saddle_points(tree: Tree) -> Found:
     return Found(list(map(game.policy, _best_pure_equilibria(game))) if game else [], False)
 
 
-def _from_normal_form(form: SequenceForm) -> Found:
-    whole = NormalForm.of(form)
+def listed_equilibria(tree: Tree, players: Sequence[int] = ()) -> Found:
+    """The equilibria that the normal form yields, if it is small. There may be none."""
+    whole = NormalForm.of(SequenceForm(tree, players or tree.choosers))
     if whole is None:
         return Found([], False)
     game = whole.reduced()
@@ -94,7 +89,7 @@ def _from_normal_form(form: SequenceForm) -> Found:
 
 def _best_pure_equilibria(game: NormalForm) -> list[Mixes]:
     """Those that could be listed. A game with many ties has too many to rank one by one."""
-    profiles = game.pure_equilibria()
+    profiles = np.argwhere(np.all([*map(game.is_best_reply, range(len(game.shape)))], axis=0))
     dominated = sum(game.weakly_dominated(*own) for own in enumerate(profiles.T))
     lopsided = game.is_symmetric & (profiles != profiles[:, :1]).any(axis=1)
     total = game.payoffs.sum(axis=0)[tuple(profiles.T)]
@@ -183,10 +178,9 @@ def _by_path_following(tree: Tree) -> Iterator[Policy]:
             f"no pure equilibrium was found, and {moves:,} moves in one subgame pass the limit of "
             f"{MAX_PATH_MOVES:,} for a mixed one. Use fewer options or hide less"
         )
-    boundaries = np.cumsum([len(own) for own in form.sequences])[:-1]
     problem = problem_of(form)
     for attempt in range(ATTEMPTS):
         random = np.random.default_rng(attempt)
         start = [own.plan(own.behaviour(random.uniform(1, 2, len(own)))) for own in form.sequences]
         for plans in limits(problem, np.concatenate(start)):
-            yield form.policy(np.split(plans, boundaries))
+            yield form.policy(form.split(plans))

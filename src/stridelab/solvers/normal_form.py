@@ -70,12 +70,10 @@ class NormalForm:
             values = values @ mix
         return values
 
-    def pure_equilibria(self) -> Indices:
-        """[equilibrium, player]: a strategy."""
-        content = np.ones(self.shape, dtype=bool)
-        for player, (paid, error) in enumerate(zip(self.payoffs, self.errors, strict=True)):
-            content &= paid + error >= (paid - error).max(axis=player, keepdims=True)
-        return np.argwhere(content)
+    def is_best_reply(self, player: int) -> Mask:
+        """[profile...]: whether the player's strategy is best, or tied, against the others'."""
+        paid, error = self.payoffs[player], self.errors[player]
+        return np.asarray(paid + error >= (paid - error).max(axis=player, keepdims=True))
 
     @cached_property
     def is_symmetric(self) -> bool:
@@ -130,20 +128,18 @@ class NormalForm:
 
     def _bounds(self, player: int) -> tuple[Floats, Floats]:
         """[strategy, profile of the others]: the least and the most that the payoff can be."""
-        paid, error = (self._rows(each[player], player) for each in (self.payoffs, self.errors))
+        paid, error = (
+            each[player].swapaxes(0, player).reshape(self.shape[player], -1)
+            for each in (self.payoffs, self.errors)
+        )
         return paid - error, paid + error
-
-    @staticmethod
-    def _rows(paid: Floats, player: int) -> Floats:
-        return paid.swapaxes(0, player).reshape(paid.shape[player], -1)
 
 
 def _strategy_count(own: Sequences) -> float:
     counts = np.ones(len(own))
     with np.errstate(over="ignore"):
-        for level in reversed(own.levels):
-            sets, which = np.unique(own.set_of_move[level - 1], return_inverse=True)
-            np.multiply.at(counts, own.before_set[sets], sums(which, counts[level], len(sets)))
+        for sets, moves, starts in reversed(own.levels):
+            np.multiply.at(counts, own.before_set[sets], np.add.reduceat(counts[moves], starts))
     return float(counts[0])
 
 
@@ -151,8 +147,8 @@ def _pure_plans(own: Sequences) -> Mask:
     """[strategy, sequence], with the strategies in the order of the actions as listed."""
     following = {sequence: [[sequence]] for sequence in range(len(own))}
     for level in reversed(own.levels):
-        for index in np.unique(own.set_of_move[level - 1]):
-            options = np.flatnonzero(own.set_of_move == index) + 1
+        for index in own.set_of[level.moves][level.starts]:
+            options = np.flatnonzero(own.set_of == index)
             ways = [way for option in options.tolist() for way in following.pop(option)]
             before = own.before_set[index]
             following[before] = [made + way for made, way in product(following[before], ways)]

@@ -140,9 +140,9 @@ def _distinct_columns(array: Indices, bound: int) -> tuple[Indices, Indices]:
 def polished(form: SequenceForm, policy: Policy) -> Policy:
     """A policy with the same moves in use, and with the digits that its solver lost."""
     problem = problem_of(form)
-    plans = np.concatenate([own.plan(policy[own.moves]) for own in form.sequences])
+    plans = np.concatenate([own.plan(np.append(1, policy[own.moves])) for own in form.sequences])
     better = solve_on_support(problem, plans, np.zeros(len(problem.totals)))
-    return form.policy(np.split(better, np.cumsum([len(own) for own in form.sequences])[:-1]))
+    return form.policy(form.split(better))
 
 
 def limits(problem: Problem, start: Floats) -> Iterator[Floats]:

@@ -6,8 +6,9 @@ rounds depends on the game alone, never on the clock, so every machine gives the
 
 import numpy as np
 
+from stridelab.solvers.sequence_form import Treeplex
 from stridelab.solvers.tree import Floats
-from stridelab.solvers.zero_sum import Treeplex, ZeroSumGame
+from stridelab.solvers.zero_sum import ZeroSumGame
 from stridelab.status import doing
 
 WORK = 2_000_000_000
@@ -19,7 +20,7 @@ class _Learner:
     def __init__(self, sequences: Treeplex) -> None:
         self._sequences = sequences
         self._regret = np.zeros(len(sequences))
-        self._behaviour = sequences.behaviour(self._regret)
+        self._behaviour = sequences.even
         self.plan = sequences.plan(self._behaviour)
         self.weighted_plans = np.zeros(len(sequences))
 

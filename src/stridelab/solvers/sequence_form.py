@@ -7,82 +7,123 @@ the x >= 0 with Ex = (1, 0, ..., 0), and expected payoffs are linear in each pla
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from stridelab.solvers.amounts import Amounts
 from stridelab.solvers.evaluation import reach
-from stridelab.solvers.tree import Floats, Groups, Indices, Policy, Tree, sums
+from stridelab.solvers.tree import Floats, Groups, Indices, Policy, Tree, ranges
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-class Sequences:
-    """One player's sequences and information sets, numbered apart from the other players'."""
+class Level(NamedTuple):
+    """The sequences of one length. Where numbers are consecutive they are a slice, for speed."""
 
-    def __init__(self, tree: Tree, player: int) -> None:
-        self.moves = np.flatnonzero(tree.player_of_move == player)
-        """The move that ends each sequence but the empty one."""
-        sets = np.flatnonzero(tree.player_of_set == player)
-        number = np.zeros(tree.first_move[-1] + 1, dtype=np.intp)
-        number[self.moves] = np.arange(1, len(self))
-        at_node = number[tree.last_move(player)]
-        self.at_ending = at_node[tree.endings]
-        self.before_set = at_node[tree.node_of_set[sets]]
-        self.set_of_move = sets.searchsorted(tree.set_of_move[self.moves])
+    sets: slice | Indices
+    moves: slice | Indices
+    starts: Indices
+    """Where the `moves` of each set begin."""
+
+
+class Treeplex:
+    """One player's sequences: the empty one first, and then those of one set after another."""
+
+    def __init__(self, before_set: Indices, set_of_move: Indices) -> None:
+        self.before_set = before_set
+        """[set]: the sequence that leads to it."""
+        self.set_of = np.append(len(before_set), set_of_move)
+        """[sequence]. The empty one counts as the only move of one more set."""
 
     def __len__(self) -> int:
-        return len(self.moves) + 1
+        return len(self.set_of)
+
+    @cached_property
+    def before(self) -> Indices:
+        """[sequence]: the same without its last move."""
+        return np.append(self.before_set, 0).take(self.set_of)
+
+    @cached_property
+    def even(self) -> Floats:
+        """The `behaviour` of a player who picks at random."""
+        shares: Floats = 1 / np.bincount(self.set_of)[self.set_of]
+        return shares
+
+    @cached_property
+    def levels(self) -> Sequence[Level]:
+        """The sequences of one move, of two moves, and so on."""
+        following = Groups(np.arange(len(self.before_set)), self.before_set, len(self))
+        first = self.set_of[1:].searchsorted(np.arange(len(self.before_set) + 1)) + 1
+        levels, moves = [], np.array([0])
+        while len(sets := np.sort(following.members(moves))):
+            moves = ranges(first[sets], first[sets + 1])
+            levels.append(Level(_as_slice(sets), _as_slice(moves), moves.searchsorted(first[sets])))
+        return levels
 
     @cached_property
     def constraints(self) -> "csr_array":
         """E: a row for the empty sequence, and one for each set, whose moves share its weight."""
         from scipy.sparse import csr_array
 
+        rows, columns, entries = self.entries_of_constraints()
+        return csr_array((entries, ((rows + 1) % len(self.totals), columns)))
+
+    def entries_of_constraints(self) -> tuple[Indices, Indices, Floats]:
+        """The rows, columns and entries of E, but with the row of the empty sequence last."""
         sets = np.arange(len(self.before_set))
-        rows = np.concatenate([[0], self.set_of_move + 1, sets + 1])
-        columns = np.concatenate([np.arange(len(self)), self.before_set])
-        signs = np.concatenate([np.ones(len(self)), -np.ones(len(sets))])
-        return csr_array((signs, (rows, columns)))
+        columns = np.append(np.arange(len(self)), self.before_set)
+        return np.append(self.set_of, sets), columns, np.repeat([1.0, -1.0], [len(self), len(sets)])
 
     @cached_property
     def totals(self) -> Floats:
         """The right side of the `constraints`."""
         return np.append(1.0, np.zeros(len(self.before_set)))
 
-    @cached_property
-    def before_move(self) -> Indices:
-        return self.before_set[self.set_of_move]
-
-    @cached_property
-    def levels(self) -> Sequence[Indices]:
-        """The sequences of one move, of two moves, and so on."""
-        following = Groups(np.arange(1, len(self)), self.before_move, len(self))
-        levels = [np.array([0])]
-        while len(longer := following.members(levels[-1])):
-            levels.append(longer)
-        return levels[1:]
-
     def plan(self, behaviour: Floats) -> Floats:
-        """The realization plan of a probability for each of the player's moves."""
-        plan = np.append(1.0, behaviour)
+        """The realization plan, given the probability of each sequence's last move."""
+        plan = behaviour.copy()
         for level in self.levels:
-            plan[level] *= plan[self.before_move[level - 1]]
+            plan[level.moves] *= plan[self.before[level.moves]]
         return plan
 
     def behaviour(self, weights: Floats) -> Floats:
-        """Each move's share of the `weights` of sequences at its set; even where all are zero."""
-        own = np.maximum(weights[1:], 0)
-        own[self._set_totals(own) == 0] = 1
-        return own / self._set_totals(own)
+        """Each sequence's share of the `weights` at its set; even where all are zero."""
+        totals = np.bincount(self.set_of, weights)[self.set_of]
+        shares = self.even.copy()
+        np.divide(weights, totals, out=shares, where=totals > 0)
+        return shares
 
-    def uniform_plan(self) -> Floats:
-        return self.plan(self.behaviour(np.ones(len(self))))
+    def advantages(self, payoffs: Floats, behaviour: Floats) -> Floats:
+        """What each sequence earns, if `behaviour` follows, over what its set does."""
+        values, of_set = payoffs.copy(), np.zeros(len(self.before_set) + 1)
+        for sets, moves, starts in reversed(self.levels):
+            of_set[sets] = np.add.reduceat(values[moves] * behaviour[moves], starts)
+            np.add.at(values, self.before_set[sets], of_set[sets])
+        of_set[-1] = values[0]
+        values -= of_set[self.set_of]
+        return values
 
-    def _set_totals(self, by_move: Floats) -> Floats:
-        return sums(self.set_of_move, by_move, len(self.before_set))[self.set_of_move]
+
+def _as_slice(ordered: Indices) -> slice | Indices:
+    first, stop = ordered[0], ordered[-1] + 1
+    return slice(first, stop) if stop - first == len(ordered) else ordered
+
+
+class Sequences(Treeplex):
+    """Those of a player in a tree, numbered apart from the other players'."""
+
+    def __init__(self, tree: Tree, player: int) -> None:
+        self.moves = np.flatnonzero(tree.player_of_move == player)
+        """The move that ends each sequence but the empty one."""
+        sets = np.flatnonzero(tree.player_of_set == player)
+        number = np.zeros(tree.first_move[-1] + 1, dtype=np.intp)
+        number[self.moves] = np.arange(len(self.moves)) + 1
+        at_node = number[tree.last_move(player)]
+        self.at_ending = at_node[tree.endings]
+        before_set = at_node[tree.node_of_set[sets]]
+        super().__init__(before_set, sets.searchsorted(tree.set_of_move[self.moves]))
 
 
 def baselines(tree: Tree) -> Amounts:
@@ -122,5 +163,9 @@ class SequenceForm:
     def policy(self, plans: Sequence[Floats]) -> Policy:
         policy = self.tree.uniform_policy()
         for own, plan in zip(self.sequences, plans, strict=True):
-            policy[own.moves] = own.behaviour(plan)
+            policy[own.moves] = own.behaviour(np.maximum(plan, 0))[1:]
         return policy
+
+    def split(self, plans: Floats) -> list[Floats]:
+        """Each player's part of all their plans, joined end to end."""
+        return np.split(plans, np.cumsum([len(own) for own in self.sequences])[:-1])

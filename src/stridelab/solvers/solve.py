@@ -1,6 +1,6 @@
 """Picks the method that fits a game, and checks its answer by best response."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from stridelab.solvers.best_response import (
     after_own_mistakes,
     best_response,
     deviation_gains,
+    discounted,
     is_equilibrium,
     require_perfect_recall,
 )
@@ -29,15 +30,14 @@ from stridelab.solvers.evaluation import (
     regrets,
     shortfall,
     stage_amounts,
+    unlinked,
 )
-from stridelab.solvers.forbidden import without
+from stridelab.solvers.forbidden import ruinous_moves, with_penalties_paid_over, without
 from stridelab.solvers.linear_program import minimax
 from stridelab.solvers.mending import mended, unverified
-from stridelab.solvers.minimax import stationary_minimax
-from stridelab.solvers.penalties import ruinous_moves, with_penalties_paid_over
 from stridelab.solvers.regret_minimization import approximate_plans
 from stridelab.solvers.sequence_form import SequenceForm
-from stridelab.solvers.stage_graph import recurs
+from stridelab.solvers.stage_graph import recurs, recurs_undiscounted
 from stridelab.solvers.subgames import Subgames
 from stridelab.solvers.tree import NONE, Draw, Floats, Policy, Tree
 from stridelab.solvers.zero_sum import ZeroSumGame
@@ -48,6 +48,9 @@ MAX_PROGRAM_PAYOFFS = 1_000_000
 """A subgame with more, once like ones are merged, is solved by regret minimization."""
 MAX_NODES_TO_LIST = 2_000
 """Equilibria that are not subgame-perfect are listed only in games up to this size."""
+MAX_ROUNDS = 200
+PATIENCE = 5
+"""Rounds without progress after which a way of valuing recurring stages is given up."""
 
 UNDOMINATED = "Of a player's minimax strategies, this one does best against random play."
 APPROXIMATE = "It is approximate: the exploitability says by how much."
@@ -163,7 +166,8 @@ def _is_constant_sum(tree: Tree) -> bool:
         return False
     first, second = (tree.amounts[:, [player]] for player in tree.choosers)
     totals = first.plus(second)
-    totals.error += RESIDUE * tree.scale[list(tree.choosers)].min()
+    residue = RESIDUE * tree.scale[list(tree.choosers)].min()
+    totals.error += residue
     paid = totals[tree.endings]
     least, most = (paid.high - paid.error).max(), (paid.high + paid.error).min()
     if least <= most and (not len(tree.links) or least <= 0 <= most):
@@ -174,7 +178,6 @@ def _is_constant_sum(tree: Tree) -> bool:
     values = node_amounts(summed, tree.uniform_policy())
     after = np.flatnonzero(tree.move_into != NONE)
     below, above = values[after], values[tree.parent[after]]
-    residue = RESIDUE * tree.scale[list(tree.choosers)].min()
     return bool((np.abs(below.minus(above)) <= below.error + above.error + residue).all())
 
 
@@ -196,9 +199,8 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
         nonlocal is_approximate
         game = reduced(part)
         moves = min(game.size, np.bincount(part.stage_of_set, np.diff(part.first_move)).max())
-        if moves <= MAX_PROGRAM_MOVES and len(game.entries) <= MAX_PROGRAM_PAYOFFS * len(
-            part.stages
-        ):
+        payoffs = len(game.entries) / len(part.stages)
+        if moves <= MAX_PROGRAM_MOVES and payoffs <= MAX_PROGRAM_PAYOFFS:
             return mended(part, by_program, partial(after_own_mistakes, part))
         is_approximate = True
         return after_own_mistakes(part, game.policy(approximate_plans(game)))
@@ -209,7 +211,7 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
         return Subgames(stages).solve(solve_part, batched=True)
 
     if is_endless:
-        policy = stationary_minimax(tree, solve_stages)
+        policy = _stationary_minimax(tree, solve_stages)
         if tree.has_perfect_information:
             return _Solved(policy, "subgame-perfect", "strategy iteration")
         return _Solved(policy, "minimax", "strategy iteration", UNDOMINATED)
@@ -218,6 +220,38 @@ def _minimax(tree: Tree, is_endless: bool) -> _Solved:
         warn("the game is too large to solve exactly. Its exploitability bounds the error")
         return _Solved(policy, "minimax", "regret minimization", APPROXIMATE)
     return _Solved(policy, "minimax", "sequence-form linear program", UNDOMINATED)
+
+
+def _stationary_minimax(tree: Tree, solve_stages: Callable[[Tree], Policy]) -> Policy:
+    """The least exploitable policy found for a game whose stages recur (Shapley, 1953).
+
+    Given a value for every stage, each is a finite game, which `solve_stages` solves. That gives a
+    policy, and the policy gives new values. Valuing both players' strategies together is Newton's
+    method (Pollatschek and Avi-Itzhak, 1969), which is fast but may cycle. Once it stalls, the
+    first player's strategy is valued against a best response instead, which always converges
+    (Hoffman and Karp, 1966).
+    """
+    start = tree.uniform_policy()
+    if recurs_undiscounted(tree):
+        start = _stationary_minimax(discounted(tree), solve_stages)
+    best, smallest = start, deviation_gains(tree, start)
+    for is_newton in (True, False):
+        policy, stalled = best, 0
+        for _ in range(MAX_ROUNDS):
+            if not smallest.amounts.any():
+                return best
+            valued = policy if is_newton else best_response(tree, policy, tree.choosers[1])
+            policy = solve_stages(unlinked(tree, stage_amounts(tree, valued)))
+            gains = deviation_gains(tree, policy)
+            gap = gains.amounts.max()
+            if smallest.is_rounding.all() and gap > smallest.amounts.max() / 2:
+                return best
+            stalled = 0 if gap < smallest.amounts.max() else stalled + 1
+            if gap < smallest.amounts.max() or gains.is_rounding.all():
+                best, smallest = policy, gains
+            if stalled > PATIENCE * (1 if is_newton else 4):
+                break
+    return best
 
 
 def _nash(tree: Tree) -> _Solved:
@@ -243,9 +277,8 @@ def _sound_equilibria(tree: Tree) -> nash.Found:
         return nash.equilibria(tree)
     rest = without(tree, ruinous)
     found = nash.equilibria(rest.tree, tree.choosers)
-    policies = np.tile(
-        ~ruinous / tree.total_by_set((~ruinous).astype(float)), (len(found.policies), 1)
-    )
+    even = ~ruinous / tree.total_by_set((~ruinous).astype(float))
+    policies = np.tile(even, (len(found.policies), 1))
     policies[:, rest.moves] = found.policies
     # In a table no move is a threat, so none is left out.
     return nash.Found(list(policies), found.is_exhaustive and _is_table(tree))

@@ -5,10 +5,13 @@ checking every pure equilibrium takes one payoff for each pair of actions. If th
 one is found among a few actions, and any better reply is added to them until none is left.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations_with_replacement, product
 from math import comb
+from typing import TypeAlias
 
 import numpy as np
 
@@ -23,12 +26,20 @@ MAX_CHOICES = 5_000_000
 """Profiles times players, which is what playing them takes time for."""
 QUICK_CHOICES = 200_000
 """As many choices as can be played in a few seconds."""
+MAX_EXACT_CHOICES = 1_500_000
+"""Past this, the payoffs against players who each have a mix of their own are sampled."""
+SAMPLED_CHOICES = 200_000
+FEWEST_SAMPLES = 32
 ATTEMPTS = 5
 _WRITE_ALIKE = (
     "Use fewer players, or compute the payoffs in loops over all players, from sums, counts, "
     "maxima and sorted lists of their choices"
 )
 _NOT_FOUND = "no symmetric equilibrium was found within the limit on steps"
+
+Mixes: TypeAlias = tuple[tuple[float, ...], ...]
+GroupChances: TypeAlias = dict[tuple[int, ...], float]
+"""The probability of each way in which the others can share out the actions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,3 +235,46 @@ def _multinomial(counts: Indices, mix: Floats) -> Floats:
     logs = np.log(np.maximum(mix, np.finfo(float).tiny))
     chances: Floats = np.exp(log_ways + counts @ logs)
     return np.where(counts[:, mix == 0].any(axis=1), 0, chances)
+
+
+@lru_cache(maxsize=256)
+def values_against(game: SymmetricGame, mixes: Mixes) -> tuple[Floats, bool]:
+    """[action]: its expected payoff against others with a mix each, and whether that is exact.
+
+    Past the limit, every action meets one fixed sample of the others' choices. That is still exact
+    for the differences between actions, wherever they do not depend on what the others choose.
+    """
+    if not game.is_proven:
+        if len(set(mixes)) > 1:
+            raise InputError("the rules do not show that the players are alike")
+        return game.action_values(np.array(mixes[0])), True
+    work = len(game.actions) * len(game.players)
+    is_random = [max(mix) < 1 for mix in mixes]
+    used = int(np.count_nonzero(np.array(mixes)[is_random].sum(axis=0)))
+    is_exact = comb(max(sum(is_random) + used - 1, 0), sum(is_random)) * work <= MAX_EXACT_CHOICES
+    groups = _all_groups(mixes) if is_exact else _sampled_groups(mixes, SAMPLED_CHOICES // work)
+    paid = game.against(list(groups))
+    return paid[0] + np.array(list(groups.values())) @ (paid - paid[0]), is_exact
+
+
+def _all_groups(mixes: Mixes) -> GroupChances:
+    groups: GroupChances = {(): 1.0}
+    for mix in mixes:
+        larger: GroupChances = {}
+        for action in np.flatnonzero(mix).tolist():
+            for group, chance in groups.items():
+                joined = tuple(sorted((*group, action)))
+                larger[joined] = larger.get(joined, 0.0) + chance * mix[action]
+        groups = larger
+    return groups
+
+
+def _sampled_groups(mixes: Mixes, count: int) -> GroupChances:
+    """A Latin hypercube sample: each player takes each action about as often as it should."""
+    count, rng = max(count, FEWEST_SAMPLES), np.random.default_rng(0)
+    ranks = ((rng.permutation(count) + rng.random(count)) / count for _ in mixes)
+    chosen = [
+        np.cumsum(mix)[:-1].searchsorted(r, "right") for mix, r in zip(mixes, ranks, strict=True)
+    ]
+    drawn = Counter(map(tuple, np.sort(chosen, axis=0).T.tolist()))
+    return {group: times / count for group, times in drawn.items()}

@@ -11,6 +11,7 @@ set, so that a policy or a table of action values is one flat array.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -116,11 +117,17 @@ class Tree:
             return self.sets[found].actions
         return () if draw == NONE else self.draws[draw].outcomes
 
-    def events(self, node: int) -> list[str]:
-        """Each branch of a node in words, such as "ann chose bet" or "card: 3"."""
-        verb = ":" if self.set_at[node] == NONE else " chose"
-        mover = self.mover(node)
-        return [f"{mover}{verb} {label}" for label in self.labels(node)]
+    def route_to(self, node: int) -> list[tuple[int, int]]:
+        """Each node above `node`, from the root of its stage down, with the branch taken there."""
+        return [(above, int(self.branch[below])) for above, below in pairwise(self.path_to(node))]
+
+    def events_to(self, node: int) -> list[str]:
+        """The `route_to` a node in words, such as "ann chose bet" and "card: 3"."""
+        events = []
+        for above, branch in self.route_to(node):
+            verb = ":" if self.set_at[above] == NONE else " chose"
+            events.append(f"{self.mover(above)}{verb} {self.labels(above)[branch]}")
+        return events
 
     def outline(self) -> Iterator[tuple[int, str, str]]:
         """Draws the first stage in text: each node, the lines that lead to it, and its label."""
@@ -139,13 +146,12 @@ class Tree:
     @cached_property
     def choosers(self) -> tuple[int, ...]:
         """The players who ever have more than one option."""
-        return tuple(distinct(self.player_of_set[np.diff(self.first_move) > 1]).tolist())
+        return tuple(distinct(self.player_of_set[self.has_choice]).tolist())
 
     @cached_property
     def has_perfect_information(self) -> bool:
         """Whether every player with a choice knows exactly where they are."""
-        nodes = np.bincount(self.set_at[self.decisions], minlength=len(self.sets))
-        return not np.any((nodes > 1) & (np.diff(self.first_move) > 1))
+        return not self.is_choice_in_doubt.any()
 
     @cached_property
     def amounts(self) -> Amounts:
@@ -175,6 +181,17 @@ class Tree:
     @cached_property
     def player_of_set(self) -> Indices:
         return np.array([found.player for found in self.sets], dtype=np.intp)
+
+    @property
+    def has_choice(self) -> Mask:
+        """[set]: whether it offers more than one action."""
+        return np.diff(self.first_move) > 1
+
+    @property
+    def is_choice_in_doubt(self) -> Mask:
+        """[set]: whether its player must choose without knowing at which of its nodes they are."""
+        nodes = np.bincount(self.set_at[self.decisions], minlength=len(self.sets))
+        return (nodes > 1) & self.has_choice
 
     @cached_property
     def node_of_set(self) -> Indices:

@@ -53,10 +53,8 @@ def _vertices(payoffs: Floats) -> tuple[Floats, Mask]:
         solved = np.linalg.solve(systems[regular], np.ones(size))
         points = np.zeros((len(solved), width))
         np.put_along_axis(points, columns[regular], solved, axis=1)
-        feasible = (points.min(axis=1) > -ROUNDING) & (points @ positive.T < 1 + ROUNDING).all(
-            axis=1
-        )
-        found.append(points[feasible])
+        is_inside = (points @ positive.T < 1 + ROUNDING).all(axis=1)
+        found.append(points[is_inside & (points.min(axis=1) > -ROUNDING)])
     points = np.concatenate(found)
     points[points < ROUNDING] = 0
     best = points @ positive.T > 1 - ROUNDING

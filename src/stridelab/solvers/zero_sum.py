@@ -9,71 +9,18 @@ Kersting, Mladenov and Selman, 2014).
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stridelab.solvers.sequence_form import SequenceForm
+from stridelab.solvers.sequence_form import SequenceForm, Treeplex
 from stridelab.solvers.tree import Floats, Indices, Policy, sums
 
 MAX_SEQUENCES_UNFOLDED = 1_000
 """A small game keeps its like moves apart, so that it is not given a mix where one move will do."""
 
 Colours: TypeAlias = NDArray[np.uint64]
-
-
-class Level(NamedTuple):
-    sets: slice
-    moves: slice
-    starts: Indices
-    """Where the `moves` of each set begin."""
-
-
-class Treeplex:
-    """One player's sequences, the empty one first, and then by their length and their set."""
-
-    def __init__(self, before_set: Indices, set_of_move: Indices) -> None:
-        self.before_set = before_set
-        self.set_of = np.append(len(before_set), set_of_move)
-        """[sequence]. The empty one counts as the only move of one more set."""
-        self.before = np.append(before_set, 0)[self.set_of]
-        self._even: Floats = 1 / np.bincount(self.set_of)[self.set_of]
-        first = set_of_move.searchsorted(np.arange(len(before_set) + 1)) + 1
-        longest_so_far, cuts = np.maximum.accumulate(before_set), [0]
-        while cuts[-1] < len(before_set):
-            cuts.append(int(longest_so_far.searchsorted(first[cuts[-1]])))
-        self.levels = [
-            Level(slice(a, b), slice(first[a], first[b]), first[a:b] - first[a])
-            for a, b in pairwise(cuts)
-        ]
-
-    def __len__(self) -> int:
-        return len(self.set_of)
-
-    def plan(self, behaviour: Floats) -> Floats:
-        plan = behaviour.copy()
-        for level in self.levels:
-            plan[level.moves] *= plan[self.before[level.moves]]
-        return plan
-
-    def behaviour(self, weights: Floats) -> Floats:
-        """Each sequence's share of the `weights` at its set; even where all are zero."""
-        totals = np.bincount(self.set_of, weights)[self.set_of]
-        shares = self._even.copy()
-        np.divide(weights, totals, out=shares, where=totals > 0)
-        return shares
-
-    def advantages(self, payoffs: Floats, behaviour: Floats) -> Floats:
-        """What each sequence earns, if `behaviour` follows, over what its set does."""
-        values, of_set = payoffs.copy(), np.zeros(len(self.before_set) + 1)
-        for sets, moves, starts in reversed(self.levels):
-            of_set[sets] = np.add.reduceat(values[moves] * behaviour[moves], starts)
-            np.add.at(values, self.before_set[sets], of_set[sets])
-        of_set[-1] = values[0]
-        values -= of_set[self.set_of]
-        return values
 
 
 class Player(NamedTuple):
@@ -95,15 +42,12 @@ class ZeroSumGame:
 
     @classmethod
     def of(cls, form: SequenceForm) -> Self:
-        players = [_merged(own.before_set, own.set_of_move) for own in form.sequences]
+        players = [_merged(own) for own in form.sequences]
         at_endings = [own.at_ending for own in form.sequences]
         game = cls(form, players, *_summed(players, at_endings, form.payoffs[:, 0]))
         if game.size <= MAX_SEQUENCES_UNFOLDED:
             return game
-        folded = [
-            _merged(own.before_set, own.set_of[1:], colours)
-            for own, colours in zip(game.sequences, _colours(game), strict=True)
-        ]
+        folded = list(map(_merged, game.sequences, _colours(game)))
         both = [
             Player(new.sequences, new.into[old.into], new.share[old.into])
             for old, new in zip(players, folded, strict=True)
@@ -127,9 +71,9 @@ class ZeroSumGame:
 
     def against_random(self, player: int) -> Floats:
         """The same, where the other picks evenly in the whole game."""
-        other = self.players[1 - player]
+        other, whole = self.players[1 - player], self.form.sequences[1 - player]
         plan = np.zeros(len(other.sequences))
-        plan[other.into] = self.form.sequences[1 - player].uniform_plan() / other.share
+        plan[other.into] = whole.plan(whole.even) / other.share
         return self.against(player, plan)
 
     @cached_property
@@ -159,15 +103,13 @@ def _summed(
     return np.divmod(cells, width), entries / np.abs(entries).max(initial=0)
 
 
-def _merged(
-    before_set: Indices, set_of_move: Indices, colours: tuple[Colours, Colours] | None = None
-) -> Player:
+def _merged(own: Treeplex, colours: tuple[Colours, Colours] | None = None) -> Player:
     """One sequence for each colour, and none for a move that is then the only one at its set."""
-    before, set_of = np.append(0, before_set[set_of_move]), np.append(len(before_set), set_of_move)
-    of_sequences, of_sets = colours or (np.arange(len(before)), np.arange(len(before_set) + 1))
+    before = own.before
+    of_sequences, of_sets = colours or (np.arange(len(own)), np.arange(len(own.before_set) + 1))
     _, first, kind = np.unique(of_sequences, return_index=True, return_inverse=True)
     set_kind = np.unique(of_sets, return_inverse=True)[1]
-    place = set_kind[set_of]
+    place = set_kind[own.set_of]
     share = _along_paths(
         np.multiply, np.bincount(set_kind)[place] / np.bincount(kind)[kind], before
     )

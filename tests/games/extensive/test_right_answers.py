@@ -48,7 +48,7 @@ def test_the_choice_that_is_named_now_is_the_one_advised_on():
     card = chance([1, 2])
     return {"me": choose("me", [0, 3], name="now" if card >= LOWEST else "later") * (2 * card - 3)}
 """
-    assert first_choice(describe(text.replace("LOWEST", "2"), {})).values == {0: 0, 3: 3}
+    assert first_choice(describe(text.replace("LOWEST", "2"), {})) == {0: 0, 3: 1}
     with pytest.raises(sl.InputError, match="in 2 situations"):
         first_choice(describe(text.replace("LOWEST", "1"), {}))
 

@@ -71,7 +71,7 @@ def opening(context: Context, view: View, opponents: str = "") -> list[Message]:
 def move_by_rules(rules: str, view: View, chance: Chance) -> Action:
     """The first move that solves `rules`: its whole mix where the game takes one, or a draw."""
     try:
-        strategy = first_choice(describe(rules, {})).probabilities
+        strategy = first_choice(describe(rules, {}))
     except InputError as error:
         raise DecisionError("error", str(error)) from None
     if isinstance(view.space, OneOf) and view.space.mixable:

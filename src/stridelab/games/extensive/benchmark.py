@@ -13,7 +13,6 @@ from stridelab.core.policies import Lottery, OutOfReachError, Sampled, without
 from stridelab.core.view import View
 from stridelab.core.yardstick import Yardstick
 from stridelab.errors import InputError
-from stridelab.games.extensive.crowds import values_against
 from stridelab.games.extensive.equilibria import (
     has_one_value,
     impartial_equilibrium,
@@ -23,6 +22,7 @@ from stridelab.solvers.building import simultaneous
 from stridelab.solvers.evaluation import Equilibrium
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.solve import solve, solve_against
+from stridelab.solvers.symmetric import values_against
 from stridelab.solvers.tree import Floats, Mask, Policy, Tree
 
 MAX_SETS_ASKED = 50_000
@@ -50,7 +50,7 @@ class Benchmark:
 
     @cached_property
     def tree(self) -> Tree:
-        """Many like players are each reduced to one choice, paid as against the others' mixes."""
+        """For many like players, it is one player's choice, paid as against the others' mixes."""
         model = self.form.model
         if isinstance(model, Tree):
             return model
@@ -114,6 +114,11 @@ class Benchmark:
             return "an opponent's moves do not follow from its information set alone"
         return None
 
+    def shares_at(self, information_set: int) -> dict[str, float]:
+        """The probability of each option there, in the solution."""
+        shares = self.solution.policy[self.tree.moves(information_set)].tolist()
+        return dict(zip(self.tree.sets[information_set].actions, shares, strict=True))
+
     def reference_of(self, player: str) -> "Benchmark":
         """The benchmark whose solution a known player with no script follows."""
         return answering(self.form, player, dict(self.known[player].knows), self.view_at)
@@ -144,13 +149,8 @@ class Benchmark:
         if len(sets) > MAX_SETS_ASKED or self.view_at is None:
             raise OutOfReachError
         if player not in self._asked:
-            model = self.form.model
             # A later stage can be reached in many ways, and these fields tell which it was.
-            past = (
-                ("earlier", "earned", "step")
-                if isinstance(model, Tree) and len(model.links)
-                else ()
-            )
+            past = ("earlier", "earned", "step") if self.form.has_stages else ()
             self._asked[player] = [script(without(self.view_at(player, n), *past)) for n in sets]
         return self._asked[player]
 

@@ -24,7 +24,7 @@ from stridelab.games.extensive.references import (
     read_source,
     starter_text,
 )
-from stridelab.games.extensive.repeated.horizon import Repetitions
+from stridelab.games.extensive.repeated.match import Repetitions
 from stridelab.games.extensive.repeated.rules import RepeatedGame
 from stridelab.games.extensive.repeated.view import RepeatedView
 from stridelab.games.extensive.rules import ExtensiveGame, as_text

@@ -1,9 +1,6 @@
 """The first choice of the player "me", in a game that a model wrote from its own point of view."""
 
-from dataclasses import dataclass
-
 from stridelab.errors import InputError
-from stridelab.solvers.evaluation import action_values
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.tree import Tree
 
@@ -12,25 +9,16 @@ NOW = "now"
 """The name of the choice to advise on, where that is not the first."""
 
 
-@dataclass(frozen=True)
-class FirstChoice:
-    """By option, in the game's equilibrium. An option that is a number is given as one."""
-
-    probabilities: dict[str | float, float]
-    values: dict[str | float, float]
-    """The expected payoff, with the best play afterwards."""
-
-
-def first_choice(game: ExtensiveForm) -> FirstChoice:
+def first_choice(game: ExtensiveForm) -> dict[str | float, float]:
+    """Each option's probability in the equilibrium. An option that is a number is given as one."""
     tree = game.model
     if not isinstance(tree, Tree):
         raise InputError(
             "the game is too large to advise one player; give the others fewer options"
         )
-    number, policy = _situation(tree), game.equilibrium.policy
-    options, moves = list(map(_as_written, tree.sets[number].actions)), tree.moves(number)
-    shares, values = policy[moves].tolist(), action_values(tree, policy)[moves].tolist()
-    return FirstChoice(*(dict(zip(options, each, strict=True)) for each in (shares, values)))
+    number = _situation(tree)
+    shares = game.equilibrium.policy[tree.moves(number)].tolist()
+    return dict(zip(map(_as_written, tree.sets[number].actions), shares, strict=True))
 
 
 def _situation(tree: Tree) -> int:

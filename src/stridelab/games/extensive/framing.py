@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BeforeValidator, StringConstraints, ValidationError, WrapValidator
@@ -76,7 +75,7 @@ class Framing(Frozen):
 
     def applied(self, form: ExtensiveForm) -> ExtensiveForm:
         """The game under its new names and words. Its options keep their places."""
-        if isinstance(form.model, Tree) and len(form.model.links):
+        if form.has_stages:
             raise InputError("a game that goes on with `again` cannot be framed; edit its rules")
         names = self.names_in(form)
         if isinstance(self.option_order, list):
@@ -135,7 +134,7 @@ def _why_not_listed(form: ExtensiveForm, most: int) -> str | None:
     tree = form.model
     if not isinstance(tree, Tree) or len(tree.endings) > most:
         return f"the game has more than {most} outcomes"
-    if any(len(draw.outcomes) > 1 for draw in tree.draws):
+    if form.has_chance:
         return "chance has a part in the game"
     if not (tree.has_perfect_information or form.is_simultaneous):
         return "its players see some choices and not others"
@@ -157,5 +156,7 @@ def _labels(labels: Sequence[str], names: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _choices_to(tree: Tree, node: int) -> list[tuple[str, str]]:
-    steps = (pair for pair in pairwise(tree.path_to(node)) if tree.set_at[pair[0]] != NONE)
-    return [(tree.mover(above), tree.labels(above)[tree.branch[below]]) for above, below in steps]
+    route = tree.route_to(node)
+    return [
+        (tree.mover(n), tree.labels(n)[branch]) for n, branch in route if tree.set_at[n] != NONE
+    ]

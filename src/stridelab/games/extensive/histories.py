@@ -6,7 +6,6 @@ without the draws that a seat does not see.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -115,14 +114,11 @@ def recall(form: ExtensiveForm, history: Sequence[object], facts: Mapping[str, A
     for fact in facts.keys() - {"chance", "state"}:
         raise InputError(unknown_name("fact", fact, ["chance", "state"]))
     play = play_of(form)
-    start = Position.first(len(form.model.players))
     if isinstance(play, SymmetricPlay):
         if history or facts:
             raise InputError("all players choose at once, so there is no history to give")
-        return start
-    if "state" in facts:
-        stage = _stage_of(form, play, facts["state"])
-        start = replace(start, stage=stage, node=int(play.tree.roots[stage]))
+        return play.at(0)
+    start = play.at_stage(_stage_of(form, facts["state"]) if "state" in facts else 0)
     record = _Record(play, facts.get("chance", {}))
     candidates = record.settled([(start, {})])
     for index, entry in enumerate(history):
@@ -132,9 +128,9 @@ def recall(form: ExtensiveForm, history: Sequence[object], facts: Mapping[str, A
     return replace(first, alternatives=tuple(others))
 
 
-def _stage_of(form: ExtensiveForm, play: TreePlay, state: object) -> int:
+def _stage_of(form: ExtensiveForm, state: object) -> int:
     wanted = list(state) if isinstance(state, tuple) else state
-    for stage, name in enumerate(play.tree.stages):
+    for stage, name in enumerate(form.tree.stages):
         if name and wanted in (name, *form.states[stage : stage + 1]):
             return stage
     raise InputError(f"state: play never reaches {shorten(repr(state))}")
@@ -247,14 +243,13 @@ def hints_at_hidden_draws(form: ExtensiveForm, position: Position, seat: str) ->
         return False
     if position.stages_played:
         return True
-    hidden, route = hidden_draws(form, seat), tree.path_to(position.node)
-    alike = np.array(route[:1])
-    for node, following in pairwise(route):
+    hidden, alike = hidden_draws(form, seat), tree.roots[[position.stage]]
+    for node, branch in tree.route_to(position.node):
         draws = set(tree.draw_at[alike].tolist())
         if NONE not in draws and {tree.draws[d].title for d in draws} <= hidden:
             alike = tree.children_of_all(alike)
         elif (step_at[alike] != step_at[node]).any():
             return True
         else:
-            alike = tree.children_of_all(alike).reshape(len(alike), -1)[:, tree.branch[following]]
+            alike = tree.children_of_all(alike).reshape(len(alike), -1)[:, branch]
     return bool((step_at[alike] != step_at[position.node]).any())

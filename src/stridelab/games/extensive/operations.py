@@ -7,7 +7,6 @@ textbook method.
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 from pydantic import JsonValue
@@ -34,13 +33,11 @@ def needs_equilibrium(benchmark: Benchmark) -> bool:
     tree = benchmark.tree
     if not benchmark.is_whole:
         return not benchmark.known
-    has_choice = np.diff(tree.first_move) > 1
-    if len(np.unique(tree.player_of_set[benchmark.is_free & has_choice])) <= 1:
+    if len(np.unique(tree.player_of_set[benchmark.is_free & tree.has_choice])) <= 1:
         return False
     if not benchmark.known and benchmark.solution is not benchmark.form.equilibrium:
         return True  # Ties decide between equilibria, and the order of the options must not.
-    nodes = np.bincount(tree.set_at[tree.decisions], minlength=len(tree.sets))
-    return benchmark.form.recurs or bool((nodes > 1)[benchmark.is_free & has_choice].any())
+    return benchmark.form.recurs or bool(tree.is_choice_in_doubt[benchmark.is_free].any())
 
 
 class TreeMemory(WorkingMemory[ExtensiveView]):
@@ -145,7 +142,8 @@ class LikelyHistories(Operation[TreeMemory]):
         tree, nodes = memory.tree, memory.nodes
         believed = memory.known_beliefs()[nodes]
         likeliest = np.argsort(-believed, kind="stable")[:MAX_HISTORIES_SHOWN]
-        return {_history(tree, nodes[i]): float(believed[i]) for i in likeliest if believed[i]}
+        told = {i: "; ".join(tree.events_to(nodes[i])) for i in likeliest if believed[i]}
+        return {events or "the start": float(believed[i]) for i, events in told.items()}
 
 
 class BackUp(Operation[TreeMemory]):
@@ -218,8 +216,8 @@ class Indifference(Operation[TreeMemory]):
         best = {label for label, is_best in zip(labels, _best(memory), strict=True) if is_best}
         if set(map(str, self.among)) != best:
             raise OperationError("among must hold all your best responses, and no other option")
-        mix = memory.benchmark.solution.policy[memory.tree.moves(memory.information_set)]
-        kept = {k: p for k, p in zip(labels, mix.tolist(), strict=True) if p > 0 and k in best}
+        mix = memory.benchmark.shares_at(memory.information_set)
+        kept = {label: p for label, p in mix.items() if p > 0 and label in best}
         if not kept:
             raise OperationError("no mix of these will do; back up every level first")
         if len(kept) == 1:
@@ -257,13 +255,6 @@ def _is_expected(memory: TreeMemory) -> bool:
     """Whether the equilibrium can lead to the present decision."""
     reached = reach(memory.tree, memory.benchmark.solution.policy)
     return bool(reached[memory.nodes].sum() > 1e-3)
-
-
-def _history(tree: Tree, node: int) -> str:
-    steps = pairwise(tree.path_to(node))
-    return (
-        "; ".join(tree.events(above)[tree.branch[below]] for above, below in steps) or "the start"
-    )
 
 
 def _dominated(tree: Tree, player: int, nodes: Indices) -> dict[int, int]:

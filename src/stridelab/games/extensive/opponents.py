@@ -52,7 +52,7 @@ def _choices(form: ExtensiveForm, player: str, shares: Floats, *, errs: bool) ->
         return {START: _mix_in_words(tree.actions, shares)}
     number, policy = tree.players.index(player), tree.uniform_policy()
     policy[tree.player_of_move == number] = shares
-    is_told = (tree.player_of_set == number) & (np.diff(tree.first_move) > 1)
+    is_told = (tree.player_of_set == number) & tree.has_choice
     if not errs:
         is_told &= ~avoided_sets(tree, policy, number)
     names = situations(tree)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stridelab.core.chance import Chance
-from stridelab.solvers.extensive_form import ExtensiveForm
+from stridelab.solvers.extensive_form import ExtensiveForm, Step
 from stridelab.solvers.symmetric import SymmetricGame
 from stridelab.solvers.tree import NONE, InformationSet, Tree
 
@@ -84,13 +84,16 @@ class TreePlay:
             nodes = tree.children_of_all(nodes)
         return due
 
+    def at_stage(self, stage: int) -> Position:
+        """The position of a game that starts in that stage."""
+        first = Position.first(len(self.tree.players))
+        return replace(first, node=int(self.tree.roots[stage]), stage=stage)
+
     def at(self, information_set: int) -> Position:
         """A position in that set, as if the game had started in its stage."""
         tree = self.tree
-        route = tree.path_to(int(tree.node_of_set[information_set]))
-        position = Position.first(len(tree.players))
-        position = replace(position, node=route[0], stage=int(tree.stage_of[route[0]]))
-        for branch in tree.branch[route[1:]].tolist():
+        position = self.at_stage(int(tree.stage_of_set[information_set]))
+        for _, branch in tree.route_to(int(tree.node_of_set[information_set])):
             if found := self.next_in_tree(position):
                 position = self.moved(position, {found.player: branch})
             else:
@@ -137,12 +140,10 @@ class TreePlay:
             return replace(position, earned=earned, is_over=True)
         pairs = zip(position.earlier, position.seen, strict=True)
         return replace(
-            Position.first(len(earned)),
+            self.at_stage(stage),
             earned=earned,
             sets_met=position.sets_met,
             earlier=tuple(earlier + seen for earlier, seen in pairs),
-            node=int(tree.roots[stage]),
-            stage=stage,
             stages_played=position.stages_played + 1,
             weight=position.weight * discount / survival,
         )
@@ -192,6 +193,20 @@ class SymmetricPlay:
 def play_of(form: ExtensiveForm) -> TreePlay | SymmetricPlay:
     model = form.model
     return TreePlay(form, model) if isinstance(model, Tree) else SymmetricPlay(form, model)
+
+
+def steps_taken(form: ExtensiveForm, position: Position) -> list[tuple[Step, int]]:
+    """Those of the present stage with their branches. An imported game has none.
+
+    For many like players, they are only the values that the rules show after the choices.
+    """
+    if form.steps_after and position.is_over:
+        return [(step, 0) for step in form.steps_after(position.profile)]
+    if form.step_at is None:
+        return []
+    return [
+        (form.steps[form.step_at[n]], branch) for n, branch in form.tree.route_to(position.node)
+    ]
 
 
 def _uniform(chance: Chance, purpose: str, position: Position) -> float:

@@ -95,11 +95,6 @@ class _Play:
         options = self.benchmark.tree.sets[number].actions
         return {o: self.mixes[number].get(o, 0.0) / self.met[number] for o in options}
 
-    def best_shares(self, number: int) -> dict[str, float]:
-        tree = self.benchmark.tree
-        mix = self.benchmark.solution.policy[tree.moves(number)].tolist()
-        return dict(zip(tree.sets[number].actions, mix, strict=True))
-
     def situation(self, number: int) -> str:
         tree = self.benchmark.tree
         state = tree.stages[tree.stage_of_set[number]]
@@ -200,12 +195,12 @@ def _chart(game: str, peers: Mapping[Subject, _Play]) -> Chart:
     )
     there = {subject: play for subject, play in peers.items() if play.met[number]}
     benchmark = plays[0].benchmark
-    best = {} if benchmark.fault else {benchmark.name: plays[0].best_shares(number)}
+    best = {} if benchmark.fault else {benchmark.name: benchmark.shares_at(number)}
     seat = next(iter(peers)).seat
     return Chart(
         title=f"Choices{f' of {seat}' if seat else ''} in {game}{shared_levels(peers)}",
         caption=f"In the situation that cost most in all: {plays[0].situation(number)}.",
-        x_label=plays[0].benchmark.tree.sets[number].name or "choice",
+        x_label=benchmark.tree.sets[number].name or "choice",
         y_label="share of choices",
         series=(
             *(_series(labels[s], p.shares(number), entrant=s.entrant) for s, p in there.items()),

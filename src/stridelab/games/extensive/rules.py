@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import takewhile
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import ConfigDict, JsonValue, PrivateAttr
@@ -18,20 +20,15 @@ from stridelab.core.toolkit import Toolkit
 from stridelab.core.view import View
 from stridelab.core.yardstick import Yardstick
 from stridelab.errors import InputError, located, warn
-from stridelab.figures.data import Figure
+from stridelab.figures.data import Figure, Table
 from stridelab.formats.gambit_writer import write_efg
 from stridelab.formats.imported import ImportedGame
 from stridelab.games.extensive.beliefs import ExtensiveBeliefs
-from stridelab.games.extensive.benchmark import (
-    Benchmark,
-    Known,
-    answering,
-    benchmark_for,
-)
+from stridelab.games.extensive.benchmark import Benchmark, Known, answering, benchmark_for
 from stridelab.games.extensive.framing import Framing
 from stridelab.games.extensive.histories import hidden_draws, hints_at_hidden_draws, recall
 from stridelab.games.extensive.opponents import strategy_in_words
-from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay, play_of
+from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay, play_of, steps_taken
 from stridelab.games.extensive.policies import (
     SETS_MET,
     exploitability,
@@ -39,18 +36,11 @@ from stridelab.games.extensive.policies import (
     figures_of_play,
 )
 from stridelab.games.extensive.reciprocity import RECIPROCATORS, reciprocator
-from stridelab.games.extensive.references import (
-    TEXT,
-)
-from stridelab.games.extensive.scene import (
-    has_like_players,
-    revealed_at_end,
-    scene_of,
-    situation_of,
-)
+from stridelab.games.extensive.references import TEXT
 from stridelab.games.extensive.solution.answer import ExtensiveSolution, solution_of
+from stridelab.games.extensive.solution.figures import matrix
 from stridelab.games.extensive.solution.problem import Assumptions, Problem
-from stridelab.games.extensive.solution.strategy import mix, strategies
+from stridelab.games.extensive.solution.strategy import strategies
 from stridelab.games.extensive.sources import Source, describe
 from stridelab.games.extensive.toolkits import TOOLKITS, toolkit_of
 from stridelab.games.extensive.view import ExtensiveView
@@ -216,10 +206,9 @@ class ExtensiveGame(Rules[Position]):
         benchmark = self._benchmark_of(seat)
         if benchmark.fault:
             return None
-        number, found = self.play.due(state)[self.seats.index(seat)]
-        shares = benchmark.solution.policy[benchmark.tree.moves(number)]
-        used = mix(found.actions, shares)
-        return used if self.form.mixes and len(used) > 1 else found.actions[shares.argmax()]
+        number, _ = self.play.due(state)[self.seats.index(seat)]
+        used = {option: share for option, share in benchmark.shares_at(number).items() if share}
+        return used if self.form.mixes and len(used) > 1 else max(used, key=used.__getitem__)
 
     def strategy_in_words(self, seat: str, policy: Policy) -> str | None:
         with self._named_in_errors():
@@ -294,14 +283,30 @@ class ExtensiveGame(Rules[Position]):
         return figures_of_play(trials)
 
     def scene(self, states: Sequence[Position], seat: str, audience: Audience) -> Scene:
-        return scene_of(self.form, states[-1], audience)
+        """What the seat has seen. The host, and a player once it is over, get all that happened."""
+        is_open = audience in ("reviewing", "everything")
+        values = {
+            "matrix": _matrix(self.form, marks_best=is_open),
+            "history": self._history(states[-1]) if is_open else None,
+        }
+        return Scene(Path(__file__).with_name("scene.html"), values)
+
+    def _history(self, state: Position) -> list[str]:
+        """Every choice and draw of the present stage, in order."""
+        if isinstance(self.play, SymmetricPlay):
+            return [*(each for seen in state.seen for each in seen), *self.revealed_at_end(state)]
+        if self.form.step_at is None:
+            return self.form.tree.events_to(state.node)
+        return [step.observation(branch) for step, branch in steps_taken(self.form, state)]
 
     def revealed_at_end(self, state: Position) -> Sequence[str]:
-        return revealed_at_end(self.form, state)
+        """What all players are shown after the last choice."""
+        last = list(takewhile(lambda each: not each[0].player, steps_taken(self.form, state)[::-1]))
+        return [step.observation(branch) for step, branch in last[::-1] if step.seen_by is None]
 
     @property
     def seats_are_alike(self) -> bool:
-        return has_like_players(self.form)
+        return self.form.has_like_players
 
     def expected_in_equilibrium(self, seat: str) -> float | None:
         benchmark = benchmark_for(self.form)
@@ -310,7 +315,16 @@ class ExtensiveGame(Rules[Position]):
         return float(benchmark.solution.values[self.seats.index(seat)])
 
     def situation(self, state: Position, seat: str) -> Situation | None:
-        return situation_of(self.form, self._view(state, seat))
+        """The seat's information set, with the reported equilibrium's mix there."""
+        view, benchmark = self._view(state, seat), benchmark_for(self.form)
+        if benchmark.fault or view.information_set is None:
+            return None
+        known = "; ".join(
+            filter(None, (view.state_name and f"state: {view.state_name}", *view.seen))
+        )
+        name = ", ".join(filter(None, (view.choice, known and f"knowing: {known}")))
+        shares = benchmark.shares_at(view.information_set)
+        return Situation(name, {as_action(option): p for option, p in shares.items() if p})
 
     def solve(self) -> ExtensiveSolution:
         with self._named_in_errors():
@@ -354,6 +368,11 @@ class ExtensiveGame(Rules[Position]):
 
     def view_at(self, seat: str, information_set: int) -> ExtensiveView:
         return self._view(self.play.at(information_set), seat)
+
+
+@lru_cache(maxsize=16)
+def _matrix(form: ExtensiveForm, *, marks_best: bool) -> Table | None:
+    return matrix(Problem(form.model), marks_best=marks_best)
 
 
 def as_text(rules: Any) -> str:

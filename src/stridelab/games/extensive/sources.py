@@ -11,7 +11,8 @@ from stridelab.formats import gambit, tables
 from stridelab.formats.imported import ImportedGame
 from stridelab.games.extensive.framing import Framing
 from stridelab.games.extensive.references import TEXT
-from stridelab.rules_files.reading import describe_rules, outline_rules
+from stridelab.rules_files.parameters import defaults_of, fields_of, filled
+from stridelab.rules_files.reading import describe_rules
 from stridelab.rules_files.script import read_script
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.values import Frozen
@@ -42,18 +43,16 @@ class Source(Frozen):
 
 def has_stages(text: str) -> bool:
     """Whether it is a rules file that goes on with `again`."""
-    return not _is_imported(text) and read_script(text).calls("again")
-
-
-def _is_imported(text: str) -> bool:
-    return gambit.is_gambit(text) or tables.is_typed_table(text)
+    is_imported = gambit.is_gambit(text) or tables.is_typed_table(text)
+    return not is_imported and read_script(text).calls("again")
 
 
 def outline(text: str) -> tuple[str, dict[str, Any]]:
     """What the source says of itself, and its parameters as Pydantic fields. Nothing is solved."""
     if game := _imported(text):
         return game.title, {}
-    return outline_rules(text, reserved=TEXT)
+    script = read_script(text)
+    return filled(script.docstring, defaults_of(script)), fields_of(script, reserved=TEXT)
 
 
 def describe(text: str, parameters: Mapping[str, Any]) -> ExtensiveForm:

@@ -13,7 +13,7 @@ import numpy as np
 
 from stridelab.core.records import Bounds
 from stridelab.games.extensive.benchmark import benchmark_for
-from stridelab.games.extensive.repeated.rounds import Round
+from stridelab.games.extensive.repeated.match import Round
 from stridelab.solvers.extensive_form import ExtensiveForm
 from stridelab.solvers.tree import NONE, Tree
 
@@ -126,21 +126,17 @@ def profit_span(form: ExtensiveForm) -> tuple[float, float] | None:
     equilibrium = form.equilibrium
     floor = max(map(float, map(sum, (equilibrium.values, *(o.values for o in equilibrium.others)))))
     top = _joint_optimum(form)
-    return (
-        None
-        if top is None or top - floor <= 1e-9 * max(abs(top), abs(floor), 1e-3)
-        else (floor, top)
-    )
+    if top is None or top - floor <= 1e-9 * max(abs(top), abs(floor), 1e-3):
+        return None
+    return floor, top
 
 
 def _joint_optimum(form: ExtensiveForm) -> float | None:
     model = form.model
     if not isinstance(model, Tree):
         players, options = len(model.players), len(model.actions)
-        if (
-            not model.is_proven
-            or comb(players + options - 1, players) * players > MAX_CHOICES_TRIED
-        ):
+        choices = comb(players + options - 1, players) * players
+        if not model.is_proven or choices > MAX_CHOICES_TRIED:
             return None
         profiles = np.array(list(combinations_with_replacement(range(options), players)))
         return float(model.payoffs(profiles).sum(axis=1).max())

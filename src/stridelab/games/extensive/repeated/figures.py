@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import ceil, inf
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from stridelab import stats
 from stridelab.core.records import Bounds, TrialRecord
@@ -40,32 +40,24 @@ _MEANINGS = {
 _CHARTED = ("collusion_index", "mean_choice", "share_of", "coordination", "turn_taking")
 
 
-class _Course:
-    """One subject's values of one measure, by round and by independent unit."""
+class _Course(NamedTuple):
+    """One subject's values of one measure."""
 
-    def __init__(self, bounds: Bounds) -> None:
-        self._bounds = bounds
-        self._trials: list[tuple[int, Sequence[float | None]]] = []
-
-    def add(self, values: Sequence[float | None], unit: int) -> None:
-        self._trials.append((unit, values))
-
-    def with_those_of(self, other: "_Course | None") -> "_Course":
-        both = _Course(self._bounds)
-        both._trials = self._trials + (other._trials if other else [])
-        return both
+    bounds: Bounds
+    trials: list[tuple[int, Sequence[float | None]]]
+    """For each, the independent unit that it belongs to, and its value in each round."""
 
     def over(self, rounds: slice) -> Estimate | None:
         """The mean of each trial's own mean, as in a run's summary."""
         tally = stats.Tally()
-        for unit, values in self._trials:
+        for unit, values in self.trials:
             if known := [value for value in values[rounds] if value is not None]:
                 tally.add(fmean(known), unit)
-        return stats.mean(tally, floor=self._bounds[0], ceiling=self._bounds[1])
+        return stats.mean(tally, floor=self.bounds[0], ceiling=self.bounds[1])
 
     def by_round(self) -> dict[int, Estimate | None]:
         """Up to the round that a quarter of the trials reach. A long game goes in blocks."""
-        lengths = sorted(len(values) for _, values in self._trials)
+        lengths = sorted(len(values) for _, values in self.trials)
         length = lengths[3 * (len(lengths) - 1) // 4]
         size = ceil(length / MOST_POINTS)
         blocks = (slice(start, min(start + size, length)) for start in range(0, length, size))
@@ -88,10 +80,9 @@ def figures_of_rounds(trials: Iterable[TrialRecord]) -> list[Figure]:
         # A measure of the whole game is one line of a chart, and stands in each subject's row.
         for seat, subject in {"": joined(subjects), **owners}.items():
             for name, values in measures[seat].items():
-                course = lines[game][subject].setdefault(
-                    name, _Course(bounds.get(name, (-inf, inf)))
-                )
-                course.add(values, record.trial.series)
+                empty = _Course(bounds.get(name, (-inf, inf)), [])
+                course = lines[game][subject].setdefault(name, empty)
+                course.trials.append((record.trial.series, values))
                 for owner in [subject] if seat else subjects:
                     rows[game][owner][name] = course
     charts = [chart for game, own in lines.items() for chart in _charts(game, own)]
@@ -124,7 +115,8 @@ def _table(game: str, courses: Courses) -> Figure:
     for subject, own in courses.items():
         if (course := own.get(names[0])) is not None:
             cell = subject.without("seat")
-            cells[cell] = course.with_those_of(cells.get(cell))
+            earlier = cells[cell].trials if cell in cells else []
+            cells[cell] = _Course(course.bounds, course.trials + earlier)
     first = {cell: found for cell, course in cells.items() if (found := course.over(slice(None)))}
     labels = subject_labels(first)
     return table.saying(

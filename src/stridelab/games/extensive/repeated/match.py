@@ -1,18 +1,108 @@
-"""The course of a repeated game: talk, then choices, then the next round."""
+"""The course of a repeated game: talk, then choices, then perhaps another round."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+from pydantic import BeforeValidator
 
 from stridelab.core.chance import Chance
 from stridelab.core.decision import Move
-from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay
-from stridelab.games.extensive.repeated.horizon import Horizon
-from stridelab.games.extensive.repeated.rounds import Round, Standing, draws_seen
-from stridelab.games.extensive.repeated.view import round_in_words, third_person
-from stridelab.text.display import quoted
+from stridelab.errors import shorten
+from stridelab.games.extensive.play import Position, SymmetricPlay, TreePlay, steps_taken
+from stridelab.solvers.extensive_form import ExtensiveForm
+from stridelab.text.display import format_action, quoted
+from stridelab.text.numerals import is_ratio, number_in_document
+
+MAX_ROUNDS = 2000
+MAX_CONTINUATION = 0.998
+MOST_PLAYERS_NAMED = 8
 
 Lines = tuple[tuple[str, ...], ...]
 """Some lines of text for each player."""
+
+
+def _rounds_or_chance(given: object) -> float:
+    number = number_in_document(given) if isinstance(given, str) else given
+    if isinstance(number, int | float) and not isinstance(number, bool):
+        if 0 < number <= MAX_CONTINUATION:
+            return number
+        if 1 <= number <= MAX_ROUNDS and number == int(number) and not is_ratio(str(given)):
+            return int(number)
+    raise ValueError(
+        f"should be a whole number of rounds from 1 to {MAX_ROUNDS:,}, or a chance of going on "
+        f"above 0 and up to {MAX_CONTINUATION}, but is {shorten(repr(given))}"
+    )
+
+
+Repetitions: TypeAlias = Annotated[
+    int | float | None, BeforeValidator(lambda v: v if v is None else _rounds_or_chance(v))
+]
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """How long the game lasts: a number of rounds, or a chance of going on after each."""
+
+    rounds: int | None
+    """None where chance decides."""
+    continuation: float
+
+    @classmethod
+    def of(cls, repetitions: float) -> "Horizon":
+        return cls(None, repetitions) if repetitions < 1 else cls(int(repetitions), 1.0)
+
+    @property
+    def expected_rounds(self) -> float:
+        return self.rounds or 1 / (1 - self.continuation)
+
+    def goes_on(self, played: int, chance: Chance) -> bool:
+        if self.rounds:
+            return played < self.rounds
+        return chance.stream("another round", played).random() < self.continuation
+
+    def in_words(self) -> str:
+        if self.rounds == 1:
+            return ""
+        length = (
+            f"for {self.rounds} rounds"
+            if self.rounds
+            else f"again and again: after each round, another follows with a chance of "
+            f"{self.continuation * 100:.10g}%"
+        )
+        return (
+            f"That is one round. The same players play {length}. After each round they learn what "
+            "everyone chose. Your payoff is the sum over all rounds."
+        )
+
+
+class Round(NamedTuple):
+    choices: tuple[tuple[int, int, int], ...] = ()
+    """In order: the player, their information set, and the number of the option taken."""
+    payoffs: tuple[float, ...] = ()
+    failed: frozenset[int] = frozenset()
+    """The players who gave no legal move, so that their first option was played."""
+    spoke: frozenset[int] | None = None
+    """Those who sent a message before it. None in a game with no talk."""
+
+    @property
+    def profile(self) -> tuple[int, ...]:
+        """Each player's option, in a game in which all choose at once."""
+        return tuple(option for _, _, option in sorted(self.choices))
+
+
+class Standing(NamedTuple):
+    """What the usual strategies of repeated play remember of players who choose at once."""
+
+    last: tuple[int, ...] = ()
+    """The number of each player's last option. Empty in the first round."""
+    defected: frozenset[int] = frozenset()
+    """The players who have ever taken another option than their first."""
+
+    def after(self, profile: Sequence[int]) -> "Standing":
+        return Standing(tuple(profile), self.defected | set(np.flatnonzero(profile).tolist()))
 
 
 @dataclass(frozen=True)
@@ -23,14 +113,12 @@ class Match:
     earned: tuple[float, ...]
     decisions: tuple[int, ...]
     told: Lines
-    """Of the rounds that are over."""
+    """What each player has been told of the rounds that are over."""
     heard: Lines
     """The talk before this round."""
     standing: Standing
-    choices: tuple[tuple[int, int, int], ...] = ()
-    failed: frozenset[int] = frozenset()
-    spoke: frozenset[int] | None = None
-    """These three are as in a `Round`, for this one so far."""
+    present: Round
+    """This round so far."""
     rounds: tuple[Round, ...] = ()
     is_over: bool = False
 
@@ -44,7 +132,7 @@ class Referee:
     def start(self, chance: Chance) -> Match:
         count = len(self.play.form.model.players)
         blank, first = ((),) * count, Position.first(count)
-        match = Match(first, False, first.earned, (0,) * count, blank, blank, Standing())
+        match = Match(first, False, first.earned, (0,) * count, blank, blank, Standing(), Round())
         return self._next_round(match, chance)
 
     def after(self, match: Match, moves: Mapping[int, Move], chance: Chance) -> Match:
@@ -53,21 +141,20 @@ class Referee:
         if match.is_talking:
             heard = tuple(self._heard(moves, player) for player in range(len(decisions)))
             spoke = frozenset(player for player, move in moves.items() if move.message)
-            return self._going_on(
-                replace(match, is_talking=False, heard=heard, spoke=spoke), chance
-            )
-        choices, branches = list(match.choices), {}
+            match = replace(match, is_talking=False, heard=heard, present=Round(spoke=spoke))
+            return self._going_on(match, chance)
+        choices, branches = list(match.present.choices), {}
         for player, (number, found) in self.play.due(match.position).items():
             action = moves[player].action
             branches[player] = 0 if action is None else found.actions.index(str(action))
             choices.append((player, number, branches[player]))
         position = self.play.moved(match.position, branches)
-        failed = match.failed | {player for player, move in moves.items() if move.action is None}
-        match = replace(match, position=position, choices=tuple(choices), failed=failed)
-        return self._going_on(match, chance)
+        failed = match.present.failed | {p for p, move in moves.items() if move.action is None}
+        present = match.present._replace(choices=tuple(choices), failed=failed)
+        return self._going_on(replace(match, position=position, present=present), chance)
 
     def _heard(self, moves: Mapping[int, Move], listener: int) -> tuple[str, ...]:
-        names = [third_person(name) for name in self.play.form.model.players]
+        names = [_third_person(name) for name in self.play.form.model.players]
         names[listener] = "You"
         return tuple(
             f"{names[speaker]} said: {quoted(move.message)}"
@@ -93,12 +180,13 @@ class Referee:
 
     def _with_round_ended(self, match: Match) -> Match:
         form, end = self.play.form, match.position
-        played = Round(match.choices, end.earned, match.failed, match.spoke)
+        played = match.present._replace(payoffs=end.earned)
+        drawn = [(step, branch) for step, branch in steps_taken(form, end) if not step.player]
         earned = tuple(total + paid for total, paid in zip(match.earned, end.earned, strict=True))
         heading, told = f"Round {len(match.rounds) + 1}:", []
         for player, name in enumerate(form.model.players):
-            draws = draws_seen(self.play, end, name)
-            outcome = round_in_words(form, played, player, draws, earned[player])
+            draws = [step.observation(branch) for step, branch in drawn if step.is_seen_by(name)]
+            outcome = _round_in_words(form, played, player, draws, earned[player])
             talk = "".join(f"{line}. " for line in match.heard[player])
             talk = talk and f"{talk}Then "
             told.append((*match.told[player], f"{heading} {talk}{outcome}"))
@@ -107,8 +195,47 @@ class Referee:
             earned=earned,
             told=tuple(told),
             heard=((),) * len(earned),
-            choices=(),
-            failed=frozenset(),
+            present=Round(),
             rounds=(*match.rounds, played),
             standing=match.standing.after(played.profile) if form.is_simultaneous else Standing(),
         )
+
+
+def _round_in_words(
+    form: ExtensiveForm, played: Round, player: int, draws: Sequence[str], total: float
+) -> str:
+    """What a player is told of a round that is over."""
+    players, paid = form.model.players, played.payoffs
+    gains = [f"You got {format_action(paid[player])}"]
+    # Where chance has a part, the others' payoffs could tell of what stays hidden.
+    if form.is_simultaneous and not form.has_chance and len(players) <= MOST_PLAYERS_NAMED:
+        others = (pair for pair in enumerate(players) if pair[0] != player)
+        gains += [
+            f"{_third_person(name)} got {format_action(paid[other])}" for other, name in others
+        ]
+    sentences = [
+        ", ".join(_choices(form, played, player)),
+        draws and f"You saw {'; '.join(draws)}",
+        player in played.failed and "You gave no legal move, so one was made for you",
+        ", ".join(gains),
+        f"Your total is {format_action(total)}",
+    ]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)
+
+
+def _third_person(name: str) -> str:
+    """A player's name, which must not pass for a pronoun."""
+    return f"the player {name!r}" if name.casefold() in ("you", "me", "i") else name
+
+
+def _choices(form: ExtensiveForm, played: Round, player: int) -> Iterator[str]:
+    players = form.model.players
+    made = [(who, form.options_at(number)[option]) for who, number, option in played.choices]
+    if form.is_simultaneous:
+        made.sort(key=lambda choice: choice[0] != player)
+    is_crowd = len(players) > MOST_PLAYERS_NAMED
+    for who, option in made:
+        if who == player or not is_crowd:
+            yield f"{'you' if who == player else _third_person(players[who])} chose {option}"
+    for option, count in Counter(o for who, o in made if is_crowd and who != player).most_common():
+        yield f"{count} of the others chose {option}"

@@ -20,14 +20,13 @@ from stridelab.core.spaces import Action
 from stridelab.core.view import View
 from stridelab.core.yardstick import Yardstick
 from stridelab.games.extensive.benchmark import Benchmark, Known, shares_of
-from stridelab.games.extensive.repeated.horizon import Horizon
-from stridelab.games.extensive.repeated.match import Match
-from stridelab.games.extensive.repeated.rounds import Standing
+from stridelab.games.extensive.repeated.match import Horizon, Match, Standing
 from stridelab.games.extensive.repeated.view import PAST, STANDING
 from stridelab.games.extensive.rules import ExtensiveGame
 from stridelab.games.extensive.yardsticks import Regrets
+from stridelab.solvers.building import TreeBuilder
 from stridelab.solvers.extensive_form import ExtensiveForm
-from stridelab.solvers.tree import NONE, Draw, Floats, InformationSet, Tree
+from stridelab.solvers.tree import NONE, Draw, Floats, InformationSet
 
 MAX_NODES = 300_000
 
@@ -140,38 +139,26 @@ class Opponents:
             raise OutOfReachError
         outcomes = cache(lambda standing: self._outcomes(seat, known, standing))
         rounds, stages = self.horizon.rounds, {(0, Standing()): 0}
-        states = list(stages)
-        nodes: list[tuple[int, int, int, float, int]] = []
-        """Each one's parent, set, draw, payoff and next stage."""
-        draws: dict[Draw, int] = {}
-        for stage, (played, standing) in enumerate(states):
-            root = len(nodes)
-            nodes.append((NONE, stage, NONE, 0, NONE))
+        states, leads_to = list(stages), []
+        builder, choice = TreeBuilder([seat]), InformationSet(0, tuple(self.form.options_of(seat)))
+        for played, standing in states:
+            builder.decision(choice, key=(played, standing))
             for own in outcomes(standing):
-                draw = Draw(("",) * len(own), tuple(chance for chance, _, _ in own))
-                fork = len(nodes)
-                nodes.append((root, NONE, draws.setdefault(draw, len(draws)), 0, NONE))
+                builder.chance(Draw(("",) * len(own), tuple(chance for chance, _, _ in own)))
                 for _, payoff, after in own:
-                    state, following = (played + 1 if rounds else 0, after), NONE
-                    if state[0] != rounds:
-                        following = stages.setdefault(state, len(stages))
-                        states += [state] * (following == len(states))
-                    nodes.append((fork, NONE, NONE, payoff, following))
-            if len(nodes) > MAX_NODES:
+                    state = (played + 1 if rounds else 0, after)
+                    if state[0] != rounds and state not in stages:
+                        stages[state] = len(states)
+                        states.append(state)
+                    builder.ending([payoff])
+                    leads_to.append(stages.get(state, NONE))
+            if len(builder) > MAX_NODES:
                 raise OutOfReachError
-        parent, set_at, draw_at, payoffs, next_stage = map(np.array, zip(*nodes, strict=True))
-        tree = Tree(
-            players=(seat,),
-            sets=[InformationSet(0, tuple(self.form.options_of(seat)))] * len(stages),
-            draws=tuple(draws),
-            stages=[self._in_words(*state) for state in stages],
-            parent=parent,
-            set_at=set_at,
-            draw_at=draw_at,
-            payoffs=payoffs.astype(float)[:, None],
-            next_stage=next_stage,
-            discount=np.where(next_stage == NONE, 0, self.horizon.continuation),
-        )
+        in_words = [self._in_words(*state) for state in states]
+        tree, next_stage = builder.build(), np.full(len(builder), NONE)
+        next_stage[tree.endings] = leads_to
+        discount = np.where(next_stage == NONE, 0, self.horizon.continuation)
+        tree = replace(tree, stages=in_words, next_stage=next_stage, discount=discount)
         names = {role: policy.name for role, policy in known.items()}
         return Process(Benchmark(ExtensiveForm("", tree), {}), stages, self.horizon, names)
 

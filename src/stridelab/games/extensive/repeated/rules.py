@@ -1,7 +1,7 @@
 """A game of one stage as a repeated game, with or without talk. Only one round's tree is built."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any, ClassVar, Self
@@ -30,22 +30,12 @@ from stridelab.games.extensive.repeated.behaviour import (
     own_behaviour,
 )
 from stridelab.games.extensive.repeated.figures import BY_ROUND, figures_of_rounds
-from stridelab.games.extensive.repeated.horizon import MAX_ROUNDS, Horizon
-from stridelab.games.extensive.repeated.match import Match, Referee
+from stridelab.games.extensive.repeated.match import MAX_ROUNDS, Horizon, Match, Referee, Standing
 from stridelab.games.extensive.repeated.replies import Opponents, OverRounds, Process
-from stridelab.games.extensive.repeated.rounds import Standing
 from stridelab.games.extensive.repeated.view import TALKING, RepeatedView
 from stridelab.games.extensive.rules import ExtensiveGame
 from stridelab.games.extensive.solution.answer import ExtensiveSolution, solution_of
 from stridelab.games.extensive.solution.problem import Problem
-
-
-@dataclass(frozen=True)
-class _Told:
-    """What the seats' operations answer: in each round by itself, or over a whole process."""
-
-    stage: ExtensiveGame
-    processes: Mapping[str, Process]
 
 
 class RepeatedGame(Rules[Match]):
@@ -55,7 +45,10 @@ class RepeatedGame(Rules[Match]):
     toolkits = ExtensiveGame.toolkits
     once: ClassVar[Any]
 
-    _told: _Told | None = PrivateAttr(None)
+    _told: ExtensiveGame | None = PrivateAttr(None)
+    """`stage`, as played by the seats that are told of opponents who play every round alike."""
+    _processes: Mapping[str, Process] = PrivateAttr(default_factory=dict)
+    """For the seats that are told of opponents who go by earlier rounds."""
 
     @classmethod
     def toolkit_for(cls, view: View) -> Toolkit | None:
@@ -75,9 +68,7 @@ class RepeatedGame(Rules[Match]):
     @cached_property
     def _opponents(self) -> Opponents:
         def dress(view: View, standing: Standing) -> View:
-            return self._dressed(
-                view, replace(start, standing=standing), self.seats.index(view.seat)
-            )
+            return self._dressed(view, replace(start, standing=standing))
 
         start = replace(self.start(Chance(0)), is_talking=False)
         return Opponents(self.stage.form, self._referee.horizon, self.stage.view_at, dress)
@@ -98,7 +89,7 @@ class RepeatedGame(Rules[Match]):
             elif process := self._opponents.process(seat, others):
                 processes[seat] = process
         seated = self.model_copy()
-        seated._told = _Told(self.stage.telling(steady), processes)
+        seated._told, seated._processes = self.stage.telling(steady), processes
         return seated
 
     def start(self, chance: Chance) -> Match:
@@ -115,14 +106,13 @@ class RepeatedGame(Rules[Match]):
         """The first option is played, and is then left out of the measures of behaviour."""
 
     def view(self, state: Match, seat: str) -> RepeatedView:
-        player = self.seats.index(seat)
-        view = self._dressed(self._told_stage.view(state.position, seat), state, player)
+        view = self._dressed(self._told_stage.view(state.position, seat), state)
         if process := self._process_at(state, seat):
             planned = {"benchmark": process.benchmark, "plan_set": process.set_at(state)}
             return view.model_copy(update={**planned, "opponents": process.opponents})
         return view
 
-    def _dressed(self, view: View, state: Match, player: int) -> RepeatedView:
+    def _dressed(self, view: View, state: Match) -> RepeatedView:
         """The view of one round, with all that the player knows of the others."""
         form, referee, standing = self.stage.form, self._referee, state.standing
         parts = [self.stage.words, referee.horizon.in_words(), TALKING * referee.has_talk]
@@ -133,7 +123,7 @@ class RepeatedGame(Rules[Match]):
             facts |= {"information_set": None, "choice": ""}
         if state.is_over:
             facts |= {"kind": "over", "seen": ()}
-        last = zip(self.seats, standing.last, strict=False)
+        player, last = self.seats.index(view.seat), zip(self.seats, standing.last, strict=False)
         facts |= {"step": state.decisions[player], "earlier": state.told[player]}
         return RepeatedView(
             **facts | {"earned": state.earned[player]},
@@ -173,11 +163,11 @@ class RepeatedGame(Rules[Match]):
 
     @property
     def _told_stage(self) -> ExtensiveGame:
-        return self._told.stage if self._told else self.stage
+        return self._told or self.stage
 
     def _process_at(self, state: Match, seat: str) -> Process | None:
         """That in which `seat` answers its opponents, if it has one and play is within it."""
-        process = self._told.processes.get(seat) if self._told else None
+        process = self._processes.get(seat)
         return process if process and process.set_at(state) is not None else None
 
     def yardstick(self, seat: str, known: Known) -> Yardstick:
@@ -190,14 +180,12 @@ class RepeatedGame(Rules[Match]):
                 OverRounds(process.regrets, self.stage, seat) if process else Yardstick("playouts")
             )
         inner = self.stage.yardstick(seat, steady or {})
-        is_open = inner.basis == "none" or (inner.basis == "equilibrium" and not self._is_zero_sum)
+        is_open = inner.basis == "none"
+        if inner.basis == "equilibrium":
+            is_open = self.stage.form.equilibrium.concept != "minimax"
         if is_open and horizon.rounds != 1:
             return Yardstick("repeated")
         return OverRounds(inner, self.stage, seat, horizon.expected_rounds)
-
-    @property
-    def _is_zero_sum(self) -> bool:
-        return self.stage.form.equilibrium.concept == "minimax"
 
     def strategy_in_words(self, seat: str, policy: Policy) -> str | None:
         if (steady := self._opponents.steady({seat: policy})) is None:

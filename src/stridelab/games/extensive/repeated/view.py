@@ -1,7 +1,6 @@
 """What a player of a repeated game knows: every round so far, in plain words."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from typing import ClassVar
 
 from pydantic import Field
@@ -9,12 +8,7 @@ from pydantic import Field
 from stridelab.core.presentation import Features, Index, NumericActions
 from stridelab.core.spaces import Action
 from stridelab.core.view import SEND, TALK
-from stridelab.games.extensive.repeated.rounds import Round
 from stridelab.games.extensive.view import ExtensiveView
-from stridelab.solvers.extensive_form import ExtensiveForm
-from stridelab.text.display import format_action
-
-MOST_PLAYERS_NAMED = 8
 
 TALKING = (
     "Before they choose, the players can each send all the others a message. They write at the "
@@ -78,43 +72,3 @@ class RepeatedView(ExtensiveView):
         actions = super().numeric_actions()
         options = [*(actions.options if actions else ()), *([SEND] if self.has_talk else [])]
         return NumericActions(options=list(dict.fromkeys(options))) if options else None
-
-
-def round_in_words(
-    form: ExtensiveForm, played: Round, player: int, draws: Sequence[str], total: float
-) -> str:
-    """What a player is told of a round that is over."""
-    players, paid = form.model.players, played.payoffs
-    gains = [f"You got {format_action(paid[player])}"]
-    # Where chance has a part, the others' payoffs could tell of what stays hidden.
-    if form.is_simultaneous and not form.has_chance and len(players) <= MOST_PLAYERS_NAMED:
-        others = (pair for pair in enumerate(players) if pair[0] != player)
-        gains += [
-            f"{third_person(name)} got {format_action(paid[other])}" for other, name in others
-        ]
-    sentences = [
-        ", ".join(_choices(form, played, player)),
-        draws and f"You saw {'; '.join(draws)}",
-        player in played.failed and "You gave no legal move, so one was made for you",
-        ", ".join(gains),
-        f"Your total is {format_action(total)}",
-    ]
-    return " ".join(f"{sentence}." for sentence in sentences if sentence)
-
-
-def third_person(name: str) -> str:
-    """A player's name, which must not pass for a pronoun."""
-    return f"the player {name!r}" if name.casefold() in ("you", "me", "i") else name
-
-
-def _choices(form: ExtensiveForm, played: Round, player: int) -> Iterator[str]:
-    players = form.model.players
-    made = [(who, form.options_at(number)[option]) for who, number, option in played.choices]
-    if form.is_simultaneous:
-        made.sort(key=lambda choice: choice[0] != player)
-    is_crowd = len(players) > MOST_PLAYERS_NAMED
-    for who, option in made:
-        if who == player or not is_crowd:
-            yield f"{'you' if who == player else third_person(players[who])} chose {option}"
-    for option, count in Counter(o for who, o in made if is_crowd and who != player).most_common():
-        yield f"{count} of the others chose {option}"

@@ -7,6 +7,7 @@ import numpy as np
 
 from stridelab.errors import shorten
 from stridelab.figures.data import AllRows, Entry, Table, format_number
+from stridelab.games.extensive.solution.information import InformationValue
 from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.sensitivity import Bound, Range
 from stridelab.games.extensive.solution.strategy import (
@@ -14,8 +15,8 @@ from stridelab.games.extensive.solution.strategy import (
     Instruction,
     choice_in_words,
     instructions,
+    mix,
 )
-from stridelab.games.extensive.solution.values import InformationValue
 from stridelab.solvers.amounts import MAX_RESIDUE, RESIDUE, digits_to_show, scale_of
 from stridelab.solvers.evaluation import Equilibrium, node_values, probability_into
 from stridelab.solvers.normal_form import NormalForm
@@ -61,7 +62,7 @@ def payoffs(problem: Problem, solved: Equilibrium) -> Table:
 def strategy(problem: Problem, solved: Equilibrium) -> Table:
     tree = problem.model
     if not isinstance(tree, Tree):
-        choice = choice_in_words(tree.actions, solved.policy)
+        choice = choice_in_words(mix(tree.actions, solved.policy))
         return Table.of("Strategy", [{"player": "each", "choice": choice}])
 
     def row(each: Instruction) -> dict[str, Entry]:
@@ -107,7 +108,7 @@ def other_equilibria(problem: Problem, solved: Equilibrium) -> Table:
 
     def play(policy: Policy) -> str:
         if not isinstance(model, Tree):
-            return f"each: {choice_in_words(model.actions, policy)}"
+            return f"each: {choice_in_words(mix(model.actions, policy))}"
         steps = (
             f"{model.players[each.player]}"
             f"{'' if each.situation == START else f' ({each.situation})'}: {each.choice}"
@@ -167,11 +168,11 @@ def matrix(problem: Problem, *, marks_best: bool = True) -> Table | None:
 def _marked(game: NormalForm, player: int, baseline: float, mark: str) -> list[list[str]]:
     """The payoffs in words, with `mark` after each best reply of `player`."""
     paid, error = game.payoffs[player], game.errors[player]
-    is_best = paid + error >= (paid - error).max(axis=player, keepdims=True)
     amounts = np.where(np.abs(paid + baseline) <= error, 0, paid + baseline)
     digits = digits_to_show(amounts.reshape(-1, 1), scale_of(amounts), DIGITS)
     words = [[format_number(amount, digits) for amount in row] for row in amounts]
-    marked: list[list[str]] = np.strings.add(words, np.where(is_best, mark, "")).tolist()
+    marks = np.where(game.is_best_reply(player), mark, "")
+    marked: list[list[str]] = np.strings.add(words, marks).tolist()
     return marked
 
 

@@ -1,7 +1,7 @@
 """A game together with what the user assumes of it: fixed opponents, or an attitude to risk."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -37,10 +37,6 @@ class Problem:
     rebuild: Callable[[Mapping[str, Any]], Model] | None = None
     """Gives the model with some parameters changed."""
 
-    def changed(self, parameter: str, value: float) -> Self:
-        assert self.rebuild is not None
-        return replace(self, model=self.rebuild({parameter: value}))
-
     def reduced(self) -> Self:
         """A symmetric game against fixed others becomes the first player's single choice."""
         game, against = self.model, self.assumptions.against
@@ -56,13 +52,11 @@ class Problem:
 
     def facing(self, game: SymmetricGame, others: Floats) -> Self:
         """The first player's single choice, when all the others draw from one mix."""
+        shape = game.players, game.actions
 
         def rebuild(changes: Mapping[str, Any]) -> Tree:
             other = self.rebuild(changes) if self.rebuild else game
-            if isinstance(other, Tree) or (other.players, other.actions) != (
-                game.players,
-                game.actions,
-            ):
+            if isinstance(other, Tree) or (other.players, other.actions) != shape:
                 raise InputError("the game has other players or options")
             return other.one_choice(others, game.players[0])
 

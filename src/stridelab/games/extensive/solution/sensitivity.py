@@ -8,12 +8,13 @@ found by stepping outward and then bisecting, so a short stretch of other advice
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from stridelab.errors import InputError, shorten
-from stridelab.games.extensive.solution.problem import Model, Problem
+from stridelab.games.extensive.solution.problem import Problem
 from stridelab.games.extensive.solution.strategy import START, mix, situations
 from stridelab.solvers.evaluation import Equilibrium, reached_sets, regrets
 from stridelab.solvers.symmetric import SymmetricGame
@@ -43,11 +44,6 @@ class Range(Frozen):
     value: float
     low: Bound
     high: Bound
-
-
-class _Failure(NamedTuple):
-    beyond: Literal["other advice", "other game"]
-    change: str = ""
 
 
 def ranges(problem: Problem, solved: Equilibrium) -> Iterator[Range]:
@@ -127,10 +123,11 @@ class _Search:
 
     def _same_game(self, value: float) -> Problem:
         """The problem at `value`. It is an `InputError` if that has other decisions."""
-        changed = self._problem.changed(self._parameter, value)
-        if _decisions(changed.model) != _decisions(self._tree):
+        assert self._problem.rebuild is not None
+        model = self._problem.rebuild({self._parameter: value})
+        if not isinstance(model, Tree) or _decisions(model) != _decisions(self._tree):
             raise InputError("the game has other options or states")
-        return changed
+        return replace(self._problem, model=model)
 
     def _is_still_best(self, changed: Problem) -> bool:
         """Whether the very same strategies leave no free player a better choice anywhere."""
@@ -142,14 +139,15 @@ class _Search:
         is_free = ~np.isin(tree.player_of_move, list(changed.fixed_players))
         return not regrets(tree, policy)[is_free & (policy > 0)].any()
 
-    def _failure(self, value: float) -> _Failure | None:
+    def _failure(self, value: float) -> Bound | None:
+        """How the advice fails at `value`. None if it holds."""
         try:
             changed = self._same_game(value)
             if self._is_still_best(changed):
                 return None
             solved = changed.solve(lists_others=False)
         except InputError:
-            return _Failure("other game")
+            return Bound(value=value, beyond="other game")
         was_used = self._solved.policy > 0
         differs = self._on_path & (was_used != (solved.policy > 0))
         if solved.concept == "optimal":  # A tie with another option does not spoil the advice.
@@ -161,10 +159,9 @@ class _Search:
         found, situation = tree.sets[index], situations(tree)[index]
         used = " or ".join(mix(found.actions, solved.policy[tree.moves(index)]))
         where = "" if situation == START else f" ({shorten(situation)})"
-        return _Failure("other advice", f"{tree.players[found.player]}: {shorten(used)}{where}")
+        change = f"{tree.players[found.player]}: {shorten(used)}{where}"
+        return Bound(value=value, beyond="other advice", change=change)
 
 
-def _decisions(model: Model) -> object:
-    if not isinstance(model, Tree):
-        return None
-    return list(model.stages), model.set_at.tolist(), [found.actions for found in model.sets]
+def _decisions(tree: Tree) -> object:
+    return list(tree.stages), tree.set_at.tolist(), [found.actions for found in tree.sets]

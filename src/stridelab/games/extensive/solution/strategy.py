@@ -136,11 +136,7 @@ class Instruction(NamedTuple):
     sets: Sequence[int]
 
 
-def choice_in_words(actions: tuple[str, ...], probabilities: Floats, name: str = "") -> str:
-    return _in_words(mix(actions, probabilities), name)
-
-
-def _in_words(used: Mapping[str, float], name: str) -> str:
+def choice_in_words(used: Mapping[str, float], name: str = "") -> str:
     if len(used) == 1:
         return f"{name}: " * bool(name) + next(iter(used))
     used = {action: chance for action, chance in used.items() if chance > 1e-4}
@@ -157,7 +153,7 @@ def instructions(tree: Tree, policy: Policy) -> list[Instruction]:
     alike = defaultdict(list)
     for index, (found, used) in enumerate(zip(tree.sets, _mixes(tree, policy), strict=True)):
         if len(found.actions) > 1:
-            choice = _in_words(used, found.name)
+            choice = choice_in_words(used, found.name)
             alike[reached[index], found.player, found.seen, choice].append(index)
     listed = []
     for (is_reached, player, seen, choice), sets in alike.items():

@@ -1,26 +1,52 @@
-"""The same game with one draw made known, to measure what that knowledge is worth."""
+"""What a lone player should pay to learn each draw, from the game with that draw made known."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
+from stridelab.errors import shorten
+from stridelab.games.extensive.solution.problem import Problem
+from stridelab.solvers.evaluation import Equilibrium, shortfall
 from stridelab.solvers.tree import NONE, Draw, Mask, Tree
+from stridelab.values import Frozen
 
+MAX_NODES = 100_000
+MAX_DRAWS = 20
 MAX_COPIED_NODES = 1_000_000
 
 
-class Informed(NamedTuple):
-    tree: Tree
+class InformationValue(Frozen):
+    draw: str
+    value: float
+    """The most that the player should pay to learn its outcome."""
     in_advance: bool
-    """Whether the outcome is known from the start of the game, or only once it is drawn."""
+    """Whether it is learnt before the first choice, or else as soon as it is drawn."""
 
 
-def informed(tree: Tree, draws: list[int]) -> Informed | None:
-    """The game in which all players learn the outcome of `draws`. None if that tells nothing new.
+def information_values(problem: Problem, solved: Equilibrium) -> Iterator[InformationValue]:
+    """Draws that share a name count as one."""
+    tree = problem.model
+    if not isinstance(tree, Tree) or len(tree.players) > 1 or len(tree) > MAX_NODES:
+        return
+    by_name = defaultdict(list)
+    for index, draw in enumerate(tree.draws):
+        by_name[draw.name or shorten(" or ".join(draw.outcomes))].append(index)
+    for name, draws in [*by_name.items()][:MAX_DRAWS] if not problem.fixed_players else ():
+        if found := _informed(tree, draws):
+            informed, in_advance = found
+            knowing = replace(problem, model=informed).solve().values[0]
+            gain = float(shortfall(solved.values[0], knowing, tree.scale[0]))
+            yield InformationValue(draw=name, value=gain, in_advance=in_advance)
+
+
+def _informed(tree: Tree, draws: list[int]) -> tuple[Tree, bool] | None:
+    """The game in which the outcome of `draws` is learnt, and whether that is in advance.
 
     The outcome can be known in advance if it is drawn at most once, always with the same
-    probabilities. Otherwise it depends on the path of play, and is shown when it is drawn.
+    probabilities. Otherwise it depends on the path of play, and is shown when it is drawn. The
+    result is None if that tells nothing new.
     """
     nodes = np.isin(tree.draw_at, draws)
     follows = (tree.parent != NONE) & nodes[tree.parent]
@@ -31,9 +57,9 @@ def informed(tree: Tree, draws: list[int]) -> Informed | None:
     is_fixed = all(tree.draws[other] == first for other in draws)
     fits = len(first.outcomes) * len(tree) <= MAX_COPIED_NODES
     if comes_late and is_single and is_fixed and fits and len(first.outcomes) > 1:
-        return Informed(_known_in_advance(tree, nodes, first), True)
+        return _known_in_advance(tree, nodes, first), True
     shown = _shown_when_drawn(tree, follows)
-    return Informed(shown, False) if len(shown.sets) > len(tree.sets) else None
+    return (shown, False) if len(shown.sets) > len(tree.sets) else None
 
 
 def _known_in_advance(tree: Tree, nodes: Mask, draw: Draw) -> Tree:
