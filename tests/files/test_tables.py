@@ -189,3 +189,22 @@ def test_any_text_is_read_or_refused(tmp_path_factory, cells):
         assert read(path)
     except InputError as error:
         assert str(error).startswith(str(path))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Deals of March\n\nRounds;Buyer value\n3;100,50\n",
+        "Deals, March\nrounds,buyer_value\n3,100.5\n",
+    ],
+)
+def test_a_table_of_instances_may_have_a_title(tmp_path, text):
+    (path := tmp_path / "deals.csv").write_text(text)
+    listing, _ = read_instances(path, ["rounds", "buyer_value"])
+    assert list(listing.values()) == [{"rounds": 3, "buyer_value": 100.5}]
+
+
+def test_a_table_of_instances_with_no_known_column_names_the_unknown_one(tmp_path):
+    (path := tmp_path / "deals.csv").write_text("colour;size\nred;3\n")
+    with pytest.raises(InputError, match="unknown parameter 'colour'"):
+        sl.game("bargaining", instance=path)

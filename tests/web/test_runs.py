@@ -159,14 +159,15 @@ def test_a_part_that_keeps_changing_is_not_drawn_again_at_once():
 
 
 def test_a_summary_rests_while_a_run_is_in_play_and_is_fresh_at_its_end(served, monkeypatch):
-    sl.run("mdp", agent="random", trials=3, out=served.folder / "run", progress=False)
+    run = sl.run("mdp", agent="random", trials=3, out=served.folder / "run", progress=False)
+    cell = run.summary().cell[0]
     address, made = served.latest_run(), []
     results.results_of.cache_clear()
     monkeypatch.setattr(results, "REST", 1e9)
     monkeypatch.setattr(results, "Findings", spy := Mock(wraps=results.Findings))
     monkeypatch.setattr(runs, "in_use", lambda folder: True)
     for done in (1, 2, 3):
-        monkeypatch.setattr(runs.Store, "finished", Mock(return_value={"cell": done}))
+        monkeypatch.setattr(runs.Store, "finished", Mock(return_value={cell: done}))
         assert f"Trials {done} of 3" in words(served.host.get(address).text)
         made.append(spy.call_count)
     assert made == [1, 1, 2]

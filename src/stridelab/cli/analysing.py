@@ -1,6 +1,5 @@
 """The commands that read results: `report`, `compare`, `rescore`, `export` and their like."""
 
-# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict

@@ -1,6 +1,5 @@
 """`stridelab ask`."""
 
-# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import sys
 from functools import partial
 from pathlib import Path

@@ -1,6 +1,5 @@
 """The commands for authors: `demonstrate` and `prompts` for agents, `new` and `check` for games."""
 
-# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import keyword
 import re
 import sys

@@ -1,6 +1,5 @@
 """`stridelab run`, `resume`, `bench` and `reproduce`."""
 
-# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
 

@@ -1,6 +1,5 @@
 """`stridelab serve` and `stridelab mcp`."""
 
-# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import re
 import sys
 from contextlib import redirect_stdout

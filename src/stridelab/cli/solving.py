@@ -1,6 +1,5 @@
 """`stridelab games`, `agents` and `solve`."""
 
-# ruff: noqa: B008 - Typer reads a flag from its parameter's default.
 import json
 from pathlib import Path
 from typing import Annotated, Any

@@ -83,6 +83,11 @@ class Columns:
             self.chosen.get(name) or name for name in dict.fromkeys(needed) if name not in names
         ]
 
+    def _is_header(self, cells: Sequence[Cell]) -> bool:
+        """Where no column is required, one that is optional tells the header from a title."""
+        is_known = bool(self.required) or not set(self.optional).isdisjoint(self.names(cells))
+        return is_known and not self._missing(cells)
+
     def _positions(self, header: Sequence[Cell]) -> dict[str, int]:
         names, known = self.names(header), {*self.required, *self.optional}
         absent = [name for name in self.optional if name not in (*names, *self.chosen)]
@@ -100,7 +105,7 @@ class Columns:
         """The grid that holds the table, and the header's index among its top rows."""
         found: list[tuple[Grid, int]] = []
         for grid in grids:
-            fitting = (i for i, (_, cells) in enumerate(grid.top) if not self._missing(cells))
+            fitting = (i for i, (_, cells) in enumerate(grid.top) if self._is_header(cells))
             if (index := next(fitting, None)) is not None:
                 if grid.separator and len(grid.top[index][1]) > 1:
                     return grid, index
@@ -118,7 +123,8 @@ class Columns:
         if not tops:
             raise InputError(f"{path}: the file is empty")
         grid, number, cells = min(tops, key=lambda t: (len(self._missing(t[2])), len(t[2]) < 2))
-        missing = ", ".join(self._missing(cells))
+        if not (missing := ", ".join(self._missing(cells))):
+            return grid, grid.top.index((number, cells))  # Its reader will say what is unknown.
         seen = shorten(", ".join(str(cell) for cell in cells if cell != ""), 1000)
         problem = f"{grid.place}: row {number}: the header lacks {missing}; it has {seen}"
         if missing == ", ".join(self.required):

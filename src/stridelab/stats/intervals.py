@@ -1,4 +1,4 @@
-"""95% intervals for rates and means. docs/statistics.md gives their measured coverage."""
+"""95% intervals for rates and means. docs/measurements.md gives their measured coverage."""
 
 import math
 

@@ -91,11 +91,11 @@ class Comparisons:
     @property
     def caption(self) -> str:
         size = self.question.difference
+        sought = f"a difference of {size:g}" if size else "the difference seen"
         return (
             "Brackets hold 95% intervals, from the same permutation test as p. Holm's p allows for "
-            f"{len(self.found)} tests in all. d is Cohen's effect size. Needed: trials a cell to "
-            f"detect {f'a difference of {size:g}' if size else 'the difference seen'} four times "
-            "in five."
+            f"the number of tests, {len(self.found)}. d is Cohen's effect size. Needed: trials a "
+            f"cell to detect {sought} four times in five."
         )
 
     def tables(self) -> list[Table]:
@@ -306,8 +306,8 @@ def _by_label(comparison: Comparison) -> dict[str, Entry]:
         "A": first.label.removeprefix(f"{first.cell.game}, "),
         "B": second.label.removeprefix(f"{first.cell.game}, "),
         "seat": comparison.seat if len(first.seats) > 1 else "",
-        "A's": float(f"{comparison.means[0]:.3g}"),
-        "B's": float(f"{comparison.means[1]:.3g}"),
+        "A's": comparison.means[0],
+        "B's": comparison.means[1],
         **_columns(comparison),
     }
 

@@ -2,9 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from statistics import fmean
 from typing import Any, TypeAlias
 
-from stridelab.analysis.measures.pooling import Pool, difference, estimate, having, studied_in
+from stridelab.analysis.measures.pooling import (
+    Pool,
+    by_entrant,
+    difference,
+    estimate,
+    having,
+    studied_in,
+)
 from stridelab.analysis.measures.tallies import CellTally, Metrics, SeatTally
 from stridelab.core.records import BASIS_NOTES, EARLIER_BASES, NO_SCALE
 from stridelab.errors import InputError, unknown_name
@@ -191,9 +199,20 @@ def summary_tables(tallies: Sequence[CellTally], layout: Layout) -> list[Table]:
 
 def cell_tables(tallies: Sequence[CellTally]) -> list[Table]:
     """The summary with a row for every seat, and after the scores those by factor, if any."""
-    scores, *details = summary_tables(tallies, by_cell)
+    scores, *details = summary_tables(_best_first(tallies), by_cell)
     by_factor = marginal_table(tallies)
     return [scores, by_factor, *details] if by_factor.rows else [scores, *details]
+
+
+def _best_first(tallies: Sequence[CellTally]) -> Sequence[CellTally]:
+    """The cells by their entrants' mean score, if nothing else but the seat sets them apart."""
+    seats = studied_in(tallies)
+    found = {seat: seat.scores.estimate("score") for seat in seats}
+    scores = {seat: score.value for seat, score in found.items() if score}
+    if len(scores) < len(seats) or varied(seat.subject for seat in seats) - {"entrant", "seat"}:
+        return tallies
+    means = {name: fmean(map(scores.__getitem__, own)) for name, own in by_entrant(seats).items()}
+    return sorted(tallies, key=lambda t: -max(means[s.entrant] for s in t.subjects.values()))
 
 
 def score_notes(seats: Sequence[SeatTally]) -> list[str]:

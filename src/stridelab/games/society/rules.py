@@ -80,6 +80,10 @@ class TrustSociety(Investment, Rules[Society]):
     def seats(self) -> tuple[str, ...]:
         return tuple(seat_of(number + 1) for number in range(self.members))
 
+    @property
+    def seats_are_alike(self) -> bool:
+        return True
+
     def start(self, chance: Chance) -> Society:
         empty = Society(0, "tell", (), dict.fromkeys(self.seats, Memory()))
         return self._next_round(empty, chance)

@@ -34,6 +34,7 @@ REPLAY_SECONDS = 3
 STORING_SECONDS = 10
 RECHECK_SECONDS = 2
 """How often a page checks for changes to the whole game, such as a spending cap reached."""
+_NO_REVIEW = dict.fromkeys(("review", "shows_score", "benchmark", "yardstick"))
 
 router = APIRouter(prefix="/seat/{token}")
 
@@ -127,7 +128,7 @@ class SeatRequest:
             may_see_thinking=self.may_see_thinking and bool(agents),
             feed=Feed(match, agents) if match and agents and self.shows_thinking else None,
             max_message=MAX_MESSAGE_LENGTH,
-            **(self._review(match) if match and reviews else {"review": None}),
+            **(self._review(match) if match and reviews else _NO_REVIEW),
         )
         return Part(html, is_final=reviews)
 

@@ -190,6 +190,10 @@ class Sealed(Rules[SealedState]):
         """Rivals whose bids are described have no seats."""
         return tuple(map(_name, range(self.bidders if self.rival_bids is None else 1)))
 
+    @property
+    def seats_are_alike(self) -> bool:
+        return True
+
     def suggested_parameters(self) -> Mapping[str, Any]:
         usual = usual_tick(*self.terms.usual_values, USUAL_BIDS)
         finest = 10.0 ** math.ceil(math.log10(self.terms.legal_bids().high) - 10)
