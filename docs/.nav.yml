@@ -6,41 +6,32 @@ nav:
       - tutorials/rank-two-models.md
       - tutorials/solve-your-own-game.md
       - tutorials/*.md
-  - Agents:
-      - stride.md
-      - headline.md
-      - adaptive.md
-      - opponents.md
-      - designs.md
-      - memory.md
-      - personas.md
-  - Studies:
+  - Run a study:
       - benchmark.md
-      - papers.md
-      - repeated.md
       - experiments.md
       - models.md
-      - files.md
-      - importing.md
-      - storage.md
-      - results.md
       - scores.md
-      - statistics.md
+      - results.md
+      - papers.md
+      - repeated.md
+  - Agents:
+      - stride.md
+      - agents.md
+      - opponents.md
   - Games:
       - games/*.md
-      - distributions.md
   - Your own games:
       - rules-files.md
       - solvers.md
-      - game-files.md
+      - files.md
       - own-games.md
   - Ways to use it:
+      - web.md
       - ask.md
       - mcp.md
       - negotiator.md
-      - in-your-program.md
-      - web.md
       - adapters.md
+  - measurements.md
   - reference.md
   - More:
       - "*.md"

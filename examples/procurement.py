@@ -1,4 +1,4 @@
-"""A small procurement service with an agent inside. docs/in-your-program.md explains it."""
+"""A small procurement service with an agent inside. docs/agents.md explains it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The examples in the docs run, and their links lead somewhere."""
+"""The examples in the docs run and print what they show, and their links lead somewhere."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 
@@ -13,22 +14,32 @@ import stridelab as sl
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PRINTS = "# It prints:\n"
 BLOCK = re.compile(
     r"^(?:<!-- (not run|saved as \S+) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL
 )
 
 
-def script_of(page):
-    """The page's blocks as one program, so that they share variables and one start-up."""
-    lines = ["from pathlib import Path\nfrom support.docs import command"]
-    for note, language, text in BLOCK.findall(page.read_text()):
+def examples_in(page):
+    """Each example as Python code, with the output that the page shows for it."""
+    # A block of text right after one of Python is what that prints.
+    text = page.read_text().replace("```\n\n```text\n", PRINTS)
+    for note, language, block in BLOCK.findall(text):
         if note.startswith("saved as"):
-            lines.append(f"Path({note.split()[-1]!r}).write_text({text!r})")
+            yield f"Path({note.split()[-1]!r}).write_text({block!r})", ""
         elif language == "python" and not note:
-            lines.append(text)
+            yield block.partition(PRINTS)[::2]
         elif language == "console" and not note:
-            typed = re.findall(r"^\$ (.*)", text.replace("\\\n", " "), re.MULTILINE)
-            lines += [f"command({line!r})" for line in typed]
+            for typed in re.split(r"^\$ ", block.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
+                line, _, shown = typed.partition("\n")
+                yield f"command({line!r})", shown
+
+
+def script_of(page):
+    """The page's examples as one program, so that they share variables and one start-up."""
+    lines = ["from pathlib import Path\nfrom support.docs import command, printing"]
+    for code, shown in examples_in(page):
+        lines.append(f"with printing({shown!r}):\n{indent(code, '    ')}" if shown else code)
     return "\n".join(lines) if len(lines) > 1 else None
 
 
@@ -45,7 +56,7 @@ def test_examples_run(page, tmp_path):
     done = subprocess.run(
         [sys.executable, "page.py"],
         cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": paths, "PATH": path},
+        env={**os.environ, "PYTHONPATH": paths, "PATH": path, "COLUMNS": "100"},
         capture_output=True,
         text=True,
         timeout=600,

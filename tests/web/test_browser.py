@@ -165,7 +165,7 @@ def test_script_in_a_reply_a_persona_or_a_name_stays_text(with_model, chat, visi
     press(page, "Start the game")
     page.get_by_role("link", name="Show the thinking").click()
     expect(page.locator("#scene")).to_contain_text(f"desc {SCRIPT}")
-    press(page, "Bid")
+    press(page, "Bid the minimum")
     expect(page.locator("#move")).to_contain_text("The game is over")
     run = with_model.latest_run()
     for path, texts in {

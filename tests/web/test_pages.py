@@ -95,7 +95,7 @@ def test_a_package_is_chosen_by_its_options(app, visit):
     page.get_by_label("delivery").select_option("2 weeks")
     press(page, "Offer")
     expect(page.locator(".packages li").first).to_contain_text("900 · 2 weeks · 3 years")
-    promised = page.get_by_text("Accepting pays you").locator("b").inner_text()
+    promised = page.get_by_text("Accepting pays you").locator("b").first.inner_text()
     expect(page.locator(".worths .chosen")).to_have_count(4)
     press(page, "Accept")
     expect(page.locator("#payoff")).to_have_text(promised)
