@@ -27,6 +27,7 @@ READING_TOKENS = 400
 _RESERVATION = re.compile(
     r"(?:\b(?:not|cannot|never|no)|n't)(?: \w+)? (?:accept|agree|deal|take)|^[^.!]*\?$"
     r"|\b(?:if|unless|provided|plus|as long as)\b"
+    r"|^no[,.!]|\btoo (?:low|high|little|much|steep|expensive)\b"
 )
 
 INSTRUCTIONS = Prompt(
@@ -130,12 +131,27 @@ def checked(reading: Reading, dialogue: Dialogue, message: str) -> Reading:
         if reading.kind in ("offer", "accept"):
             return reading.doubted(error.fault)
         offer = None
-    closes = reading.kind == "accept" and offer in map(_unspelled, dialogue.open_offers)
+    # An offer of our own terms would be taken at once, so it closes as an acceptance does.
+    closes = reading.kind in ("accept", "offer") and offer in map(_unspelled, dialogue.open_offers)
+    if closes and reading.kind == "offer" and not _names_an_option(offer, message):
+        return reading.doubted("it is read as an offer of our own terms, but names none of them")
     if closes and _RESERVATION.search(message.lower().replace("\u2019", "'").strip()):
         return reading.doubted("it seems to accept, but with a denial, a condition or a question")
     if reading.kind == "reject" and not dialogue.open_offers:
         reading = reading.doubted("we have no offer on the table to turn down")
     return reading.model_copy(update={"offer": offer})
+
+
+def _names_an_option(offer: object, message: str) -> bool:
+    """True of a price, which `_terms` has already found in the message."""
+    if not isinstance(offer, dict):
+        return True
+    figures = [number for number, _ in numbers_in_prose(message)]
+    return any(
+        folded(option) in folded(message)
+        or any(_is_among(number, figures) for number, _ in numbers_in_prose(option))
+        for option in offer.values()
+    )
 
 
 def _unspelled(offer: Action) -> Any:
@@ -159,6 +175,8 @@ def _terms(reading: Reading, dialogue: Dialogue, message: str) -> Action:
             raise _doubt(f"it seems to accept, but names {in_words(rivals[0])}")
     elif reading.kind == "accept" and not _is_among(offer, figures):
         raise _doubt(f"we have no offer of {in_words(offer)} on the table")
+    elif reading.kind != "offer" and offer in dialogue.latest_offers(own=True):
+        return offer  # These are the terms under discussion, and they make no move.
     elif not _is_among(offer, _prices_meant(dialogue, message)):
         raise _doubt(f"{in_words(offer)} is not in the message, and does not follow from it")
     return offer
@@ -188,10 +206,10 @@ def _prices_said(dialogue: Dialogue, message: str) -> list[float]:
 
 
 def _prices_meant(dialogue: Dialogue, message: str) -> list[float]:
-    """The message's figures, also as thousands or changes; the latest offers; their middle."""
+    """The message's figures, also as thousands or changes; their last offer; the middle."""
     theirs, ours = (dialogue.latest_offers(own=own) for own in (False, True))
     latest: list[Any] = [*theirs, *ours]
-    prices = [*latest, sum(latest) / 2] if latest[1:] else [*latest]
+    prices: list[Any] = [*theirs, sum(latest) / 2] if latest[1:] else [*theirs]
     for number, is_ratio in numbers_in_prose(message):
         prices += [] if is_ratio else [number, 1000 * number]
         for price in latest:
