@@ -92,3 +92,9 @@ def test_equal_leaders_share_the_lead():
     best, worse = (Estimate(value=value, low=0, high=1, n=9) for value in (1, 0.5))
     sentence = ranking_in_words("score", {"a": best, "b": best, "c": worse}, close=["b", "c"])
     assert sentence == "a and b share the highest score, 1.000."
+
+
+def test_the_printed_summary_has_the_best_entrant_first(tmp_path):
+    grid = {"agent": ["random", "reference", "noisy"]}
+    run = sl.run("mdp", grid=grid, trials=20, out=tmp_path, progress=False)
+    assert [row[0] for row in run.tables()[0].rows] == ["reference", "noisy", "random"]

@@ -5,6 +5,7 @@ import pytest
 from support.peers import in_gambit, openspiel_gains
 from support.trees import StagedBuilder, kuhn_poker, matrix_game, random_game
 
+import stridelab as sl
 from stridelab.solvers import regret_minimization
 from stridelab.solvers import solve as solving
 from stridelab.solvers.evaluation import stage_amounts
@@ -103,3 +104,17 @@ def test_stochastic_games_satisfy_shapleys_equation(seed):
         theirs = pygambit.nash.lp_solve(game, rational=False).equilibrium
         assert value == pytest.approx(theirs.payoffs["1"], abs=1e-8)
     assert solved.exploitability < 1e-8
+
+
+@pytest.mark.parametrize("size", [3, 30])
+def test_every_saddle_point_of_a_table_is_listed(tmp_path, size):
+    paid = np.random.default_rng(0).integers(-9, 9, (size, size))
+    paid[:2], paid[:, :2] = 20, -20
+    paid[:2, :2] = 10
+    rows = [["A/B", *(f"c{n}" for n in range(size))]]
+    rows += [[f"r{n}", *map(str, row)] for n, row in enumerate(paid)]
+    (path := tmp_path / "table.csv").write_text("\n".join(map(",".join, rows)))
+    solution = sl.solve(path)
+    strategies = [solution.strategy, *(other.strategy for other in solution.other_equilibria)]
+    played = {(*each["A"]["start"], *each["B"]["start"]) for each in strategies}
+    assert played == {(row, column) for row in ("r0", "r1") for column in ("c0", "c1")}

@@ -57,6 +57,20 @@ def test_a_summary_opens_with_the_entrants_best_first(served, visit, game):
     expect(page.locator("#tables")).to_be_hidden()
 
 
+def test_runs_of_one_name_are_numbered_and_opponents_moves_are_left_out(served, visit):
+    experiment = "game: bargaining\ntrials: 3\nplayers: [greedy, random]\nopponent: "
+    addresses = [served.launch(experiment + opponent) for opponent in ("noisy", "reference")]
+    for address in addresses:
+        page = visit(served, address)
+        expect(page.locator("#status")).to_have_text("Finished")
+    expect(page.locator("h1")).to_have_text("Bargaining (2)")
+    page.get_by_role("link", name="Decisions", exact=True).click()
+    expect(page.locator("#decisions")).to_contain_text("of random as")
+    expect(page.locator("#decisions")).not_to_contain_text("of reference as")
+    page.goto(f"{addresses[1]}/compare?with={addresses[0].removeprefix('/runs/')}")
+    expect(page.locator(".notice").first).to_contain_text("each test is within one run")
+
+
 def test_a_suite_beside_an_ordinary_run_is_explained(served, visit):
     suite = served.folder / "suite"
     sl.bench("random", quick=True, level=1, family="bluffing", out=suite, progress=False)

@@ -76,7 +76,7 @@ def test_two_students_choose_at_once_and_one_who_waits_sees_their_move(served, v
 
 
 def test_a_class_sees_the_beauty_contest_as_one_distribution_with_its_target(served, visit):
-    host = visit(served, "/play/beauty-contest")
+    host = visit(served, "/play/beauty-contest", viewport=PHONE)
     press(host, "Put a person in every seat")
     press(host, "Start the game")
     expect(host.locator("[data-seat]")).to_have_count(5)
@@ -92,6 +92,7 @@ def test_a_class_sees_the_beauty_contest_as_one_distribution_with_its_target(ser
     expect(student.locator("#scene")).to_contain_text("target: 20")
     expect(host.locator(".ending")).to_contain_text("Target: 20")
     expect(host.locator(".ending")).to_contain_text("to player3 (chose 22)")
+    assert host.locator(".ending").bounding_box()["width"] > PHONE["width"] / 2
     expect(host.locator(".tallies table")).to_have_count(1)
     expect(host.locator(".tallies tr").last).to_have_text("Mean300")
 
@@ -123,6 +124,14 @@ def test_a_quit_is_shown_with_its_message_and_what_it_pays(served, visit, as_an_
     expect(buyer.locator(".offers .quit .by")).to_contain_text("Seller")
     expect(buyer.locator(".offers .quit .speech")).to_have_text("Seller I have a better offer.")
     expect(buyer.locator(".offers .mine .chip")).to_have_text("rejected")
+
+
+def test_a_summary_has_no_note_about_a_seat_that_it_does_not_show(served, visit):
+    (player,) = served.open_session("ultimatum", {"proposer": "human", "responder": "reference"})
+    player.move(5)
+    page = visit(served, served.latest_run())
+    expect(page.locator("#finding")).to_contain_text("The score of human")
+    expect(page.locator("#lead")).not_to_contain_text("There is no score")
 
 
 def test_watching_a_game_that_people_play_warns_before_it_shows_the_cards(served, visit):

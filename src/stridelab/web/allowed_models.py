@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from stridelab.core.records import Seat
 from stridelab.errors import InputError, shorten
+from stridelab.models.local.weights import is_downloaded
 from stridelab.models.pool import PREFIXES, ModelPool
 from stridelab.models.protocol import DEFAULT_MODEL
 from stridelab.models.providers import PROVIDERS, Endpoint, check_base_url
@@ -47,6 +49,12 @@ class AllowedModels:
 
     def address_of(self, model: str | None) -> str | None:
         return self.base_url if provider_of(model) == "compatible" else None
+
+    @property
+    def to_download(self) -> list[str]:
+        """The local models on offer that this machine does not have yet."""
+        sources = {m: m.removeprefix("local:") for m in self.models if m.startswith("local:")}
+        return [m for m, s in sources.items() if not (is_downloaded(s) or Path(s).exists())]
 
     def check(self, model: str) -> str:
         if model not in self.models and provider_of(model) not in self.providers:

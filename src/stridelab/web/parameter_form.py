@@ -52,7 +52,9 @@ class Control:
     def hint(self) -> str:
         sentences = [self.description.replace("`", "")]
         if self.suggested is not None and self.kind == "number":
-            sentences.append(f"Type {NONE} to leave it out. If blank: what suits the amounts.")
+            sentences.append("If blank: what suits the amounts.")
+            if NONE not in self.description:
+                sentences.append(f"Type {NONE} to leave it out.")
         if "discount" in self.name:
             sentences.append("0.95 or 95% means that 95% is kept.")
         elif self.is_share:

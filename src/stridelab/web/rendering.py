@@ -18,6 +18,7 @@ from stridelab.analysis.reporting import markup
 from stridelab.core.multiples import round_down, round_up
 from stridelab.figures.data import Figure, format_number
 from stridelab.models.local.weights import being_prepared
+from stridelab.runs.experiment import models_in
 from stridelab.text.display import printable
 from stridelab.web.catalogue import own_title
 
@@ -163,6 +164,7 @@ _TEMPLATES.filters = dict(
     exhibit=exhibit_html,
     game_title=game_title,
     label=label,
+    models_in=models_in,
     money=money,
     percent=percent,
     reflowed=reflowed,

@@ -23,13 +23,13 @@ MAX_OPTIONS_SHOWN = 6
 MAX_SITUATION_LINES = 12
 
 _BEST_AGAINST = {
-    "best-response": "The best move is the one that pays most on average against {rivals}, given "
-    "what the player knew.",
+    "best-response": "The best move is the one that pays most on average against {rivals}. It "
+    "allows for how they play, but not for any card or value that was hidden.",
     "best-found": "The best move is the best that a search found against {rivals}.",
     "playouts": "No best move is known against {rivals}, so a score of 1 is the best that a few "
     "scripted agents did in this seat.",
     "equilibrium": "Nobody can know how {rivals} will play, so the best move is the one that pays "
-    "most against equilibrium play. Another may have paid more here, so compare the payoffs too.",
+    "most against equilibrium play. They may not play that way, so compare the payoffs too.",
     "none": "There is no score. The best move depends on how {rivals} will play, and this game "
     "is not known to have a single equilibrium payoff to measure against. Go by the payoff.",
     "repeated": "There is no score. In a repeated game, cooperating with {rivals} can pay more "

@@ -94,7 +94,7 @@ def differences(experiments: Sequence[Experiment]) -> dict[str, list[str | None]
 def _settings(cell: Cell, *, is_suite: bool) -> Iterator[tuple[str, str]]:
     if is_suite:
         yield "suite", str(cell.factors["suite"])
-        yield from ((f"{cell.factors['role']}s", _player(seat)) for seat in cell.seats.values())
+        yield f"{cell.factors['role']}s", _player(cell.seats[cell.studied[0]])
         return
     yield "game", cell.game
     yield from ((name, _brief(value)) for name, value in cell.parameters.items())

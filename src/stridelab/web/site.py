@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
@@ -14,7 +15,7 @@ from starlette.exceptions import HTTPException
 
 from stridelab.core.game import Game
 from stridelab.core.rules import Rules, Solution
-from stridelab.errors import InputError
+from stridelab.errors import InputError, shorten
 from stridelab.figures.data import Figure, Table
 from stridelab.runs.opening import open_new
 from stridelab.runs.planning import RunPlan
@@ -88,9 +89,11 @@ class Site:
         self.closing = threading.Event()
 
     def open(self, plan: RunPlan) -> Store:
-        """A new run with the plan's name, in a folder that is named after it."""
+        """A new run with the plan's name, numbered if it is taken, in a folder named after it."""
         store = open_new(replace(plan, name=plan.name.lower()), parent=self.runs.root)
-        give_name(store.folder, plan.name)
+        taken = {run.name for run in self.runs.all() if run.folder != store.folder}
+        later = (f"{shorten(plan.name, 70)} ({number})" for number in count(2))
+        give_name(store.folder, next(n for n in chain([plan.name], later) if n not in taken))
         return store
 
     def start(self, plan: RunPlan) -> ServedRun:

@@ -43,8 +43,8 @@ CAUSES = {
     ),
     "hidden-information": Cause(
         "hidden information",
-        "The operations' result was played, but the score uses knowledge that the seat lacked. "
-        "Here wrong steps cannot be told from the price of not knowing.",
+        "The player followed its operations. The best move rests on something that it was not "
+        "told, such as how its opponent plays, so this need not be a mistake.",
     ),
 }
 

@@ -341,7 +341,8 @@ def _scores(tallies: Sequence[CellTally], layout: Layout) -> Table:
         caption += " Those that sent the same prompts at temperature 0 are one observation."
     if any(row["score"] for row in rows.values()):
         caption += f" {SCALE}"
-    caption = " ".join([caption, *score_notes(list(rows))])
+    shown = list(rows) if layout is by_cell else studied_in(tallies)
+    caption = " ".join([caption, *score_notes(shown)])
     if any(row["regret"] for row in rows.values()):
         caption += " Regret is the mean for a decision."
     if len(counts) == 1:

@@ -81,7 +81,8 @@ def start(site: TheSite, key: str) -> Response:
 def _estimate(site: Site, plan: RunPlan, form: Submission, subject: str) -> Response:
     experiment = plan.experiment
     agents = dict.fromkeys(form.values.get("agent", ()))
-    name = form.run_name(f"{subject}: {', '.join(agents)}" if agents else subject)
+    against = f" against {opponent}" if (opponent := form.text("opponent")) else ""
+    name = form.run_name(f"{subject}: {', '.join(agents)}{against}" if agents else subject)
     if experiment.is_suite():
         needs = estimate_suite(plan)
     else:

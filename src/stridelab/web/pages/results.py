@@ -19,6 +19,7 @@ from stridelab.analysis.reporting.findings import MAX_PAIRS, Findings
 from stridelab.analysis.reporting.report import report_html
 from stridelab.analysis.reporting.sections import MAX_FIGURES
 from stridelab.core.events import Decided
+from stridelab.core.records import Cell
 from stridelab.errors import InputError, located, unknown_name
 from stridelab.figures.data import Chart, Table
 from stridelab.runs.store import Store
@@ -31,9 +32,14 @@ from stridelab.web.site import TheSite
 
 PAGE_SIZE = 50
 ANY_LOSS = "any"
+EVERY_SEAT = "*"
 MAX_PAGE = 1000
 RUNS_OFFERED = 30
 RANKING_FORMATS = ("md", "csv", "tex")
+_ONLY_WITHIN = (
+    "No cell of one run has the same game, parameters and opponent as a cell of another, so each "
+    "test is within one run. To test across the runs, choose a baseline."
+)
 _UNLIKE_GAMES = (
     "These runs played different games, so each stands by itself. A run of the suite can be "
     "compared only with other runs of the same suite."
@@ -46,21 +52,22 @@ router = APIRouter(prefix="/runs/{key}")
 class Filter:
     cell: str = ""
     seat: str = ""
+    """A role, or `EVERY_SEAT`. By default opponents are left out."""
     cause: str = ""
     """A key of `CAUSES`, or `ANY_LOSS`."""
     regret: float | None = None
     """The smallest regret that a listed decision may have."""
 
-    def passes(self, decided: Decided, cause: str | None) -> bool:
+    def passes(self, cell: Cell, decided: Decided, cause: str | None) -> bool:
         return (
-            self.seat in ("", decided.seat)
+            (self.seat in (EVERY_SEAT, decided.seat) if self.seat else decided.seat in cell.studied)
             and self.cause in ("", cause, cause and ANY_LOSS)
             and (self.regret is None or (decided.score.regret or 0) >= self.regret)
         )
 
 
 class Found(NamedTuple):
-    cell: str
+    cell: Cell
     trial: int
     decided: Decided
     cause: str | None
@@ -74,9 +81,9 @@ def _find_decisions(store: Store, wanted: Filter, number: int) -> tuple[list[Fou
         nonlocal total
         for record in store.records(wanted.cell or None):
             for decided, cause in zip(record.trial.decisions, causes_of(record), strict=True):
-                if wanted.passes(decided, cause):
+                if wanted.passes(record.cell, decided, cause):
                     total += 1
-                    yield Found(record.cell.id, record.trial.number, decided, cause)
+                    yield Found(record.cell, record.trial.number, decided, cause)
 
     costliest = heapq.nlargest(
         number * PAGE_SIZE, passing(), key=lambda f: (f.decided.score.regret or 0, bool(f.cause))
@@ -132,7 +139,10 @@ def decisions(
         query=request.url.remove_query_params("page").query,
         labels={cell.id: cell.label for cell in cells},
         places={cell.id: place for place, cell in enumerate(cells)},
-        seats={role: role for cell in cells for role in cell.seats}.items(),
+        seats=[
+            (EVERY_SEAT, "All, opponents too"),
+            *{role: role for cell in cells for role in cell.seats}.items(),
+        ],
         causes=[(ANY_LOSS, "any loss"), *((name, c.title) for name, c in CAUSES.items())],
     )
 
@@ -178,7 +188,10 @@ def _compared(study: Study, baseline: str) -> tuple[list[str], list[Table], list
     question = Question(baseline if baseline in labels else None, max_pairs=MAX_PAIRS)
     compared = compare(study.tallies, question)
     rated = [rating_table(*each) for each in contest_ratings(study).items()]
-    return labels, [*compared.tables(), *rated], compared.notes
+    run_of = {source.tally: source.store for source in study.sources}
+    is_across = any(run_of[each.first] is not run_of[each.second] for each in compared.found)
+    notes = [_ONLY_WITHIN] if compared.found and study.stores[1:] and not is_across else []
+    return labels, [*compared.tables(), *rated], notes + compared.notes
 
 
 @router.get("/report")

@@ -114,6 +114,7 @@ class SeatRequest:
             link=self.link,
             view=match and match.view(seat),
             scene=match and scene(match, seat, audience),
+            cell=match and match.cell,
             turn=turn,
             trial=trial,
             payoff=trial and trial.result.payoffs.get(seat),
