@@ -54,7 +54,7 @@ async def play_and_measure(
     on_state: Callable[[Rules[Any], Any], None] = lambda instance, state: None,
 ) -> Trial:
     """`play_trial`, scored against the seated opponents, and with each seat's losses."""
-    scorer, seen = Scorer.of(plan.instance, plan.cell, plan.learned), []
+    scorer, seen = plan.scorer, []
 
     def see(instance: Rules[Any], state: object) -> None:
         seen.append(state)

@@ -54,6 +54,11 @@ class TrialPlan:
     def instance(self) -> Rules[Any]:
         return self.game.instance(self.seed, self.instance_number)
 
+    @cached_property
+    def scorer(self) -> Scorer:
+        """It measures each move against the opponents who are seated."""
+        return Scorer.of(self.instance, self.cell, self.learned)
+
 
 @dataclass(frozen=True)
 class StoredJournal:

@@ -22,6 +22,7 @@ from stridelab.core.view import View
 from stridelab.errors import InputError, ProviderError, StridelabError
 from stridelab.models.protocol import Wait
 from stridelab.runs.executor import Host, execute
+from stridelab.runs.scoring import Scorer
 from stridelab.runs.store import Store
 from stridelab.runs.trial import TrialPlan
 from stridelab.web.live import Signal
@@ -61,6 +62,8 @@ class LiveTrial:
     trial: Trial | None = None
     """Set once it is over."""
     fault: str | None = None
+    scorer: Scorer | None = None
+    """That which scored it in this process, and so has already solved what a review asks."""
     moved: set[str] = field(default_factory=set)
     """The seats that have decided in the present state."""
 
@@ -109,7 +112,9 @@ class LiveTrials(Host):
             self.matches[key].reach(state)
         else:
             events = self._early.pop(key, [])
-            self.matches[key] = LiveTrial(plan.cell, plan.number, instance, (state,), events)
+            self.matches[key] = LiveTrial(
+                plan.cell, plan.number, instance, (state,), events, scorer=plan.scorer
+            )
         self._announce(plan.number)
 
     def on_event(self, plan: TrialPlan, event: Event) -> None:

@@ -81,11 +81,9 @@ class Benchmark(NamedTuple):
 
 
 class Review:
-    def __init__(self, store: Store, record: TrialRecord) -> None:
-        self._record, trial = record, record.trial
-        before = store.record(record.cell, trial.number - 1) if trial.number else None
-        learned = before.trial.learned if before and before.trial.series == trial.series else {}
-        self._scorer = Scorer.of(record.instance, record.cell, learned)
+    def __init__(self, store: Store, record: TrialRecord, scorer: Scorer | None = None) -> None:
+        self._record = record
+        self._scorer = scorer or _scorer_of(store, record)
 
     def of_seat(self, seat: str) -> list[Reviewed]:
         moments = self._moments()
@@ -168,6 +166,13 @@ class Review:
         distinct = (action for action in dict.fromkeys(actions) if action is not None)
         regrets = {action: self._scorer.score(state, seat, action).regret for action in distinct}
         return {action: regret for action, regret in regrets.items() if regret is not None}
+
+
+def _scorer_of(store: Store, record: TrialRecord) -> Scorer:
+    trial = record.trial
+    before = store.record(record.cell, trial.number - 1) if trial.number else None
+    learned = before.trial.learned if before and before.trial.series == trial.series else {}
+    return Scorer.of(record.instance, record.cell, learned)
 
 
 def _is_listed(space: Space) -> TypeGuard[OneOf]:

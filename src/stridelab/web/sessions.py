@@ -131,6 +131,7 @@ class Session:
                         # Or all groups would wait for these, at their first Thought and their end.
                         Sandbox().run("0", {}, {}, max_calls=1)
                         import_module("scipy.special")
+                        import_module("scipy.sparse.csgraph")
                     self._jobs.start(lambda: open_to_resume(self.folder), live_trials)
             except StridelabError as error:
                 self._refusal = str(error)

@@ -1,5 +1,6 @@
 """A person's seat. All that is sent from here is made from that seat's view and its own moves."""
 
+import threading
 import time
 from concurrent.futures import InvalidStateError
 from typing import Annotated, TypeAlias
@@ -35,6 +36,8 @@ STORING_SECONDS = 10
 RECHECK_SECONDS = 2
 """How often a page checks for changes to the whole game, such as a spending cap reached."""
 _NO_REVIEW = dict.fromkeys(("review", "shows_score", "benchmark", "yardstick"))
+_reviewing = threading.Lock()
+"""One review at a time, as a group's seats share a scorer and the groups in play need the CPU."""
 
 router = APIRouter(prefix="/seat/{token}")
 
@@ -137,10 +140,10 @@ class SeatRequest:
         seat = self.link.seat
         # The score's baseline may be played out against the other side's secret limit.
         shows_score = self.is_host or not self._has_given_secrets(match)
-        with Store(self.session.folder) as store:
+        with _reviewing, Store(self.session.folder) as store:
             record = store.record(match.cell, match.number)
             assert record is not None
-            review = Review(store, record)
+            review = Review(store, record, match.scorer)
             return {
                 "review": review.of_seat(seat),
                 "shows_score": shows_score,
