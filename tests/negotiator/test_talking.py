@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import stridelab as sl
+from stridelab.agents.negotiating.confirming import CONTROLS
 from stridelab.agents.negotiating.vetting import fault_in
 from stridelab.models.protocol import Reply
 from stridelab.models.scripted import ScriptedModel
@@ -18,17 +19,24 @@ LEASE = {"rent": {"1000": 37, "1100": 11}, "term": {"1 year": 0, "2 years": 17}}
 
 
 class Voice:
-    """Gives these readings in turn, and words a move with `words`, where MOVE stands for it."""
+    """Gives these readings in turn, and words a move with `words`, where MOVE stands for it.
 
-    def __init__(self, *readings, words="Thank you. MOVE"):
+    Asked to confirm, it gives the kinds in `second`, or else is right and keeps to its reading.
+    """
+
+    def __init__(self, *readings, words="Thank you. MOVE", second=None):
         self.readings, self.words, self.prompts = list(readings), words, []
+        self.second = second
 
     async def complete(self, request):
         self.prompts += [message.text for message in request.messages]
         if move := re.search(r"Our move: (.*)$", request.messages[1].text):
             return Reply(text=self.words.replace("MOVE", move[1]))
-        reading = self.readings.pop(0) if self.readings[1:] else self.readings[0]
-        return Reply(text=json.dumps(reading))
+        if listed := re.findall(r'^(\d)\. "(.*)"$', request.messages[1].text, re.MULTILINE):
+            kinds = self.second or [CONTROLS.get(t, [self.reading["kind"]])[0] for _, t in listed]
+            return Reply(text=json.dumps(dict(enumerate(kinds, start=1))))
+        self.reading = self.readings.pop(0) if self.readings[1:] else self.readings[0]
+        return Reply(text=json.dumps(self.reading))
 
 
 def buying(model=None, **changes):
@@ -132,6 +140,53 @@ def test_an_everyday_acceptance_closes(message):
     talks = buying(Voice({"kind": "accept"}))
     talks.play(8000)
     assert talks.reply(message).action == "accept" and talks.price == 8000
+
+
+ENDINGS = [
+    ({"kind": "accept"}, "Yes, it has a full service history."),
+    ({"kind": "quit"}, "Bye for now."),
+    ({"kind": "reject"}, "I am on the road today."),
+    ({"kind": "offer", "offer": 7500}, "It has run for 7,500 hours."),
+    ({"kind": "offer", "offer": 8000}, "It weighs 8,000 pounds."),
+]
+
+
+@pytest.mark.parametrize(("reading", "message"), ENDINGS)
+def test_the_talks_end_only_on_a_reading_that_is_confirmed(reading, message):
+    def answered(second):
+        talks = buying(Voice(reading, second=second), rounds=1)
+        talks.play(8000)
+        read, move = talks.read(message), talks.reply(message)
+        assert read == move.reading and talks.over == (move.action != "ask")
+        return move
+
+    assert answered(None).usage.requests == 3 and answered(None).action != "ask"
+    assert "misread a control" in answered([reading["kind"]] * 5).reading.doubt
+    assert "differs" in answered(["question", "quit", *["unclear"] * 3]).reading.doubt
+    assert answered(["accept"]).action == "ask"
+
+
+def test_a_figure_that_is_no_price_is_not_accepted_on_one_reading():
+    voice = Voice({"kind": "offer", "offer": 6900}, second=["offer"] * 5)
+    talks = buying(voice, rounds=1)
+    assert talks.reply("It has run for 6,900 hours.").action == "ask"
+    voice.second = None
+    assert talks.reply("Make it 6,900.").action == "accept" and talks.price == 6900
+
+
+@pytest.mark.parametrize("message", ["Yes.", "OK, deal!", "Great, I accept your offer. Thanks!"])
+def test_a_message_of_nothing_but_assent_needs_no_confirming(message):
+    talks = buying(Voice({"kind": "accept"}, second=["accept"] * 5))
+    talks.play(8000)
+    assert talks.reply(message).usage.requests == 2 and talks.price == 8000
+
+
+@pytest.mark.model
+def test_the_built_in_model_closes_no_deal_on_small_talk():
+    talks = buying(sl.agent("negotiator"))
+    talks.tell(11_000)
+    talks.play(8000)
+    assert talks.read("Thanks, it is a lovely machine.").kind not in ("accept", "quit")
 
 
 def test_a_package_that_passes_over_a_figure_is_doubted():

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from stridelab.agents.base.context import Context
+from stridelab.agents.negotiating.confirming import confirmed
 from stridelab.agents.negotiating.dialogue import ASK, TALK, WORDS, Turn
 from stridelab.agents.negotiating.reading import Reading, checked, read_message
 from stridelab.agents.negotiating.vetting import fault_in
@@ -49,6 +50,12 @@ class NegotiationMove(Recommendation):
     """Further packages of about the same worth to you, which the message puts up too."""
     reading: Reading | None = None
     """What their message was taken to mean, if the move replies to one."""
+
+
+class _Heard(NamedTuple):
+    reading: Reading
+    record: Record
+    choice: Choice
 
 
 class Negotiation:
@@ -166,7 +173,7 @@ class Negotiation:
 
     def read(self, message: str) -> Reading:
         """What a message of theirs would be taken to mean. Nothing is recorded."""
-        return wait_for(self._read(message, self._context()))
+        return wait_for(self._hear(message, self._context()))[0]
 
     def reply(self, message: str) -> NegotiationMove:
         """Read their message, decide, and word the answer. Both moves are recorded.
@@ -179,9 +186,7 @@ class Negotiation:
     async def areply(self, message: str) -> NegotiationMove:
         """`reply`, for async programs."""
         started, context = time.monotonic(), self._context()
-        reading = await self._read(message, context)
-        record = _with_theirs(self._record, reading, message)
-        choice = self._answer(record, reading)
+        reading, record, choice = await self._hear(message, context)
         move = await _worded(record, choice, context, started)
         self._record = record if record.over else _with_own(record, choice, move.message)
         return move.model_copy(update={"reading": reading})
@@ -207,20 +212,33 @@ class Negotiation:
     def _context(self) -> Context | None:
         return None if self._voice is None else context_of(self._voice, self._record.setting.side)
 
-    async def _read(self, message: str, context: Context | None) -> Reading:
+    async def _hear(self, message: str, context: Context | None) -> _Heard:
+        """What `message` means, and what follows from that. Nothing is recorded."""
         if self.over:
             raise InputError("the negotiation is over")
+        if (bare := self._bare_move(_text(message) or "")) is not None:
+            return self._following(self._checked(bare, message), message)
+        if context is None:
+            raise InputError(
+                f"reading {shorten(repr(message))} needs a model: give `model=`, or `tell` the "
+                "move that it makes"
+            )
         dialogue = self._record.dialogue
-        if (reading := self._bare_move(_text(message) or "")) is None:
-            if context is None:
-                raise InputError(
-                    f"reading {shorten(repr(message))} needs a model: give `model=`, or `tell` the "
-                    "move that it makes"
-                )
-            reading = await read_message(context, dialogue, message)
-            if isinstance(reading.offer, float) and self._is_too_good(reading.offer):
-                return reading.doubted(f"{reading.offer:.10g} is too good to be meant")
-        reading = checked(reading, dialogue, message)
+        reading = await read_message(context, dialogue, message)
+        if isinstance(reading.offer, float) and self._is_too_good(reading.offer):
+            reading = reading.doubted(f"{reading.offer:.10g} is too good to be meant")
+        heard = self._following(self._checked(reading, message), message)
+        if heard.choice.kind in ("offer", ASK):
+            return heard
+        reading = await confirmed(context, dialogue, message, heard.reading)
+        return self._following(reading, message) if reading.doubt else heard
+
+    def _following(self, reading: Reading, message: str) -> _Heard:
+        record = _with_theirs(self._record, reading, message)
+        return _Heard(reading, record, self._answer(record, reading))
+
+    def _checked(self, reading: Reading, message: str) -> Reading:
+        reading = checked(reading, self._record.dialogue, message)
         if reading.offer is None:
             return reading
         try:
