@@ -10,6 +10,8 @@ from stridelab.core.decision import Move
 from stridelab.core.records import Seat
 from stridelab.core.spaces import Action
 from stridelab.core.stepper import Stepper, settled
+from stridelab.core.toolkit import OperationError
+from stridelab.core.view import TALK, View
 from stridelab.errors import DecisionError
 from stridelab.runs.blocking import finish_at_once, wait_for
 from stridelab.runs.opponents import started
@@ -21,6 +23,12 @@ from stridelab.runs.trial import checked_decision
 class NamesReferenceMoves(Protocol):
     def reference_answer(self, state: Any, seat: str) -> object:
         """The option or the mix that `reference` gives here. None if the game has no solution."""
+
+
+@runtime_checkable
+class PlansItsMove(Protocol):
+    def planned_move(self) -> Action:
+        """What the toolkit's algorithm answers with this working memory."""
 
 
 class Programs:
@@ -49,9 +57,11 @@ class Programs:
     def _known_move(self, agent: Design) -> Move | None:
         """The move of `reference` or `noisy`, without the cost of their sandbox."""
         role = agent.context.role
-        if type(agent) not in (Reference, Noisy) or (answer := self._best(role)) is None:
+        if not isinstance(agent, Reference) or type(agent) not in (Reference, Noisy):
             return None
         view = self._stepper.view(role)
+        if (answer := self._best(role)) is None and (answer := _planned(agent, view)) is None:
+            return None
         slip = agent.slip(view) if isinstance(agent, Noisy) else None
         action: Action = settled(view, answer, agent.context.chance)[0] if slip is None else slip
         return Move(action=action)
@@ -68,3 +78,10 @@ class Programs:
             decision = await checked_decision(agent, self._stepper.view(role))
             return Move(action=decision.action, message=decision.message)
         return Move(action=self._scorer.instance.default_action(self._stepper.state, role))
+
+
+def _planned(agent: Reference, view: View) -> Action | None:
+    if view.kind != TALK and isinstance(memory := agent.workspace_at(view).memory, PlansItsMove):
+        with suppress(OperationError):
+            return memory.planned_move()
+    return None

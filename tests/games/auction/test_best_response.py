@@ -5,16 +5,18 @@ from fractions import Fraction
 from itertools import combinations
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.auctions import after, auction, bidder, rule
+from support.auctions import after, any_auction, auction, bidder, rule
 from support.playing import play
 
 import stridelab as sl
 from stridelab.core.chance import Chance
+from stridelab.core.records import Seat
+from stridelab.core.stepper import Stepper
 from stridelab.games.auction.ascending.bidding import profit_of
 from stridelab.games.auction.ascending.hindsight import best_bundle
-from stridelab.games.auction.ascending.toolkit import TOOLKIT
+from stridelab.games.auction.ascending.toolkit import TOOLKIT, BudgetPlan
 from stridelab.reasoning.workspace import Workspace
 
 
@@ -179,6 +181,21 @@ def test_a_revealed_value_corrects_later_estimates():
     game = auction([(100, 90)] * 2, bidder("me", overestimate_percent=100), bidder("r"))
     assert first_move(game) == 100
     assert first_move(game, [{"bids": {"me": "withdraw", "r": 100}}]) == "withdraw"
+
+
+@settings(max_examples=15)
+@given(any_auction(), st.sampled_from(["reference", "rule"]))
+def test_the_move_planned_for_playouts_is_that_of_the_algorithm(game, rivals):
+    agents = dict.fromkeys(game.sample.seats, rivals) | {"b0": "reference"}
+    trial = play(game, "reference", seats={role: {"agent": a} for role, a in agents.items()})
+    rules = game.sample.among({role: Seat(agent=agent) for role, agent in agents.items()})
+    stepper = Stepper(rules, Chance(0))
+    memory = BudgetPlan(stepper.view("b0"))
+    for decided in trial.decisions:
+        if decided.seat == "b0":
+            memory.view = stepper.view("b0")
+            assert memory.planned_move() == decided.action
+        stepper.play_checked(decided.seat, decided.action)
 
 
 def test_operations_say_what_is_missing():

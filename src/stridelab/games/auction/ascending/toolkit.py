@@ -8,8 +8,9 @@ from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
 from pydantic import Field, JsonValue
 
+from stridelab.core.spaces import Action
 from stridelab.core.toolkit import Example, Operation, OperationError, Toolkit, WorkingMemory
-from stridelab.games.auction.ascending.bidding import openings, spent_by
+from stridelab.games.auction.ascending.bidding import WITHDRAW, openings, spent_by
 from stridelab.games.auction.ascending.hindsight import MAX_BUNDLES, Knapsack
 from stridelab.games.auction.ascending.induction import Market, Table
 from stridelab.games.auction.ascending.view import AuctionView
@@ -160,6 +161,16 @@ class BudgetPlan(WorkingMemory[AuctionView]):
 
     def call_limit(self) -> int:
         return 1000 + 10 * len(self.view.briefing.lots)
+
+    def planned_move(self) -> Action:
+        """What `ALGORITHM` answers. Playouts would spend most of their time in its sandbox."""
+        view, plans, sold = self.view, self.continuation, len(self.view.sales)
+        if (bid := self.minimum_bid) > view.budget:
+            return WITHDRAW
+        for item in range(len(view.briefing.lots), sold + 1, -1):
+            plans.plan(view, item, view.gain(item - 1, price=0))
+        worth = view.gain(sold, price=0)
+        return bid if plans.gain(view, worth, bid) >= plans.gain(view, worth, None) else WITHDRAW
 
 
 class ExpectedValue(Operation[BudgetPlan]):
