@@ -214,7 +214,7 @@ def test_the_repeated_dilemma_against_noisy_ranks_by_payoff(tmp_path):
     assert list(seats.sort_values("mean_payoff").index) == ["random", "grim", "reference"]
 
 
-@pytest.mark.parametrize(("own", "other"), itertools.permutations(["first", "second"]))
+@pytest.mark.parametrize(("own", "other"), [("first", "second"), ("second", "first")])
 def test_reference_exploits_as_the_agent_and_never_as_its_opponent(own, other, tmp_path):
     def payoff(agent, opponent):
         game = sl.game(DILEMMA, rounds=4)

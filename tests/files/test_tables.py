@@ -119,7 +119,6 @@ def test_faults_name_their_place(tmp_path, content, message):
 
 
 @pytest.mark.parametrize("budget", ["20.000 €", '"20,000"', "20.000", '"20.000,00"', "£20000"])
-@pytest.mark.filterwarnings("ignore::stridelab.errors.InputWarning")
 def test_a_whole_amount_has_no_three_decimals(tmp_path, budget):
     path = saved(tmp_path, f"name,budget\na,{budget}\nb,500".encode("cp1252"))
     assert [row.integer("budget") for row in read_table(path, ["budget"])] == [20_000, 500]

@@ -130,7 +130,7 @@ TIED = [
 ]
 
 
-@pytest.mark.parametrize("payoffs", map(np.array, TIED))
+@pytest.mark.parametrize("payoffs", [np.array(table) for table in TIED])
 def test_renaming_or_reordering_options_changes_no_regret(payoffs):
     size = payoffs.shape[1]
     plain, turned = list(range(size)), list(range(size))[::-1]

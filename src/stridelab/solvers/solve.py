@@ -1,5 +1,6 @@
 """Picks the method that fits a game, and checks its answer by best response."""
 
+import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -286,9 +287,8 @@ def _sound_equilibria(tree: Tree) -> nash.Found:
 
 def _is_table(tree: Tree) -> bool:
     """Whether each player chooses once and unseen, and that ends the game."""
-    profiles = np.prod(np.diff(tree.first_move), dtype=float)
     is_one_choice_each = len(tree.sets) == len(tree.choosers) and not len(tree.links)
-    return is_one_choice_each and len(tree.endings) == profiles
+    return is_one_choice_each and len(tree.endings) == math.prod(np.diff(tree.first_move).tolist())
 
 
 def _regrets(tree: Tree, policy: Policy, values: Amounts, is_exact: bool) -> Floats:
