@@ -10,13 +10,13 @@ prepare() {
         }
         "$python" -m venv .venv
     fi
-    PATH="$PWD/.venv/bin:$PATH"
+    export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"
     # Modules are compiled when first imported, which is far less work than compiling them all.
     unset PYTHONDONTWRITEBYTECODE
     stamp=".venv/installed-$(echo "$1" | cat - pyproject.toml constraints.txt | cksum | tr ' ' -)"
     if [ ! -e "$stamp" ]; then
         echo "Installing into .venv; this takes a minute or two, once." >&2
-        python -m pip install --quiet --no-compile --constraint constraints.txt --editable "$1"
+        ${INSTALLER:-pip} install --quiet --no-compile --constraint constraints.txt --editable "$1"
         touch "$stamp"
     fi
 }
