@@ -24,6 +24,11 @@ def test_one_mdp_cell_opens_with_a_sentence_a_figure_and_a_table(experiment):
     assert finding.startswith(f"The score of greedy in mdp is {row['score']}")
 
 
+def test_one_trial_is_called_that_and_gets_no_interval_in_the_sentence(experiment):
+    finding, *_ = opening(experiment(game="mdp", agent="random", trials=1))
+    assert " in one trial, where 1 is" in finding and "[" not in finding
+
+
 def test_the_leader_is_named_with_the_figure_of_its_first_row(sizes):
     finding, figure, (greedy, random, *rest) = opening(sizes)
     assert finding.startswith(f"greedy has the highest score in mdp, {greedy['score']}, ")

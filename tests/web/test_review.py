@@ -77,6 +77,9 @@ def test_two_students_choose_at_once_and_one_who_waits_sees_their_move(served, v
 
 def test_a_class_sees_the_beauty_contest_as_one_distribution_with_its_target(served, visit):
     host = visit(served, "/play/beauty-contest", viewport=PHONE)
+    expect(host.get_by_text("Without your changes")).to_be_hidden()
+    fill(host, highest=100)
+    expect(host.get_by_text("Without your changes")).to_be_visible()
     press(host, "Put a person in every seat")
     press(host, "Start the game")
     expect(host.locator("[data-seat]")).to_have_count(5)

@@ -91,8 +91,9 @@ def solve(
     assignments: SetFlag = None,
     seed: int | None = option("--seed SEED", "Draw the missing parameters from this seed.", min=0),
     against: list[str] | None = option(
-        "--against PLAYER=random|OPTION|FILE",
-        "Fix that player's strategy, and give the others' best response. Repeatable.",
+        "--against PLAYER=STRATEGY",
+        "Fix that player's strategy, and give the others' best response. It is `random`, an option "
+        "or a file. Repeatable.",
     ),
     risk_tolerance: float | None = option(
         "--risk-tolerance AMOUNT",

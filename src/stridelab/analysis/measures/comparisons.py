@@ -93,9 +93,10 @@ class Comparisons:
         size = self.question.difference
         sought = f"a difference of {size:g}" if size else "the difference seen"
         return (
-            "Brackets hold 95% intervals, from the same permutation test as p. Holm's p allows for "
-            f"the number of tests, {len(self.found)}. d is Cohen's effect size. Needed: trials a "
-            f"cell to detect {sought} four times in five."
+            "Brackets hold 95% intervals, which come from the same permutation test as p. Holm's p "
+            f"is corrected for the number of tests, which is {len(self.found)}. The column d is "
+            f"Cohen's effect size, and needed is how many trials of each would find {sought} four "
+            "times in five."
         )
 
     def tables(self) -> list[Table]:

@@ -151,7 +151,10 @@ def _overall(seats: Pool, name: str) -> str:
 
 def _alone(entrant: str, seats: Pool, name: str) -> str:
     """One entrant's result, and its worst and best setting if they differ."""
-    opening = f"The {MEASURES[name]} of {entrant}{_place(seats)} is {estimate(seats, name)}"
+    result = estimate(seats, name)
+    is_one_trial = sum(tally.trials for tally in {seat.tally for seat in seats}) == 1
+    figure = f"{result.words()[0]} in one trial" if result and is_one_trial else result
+    opening = f"The {MEASURES[name]} of {entrant}{_place(seats)} is {figure}"
     pools = worth_showing_apart(seats)
     apart = varied(pools)
     found = _estimates({subject.words(apart): pool for subject, pool in pools.items()}, name)

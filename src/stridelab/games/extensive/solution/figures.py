@@ -213,9 +213,9 @@ def information(values: Sequence[InformationValue]) -> Table:
 def ranges(found: Sequence[Range]) -> Table:
     return Table(
         title="Where the advice holds",
-        caption="Within each range, with the other parameters as they are, the same options are "
-        "used wherever play goes. Their probabilities may shift.",
-        columns=("parameter", "now", "from", "to", "below that", "above that"),
+        caption="The same options stay best while one parameter moves within its range and the "
+        "others are fixed. The probabilities of a mixed strategy may shift.",
+        columns=("parameter", "now", "holds from", "holds to", "advice below", "advice above"),
         rows=tuple(
             (r.parameter, r.value, _end(r.low), _end(r.high), _beyond(r.low), _beyond(r.high))
             for r in found
