@@ -1,5 +1,8 @@
 """The value of a large chain that never returns to a state, against plain back substitution."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -22,3 +25,23 @@ def test_a_chain_that_never_returns(stride):
     order = rng.permutation(size)
     found = fixed_point(transitions[order][:, order], rewards[order])
     assert found == pytest.approx(expected[order], abs=1e-9)
+
+
+IN_A_THREAD = """
+import threading, numpy, scipy.sparse
+from stridelab.solvers.fixed_point import fixed_point
+
+def solve():
+    print(fixed_point(scipy.sparse.eye_array(3000, k=1, format="csr"), numpy.ones(3000))[0])
+    solved.set()
+    threading.Event().wait()
+
+solved = threading.Event()
+threading.Thread(target=solve, daemon=True).start()
+solved.wait(60)
+"""
+
+
+def test_a_program_exits_cleanly_while_the_thread_that_solved_is_alive():
+    done = subprocess.run([sys.executable, "-c", IN_A_THREAD], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "3000.0\n", "")

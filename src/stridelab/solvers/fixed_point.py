@@ -15,14 +15,16 @@ def fixed_point(transitions: Any, rewards: Floats, guess: Floats | None = None) 
     if isinstance(transitions, np.ndarray):
         return np.linalg.solve(np.eye(len(rewards)) - transitions, rewards).astype(np.float64)
     from scipy.sparse import eye_array
-    from scipy.sparse.linalg import bicgstab, spsolve, spsolve_triangular
+    from scipy.sparse.linalg import bicgstab, splu, spsolve
 
-    if len(rewards) > MAX_FACTORED_STATES and (order := _last_to_first(transitions)) is not None:
-        values = np.empty(len(rewards))
-        below = -transitions.tocsr()[order][:, order]
-        values[order] = spsolve_triangular(below, rewards[order], unit_diagonal=True)
-        return values
     system = (eye_array(len(rewards)) - transitions).tocsc()
+    if len(rewards) > MAX_FACTORED_STATES and (order := _first_to_last(transitions)) is not None:
+        # The system is triangular, so it is its own factor. SciPy 1.17's `spsolve_triangular` leaks
+        # in a way that fails the program at its exit, if the thread that called it is still alive.
+        values = np.empty(len(rewards))
+        factors = splu(system[order][:, order], "NATURAL", relax=1, panel_size=1)
+        values[order] = factors.solve(rewards[order])
+        return values
     # Where states mix fast the factors fill in but iterating is quick, and the other way round.
     if len(rewards) > MAX_FACTORED_STATES:
         with np.errstate(all="ignore"):
@@ -32,11 +34,11 @@ def fixed_point(transitions: Any, rewards: Floats, guess: Floats | None = None) 
     return np.asarray(spsolve(system, rewards))
 
 
-def _last_to_first(transitions: Any) -> Indices | None:
-    """An order in which each state leads only to earlier ones, if the chain never returns."""
+def _first_to_last(transitions: Any) -> Indices | None:
+    """An order in which each state leads only to later ones, if the chain never returns."""
     from scipy.sparse.csgraph import connected_components
 
-    # SciPy numbers the classes in such an order, but does not promise to.
+    # SciPy numbers the classes in the reverse order, but does not promise to.
     _, place = connected_components(transitions, connection="strong")
     steps = transitions.tocoo()
-    return np.argsort(place) if (place[steps.col] < place[steps.row]).all() else None
+    return np.argsort(-place) if (place[steps.col] < place[steps.row]).all() else None
