@@ -64,6 +64,9 @@ def test_the_command_plays_a_game_and_logs_its_turns(server, tmp_path):
         episode.step(server.reply)
     assert (metrics(log)["score"], metrics(log)["mean"]) == (pytest.approx(episode.score), 9)
     sample = log.samples[0]
+    assert {name: each.value for name, each in sample.scores.items()} == pytest.approx(
+        {"score": episode.score, "payoff": 9}
+    )
     assert [message.role for message in sample.messages] == ["system", *["user", "assistant"] * 3]
     turns = [event.data for event in sample.events if event.event == "info"]
     assert [turn["regret"] for turn in turns] == [0, 0, 2]

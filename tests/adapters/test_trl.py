@@ -94,7 +94,7 @@ class Scripted(trl.GRPOTrainer):
 def test_grpo_takes_a_step_on_whole_episodes(tiny_model, tmp_path, trainer):
     game = sl.game("repeated-prisoners-dilemma", rounds=3)
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_model)
-    tokenizer.chat_template = trl.chat_template_utils.qwen2_5_chat_template
+    tokenizer.chat_template = trl.chat_template_utils.qwen3_chat_template
     settings = trl.GRPOConfig(
         str(tmp_path),
         per_device_train_batch_size=2,

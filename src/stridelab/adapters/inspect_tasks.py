@@ -87,7 +87,7 @@ def game(
         chosen = problems.game(game, **parameters or {})
     matchup = in_text(chosen, seat, opponent, task)
     samples = [_sample(matchup, chosen.name, Chance(seed, n), {}) for n in range(trials)]
-    return Task(samples, solver=play(Seat(agent="cot").retries), scorer=[regret(), payoff()])
+    return Task(samples, solver=play(Seat(agent="cot").retries), scorer=[scored(), payoff()])
 
 
 @task
@@ -106,7 +106,7 @@ def bench(
         for number in range(cell.trials):
             chance = Chance(cell.seed or 0, number)
             samples.append(_sample(matchup, f"{part['family']}-{part['level']}", chance, part))
-    return Task(samples, solver=play(RETRIES), scorer=[regret(), payoff()], version=suite.name)
+    return Task(samples, solver=play(RETRIES), scorer=[scored(), payoff()], version=suite.name)
 
 
 def _sample(matchup: Matchup, name: str, chance: Chance, part: Mapping[str, Any]) -> Sample:
@@ -234,8 +234,8 @@ def failure_rate() -> Metric:
     return compute
 
 
-@scorer(metrics=[score()])
-def regret() -> Scorer:
+@scorer(name="score", metrics=[score(), failure_rate()])
+def scored() -> Scorer:
     """Gives an episode its own score, or a note that says why it has none."""
 
     async def judge(state: TaskState, target: Target) -> Score:
@@ -253,13 +253,12 @@ def regret() -> Scorer:
     return judge
 
 
-@scorer(metrics=[mean(), stderr(), failure_rate()])
+@scorer(metrics=[mean(), stderr()])
 def payoff() -> Scorer:
     """Gives an episode what the seat earned, luck included."""
 
     async def judge(state: TaskState, target: Target) -> Score:
-        ending = state.store.get(_ENDING)
-        value = math.nan if ending["payoff"] is None else ending["payoff"]
-        return Score(value=value, metadata={"turns": ending["turns"]})
+        earned = state.store.get(_ENDING)["payoff"]
+        return Score(value=math.nan if earned is None else earned)
 
     return judge

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from stridelab.adapters.episode import Episode
 from stridelab.adapters.matchup import SELF, Matchup, Opponent
@@ -149,7 +149,7 @@ def training_episodes(
     seed: int = 0,
     seat: str | None = None,
     opponent: Opponent = None,
-    reward: Reward = "score",
+    reward: Literal["score", "payoff"] = "score",
 ) -> list[dict[str, Any]]:
     """Rows that each start an episode of `TrainingEnvironment`, by game and by seat in turn.
 
