@@ -144,6 +144,7 @@ def test_an_everyday_acceptance_closes(message):
 
 ENDINGS = [
     ({"kind": "accept"}, "Yes, it has a full service history."),
+    ({"kind": "accept"}, "OK, thanks."),
     ({"kind": "quit"}, "Bye for now."),
     ({"kind": "reject"}, "I am on the road today."),
     ({"kind": "offer", "offer": 7500}, "It has run for 7,500 hours."),
@@ -174,7 +175,7 @@ def test_a_figure_that_is_no_price_is_not_accepted_on_one_reading():
     assert talks.reply("Make it 6,900.").action == "accept" and talks.price == 6900
 
 
-@pytest.mark.parametrize("message", ["Yes.", "OK, deal!", "Great, I accept your offer. Thanks!"])
+@pytest.mark.parametrize("message", ["Yes.", "OK, deal!", "Great, I accept your offer!"])
 def test_a_message_of_nothing_but_assent_needs_no_confirming(message):
     talks = buying(Voice({"kind": "accept"}, second=["accept"] * 5))
     talks.play(8000)

@@ -32,7 +32,8 @@ CONTROLS = {
 _PLACE = 2
 """How many controls come before the message."""
 
-_COURTESY = "then|thanks|thank you|great|good|no problem"
+# Thanks are left out, as "OK, thanks" may only acknowledge an offer.
+_COURTESY = "then|great|good|no problem"
 _ASSENT = (
     r"yes|ok|okay|fine|all right|alright|agreed|accepted|sold|(?:it's a |you have a )?deal"
     r"|(?:i|we) (?:accept|agree)(?: (?:that|it|your offer))?"
