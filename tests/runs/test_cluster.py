@@ -2,6 +2,7 @@
 
 import asyncio
 import subprocess
+import sys
 from collections import Counter
 from contextlib import ExitStack
 
@@ -48,6 +49,19 @@ def test_limits_and_caps_hold_for_the_run_as_a_whole(cluster, tmp_path):
 
     assert results(tmp_path / "many") == results(tmp_path / "one")
     assert len(scheduler.extensions["queues"].queues) < 12, "each trial left its queue behind"
+
+
+def test_a_worker_that_plays_runs_no_profiler_that_could_deadlock_it(cluster, tmp_path):
+    sl.run("bargaining", agent="random", trials=8, scheduler=cluster[0], out=tmp_path / "run")
+    with distributed.Client(cluster[0], set_as_default=False) as client:
+        found = client.run(
+            lambda dask_worker: (
+                dask_worker.state.executed_count > 0,
+                dask_worker.periodic_callbacks["profile"].is_running(),
+            )
+        )
+    profilers = {is_running for has_played, is_running in found.values() if has_played}
+    assert profilers == {sys.version_info >= (3, 12)}
 
 
 def test_a_killed_worker_changes_no_result_and_repeats_only_its_requests_in_flight(

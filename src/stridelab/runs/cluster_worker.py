@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import sys
 import threading
 import uuid
 from collections.abc import Awaitable
@@ -45,6 +46,7 @@ def play_on_worker(run: str, job: str) -> tuple[str, str]:
     """
     with _starting:
         loop = _loop()
+    _stop_profiler()
     channel = _Channel(run)
     trial = asyncio.run_coroutine_threadsafe(_play(channel, run, *json.loads(job)), loop)
     trial.add_done_callback(lambda _: loop.call_soon_threadsafe(channel.signal_done))
@@ -62,6 +64,13 @@ def play_on_worker(run: str, job: str) -> tuple[str, str]:
         trial.cancel()
         channel.close()
     return "unfinished", "its worker lost touch with the run"
+
+
+def _stop_profiler() -> None:
+    """Dask samples with `sys._current_frames`, which can deadlock Python 3.11 (gh-106883)."""
+    worker = get_worker()
+    if sys.version_info < (3, 12) and (profiler := worker.periodic_callbacks.get("profile")):
+        worker.loop.add_callback(profiler.stop)
 
 
 class _Channel:
